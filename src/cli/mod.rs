@@ -1,0 +1,75 @@
+//! The command line: one file per command.
+
+mod check;
+mod convert;
+mod keys;
+mod logging;
+mod models;
+mod score;
+mod segment;
+mod serve;
+mod subtitle;
+mod transcribe;
+mod worker;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Result;
+use crate::settings::Config;
+
+/// `check` keeps 1 for subtitles that break a limit.
+const EXIT_ERROR: u8 = 2;
+
+/// Turns television programmes into subtitles for deaf and hard-of-hearing viewers.
+#[derive(Parser)]
+#[command(name = "cartouche", version)]
+struct Cli {
+    /// A TOML file of settings; flags and CARTOUCHE_* variables win over it
+    #[arg(long, global = true, env = "CARTOUCHE_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Subtitle(subtitle::Args),
+    Transcribe(transcribe::Args),
+    Segment(segment::Args),
+    Convert(convert::Args),
+    Check(check::Args),
+    Score(score::Args),
+    Serve(serve::Args),
+    Worker(worker::Args),
+    Keys(keys::Args),
+    Models(models::Args),
+}
+
+pub fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(EXIT_ERROR)
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let config = Config::load(cli.config.as_deref())?;
+    logging::start(&config, matches!(cli.command, Command::Serve(_) | Command::Worker(_)));
+    match cli.command {
+        Command::Subtitle(args) => subtitle::run(args, config),
+        Command::Transcribe(args) => transcribe::run(args, config),
+        Command::Segment(args) => segment::run(args, config),
+        Command::Convert(args) => convert::run(args, config),
+        Command::Check(args) => return check::run(args, config),
+        Command::Score(args) => score::run(args, config),
+        Command::Serve(args) => serve::run(args, config),
+        Command::Worker(args) => worker::run(args, config),
+        Command::Keys(args) => keys::run(args, config),
+        Command::Models(args) => models::run(args, config),
+    }?;
+    Ok(ExitCode::SUCCESS)
+}

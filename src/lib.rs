@@ -1,0 +1,33 @@
+//! Cartouche turns television programmes into subtitles for deaf and hard-of-hearing viewers.
+//!
+//! Modules are listed from the bottom up: each imports only from those above it.
+//! `docs/architecture.md` gives the map and the reasons.
+
+pub mod error;
+pub mod progress;
+pub mod text;
+
+pub mod timeline;
+
+pub mod settings;
+
+pub mod models;
+
+pub mod check;
+pub mod formats;
+pub mod metrics;
+
+pub mod caption;
+pub mod speech;
+
+pub mod pipeline;
+
+pub mod outbound;
+pub mod store;
+
+pub mod jobs;
+
+pub mod api;
+pub mod worker;
+
+pub mod cli;

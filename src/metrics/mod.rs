@@ -1,0 +1,1 @@
+//! Scores of subtitles against a reference.

@@ -1,0 +1,48 @@
+//! A job's options once they are checked, and their names looked up.
+
+use super::{Config, Genre, JobOptions, Profile, Strategy};
+use crate::error::{Error, Result};
+
+const DEFAULT_PROFILE: &str = "csa";
+const DEFAULT_ASR_MODEL: &str = "large-v3-turbo";
+
+#[derive(Clone, Debug)]
+pub struct JobSettings {
+    /// The job's own options over the operator's defaults.
+    pub options: JobOptions,
+    pub profile: Profile,
+    pub genre: Genre,
+}
+
+impl JobSettings {
+    /// Refuses a bad option by name, before any work is done.
+    pub fn resolve(options: JobOptions, config: &Config) -> Result<Self> {
+        let options = options.or(&config.defaults);
+        if let Some(speed) = options.reading_speed.filter(|speed| !(1.0..=100.0).contains(speed)) {
+            return Err(Error::invalid(format_args!(
+                "reading_speed: {speed} is not between 1 and 100 characters a second"
+            )));
+        }
+        let profile = Profile::load(options.profile.as_deref().unwrap_or(DEFAULT_PROFILE), config)?;
+        let genre = Genre::load(options.genre.as_deref(), config)?;
+        Ok(Self { options, profile, genre })
+    }
+
+    pub fn asr_model(&self) -> &str {
+        self.options.asr_model.as_deref().unwrap_or(DEFAULT_ASR_MODEL)
+    }
+
+    /// `None` is the model that ships in the binary.
+    pub fn caption_model(&self) -> Option<&str> {
+        self.options.caption_model.as_deref().or(self.genre.caption_model.as_deref())
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.options.strategy.unwrap_or(self.genre.strategy)
+    }
+
+    /// Characters a second.
+    pub fn reading_speed(&self) -> f64 {
+        self.options.reading_speed.or(self.genre.reading_speed).unwrap_or(self.profile.reading_speed)
+    }
+}

@@ -1,0 +1,13 @@
+//! Job options, profiles, genres and configuration, each defined once.
+
+mod config;
+mod genre;
+mod job;
+mod options;
+mod profile;
+
+pub use config::*;
+pub use genre::*;
+pub use job::*;
+pub use options::*;
+pub use profile::*;

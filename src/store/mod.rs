@@ -1,0 +1,1 @@
+//! Postgres and object storage. All SQL is here.

@@ -1,0 +1,1 @@
+//! Spacing and punctuation as each language prints them.

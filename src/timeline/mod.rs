@@ -1,0 +1,23 @@
+//! Integer time, exact frame rates, timecode, and the two values that cross stage borders:
+//! the [`Transcript`] and the [`Subtitles`]. No I/O.
+
+mod frames;
+mod subtitles;
+mod time;
+mod transcript;
+
+pub use frames::*;
+pub use subtitles::*;
+pub use time::*;
+pub use transcript::*;
+
+/// The version of both JSON forms.
+pub const FORMAT_VERSION: u32 = 1;
+
+fn format_version() -> u32 {
+    FORMAT_VERSION
+}
+
+fn default_language() -> String {
+    "fr".into()
+}

@@ -1,0 +1,127 @@
+//! What is shown, and when.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Duration, FrameRate, Time, Timecode};
+
+/// What is shown, and when.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Subtitles {
+    #[serde(default = "super::format_version")]
+    pub version: u32,
+    #[serde(default = "super::default_language")]
+    pub language: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame_rate: Option<FrameRate>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_timecode: Option<Timecode>,
+    pub cues: Vec<Cue>,
+}
+
+impl Subtitles {
+    pub fn new(language: &str, cues: Vec<Cue>) -> Self {
+        Self { version: super::FORMAT_VERSION, language: language.into(), frame_rate: None, start_timecode: None, cues }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Cue {
+    #[serde(default)]
+    pub id: String,
+    pub start: Time,
+    pub end: Time,
+    #[serde(default)]
+    pub kind: CueKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
+    /// The first and last Transcript word that the cue stands for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub words: Option<[usize; 2]>,
+    /// The Transcript words in that range that condensing left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<usize>,
+    #[serde(default)]
+    pub flags: Vec<Flag>,
+    #[serde(default)]
+    pub position: Position,
+    pub lines: Vec<Line>,
+}
+
+impl Cue {
+    pub fn duration(&self) -> Duration {
+        self.end - self.start
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CueKind {
+    #[default]
+    Speech,
+    Music,
+    Sound,
+    Silence,
+}
+
+/// Something about a cue that a reviewer should know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Flag {
+    /// Over the reading speed: nothing more could be dropped safely.
+    Fast,
+    /// Words were dropped or shortened.
+    Condensed,
+    /// Further from its speech than the profile's sync bound, so that a hard limit holds.
+    OutOfSync,
+    /// The recogniser doubts these words.
+    Doubtful,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Position {
+    Top,
+    #[default]
+    Bottom,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Line {
+    pub spans: Vec<Span>,
+}
+
+impl Line {
+    /// A line of upright white text.
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self { spans: vec![Span { text: text.into(), ..Span::default() }] }
+    }
+
+    pub fn text(&self) -> String {
+        self.spans.iter().map(|span| span.text.as_str()).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Span {
+    pub text: String,
+    #[serde(default)]
+    pub colour: Colour,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub italic: bool,
+}
+
+/// The eight teletext colours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Colour {
+    Black,
+    Red,
+    Green,
+    Yellow,
+    Blue,
+    Magenta,
+    Cyan,
+    #[default]
+    White,
+}

@@ -1,0 +1,102 @@
+//! What was said, and when.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Duration, FrameRate, Time, Timecode};
+
+/// What was said, and when. Only `words` is required.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Transcript {
+    #[serde(default = "super::format_version")]
+    pub version: u32,
+    #[serde(default = "super::default_language")]
+    pub language: String,
+    /// The length of the programme.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration: Option<Duration>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame_rate: Option<FrameRate>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_timecode: Option<Timecode>,
+    /// The sound that was listened to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audio: Option<AudioChoice>,
+    /// The first picture of each shot after the first.
+    #[serde(default)]
+    pub shots: Vec<Time>,
+    #[serde(default)]
+    pub events: Vec<Event>,
+    pub words: Vec<Word>,
+}
+
+impl Transcript {
+    pub fn new(language: &str, words: Vec<Word>) -> Self {
+        Self {
+            version: super::FORMAT_VERSION,
+            language: language.into(),
+            duration: None,
+            frame_rate: None,
+            start_timecode: None,
+            audio: None,
+            shots: Vec::new(),
+            events: Vec::new(),
+            words,
+        }
+    }
+}
+
+/// What stands between breaking spaces, with its punctuation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Word {
+    pub text: String,
+    pub start: Time,
+    pub end: Time,
+    /// The recogniser's probability for the word, from 0 to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
+    /// Set where the word is not in the Transcript's language.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+}
+
+impl Word {
+    pub fn new(text: impl Into<String>, start: Time, end: Time) -> Self {
+        Self { text: text.into(), start, end, confidence: None, speaker: None, language: None }
+    }
+}
+
+/// A stretch of the programme that its words do not describe.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    pub kind: EventKind,
+    pub start: Time,
+    pub end: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Music,
+    Sound,
+    Silence,
+    /// A voice was heard, but no words could be made out. Someone must listen.
+    Unrecognised,
+    /// The words here stayed doubtful after a second try. Someone must check them.
+    Doubtful,
+    /// A kind that this version does not know.
+    #[serde(other)]
+    Other,
+}
+
+/// Which of a programme's tracks and channels were recognised, and why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AudioChoice {
+    /// Zero-based, among the audio tracks. Several where mono tracks make up one mix.
+    pub tracks: Vec<usize>,
+    /// Zero-based, counted across those tracks.
+    pub channels: Vec<usize>,
+    pub reason: String,
+}

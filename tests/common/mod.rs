@@ -1,0 +1,32 @@
+//! What the test programs share: the binary, and the sample programme.
+#![allow(dead_code, reason = "each test program uses a part")]
+
+use std::path::Path;
+use std::process::Command;
+
+/// The `cartouche` binary, with the smallest Whisper as its default.
+pub fn cartouche() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cartouche"));
+    command.env("CARTOUCHE_ASR_MODEL", "tiny").env_remove("DATABASE_URL");
+    command
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Runs a command that must fail cleanly, and gives its standard error.
+pub fn refusal(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert_eq!(output.status.code(), Some(2), "{command:?}: {message}");
+    message
+}
+
+/// Writes the demo's sample programme, a short French bulletin that opens with "Bonsoir", as an MP4.
+pub fn sample_programme(path: &Path) {
+    run(Command::new("bash").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/sample-programme.sh")).arg(path));
+}

@@ -1,0 +1,1 @@
+//! Captioning real transcripts.

@@ -1,0 +1,1 @@
+//! Formats and metrics against outside tools.
