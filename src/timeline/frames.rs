@@ -4,14 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::{Object, RefOr, Schema, Type};
 
 use super::{Duration, Time};
 use crate::error::{Error, Result};
 
 /// Frames a second, as a fraction: `25/1`, `30000/1001`. `25` and `29.97` are read too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "TextOrNumber", into = "String")]
-#[schema(value_type = String, example = "25/1")]
 pub struct FrameRate {
     numerator: u32,
     denominator: u32,
@@ -39,6 +39,11 @@ impl FrameRate {
         Ok(Self { numerator: numerator / divisor, denominator: denominator / divisor })
     }
 
+    /// The numerator and the denominator, in lowest terms.
+    pub fn fraction(self) -> (u32, u32) {
+        (self.numerator, self.denominator)
+    }
+
     /// The frames that a timecode counts in a second: 30 for 29.97.
     pub fn nominal(self) -> u32 {
         self.numerator.div_ceil(self.denominator)
@@ -57,6 +62,18 @@ impl FrameRate {
     pub fn nearest_frame(self, time: Time) -> i64 {
         let per_frame = 1_000_000 * i128::from(self.denominator);
         (2 * i128::from(time.micros()) * i128::from(self.numerator) + per_frame).div_euclid(2 * per_frame) as i64
+    }
+
+    /// The most frames that last no longer than `duration`.
+    pub fn frames_within(self, duration: Duration) -> i64 {
+        let nearest = self.nearest_frame(Time::ZERO + duration);
+        nearest - i64::from(self.duration_of(nearest) > duration)
+    }
+
+    /// The fewest frames that last at least `duration`.
+    pub fn frames_covering(self, duration: Duration) -> i64 {
+        let nearest = self.nearest_frame(Time::ZERO + duration);
+        nearest + i64::from(self.duration_of(nearest) < duration)
     }
 }
 
@@ -109,15 +126,44 @@ impl From<FrameRate> for String {
 }
 
 /// `hh:mm:ss:ff`, or `hh:mm:ss;ff` for drop-frame counting.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-#[schema(value_type = String, example = "10:00:00:00")]
 pub struct Timecode {
     pub hours: u8,
     pub minutes: u8,
     pub seconds: u8,
     pub frames: u8,
     pub drop_frame: bool,
+}
+
+impl Timecode {
+    /// The frames since 00:00:00:00.
+    pub fn frame_number(self, rate: FrameRate) -> i64 {
+        let minutes = i64::from(self.hours) * 60 + i64::from(self.minutes);
+        let labels = (minutes * 60 + i64::from(self.seconds)) * i64::from(rate.nominal()) + i64::from(self.frames);
+        labels - labels_dropped(rate, self.drop_frame) * (minutes - minutes / 10)
+    }
+
+    /// The timecode of a frame, on a clock of 24 hours.
+    pub fn of_frame(frame: i64, rate: FrameRate, drop_frame: bool) -> Self {
+        let (nominal, dropped) = (i64::from(rate.nominal()), labels_dropped(rate, drop_frame));
+        let (minute, ten_minutes) = (60 * nominal - dropped, 600 * nominal - 9 * dropped);
+        let frame = frame.rem_euclid(144 * ten_minutes);
+        let labels = frame + dropped * (9 * (frame / ten_minutes) + (frame % ten_minutes - dropped).max(0) / minute);
+        let seconds = labels / nominal;
+        Self {
+            hours: (seconds / 3600) as u8,
+            minutes: (seconds / 60 % 60) as u8,
+            seconds: (seconds % 60) as u8,
+            frames: (labels % nominal) as u8,
+            drop_frame: dropped > 0,
+        }
+    }
+}
+
+/// Drop-frame counting skips the first labels of each minute but every tenth, at 29.97 and 59.94 (SMPTE ST 12-1).
+fn labels_dropped(rate: FrameRate, drop_frame: bool) -> i64 {
+    if drop_frame && rate.nominal().is_multiple_of(30) { i64::from(rate.nominal() / 15) } else { 0 }
 }
 
 impl FromStr for Timecode {
@@ -154,5 +200,48 @@ impl fmt::Display for Timecode {
 impl From<Timecode> for String {
     fn from(timecode: Timecode) -> String {
         timecode.to_string()
+    }
+}
+
+macro_rules! string_schema {
+    ($name:ident, $description:literal, $example:literal) => {
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> RefOr<Schema> {
+                Object::builder().schema_type(Type::String).description(Some($description)).examples([$example]).into()
+            }
+        }
+
+        impl utoipa::ToSchema for $name {}
+    };
+}
+
+string_schema!(FrameRate, "Frames a second, as a fraction. `25` and `29.97` are read too.", "25/1");
+string_schema!(Timecode, "`hh:mm:ss:ff`, or `hh:mm:ss;ff` for drop-frame counting.", "10:00:00:00");
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drop_frame_timecode_skips_two_labels_a_minute_but_every_tenth() {
+        let rate: FrameRate = "29.97".parse().unwrap();
+        for (frame, label) in
+            [(1799, "00:00:59;29"), (1800, "00:01:00;02"), (17_982, "00:10:00;00"), (107_892, "01:00:00;00")]
+        {
+            assert_eq!(Timecode::of_frame(frame, rate, true).to_string(), label);
+            assert_eq!(label.parse::<Timecode>().unwrap().frame_number(rate), frame);
+        }
+    }
+
+    #[test]
+    fn every_frame_comes_back_from_its_timecode_and_from_its_time() {
+        for rate in ["23.976", "24", "25", "29.97", "30", "50", "59.94", "60"] {
+            let rate: FrameRate = rate.parse().unwrap();
+            for frame in (0..2_000_000).step_by(599) {
+                assert_eq!(Timecode::of_frame(frame, rate, true).frame_number(rate), frame);
+                assert_eq!(Timecode::of_frame(frame, rate, false).frame_number(rate), frame);
+                assert_eq!(rate.nearest_frame(Time::from_millis(rate.time_of(frame).millis())), frame);
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Duration, FrameRate, Time, Timecode};
+use crate::text::words;
 
 /// What is shown, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -52,6 +53,11 @@ impl Cue {
     pub fn duration(&self) -> Duration {
         self.end - self.start
     }
+
+    /// What there is to read: the lines' widths, with their spaces and without the breaks between them.
+    pub fn characters(&self) -> usize {
+        self.lines.iter().map(Line::width).sum()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -99,6 +105,10 @@ impl Line {
 
     pub fn text(&self) -> String {
         self.spans.iter().map(|span| span.text.as_str()).collect()
+    }
+
+    pub fn width(&self) -> usize {
+        self.spans.iter().map(|span| words::width(&span.text)).sum()
     }
 }
 

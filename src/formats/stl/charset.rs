@@ -1,0 +1,110 @@
+//! ISO 6937, the Latin character set of EBU STL (Tech 3264, appendix 2), and spellings for what it lacks.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{compose, is_combining_mark};
+
+use crate::text::words;
+
+/// Bytes A0 to FF, with NUL where there is no character. C1 to CF are accents, which come before their letter.
+const UPPER_HALF: [char; 96] = [
+    '\u{a0}', '¡', '¢', '£', '$', '¥', '#', '§', '¤', '‘', '“', '«', '←', '↑', '→', '↓', //
+    '°', '±', '²', '³', '×', 'µ', '¶', '·', '÷', '’', '”', '»', '¼', '½', '¾', '¿', //
+    '\0', '\u{300}', '\u{301}', '\u{302}', '\u{303}', '\u{304}', '\u{306}', '\u{307}', //
+    '\u{308}', '\0', '\u{30a}', '\u{327}', '\u{332}', '\u{30b}', '\u{328}', '\u{30c}', //
+    '—', '¹', '®', '©', '™', '♪', '¬', '¦', '\0', '\0', '\0', '\0', '⅛', '⅜', '⅝', '⅞', //
+    '\u{2126}', 'Æ', 'Đ', 'ª', 'Ħ', '\0', 'Ĳ', 'Ŀ', 'Ł', 'Ø', 'Œ', 'º', 'Þ', 'Ŧ', 'Ŋ', 'ŉ', //
+    'ĸ', 'æ', 'đ', 'ð', 'ħ', 'ı', 'ĳ', 'ŀ', 'ł', 'ø', 'œ', 'ß', 'þ', 'ŧ', 'ŋ', '\u{ad}',
+];
+
+fn upper_byte(c: char) -> Option<u8> {
+    UPPER_HALF.iter().position(|&other| other == c && c != '\0').map(|index| 0xa0 + index as u8)
+}
+
+/// Appends `c`, or its usual spelling where the set lacks it. False if there is neither.
+pub fn encode(c: char, out: &mut Vec<u8>) -> bool {
+    let spelling = match c {
+        '€' => "EUR",
+        '\u{2010}'..='\u{2013}' | '−' => "-",
+        '\u{202f}' | '\u{2007}' => "\u{a0}",
+        '―' => "—",
+        '♫' | '♬' | '♩' => "♪",
+        '‚' | '′' | 'ʼ' | '´' => "'",
+        '„' | '″' => "\"",
+        '‹' => "<",
+        '›' => ">",
+        '⁄' => "/",
+        '•' => "·",
+        'μ' => "µ",
+        'Ω' => "\u{2126}",
+        'Ð' => "Đ",
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{fe0f}' | '\u{feff}' => "",
+        _ => return encode_as_it_is(c, out),
+    };
+    spelling.chars().all(|c| encode(c, out))
+}
+
+fn encode_as_it_is(c: char, out: &mut Vec<u8>) -> bool {
+    // Byte 24 is the dollar in ISO 6937 but the currency sign in Tech 3264. Both read A4 as the dollar.
+    if (' '..='~').contains(&c) && c != '$' {
+        out.push(c as u8);
+        return true;
+    }
+    if let Some(byte) = upper_byte(c).filter(|_| !is_combining_mark(c)) {
+        out.push(byte);
+        return true;
+    }
+    match *std::iter::once(c).nfkd().collect::<Vec<_>>() {
+        [same] if same == c => false,
+        // A letter takes one accent. It stays readable without a second, or without one that the set lacks.
+        [letter, accent, ..] if letter.is_ascii_alphabetic() && is_combining_mark(accent) => {
+            out.extend(upper_byte(accent));
+            encode(letter, out)
+        }
+        ref parts => parts.iter().all(|&part| encode(part, out)),
+    }
+}
+
+/// Printable bytes to text.
+pub fn decode(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    let mut accent = None;
+    for &byte in bytes {
+        let c = if byte < 0xa0 { char::from(byte) } else { UPPER_HALF[usize::from(byte - 0xa0)] };
+        match (c, accent.take()) {
+            ('\0', _) => text.push(char::REPLACEMENT_CHARACTER),
+            _ if is_combining_mark(c) => accent = Some(c),
+            (_, None) => text.push(c),
+            (_, Some(accent)) => match compose(c, accent) {
+                Some(letter) => text.push(letter),
+                None => text.extend([c, accent]),
+            },
+        }
+    }
+    text
+}
+
+/// The columns that `text` takes as teletext, which spells out `…` and `€`; never less than on screen.
+pub fn teletext_width(text: &str) -> usize {
+    let mut bytes = Vec::new();
+    let added = text.chars().filter(|&c| c > 'ÿ').map(|c| {
+        bytes.clear();
+        encode(c, &mut bytes);
+        bytes.iter().filter(|byte| !(0xc1..=0xcf).contains(*byte)).count().saturating_sub(1)
+    });
+    words::width(text) + added.sum::<usize>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn accents_come_first_and_missing_signs_are_spelt_out() {
+        let mut bytes = Vec::new();
+        assert!("Œuvre à 5\u{202f}€… ç–$".chars().all(|c| encode(c, &mut bytes)));
+        assert_eq!(bytes, b"\xeauvre \xc1a 5\xa0EUR... \xcbc-\xa4");
+        assert_eq!(decode(&bytes), "Œuvre à 5\u{a0}EUR... ç-$");
+        assert_eq!(teletext_width("Œuvre à 5 €…"), 16);
+        assert!(!encode('語', &mut bytes));
+    }
+}

@@ -1,0 +1,3 @@
+//! EBU STL (Tech 3264).
+
+pub mod charset;
