@@ -1,5 +1,9 @@
 //! A Transcript to Subtitles: the caption model scores, and the planner decides.
 
+mod typeset;
+
+pub use typeset::typeset;
+
 use crate::error::{Error, Result};
 use crate::models::Cache;
 use crate::progress::Progress;

@@ -1,1 +1,179 @@
-//! Word lists, one file per language.
+//! What Cartouche knows of a language: the word lists of `config/languages/`.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::words;
+
+/// Words in their bare form (see [`words::bare`]), written in the file as one string.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct WordList(HashSet<String>);
+
+impl From<String> for WordList {
+    fn from(list: String) -> Self {
+        Self(list.split_whitespace().map(Into::into).collect())
+    }
+}
+
+impl WordList {
+    pub fn has(&self, bare: &str) -> bool {
+        self.0.contains(bare)
+    }
+}
+
+/// The fields are explained in `config/languages/fr.toml`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Language {
+    pub spaced_marks: String,
+    pub spaced_thousands: bool,
+    pub elisions: WordList,
+    pub apostrophe_endings: WordList,
+    pub symbols: WordList,
+    pub units: WordList,
+    pub numbers: WordList,
+    pub titles: WordList,
+    pub abbreviations: WordList,
+    pub determiners: WordList,
+    pub prepositions: WordList,
+    pub conjunctions: WordList,
+    pub pronouns: WordList,
+    pub auxiliaries: WordList,
+    pub modifiers: WordList,
+    pub verb_negations: WordList,
+}
+
+/// Why two words belong on one line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Bond {
+    #[strum(to_string = "an article and its noun")]
+    Determiner,
+    #[strum(to_string = "a preposition and what it governs")]
+    Preposition,
+    #[strum(to_string = "a conjunction and what it opens")]
+    Conjunction,
+    #[strum(to_string = "a pronoun and its verb")]
+    Pronoun,
+    #[strum(to_string = "an auxiliary and its verb")]
+    Auxiliary,
+    #[strum(to_string = "a negation and its verb")]
+    Negation,
+    #[strum(to_string = "a word and what it qualifies")]
+    Modifier,
+    #[strum(to_string = "the parts of a name")]
+    Name,
+    #[strum(to_string = "a number and its unit")]
+    Number,
+}
+
+impl Language {
+    /// By code, such as `fr` or `en-GB`. A language with no file has empty lists.
+    pub fn of(code: &str) -> &'static Self {
+        fn read(file: &str) -> Language {
+            toml::from_str(file).expect("a test reads each built-in language")
+        }
+        static FRENCH: LazyLock<Language> = LazyLock::new(|| read(include_str!("../../config/languages/fr.toml")));
+        static ENGLISH: LazyLock<Language> = LazyLock::new(|| read(include_str!("../../config/languages/en.toml")));
+        static OTHER: LazyLock<Language> = LazyLock::new(Language::default);
+        match primary(code).as_str() {
+            "fr" => &FRENCH,
+            "en" => &ENGLISH,
+            _ => &OTHER,
+        }
+    }
+
+    /// A bare word without the elided words that open it: `qu'il` gives `il`, and `aujourd'hui` stays whole.
+    pub fn unelided<'a>(&self, mut bare: &'a str) -> &'a str {
+        while let Some((_, rest)) = bare.split_once('\'').filter(|(first, _)| self.elisions.has(first)) {
+            bare = rest;
+        }
+        bare
+    }
+
+    /// Whether a bare word is a number, in figures or in letters.
+    pub fn is_number(&self, bare: &str) -> bool {
+        bare.contains(|c: char| c.is_numeric()) || self.unelided(bare).split('-').all(|part| self.numbers.has(part))
+    }
+
+    /// Whether `word` closes a sentence. The full stop of `M.` or of an initial does not.
+    pub fn ends_sentence(&self, word: &str) -> bool {
+        words::parts(word).2.contains(['.', '?', '!', '…', '。', '？', '！', '؟', '।']) && !self.is_abbreviation(word)
+    }
+
+    fn is_abbreviation(&self, word: &str) -> bool {
+        let (_, core, after) = words::parts(word);
+        let last = core.rsplit(['-', '.']).next().unwrap_or(core);
+        let initial = last.chars().count() == 1 && last.starts_with(char::is_uppercase);
+        after == "." && (initial || self.abbreviations.has(&words::bare(word)))
+    }
+
+    /// The unit of sense that a break between two words would part, as far as word lists can tell.
+    pub fn bond(&self, left: &str, right: &str) -> Option<Bond> {
+        if self.is_abbreviation(left) {
+            return Some(Bond::Name);
+        }
+        if !words::parts(left).2.is_empty() {
+            return None;
+        }
+        let (whole, next) = (words::bare(left), words::bare(right));
+        let last = self.unelided(&whole);
+        let lists = [
+            (&self.determiners, Bond::Determiner),
+            (&self.prepositions, Bond::Preposition),
+            (&self.conjunctions, Bond::Conjunction),
+            (&self.pronouns, Bond::Pronoun),
+            (&self.auxiliaries, Bond::Auxiliary),
+            (&self.modifiers, Bond::Modifier),
+        ];
+        if let Some(&(_, bond)) = lists.iter().find(|(list, _)| list.has(last)) {
+            Some(bond)
+        } else if self.verb_negations.has(&next) {
+            Some(Bond::Negation)
+        } else if self.is_number(last) && (self.units.has(self.unelided(&next)) || self.is_number(&next)) {
+            Some(Bond::Number)
+        } else if words::is_capitalised(right) && (self.titles.has(last) || words::is_capitalised(left)) {
+            Some(Bond::Name)
+        } else {
+            None
+        }
+    }
+}
+
+/// The language in a code such as `fr-CA`.
+pub fn primary(code: &str) -> String {
+    code.split(['-', '_']).next().unwrap_or(code).to_ascii_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_charters_units_of_sense_are_bonds() {
+        let french = Language::of("fr-FR");
+        for (left, right, bond) in [
+            ("d'un", "jour", Some(Bond::Determiner)),
+            ("qu’il", "vienne", Some(Bond::Pronoun)),
+            ("mange", "pas", Some(Bond::Negation)),
+            ("M.", "Dupont", Some(Bond::Name)),
+            ("Jean", "Dupont", Some(Bond::Name)),
+            ("vingt-deux", "euros", Some(Bond::Number)),
+            ("moi,", "revenez", None),
+            ("maison", "qui", None),
+        ] {
+            assert_eq!(french.bond(left, right), bond, "{left} / {right}");
+        }
+        assert_eq!(Language::of("en").bond("the", "house"), Some(Bond::Determiner));
+        assert_eq!(Language::of("de").bond("das", "Haus"), None);
+    }
+
+    #[test]
+    fn an_initial_does_not_end_a_sentence() {
+        let french = Language::of("fr");
+        assert!(french.ends_sentence("fini.\u{a0}»") && french.ends_sentence("quoi\u{a0}?"));
+        assert!(!french.ends_sentence("J.-P.") && !french.ends_sentence("M.") && !french.ends_sentence("13.5"));
+    }
+}

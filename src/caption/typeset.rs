@@ -1,0 +1,57 @@
+//! Typography for timed words.
+
+use std::ops::Range;
+
+use crate::text::language::Language;
+use crate::text::{typography, words};
+use crate::timeline::Word;
+
+/// `pieces` as words that are ready to show, with their times merged or shared out.
+pub fn typeset(pieces: &[Word], language: &str) -> Vec<Word> {
+    with_sources(pieces, language).into_iter().map(|(word, _)| word).collect()
+}
+
+/// As [`typeset`], with the pieces that each word was made from.
+pub(super) fn with_sources(pieces: &[Word], language: &str) -> Vec<(Word, Range<usize>)> {
+    let is_mark = |piece: &Word| words::parts(&piece.text).1.is_empty();
+    // A mark goes with its neighbour, whatever voice it was given.
+    let mut voice = None;
+    let same_voice = |last: &Word, next: &Word| {
+        if !is_mark(last) {
+            voice = Some((last.speaker.clone(), last.language.clone()));
+        }
+        let voice = voice.as_ref().map_or((&last.speaker, &last.language), |(speaker, language)| (speaker, language));
+        is_mark(next) && !typography::is_opening(&next.text) || voice == (&next.speaker, &next.language)
+    };
+    let mut set = Vec::with_capacity(pieces.len());
+    let mut offset = 0;
+    for run in pieces.chunk_by(same_voice) {
+        let language = Language::of(run[0].language.as_deref().unwrap_or(language));
+        let texts = typography::typeset(run.iter().map(|piece| piece.text.as_str()), language);
+        for siblings in texts.chunk_by(|a, b| b.pieces.start < a.pieces.end) {
+            let sources = &run[siblings[0].pieces.start..siblings[siblings.len() - 1].pieces.end];
+            // A recogniser's time for a mark says little.
+            let mut spoken = sources.iter().filter(|piece| !is_mark(piece));
+            let first = spoken.next().unwrap_or(&sources[0]);
+            let last = spoken.next_back().unwrap_or(first);
+            let confidence = sources.iter().filter(|p| !is_mark(p)).filter_map(|p| p.confidence).reduce(f32::min);
+            let total: usize = siblings.iter().map(|word| word.text.len()).sum();
+            let at = |bytes: usize| first.start + (last.end - first.start) / total as i64 * bytes as i64;
+            let mut done = 0;
+            for word in siblings {
+                let start = at(done);
+                done += word.text.len();
+                let end = if done == total { last.end } else { at(done) };
+                let timed = Word {
+                    confidence: confidence.or(first.confidence),
+                    speaker: first.speaker.clone(),
+                    language: first.language.clone(),
+                    ..Word::new(word.text.clone(), start, end)
+                };
+                set.push((timed, offset + word.pieces.start..offset + word.pieces.end));
+            }
+        }
+        offset += run.len();
+    }
+    set
+}
