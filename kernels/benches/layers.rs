@@ -1,0 +1,77 @@
+//! Times each kernel on one core at the sizes of `large-v3-turbo`: `cargo bench -p cartouche-kernels`.
+
+use std::time::Instant;
+
+use cartouche_kernels::{Kernels, Linear, Lookup, memory_len};
+
+const FRAMES: usize = 1500;
+const WIDTH: usize = 1280;
+const HEADS: usize = 20;
+/// Enough copies of the weights that, as in a real model, they are not in the cache.
+const COLD_BYTES: usize = 100 << 20;
+
+fn noise(len: usize) -> Vec<f32> {
+    (0..len as u32).map(|i| (i.wrapping_mul(0x9E37_79B9) >> 8) as f32 / (1 << 23) as f32 - 1.0).collect()
+}
+
+fn time(name: &str, operations: usize, bytes: usize, mut work: impl FnMut(usize)) {
+    let mut seconds: Vec<f64> = (0..15)
+        .map(|run| {
+            let start = Instant::now();
+            work(run);
+            start.elapsed().as_secs_f64()
+        })
+        .collect();
+    seconds.sort_by(f64::total_cmp);
+    let median = seconds[seconds.len() / 2];
+    let [operations, bytes] = [operations, bytes].map(|count| count as f64 / median / 1e9);
+    println!("{name:28} {:8.3} ms {operations:6.0} GOP/s {bytes:6.1} GB/s of weights", median * 1e3);
+}
+
+fn main() {
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    for kernels in [Kernels::avx512(), Kernels::avx2()].into_iter().flatten() {
+        println!("{kernels:?}");
+        let layers = [
+            (FRAMES, WIDTH, 3 * WIDTH),
+            (FRAMES, WIDTH, WIDTH),
+            (FRAMES, WIDTH, 4 * WIDTH),
+            (FRAMES, 4 * WIDTH, WIDTH),
+            (5, WIDTH, 4 * WIDTH),
+        ];
+        for (rows, inputs, outputs) in layers {
+            let layer = Linear { inputs, outputs, normalise: outputs > inputs, gelu: outputs == 4 * inputs };
+            let packed = kernels.pack_linear(layer, &noise(inputs), &noise(inputs * outputs), &noise(outputs));
+            let copies = vec![packed; COLD_BYTES / (inputs * outputs)];
+            let (input, residual, mut output) = (noise(rows * inputs), noise(rows * outputs), noise(rows * outputs));
+            time(
+                &format!("linear {rows} × {inputs} × {outputs}"),
+                2 * rows * inputs * outputs,
+                inputs * outputs,
+                |run| {
+                    kernels.linear(
+                        layer,
+                        &copies[run % copies.len()],
+                        &input,
+                        (!layer.normalise).then_some(&residual),
+                        &mut output,
+                    );
+                },
+            );
+        }
+
+        let (input, mut output) = (noise(FRAMES * 3 * WIDTH), noise(FRAMES * WIDTH));
+        time("self-attention", 4 * FRAMES * FRAMES * WIDTH, 0, |_| kernels.self_attention(HEADS, &input, &mut output));
+
+        let mut memory = vec![0; memory_len(HEADS, FRAMES)];
+        kernels.pack_memory(HEADS, &input[..FRAMES * 2 * WIDTH], &mut memory);
+        let bytes = size_of_val(&memory[..]);
+        let copies = vec![memory; COLD_BYTES / bytes];
+        time("cross-attention", 4 * FRAMES * WIDTH, bytes, |run| {
+            let memory = &copies[run % copies.len()];
+            let lookup =
+                Lookup { queries: &input[..WIDTH], memory, frames: FRAMES, audible: 0..FRAMES, watched_heads: &[] };
+            kernels.cross_attention(&lookup, &mut output[..WIDTH], &mut []);
+        });
+    }
+}

@@ -1,0 +1,88 @@
+//! The int8 matrix product and attention behind Cartouche's ONNX Runtime operators.
+//!
+//! Each kernel is written once over [`simd::Simd`], and compiled for AVX-512 VNNI and for AVX2. Work is
+//! split with rayon, so a thread of the caller's pool that has nothing else to do helps.
+#![cfg_attr(not(target_arch = "x86_64"), allow(unused, unreachable_code, reason = "no instruction set to compile for"))]
+
+mod attention;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod linear;
+mod memory;
+mod quantise;
+mod simd;
+mod tile;
+
+pub use attention::Lookup;
+pub use linear::Linear;
+pub use memory::{HEAD_SIZE, memory_len};
+
+/// Proof that this processor has the instructions for one set of kernels.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernels(InstructionSet);
+
+#[derive(Clone, Copy, Debug)]
+enum InstructionSet {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2),
+}
+
+macro_rules! dispatch {
+    ($kernels:expr, $simd:ident => $call:expr) => {
+        match $kernels.0 {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512($simd) => $call,
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2($simd) => $call,
+        }
+    };
+}
+
+impl Kernels {
+    pub fn avx512() -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        return avx512::Avx512::detect().map(|simd| Self(InstructionSet::Avx512(simd)));
+        #[cfg(not(target_arch = "x86_64"))]
+        None
+    }
+
+    pub fn avx2() -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        return avx2::Avx2::detect().map(|simd| Self(InstructionSet::Avx2(simd)));
+        #[cfg(not(target_arch = "x86_64"))]
+        None
+    }
+
+    /// Quantises and lays out a layer for [`Self::linear`]. Every instruction set reads the result.
+    ///
+    /// `weights` has a row of `layer.inputs` for each output. The layer computes
+    /// `(input × gain) · weights + bias`: `gain` lets the caller share out each input's scale between the two sides.
+    pub fn pack_linear(self, layer: Linear, gain: &[f32], weights: &[f32], bias: &[f32]) -> Vec<i32> {
+        dispatch!(self, simd => linear::pack(simd, layer, gain, weights, bias))
+    }
+
+    /// Applies a layer to each row of `input`, and adds `residual`.
+    pub fn linear(self, layer: Linear, packed: &[i32], input: &[f32], residual: Option<&[f32]>, output: &mut [f32]) {
+        dispatch!(self, simd => linear::apply(simd, layer, packed, input, residual, output))
+    }
+
+    /// Attention of every frame over every frame. A row of `input` is a frame's queries, keys, then values.
+    pub fn self_attention(self, heads: usize, input: &[f32], output: &mut [f32]) {
+        dispatch!(self, simd => attention::over_self(simd, heads, input, output))
+    }
+
+    /// Quantises rows of keys then values into the [`memory_len`] words that [`Self::cross_attention`] reads.
+    pub fn pack_memory(self, heads: usize, input: &[f32], memory: &mut [i32]) {
+        dispatch!(self, simd => memory::pack(simd, heads, input, memory))
+    }
+
+    /// Attention of one token's queries over a packed memory.
+    /// `probabilities` gets a row of `lookup.frames` for each of `lookup.watched_heads`.
+    pub fn cross_attention(self, lookup: &Lookup, output: &mut [f32], probabilities: &mut [f32]) {
+        dispatch!(self, simd => attention::over_memory(simd, lookup, output, probabilities))
+    }
+}

@@ -1,0 +1,239 @@
+//! A linear layer in int8, with the normalisation before it and the GELU and residual after it.
+//!
+//! A packed layer is its input gain, then a panel for each 64 outputs: a row of column sums, a row of
+//! steps, a row of biases, and the weights.
+
+use std::f32::consts::LOG2_E;
+use std::ops::Range;
+
+use bytemuck::{cast_mut, cast_ref, cast_slice, cast_slice_mut};
+use rayon::prelude::*;
+
+use crate::quantise::{self, BLOCK};
+use crate::simd::{Floats, LANES, Simd};
+use crate::tile::{self, COLUMNS, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
+
+const HEADER_ROWS: usize = 3;
+/// A task's rows stay in the second-level cache while the panels stream past them.
+const TASK_INPUT_BYTES: usize = 320 << 10;
+/// A task's weights: enough to outweigh handing it to another thread.
+const TASK_WEIGHT_BYTES: usize = 320 << 10;
+const CACHE_LINE: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Linear {
+    pub inputs: usize,
+    pub outputs: usize,
+    /// Give each input row a mean of 0 and a variance of 1 first.
+    pub normalise: bool,
+    pub gelu: bool,
+}
+
+impl Linear {
+    fn padded_inputs(self) -> usize {
+        self.inputs.next_multiple_of(BLOCK)
+    }
+
+    /// The words in a row of the input, and the rows in the body of a panel.
+    fn steps(self) -> usize {
+        self.padded_inputs() / 4
+    }
+
+    fn packed_len(self) -> usize {
+        self.padded_inputs() + self.outputs.div_ceil(COLUMNS) * (HEADER_ROWS + self.steps()) * COLUMNS
+    }
+}
+
+/// Room to turn one row of floats into bytes.
+struct RowBuffer {
+    floats: Vec<Floats>,
+    bytes: Vec<[u8; LANES]>,
+}
+
+impl RowBuffer {
+    fn new(layer: Linear) -> Self {
+        let vectors = layer.padded_inputs() / LANES;
+        Self { floats: vec![[0.0; LANES]; vectors], bytes: vec![[0; LANES]; vectors] }
+    }
+
+    /// Leaves the turned row in `bytes`, and gives its step.
+    #[inline(always)]
+    fn quantise<S: Simd>(&mut self, simd: S, row: &[f32], normalise: bool, gain: &[Floats], zero: i32) -> f32 {
+        let (values, padding) = self.floats.as_flattened_mut().split_at_mut(row.len());
+        values.copy_from_slice(row);
+        padding.fill(0.0);
+        if normalise {
+            quantise::normalise(simd, &mut self.floats, row.len());
+        }
+        quantise::rotate(simd, &mut self.floats, gain);
+        quantise::to_bytes(simd, &self.floats, zero, &mut self.bytes)
+    }
+}
+
+pub fn pack<S: Simd>(simd: S, layer: Linear, gain: &[f32], weights: &[f32], bias: &[f32]) -> Vec<i32> {
+    assert_eq!((gain.len(), weights.len(), bias.len()), (layer.inputs, layer.inputs * layer.outputs, layer.outputs));
+    let signs: Vec<f32> = (0..layer.padded_inputs()).map(quantise::sign).collect();
+    let mut packed = vec![0; layer.packed_len()];
+    let (packed_gain, panels) = packed.split_at_mut(layer.padded_inputs());
+    for ((packed, gain), sign) in cast_slice_mut::<_, f32>(packed_gain).iter_mut().zip(gain).zip(&signs) {
+        *packed = gain * sign;
+    }
+    let panels = cast_slice_mut::<_, IntRow>(panels).par_chunks_mut(HEADER_ROWS + layer.steps());
+    panels.zip(weights.par_chunks(COLUMNS * layer.inputs)).zip(bias.par_chunks(COLUMNS)).for_each(
+        |((panel, weights), bias)| {
+            let ([sums, steps, biases], body) = panel.split_first_chunk_mut().expect("a panel has a header");
+            cast_mut::<_, FloatRow>(biases).as_flattened_mut()[..bias.len()].copy_from_slice(bias);
+            let mut buffer = RowBuffer::new(layer);
+            simd.enable(
+                #[inline(always)]
+                || {
+                    for (column, weights) in weights.chunks(layer.inputs).enumerate() {
+                        let step = buffer.quantise(simd, weights, false, signs.as_chunks().0, 128);
+                        cast_mut::<_, FloatRow>(steps).as_flattened_mut()[column] = step / BLOCK as f32;
+                        sums.as_flattened_mut()[column] = tile::set_column(body, column, &buffer.bytes);
+                    }
+                },
+            );
+        },
+    );
+    packed
+}
+
+/// Up to six input rows, quantised.
+struct Tile {
+    rows: Vec<[i32; TILE_ROWS]>,
+    steps: [f32; TILE_ROWS],
+    len: usize,
+}
+
+pub fn apply<S: Simd>(
+    simd: S,
+    layer: Linear,
+    packed: &[i32],
+    input: &[f32],
+    residual: Option<&[f32]>,
+    output: &mut [f32],
+) {
+    assert_eq!(packed.len(), layer.packed_len());
+    assert_eq!(input.len() * layer.outputs, output.len() * layer.inputs);
+    assert!(residual.is_none_or(|residual| residual.len() == output.len()));
+    let (gain, panels) = packed.split_at(layer.padded_inputs());
+    let product = Product { layer, panels: cast_slice(panels), residual, output: SharedOutput::new(output) };
+
+    let rows_a_task = TILE_ROWS * (TASK_INPUT_BYTES / TILE_ROWS / layer.padded_inputs()).clamp(1, 25);
+    let panels_a_task = TASK_WEIGHT_BYTES.div_ceil(COLUMNS * layer.padded_inputs());
+    let panel_count = layer.outputs.div_ceil(COLUMNS);
+    input.par_chunks(rows_a_task * layer.inputs).enumerate().for_each(|(task, input)| {
+        let tiles = simd.enable(
+            #[inline(always)]
+            || quantise_tiles(simd, layer, cast_slice(gain), input),
+        );
+        (0..panel_count).into_par_iter().step_by(panels_a_task).for_each(|first| {
+            simd.enable(
+                #[inline(always)]
+                || product.compute(simd, &tiles, task * rows_a_task, first..panel_count.min(first + panels_a_task)),
+            );
+        });
+    });
+}
+
+#[inline(always)]
+fn quantise_tiles<S: Simd>(simd: S, layer: Linear, gain: &[Floats], input: &[f32]) -> Vec<Tile> {
+    let mut buffer = RowBuffer::new(layer);
+    let mut tiles = Vec::new();
+    for rows in input.chunks(TILE_ROWS * layer.inputs) {
+        let mut tile =
+            Tile { rows: vec![[0; TILE_ROWS]; layer.steps()], steps: [0.0; TILE_ROWS], len: rows.len() / layer.inputs };
+        for (r, row) in rows.chunks(layer.inputs).enumerate() {
+            tile.steps[r] = buffer.quantise(simd, row, layer.normalise, gain, S::ZERO_BYTE);
+            tile::set_row(&mut tile.rows, r, &buffer.bytes);
+        }
+        tiles.push(tile);
+    }
+    tiles
+}
+
+struct Product<'a> {
+    layer: Linear,
+    panels: &'a [IntRow],
+    residual: Option<&'a [f32]>,
+    output: SharedOutput<'a>,
+}
+
+impl Product<'_> {
+    /// Computes the outputs of `panels` for the rows of `tiles`, which no other task has.
+    #[inline(always)]
+    fn compute<S: Simd>(&self, simd: S, tiles: &[Tile], first_row: usize, panels: Range<usize>) {
+        let Linear { outputs, gelu: with_gelu, .. } = self.layer;
+        let panel_rows = HEADER_ROWS + self.layer.steps();
+        // The next panel is fetched a little at each step, so that it has all come when this one is done.
+        let fetch_stride = size_of::<IntRow>().div_ceil(tiles.len()).min(CACHE_LINE);
+        for index in panels {
+            let panel = &self.panels[index * panel_rows..][..panel_rows];
+            let ([sums, steps, biases], body) = panel.split_first_chunk().expect("a panel has a header");
+            let (steps, biases): (&FloatRow, &FloatRow) = (cast_ref(steps), cast_ref(biases));
+            let start = sums.map(|sums| sums.map(|sum| -S::ZERO_BYTE * sum));
+            let width = COLUMNS.min(outputs - index * COLUMNS);
+            let mut upcoming = panel.as_ptr_range().end.cast::<u8>();
+
+            for (t, tile) in tiles.iter().enumerate() {
+                let offset = (first_row + t * TILE_ROWS) * outputs + index * COLUMNS;
+                if let Some(residual) = self.residual {
+                    for line in 0..TILE_ROWS * VECTORS {
+                        simd.prefetch(
+                            residual.as_ptr().wrapping_add(offset + line / VECTORS * outputs + line % VECTORS * LANES),
+                        );
+                    }
+                }
+                let products = tile::product(
+                    simd,
+                    &start,
+                    &tile.rows,
+                    body,
+                    #[inline(always)]
+                    || {
+                        simd.prefetch(upcoming);
+                        upcoming = upcoming.wrapping_add(fetch_stride);
+                    },
+                );
+                for (r, products) in products.iter().enumerate().take(tile.len) {
+                    let offset = offset + r * outputs;
+                    let mut row: FloatRow = [[0.0; LANES]; VECTORS];
+                    for v in 0..VECTORS {
+                        let step = simd.mul(simd.splat(tile.steps[r]), simd.load(&steps[v]));
+                        let value = simd.mul_add(simd.to_float(products[v]), step, simd.load(&biases[v]));
+                        row[v] = simd.floats(if with_gelu { gelu(simd, value) } else { value });
+                    }
+                    // The whole row's length is known to the compiler, which matters here.
+                    if width == COLUMNS {
+                        self.finish(offset, row.as_flattened_mut());
+                    } else {
+                        self.finish(offset, &mut row.as_flattened_mut()[..width]);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&self, offset: usize, values: &mut [f32]) {
+        if let Some(residual) = self.residual {
+            let residual = &residual[offset..][..values.len()];
+            for (value, residual) in values.iter_mut().zip(residual) {
+                *value += residual;
+            }
+        }
+        // SAFETY: each task has its own rows, or its own panels of them.
+        unsafe { self.output.write(offset, values) }
+    }
+}
+
+/// `x × Φ(x)` to within 0.0001, with the normal distribution's Φ as the logistic function of an odd quintic.
+#[inline(always)]
+fn gelu<S: Simd>(simd: S, x: S::F) -> S::F {
+    let bounded = simd.min(simd.max(x, simd.splat(-7.0)), simd.splat(7.0));
+    let square = simd.mul(bounded, bounded);
+    let factor = simd.mul_add(square, simd.splat(0.000_703_03 * LOG2_E), simd.splat(-0.074_011_3 * LOG2_E));
+    let factor = simd.mul_add(square, factor, simd.splat(-1.595_015_8 * LOG2_E));
+    simd.div(x, simd.add(simd.splat(1.0), simd.exp2(simd.mul(bounded, factor))))
+}

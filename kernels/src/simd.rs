@@ -1,0 +1,78 @@
+//! Vectors of sixteen lanes: the little that the kernels need of an instruction set.
+
+pub const LANES: usize = 16;
+
+pub type Floats = [f32; LANES];
+pub type Ints = [i32; LANES];
+
+/// A value of an implementing type proves that the processor has its instructions.
+pub trait Simd: Copy + Send + Sync {
+    type F: Copy;
+    type I: Copy;
+
+    /// The largest unsigned byte that [`Self::dot`] may be given.
+    const MAX_BYTE: i32;
+    /// The unsigned byte that stands for zero.
+    const ZERO_BYTE: i32 = (Self::MAX_BYTE + 1) / 2;
+    /// How many vectors of a tile's row fit in the registers at once.
+    const VECTORS_AT_ONCE: usize;
+
+    /// Runs `work` with the instructions enabled. All that it calls must be `#[inline(always)]`.
+    fn enable<T>(self, work: impl FnOnce() -> T) -> T;
+
+    fn splat(self, value: f32) -> Self::F;
+    fn load(self, from: &Floats) -> Self::F;
+    fn floats(self, v: Self::F) -> Floats;
+    fn add(self, a: Self::F, b: Self::F) -> Self::F;
+    fn sub(self, a: Self::F, b: Self::F) -> Self::F;
+    fn mul(self, a: Self::F, b: Self::F) -> Self::F;
+    fn div(self, a: Self::F, b: Self::F) -> Self::F;
+    fn max(self, a: Self::F, b: Self::F) -> Self::F;
+    fn min(self, a: Self::F, b: Self::F) -> Self::F;
+    /// `a × b + c`.
+    fn mul_add(self, a: Self::F, b: Self::F, c: Self::F) -> Self::F;
+    fn abs(self, v: Self::F) -> Self::F;
+    fn round(self, v: Self::F) -> Self::F;
+    /// `v × 2^power`, for a whole `power` under 127.
+    fn scale(self, v: Self::F, power: Self::F) -> Self::F;
+    /// Gives lane `i` the value of lane `i ^ DISTANCE`, for a distance of 1, 2, 4 or 8.
+    fn swap<const DISTANCE: usize>(self, v: Self::F) -> Self::F;
+    /// Rounds each lane, which is from 0 to 255, to a byte.
+    fn bytes(self, v: Self::F) -> [u8; LANES];
+
+    fn splat_int(self, value: i32) -> Self::I;
+    fn load_int(self, from: &Ints) -> Self::I;
+    fn to_float(self, v: Self::I) -> Self::F;
+    /// Adds to each lane of `sum` the four products of its `unsigned` and `signed` bytes.
+    fn dot(self, sum: Self::I, unsigned: Self::I, signed: Self::I) -> Self::I;
+
+    /// Asks for the cache line at `address`, which need not be valid.
+    fn prefetch<T>(self, address: *const T);
+
+    #[inline(always)]
+    fn sum_lanes(self, v: Self::F) -> f32 {
+        let v = self.add(v, self.swap::<8>(v));
+        let v = self.add(v, self.swap::<4>(v));
+        let v = self.add(v, self.swap::<2>(v));
+        self.floats(self.add(v, self.swap::<1>(v)))[0]
+    }
+
+    #[inline(always)]
+    fn max_lane(self, v: Self::F) -> f32 {
+        let v = self.max(v, self.swap::<8>(v));
+        let v = self.max(v, self.swap::<4>(v));
+        let v = self.max(v, self.swap::<2>(v));
+        self.floats(self.max(v, self.swap::<1>(v)))[0]
+    }
+
+    /// `2^v` to one part in 10,000, for a finite `v` under 127.
+    #[inline(always)]
+    fn exp2(self, v: Self::F) -> Self::F {
+        let whole = self.round(v);
+        let x = self.sub(v, whole);
+        // A minimax cubic for 2^x between -1/2 and 1/2.
+        let cubic = self.mul_add(x, self.splat(0.055_171_67), self.splat(0.242_611_12));
+        let cubic = self.mul_add(x, cubic, self.splat(0.693_261));
+        self.scale(self.mul_add(x, cubic, self.splat(0.999_928_07)), whole)
+    }
+}

@@ -1,0 +1,88 @@
+//! The one inner loop: a few rows of unsigned bytes times a panel of 64 columns of signed bytes.
+
+use crate::simd::{Floats, Ints, LANES, Simd};
+
+/// With 6 rows, a tile's sums fill 24 of AVX-512's 32 registers.
+pub const TILE_ROWS: usize = 6;
+pub const VECTORS: usize = 4;
+pub const COLUMNS: usize = VECTORS * LANES;
+
+/// One word for each of a panel's columns. In the body of a panel, a word is four consecutive bytes of its column.
+pub type IntRow = [Ints; VECTORS];
+pub type FloatRow = [Floats; VECTORS];
+
+/// Adds `rows × panel` to `start`. `rows[step]` holds four bytes of each row.
+/// `each_step` is for prefetching while the arithmetic units are busy.
+#[inline(always)]
+pub fn product<S: Simd, const ROWS: usize>(
+    simd: S,
+    start: &IntRow,
+    rows: &[[i32; ROWS]],
+    panel: &[IntRow],
+    mut each_step: impl FnMut(),
+) -> [[S::I; VECTORS]; ROWS] {
+    let mut sums = [[simd.splat_int(0); VECTORS]; ROWS];
+    for pass in 0..VECTORS / S::VECTORS_AT_ONCE {
+        let vectors = pass * S::VECTORS_AT_ONCE..(pass + 1) * S::VECTORS_AT_ONCE;
+        for sums in &mut sums {
+            for v in vectors.clone() {
+                sums[v] = simd.load_int(&start[v]);
+            }
+        }
+        for (rows, columns) in rows.iter().zip(panel) {
+            if pass == 0 {
+                each_step();
+            }
+            for (sums, &row) in sums.iter_mut().zip(rows) {
+                let row = simd.splat_int(row);
+                for v in vectors.clone() {
+                    sums[v] = simd.dot(sums[v], row, simd.load_int(&columns[v]));
+                }
+            }
+        }
+    }
+    sums
+}
+
+/// Puts a row's bytes in its place among the interleaved `rows` that [`product`] takes.
+#[inline(always)]
+pub fn set_row<const ROWS: usize>(rows: &mut [[i32; ROWS]], row: usize, bytes: &[[u8; LANES]]) {
+    for (step, word) in rows.iter_mut().zip(bytes.as_flattened().as_chunks().0) {
+        step[row] = i32::from_ne_bytes(*word);
+    }
+}
+
+/// Puts a column in a panel, from bytes whose zero is 128, and gives the sum of its values.
+#[inline(always)]
+pub fn set_column(panel: &mut [IntRow], column: usize, bytes: &[[u8; LANES]]) -> i32 {
+    let bytes = bytes.as_flattened();
+    for (step, word) in panel.iter_mut().zip(bytes.as_chunks().0) {
+        step.as_flattened_mut()[column] = (u32::from_ne_bytes(*word) ^ 0x8080_8080) as i32;
+    }
+    bytes.iter().map(|&byte| i32::from(byte)).sum::<i32>() - 128 * bytes.len() as i32
+}
+
+/// A matrix that several threads write, each to its own rows and columns.
+pub struct SharedOutput<'a> {
+    start: *mut f32,
+    len: usize,
+    borrow: std::marker::PhantomData<&'a mut [f32]>,
+}
+
+// SAFETY: the only access is `write`, whose callers keep to places of their own.
+unsafe impl Sync for SharedOutput<'_> {}
+
+impl<'a> SharedOutput<'a> {
+    pub fn new(output: &'a mut [f32]) -> Self {
+        Self { start: output.as_mut_ptr(), len: output.len(), borrow: std::marker::PhantomData }
+    }
+
+    /// # Safety
+    /// No other thread may write to the same places.
+    #[inline(always)]
+    pub unsafe fn write(&self, offset: usize, values: &[f32]) {
+        assert!(offset + values.len() <= self.len);
+        // SAFETY: the range is inside the borrowed slice, and the caller has it to itself.
+        unsafe { self.start.add(offset).copy_from_nonoverlapping(values.as_ptr(), values.len()) }
+    }
+}
