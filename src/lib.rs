@@ -6,12 +6,15 @@
 pub mod error;
 pub mod progress;
 pub mod text;
+pub mod tls;
 
 pub mod timeline;
 
 pub mod settings;
 
 pub mod models;
+
+pub mod inference;
 
 pub mod check;
 pub mod formats;

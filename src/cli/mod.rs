@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::Result;
-use crate::settings::Config;
+use crate::settings::{Config, JobOptions, JobSettings, Profile};
 
 /// `check` keeps 1 for subtitles that break a limit.
 const EXIT_ERROR: u8 = 2;
@@ -50,6 +50,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::inference::Runtime::forbid_telemetry();
     run(Cli::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(EXIT_ERROR)
@@ -72,4 +73,14 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Models(args) => models::run(args, config),
     }?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Resolves job options as the command line gives them, where a profile may also be a file.
+fn job_settings(mut options: JobOptions, config: &Config) -> Result<JobSettings> {
+    let file = options.profile.take_if(|profile| Profile::is_path(profile));
+    let mut settings = JobSettings::resolve(options, config)?;
+    if let Some(file) = file {
+        settings.profile = Profile::read(file.as_ref())?;
+    }
+    Ok(settings)
 }

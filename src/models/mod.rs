@@ -1,13 +1,28 @@
 //! Downloads, verifies and caches models and the runtime library.
 
-use crate::error::Result;
-use crate::settings::Config;
+mod cache;
+mod hub;
+mod wheel;
+mod whisper;
 
-#[derive(Clone, Debug)]
-pub struct Cache;
+pub use cache::Cache;
+pub use wheel::{VOICE_DETECTOR, runtime_library};
+pub use whisper::{BUILT_IN_WHISPERS, WhisperSource};
 
-impl Cache {
-    pub fn open(_config: &Config) -> Result<Self> {
-        Ok(Self)
+use std::io::Read;
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+
+/// Fails unless all that `reader` gives has the SHA-256 `expected`.
+fn verify(mut reader: impl Read, expected: &str) -> Result<()> {
+    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 20]);
+    while let length @ 1.. = reader.read(&mut buffer)? {
+        hasher.update(&buffer[..length]);
+    }
+    match hex::encode(hasher.finalize()) {
+        found if found == expected => Ok(()),
+        found => Err(Error::unavailable(format_args!("what was downloaded has the SHA-256 {found}, not {expected}"))),
     }
 }

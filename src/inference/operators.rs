@@ -1,0 +1,137 @@
+//! Our custom operators: the edge between ONNX Runtime and the kernels.
+
+use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, Lookup, memory_len};
+use ort::operator::{
+    BoxedKernel, ComputeContext, KernelContext, Operator, OperatorDomain, OperatorInput, OperatorOutput,
+};
+use ort::value::TensorElementType::{self, Float32, Int32};
+use ort::value::{DynValueTypeMarker, ValueRef, ValueRefMut};
+use ort::{Error, Result};
+
+pub const DOMAIN: &str = "cartouche";
+
+/// `(input [.., inputs], packed layer) → [.., outputs]`, with the attributes `outputs`, `normalise` and `gelu`.
+pub const LINEAR: &str = "cartouche.Linear";
+/// The same, with a third input that is added to the output.
+pub const LINEAR_ADD: &str = "cartouche.LinearAdd";
+/// `queries, keys and values [1, frames, 3 × width] → [1, frames, width]`.
+pub const SELF_ATTENTION: &str = "cartouche.SelfAttention";
+/// `keys and values [1, frames, 2 × width] → memory [1, words]`.
+pub const PACK_MEMORY: &str = "cartouche.PackMemory";
+/// `(queries [batch, 1, width], memory [batch, words], audible frames [batch, 2]) → ([batch, 1, width],
+/// probabilities [batch, watched, frames])`, with the attributes `frames` and `watched`, a list of heads.
+pub const CROSS_ATTENTION: &str = "cartouche.CrossAttention";
+
+struct Definition {
+    name: &'static str,
+    inputs: &'static [TensorElementType],
+    outputs: &'static [TensorElementType],
+    kernels: Kernels,
+    create: for<'a> fn(Kernels, &KernelContext<'a>) -> Result<BoxedKernel<'a>>,
+}
+
+impl Operator for Definition {
+    type Kernel<'a> = BoxedKernel<'a>;
+
+    fn name(&self) -> &str {
+        &self.name[DOMAIN.len() + 1..]
+    }
+
+    fn inputs(&self) -> impl IntoIterator<Item = OperatorInput> {
+        self.inputs.iter().map(|&element| OperatorInput::required(element))
+    }
+
+    fn outputs(&self) -> impl IntoIterator<Item = OperatorOutput> {
+        self.outputs.iter().map(|&element| OperatorOutput::required(element))
+    }
+
+    fn create_kernel<'a>(&self, node: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
+        (self.create)(self.kernels, node)
+    }
+}
+
+pub(super) fn domain(kernels: Kernels) -> Result<OperatorDomain> {
+    let define = |name, inputs, outputs, create| Definition { name, inputs, outputs, kernels, create };
+    OperatorDomain::new(DOMAIN)?
+        .add(define(LINEAR, &[Float32, Int32], &[Float32], linear))?
+        .add(define(LINEAR_ADD, &[Float32, Int32, Float32], &[Float32], linear))?
+        .add(define(SELF_ATTENTION, &[Float32], &[Float32], self_attention))?
+        .add(define(PACK_MEMORY, &[Float32], &[Int32], pack_memory))?
+        .add(define(CROSS_ATTENTION, &[Float32, Int32, Int32], &[Float32, Float32], cross_attention))
+}
+
+fn linear<'a>(kernels: Kernels, node: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
+    let (outputs, normalise, gelu) =
+        (number(node, "outputs")?, number(node, "normalise")? != 0, number(node, "gelu")? != 0);
+    let (packed, adds) = (node.constant_input::<DynValueTypeMarker>(1)?, node.inputs()?.len() > 2);
+    Ok(Box::new(move |run: &ComputeContext| {
+        let (input, residual) = (input(run, 0)?, adds.then(|| input(run, 2)).transpose()?);
+        let (shape, input) = input.try_extract_tensor()?;
+        let residual = residual.as_ref().map(|residual| residual.try_extract_tensor()).transpose()?;
+        let layer = Linear { inputs: shape[2] as usize, outputs, normalise, gelu };
+        let mut output = output(run, 0, &[shape[0] as usize, shape[1] as usize, outputs])?;
+        let packed = packed.try_extract_tensor()?.1;
+        kernels.linear(layer, packed, input, residual.map(|(_, data)| data), output.try_extract_tensor_mut()?.1);
+        Ok(())
+    }))
+}
+
+fn self_attention<'a>(kernels: Kernels, _: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
+    Ok(Box::new(move |run: &ComputeContext| {
+        let input = input(run, 0)?;
+        let (shape, input) = input.try_extract_tensor()?;
+        let (frames, width) = (shape[1] as usize, shape[2] as usize / 3);
+        kernels.self_attention(
+            width / HEAD_SIZE,
+            input,
+            output(run, 0, &[1, frames, width])?.try_extract_tensor_mut()?.1,
+        );
+        Ok(())
+    }))
+}
+
+fn pack_memory<'a>(kernels: Kernels, _: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
+    Ok(Box::new(move |run: &ComputeContext| {
+        let input = input(run, 0)?;
+        let (shape, input) = input.try_extract_tensor()?;
+        let (frames, heads) = (shape[1] as usize, shape[2] as usize / 2 / HEAD_SIZE);
+        kernels.pack_memory(heads, input, output(run, 0, &[1, memory_len(heads, frames)])?.try_extract_tensor_mut()?.1);
+        Ok(())
+    }))
+}
+
+fn cross_attention<'a>(kernels: Kernels, node: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
+    let frames = number(node, "frames")?;
+    let watched: Vec<usize> =
+        node.get::<Vec<i64>>("watched").unwrap_or_default().iter().map(|&head| head as usize).collect();
+    Ok(Box::new(move |run: &ComputeContext| {
+        let (queries, memory, audible) = (input(run, 0)?, input(run, 1)?, input(run, 2)?);
+        let (shape, queries) = queries.try_extract_tensor()?;
+        let (batch, width) = (shape[0] as usize, shape[2] as usize);
+        let (memory, audible) = (memory.try_extract_tensor()?.1, audible.try_extract_tensor::<i32>()?.1);
+        let (mut results, mut probabilities) =
+            (output(run, 0, &[batch, 1, width])?, output(run, 1, &[batch, watched.len(), frames])?);
+        let (results, probabilities) = (results.try_extract_tensor_mut()?.1, probabilities.try_extract_tensor_mut()?.1);
+        for (row, (queries, memory)) in queries.chunks(width).zip(memory.chunks(memory.len() / batch)).enumerate() {
+            let audible = audible[2 * row] as usize..audible[2 * row + 1] as usize;
+            let lookup = Lookup { queries, memory, frames, audible, watched_heads: &watched };
+            let probabilities = &mut probabilities[row * watched.len() * frames..][..watched.len() * frames];
+            kernels.cross_attention(&lookup, &mut results[row * width..][..width], probabilities);
+        }
+        Ok(())
+    }))
+}
+
+fn number(node: &KernelContext, name: &str) -> Result<usize> {
+    node.get::<i64>(name)
+        .map(|value| value as usize)
+        .ok_or_else(|| Error::new(format!("the attribute {name} is missing")))
+}
+
+fn input(run: &ComputeContext, index: usize) -> Result<ValueRef<'_>> {
+    run.input(index)?.ok_or_else(|| Error::new("an input is missing"))
+}
+
+fn output<'a>(run: &'a ComputeContext, index: usize, shape: &[usize]) -> Result<ValueRefMut<'a>> {
+    run.output(index, shape)?.ok_or_else(|| Error::new("an output is missing"))
+}

@@ -1,0 +1,58 @@
+//! The runtime library, loaded once for the process.
+
+use std::sync::{Mutex, PoisonError};
+
+use ort::environment::Environment;
+use ort::session::Session;
+use ort::session::builder::SessionBuilder;
+
+use crate::error::{Error, Result};
+use crate::models::{self, Cache};
+use crate::progress::Progress;
+
+/// A process can make only one environment, even after dropping the first.
+static LOADED: Mutex<Option<Runtime>> = Mutex::new(None);
+
+#[derive(Clone)]
+pub struct Runtime(Environment);
+
+impl Runtime {
+    /// Loads the library, fetching it on first use.
+    pub fn load(cache: &Cache, progress: &Progress) -> Result<Self> {
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(runtime) = &*loaded {
+            return Ok(runtime.clone());
+        }
+        let library = models::runtime_library(cache, progress)?;
+        Self::forbid_telemetry();
+        let builder = ort::init_from(library)
+            .map_err(|error| Error::unavailable(format_args!("loading ONNX Runtime: {error}")))?;
+        Ok(loaded.insert(Self(builder.with_name("cartouche").with_telemetry(false).build()?)).clone())
+    }
+
+    /// The library reports to its makers unless this variable is set before it is loaded.
+    /// A program calls this first of all, while it has one thread.
+    pub fn forbid_telemetry() {
+        const SWITCH: &str = "ORT_DISABLE_TELEMETRY";
+        if std::env::var_os(SWITCH).is_none_or(|value| value != "1") {
+            // SAFETY: the binary gets here before it starts a thread. Elsewhere, Rust's own reads take the same lock.
+            unsafe { std::env::set_var(SWITCH, "1") };
+        }
+    }
+
+    /// A session that runs on its caller's thread alone.
+    pub fn session(&self, model: &[u8]) -> Result<Session> {
+        Ok(self.builder()?.commit_from_memory(model)?)
+    }
+
+    pub(super) fn builder(&self) -> Result<SessionBuilder> {
+        Ok(Session::builder(&self.0)?
+            .with_intra_threads(1)?
+            .with_memory_pattern(false)?
+            .with_flush_to_zero()?
+            // Without VNNI, the runtime's quick int8 product saturates and gives wrong sums.
+            .with_precise_qmm()?
+            // These fused operators are slower than their parts.
+            .with_disabled_optimizers("SkipLayerNormFusion;BiasGeluFusion")?)
+    }
+}

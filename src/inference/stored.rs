@@ -1,0 +1,70 @@
+//! Opens a graph that [`super::Graph`] wrote. Its sessions all read one mapping of its weights.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::ptr;
+use std::sync::Arc;
+
+use cartouche_kernels::Kernels;
+use half::f16;
+use memmap2::Mmap;
+use ort::session::Session;
+use ort::session::builder::PrepackedWeights;
+use ort::value::TensorElementType;
+use prost::Message;
+
+use super::onnx::{self, Element};
+use super::{Runtime, buffer, operators};
+use crate::error::{Error, Result};
+
+pub struct StoredGraph {
+    path: PathBuf,
+    tensors: Vec<onnx::Tensor>,
+    weights: Arc<Mmap>,
+    /// The runtime's own operators lay weights out again, and keep the result here for all sessions.
+    prepacked: PrepackedWeights,
+}
+
+/// A session, and the weights that it points into.
+pub struct StoredSession {
+    pub session: Session,
+    _weights: Arc<Mmap>,
+}
+
+impl StoredGraph {
+    pub fn open(folder: &Path, name: &str) -> Result<Self> {
+        let path = folder.join(format!("{name}.onnx"));
+        let mut tensors = onnx::Model::decode(&*fs::read(&path)?).map_err(|_| damaged())?.graph.initializer;
+        tensors.retain(|tensor| tensor.data_location == onnx::LOCATION_EXTERNAL);
+        // SAFETY: an entry of the cache is never written once it has its name.
+        let weights = Arc::new(unsafe { Mmap::map(&File::open(path.with_extension("weights"))?)? });
+        Ok(Self { path, tensors, weights, prepacked: PrepackedWeights::new() })
+    }
+
+    /// `kernels` run the graph's custom operators, if it has any.
+    pub fn session(&self, runtime: &Runtime, kernels: Option<Kernels>) -> Result<StoredSession> {
+        let mut builder = runtime.builder()?.with_prepacked_weights(&self.prepacked)?;
+        if let Some(kernels) = kernels {
+            builder = builder.with_operators(operators::domain(kernels)?)?;
+        }
+        for tensor in &self.tensors {
+            let number = |key| tensor.external_data.iter().find(|entry| entry.key == key)?.value.parse::<usize>().ok();
+            let bytes = (|| self.weights.get(number("offset")?..)?.get(..number("length")?))().ok_or_else(damaged)?;
+            let element = match tensor.data_type {
+                f32::DATA_TYPE => TensorElementType::Float32,
+                f16::DATA_TYPE => TensorElementType::Float16,
+                i8::DATA_TYPE => TensorElementType::Int8,
+                i32::DATA_TYPE => TensorElementType::Int32,
+                _ => TensorElementType::Int64,
+            };
+            // SAFETY: the session is dropped before its hold on the mapping, offsets are aligned, and initializers are only read.
+            let value = unsafe { buffer::tensor_over(ptr::from_ref(bytes).cast_mut(), element, &tensor.dims)? };
+            builder = builder.with_initializer(&tensor.name, value)?;
+        }
+        Ok(StoredSession { session: builder.commit_from_file(&self.path)?, _weights: self.weights.clone() })
+    }
+}
+
+fn damaged() -> Error {
+    Error::invalid("a converted model is damaged: delete the `graphs` folder in the cache folder")
+}
