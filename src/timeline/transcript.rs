@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Duration, FrameRate, Time, Timecode};
+use super::{Colour, CueKind, Duration, FrameRate, Position, Time, Timecode};
 
 /// What was said, and when. Only `words` is required.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -60,11 +60,23 @@ pub struct Word {
     /// Set where the word is not in the Transcript's language.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
+    /// How the word is to be shown, where it comes from a subtitle file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub style: Option<Style>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Style {
+    pub kind: CueKind,
+    pub colour: Colour,
+    pub italic: bool,
+    pub position: Position,
 }
 
 impl Word {
     pub fn new(text: impl Into<String>, start: Time, end: Time) -> Self {
-        Self { text: text.into(), start, end, confidence: None, speaker: None, language: None }
+        Self { text: text.into(), start, end, confidence: None, speaker: None, language: None, style: None }
     }
 }
 
@@ -86,6 +98,8 @@ pub enum EventKind {
     Unrecognised,
     /// The words here stayed doubtful after a second try. Someone must check them.
     Doubtful,
+    /// The sound of a transmission was damaged near here, and words may be missing.
+    Damaged,
     /// A kind that this version does not know.
     #[serde(other)]
     Other,
