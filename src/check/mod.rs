@@ -1,5 +1,8 @@
 //! The rules of a profile, written once: the planner, the editor and `cartouche check` all ask here.
 
+mod flesch;
+mod report;
 mod rules;
 
-pub use rules::*;
+pub use report::*;
+pub use rules::Rules;

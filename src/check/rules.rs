@@ -1,7 +1,7 @@
 //! A profile's limits at one frame rate and reading speed, and the questions that can be put to them.
 
 use crate::formats::teletext_width;
-use crate::settings::{JobSettings, Length, Profile, Strategy};
+use crate::settings::{JobSettings, Length, Profile, Rule, Strategy};
 use crate::text::words;
 use crate::timeline::{Colour, Cue, Duration, FrameRate, Line, Time};
 
@@ -26,6 +26,11 @@ impl Rules {
     /// The profile as it stands, for prepared subtitles.
     pub fn of_profile(profile: Profile, rate: FrameRate) -> Self {
         Self { reading_speed: profile.reading_speed, strategy: Strategy::Stock, profile, rate }
+    }
+
+    /// No profile allows a cue that ends before it starts.
+    pub fn is_hard(&self, rule: Rule) -> bool {
+        rule == Rule::TimeOrder || self.profile.hard.contains(&rule)
     }
 
     /// One of the profile's lengths, as time.

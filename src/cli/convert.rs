@@ -1,11 +1,60 @@
 //! `cartouche convert`.
 
-use crate::error::{Error, Result};
-use crate::settings::Config;
+use std::path::PathBuf;
 
+use crate::error::{Context, Result};
+use crate::formats::{self, Format, ReadOptions};
+use crate::settings::{Config, TtmlDialect};
+use crate::text::encoding;
+use crate::timeline::{FrameRate, Timecode};
+
+/// Write the same cues in another format
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// TTML, EBU STL, WebVTT, SRT, JSON or <eol>/<eob> text; - is standard input
+    file: PathBuf,
 
-pub fn run(_args: Args, _config: Config) -> Result<()> {
-    Err(Error::unsupported("this command is not built yet"))
+    /// A .ttml, .stl, .vtt, .srt, .json or .tagged file; may be repeated. With none, TTML goes to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+
+    /// The timecode of the first picture, such as 10:00:00:00; from the file unless given
+    #[arg(long, env = "CARTOUCHE_START_TIMECODE")]
+    start_timecode: Option<Timecode>,
+
+    /// Such as 25 or 30000/1001; from the file unless given
+    #[arg(long, env = "CARTOUCHE_FRAME_RATE")]
+    frame_rate: Option<FrameRate>,
+
+    /// The language of the text; from the file unless given, or else fr
+    #[arg(long, env = "CARTOUCHE_LANGUAGE")]
+    language: Option<String>,
+
+    /// The kind of TTML to write; ebu-tt-d by default
+    #[arg(long, env = "CARTOUCHE_TTML_DIALECT")]
+    ttml_dialect: Option<TtmlDialect>,
+}
+
+pub fn run(args: Args, config: Config) -> Result<()> {
+    let targets = args.output.iter().map(|path| Format::from_path(path)).collect::<Result<Vec<_>>>()?;
+    let options = ReadOptions {
+        format: Format::from_path(&args.file).ok(),
+        frame_rate: args.frame_rate.or(config.defaults.frame_rate),
+        start_timecode: args.start_timecode.or(config.defaults.start_timecode),
+    };
+    let bytes = encoding::read_bytes(&args.file)?;
+    let mut subtitles = formats::read(&bytes, &options).and_then(|read| read.into_subtitles()).context(args.file.display())?;
+    if formats::identify(&bytes, &options)? == Format::Tagged && targets != [Format::Tagged] {
+        tracing::warn!("{} has no times: the cues are given stand-in times, one after another", args.file.display());
+    }
+    subtitles.language = args.language.filter(|language| language != "auto").unwrap_or(subtitles.language);
+
+    let dialect = args.ttml_dialect.or(config.defaults.ttml_dialect).unwrap_or_default();
+    let write = |format| formats::write(&subtitles, format, dialect).context(args.file.display());
+    if targets.is_empty() {
+        return formats::print(&write(Format::Ttml)?);
+    }
+    // A format may refuse the text, and then no file is touched.
+    let contents = targets.into_iter().map(write).collect::<Result<Vec<_>>>()?;
+    args.output.iter().zip(contents).try_for_each(|(path, content)| formats::save(path, &content))
 }

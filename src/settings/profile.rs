@@ -56,6 +56,7 @@ pub struct Profile {
 pub enum Rule {
     LineLength,
     LineCount,
+    TimeOrder,
     MinDuration,
     MaxDuration,
     Gap,

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use crate::error::{Context, Error, Result};
 
@@ -14,8 +14,13 @@ pub const MAX_FILE_BYTES: usize = 64 << 20;
 
 /// UTF-8, UTF-16 with its byte-order mark, or Windows-1252. Line ends are left as they are.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    decode_with(bytes, WINDOWS_1252)
+}
+
+/// [`decode`], for a file that names the encoding that it has if it is not Unicode.
+pub fn decode_with<'a>(bytes: &'a [u8], legacy: &'static Encoding) -> Result<Cow<'a, str>> {
     let is_legacy = str::from_utf8(bytes).is_err_and(|error| bytes[..error.valid_up_to()].is_ascii());
-    let (text, encoding, damaged) = if is_legacy { WINDOWS_1252 } else { UTF_8 }.decode(bytes);
+    let (text, encoding, damaged) = if is_legacy { legacy } else { UTF_8 }.decode(bytes);
     match text.find(if damaged { '\u{fffd}' } else { '\0' }) {
         None => Ok(text),
         Some(at) => Err(Error::invalid(format_args!(

@@ -49,6 +49,11 @@ impl FrameRate {
         self.numerator.div_ceil(self.denominator)
     }
 
+    /// Whether drop-frame timecode exists at this rate: 29.97 and 59.94.
+    pub fn can_drop_frames(self) -> bool {
+        self.denominator == 1001 && self.numerator.is_multiple_of(30_000)
+    }
+
     /// How long `frames` frames last.
     pub fn duration_of(self, frames: i64) -> Duration {
         let twice = i128::from(frames) * 2_000_000 * i128::from(self.denominator) / i128::from(self.numerator);
@@ -161,9 +166,9 @@ impl Timecode {
     }
 }
 
-/// Drop-frame counting skips the first labels of each minute but every tenth, at 29.97 and 59.94 (SMPTE ST 12-1).
+/// Drop-frame counting skips the first labels of each minute but every tenth (SMPTE ST 12-1).
 fn labels_dropped(rate: FrameRate, drop_frame: bool) -> i64 {
-    if drop_frame && rate.nominal().is_multiple_of(30) { i64::from(rate.nominal() / 15) } else { 0 }
+    if drop_frame && rate.can_drop_frames() { i64::from(rate.nominal() / 15) } else { 0 }
 }
 
 impl FromStr for Timecode {

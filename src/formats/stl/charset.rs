@@ -1,5 +1,6 @@
 //! ISO 6937, the Latin character set of EBU STL (Tech 3264, appendix 2), and spellings for what it lacks.
 
+use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, is_combining_mark};
 
@@ -44,8 +45,8 @@ pub fn encode(c: char, out: &mut Vec<u8>) -> bool {
 }
 
 fn encode_as_it_is(c: char, out: &mut Vec<u8>) -> bool {
-    // Byte 24 is the dollar in ISO 6937 but the currency sign in Tech 3264. Both read A4 as the dollar.
-    if (' '..='~').contains(&c) && c != '$' {
+    // Editions of ISO 6937 put the dollar at 24 or at A4. We read both, and write the later one, as in ASCII.
+    if (' '..='~').contains(&c) {
         out.push(c as u8);
         return true;
     }
@@ -62,6 +63,29 @@ fn encode_as_it_is(c: char, out: &mut Vec<u8>) -> bool {
         }
         ref parts => parts.iter().all(|&part| encode(part, out)),
     }
+}
+
+/// [`encode`], in one of the ISO 8859 tables.
+pub fn encode_in(table: &'static Encoding, c: char, out: &mut Vec<u8>) -> bool {
+    let text = c.to_string();
+    if let (bytes, _, false) = table.encode(&text) {
+        out.extend(bytes.iter());
+        return true;
+    }
+    let plain = match c {
+        '«' | '»' | '“' | '”' => '"',
+        '‘' | '’' => '\'',
+        '—' => '-',
+        '\u{202f}' => ' ',
+        '♪' => '#',
+        _ => c,
+    };
+    let from = out.len();
+    encode(plain, out) && out[from..].is_ascii()
+}
+
+pub fn is_accent(byte: u8) -> bool {
+    (0xc1..=0xcf).contains(&byte)
 }
 
 /// Printable bytes to text.
@@ -89,7 +113,7 @@ pub fn teletext_width(text: &str) -> usize {
     let added = text.chars().filter(|&c| c > 'ÿ').map(|c| {
         bytes.clear();
         encode(c, &mut bytes);
-        bytes.iter().filter(|byte| !(0xc1..=0xcf).contains(*byte)).count().saturating_sub(1)
+        bytes.iter().filter(|&&byte| !is_accent(byte)).count().saturating_sub(1)
     });
     words::width(text) + added.sum::<usize>()
 }
@@ -102,7 +126,7 @@ mod tests {
     fn accents_come_first_and_missing_signs_are_spelt_out() {
         let mut bytes = Vec::new();
         assert!("Œuvre à 5\u{202f}€… ç–$".chars().all(|c| encode(c, &mut bytes)));
-        assert_eq!(bytes, b"\xeauvre \xc1a 5\xa0EUR... \xcbc-\xa4");
+        assert_eq!(bytes, b"\xeauvre \xc1a 5\xa0EUR... \xcbc-$");
         assert_eq!(decode(&bytes), "Œuvre à 5\u{a0}EUR... ç-$");
         assert_eq!(teletext_width("Œuvre à 5 €…"), 16);
         assert!(!encode('語', &mut bytes));

@@ -1,3 +1,58 @@
-//! EBU STL (Tech 3264).
+//! EBU STL (Tech 3264): a header of 1,024 bytes, then blocks of 128 with a cue's times and text.
 
 pub mod charset;
+mod reader;
+mod writer;
+
+use std::ops::Range;
+
+use encoding_rs::Encoding;
+pub use reader::read;
+pub use writer::write;
+
+const HEADER_BYTES: usize = 1024;
+const BLOCK_BYTES: usize = 128;
+
+// The fields of the header (GSI block) that are both read and written.
+const DISK_FORMAT: Range<usize> = 3..11;
+const DISPLAY_STANDARD: usize = 11;
+const CHARACTER_TABLE: Range<usize> = 12..14;
+const LANGUAGE: Range<usize> = 14..16;
+const MAX_ROWS: Range<usize> = 253..255;
+const PROGRAMME_START: Range<usize> = 256..264;
+const USER_AREA: Range<usize> = 448..1024;
+
+/// The header cannot say how a 30-frame timecode counts, and readers assume 29.97 with drop-frame.
+/// For any other counting we write this in the user's area, followed by the frame rate.
+const NON_DROP_NOTE: &str = "Timecode: non-drop, ";
+
+// A text block (TTI).
+const TEXT: Range<usize> = 16..128;
+const LAST_EXTENSION: u8 = 0xff;
+
+// Codes in the text. 0 to 7 are the colours.
+const END_BOX: u8 = 0x0a;
+const START_BOX: u8 = 0x0b;
+const DOUBLE_HEIGHT: u8 = 0x0d;
+const NEW_ROW: u8 = 0x8a;
+const UNUSED: u8 = 0x8f;
+
+const TELETEXT_ROWS: u8 = 23;
+
+/// Character tables 01 to 04. Table 00 is [`charset`].
+const OTHER_TABLES: [&Encoding; 4] =
+    [encoding_rs::ISO_8859_5, encoding_rs::ISO_8859_6, encoding_rs::ISO_8859_7, encoding_rs::ISO_8859_8];
+
+/// Tech 3264, appendix 3: the languages with codes from 01 up, and from 7F down.
+const LANGUAGES_UP: &str = "sq br ca hr cy cs da de en es eo et eu fo fr fy ga gd gl is it se la lv lb lt hu mt nl no \
+                            oc pl pt ro rm sr sk sl fi sv tr nl wa";
+const LANGUAGES_DOWN: &str = "am ar hy as az bm be bn bg my zh cv prs ff ka el gu gn ha he hi id ja kn kk km ko lo mk \
+                              mg ms mo mr nd ne or pap fa pa ps qu ru rue sh sn si so srn sw tg ta tt te th uk ur uz vi zu";
+
+fn languages() -> impl Iterator<Item = (u8, &'static str)> {
+    (1..0x40).zip(LANGUAGES_UP.split(' ')).chain((0x40..=0x7f).rev().zip(LANGUAGES_DOWN.split(' ')))
+}
+
+pub fn is_stl(bytes: &[u8]) -> bool {
+    matches!(bytes.get(DISK_FORMAT), Some([b'S', b'T', b'L', b'0'..=b'9', b'0'..=b'9', b'.', ..]))
+}

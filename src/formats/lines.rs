@@ -1,0 +1,114 @@
+//! The one shape of a cue's text, on the way in and on the way out: single spaces, no empty line,
+//! no control character, and no two spans in a row that look the same.
+
+use super::MAX_TIME;
+use crate::error::{Error, Result};
+use crate::text::words;
+use crate::timeline::{Colour, Cue, Line, Span, Subtitles, Time};
+
+/// How a piece of text looks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Look {
+    pub colour: Colour,
+    pub italic: bool,
+}
+
+impl Look {
+    pub fn of(span: &Span) -> Self {
+        Self { colour: span.colour, italic: span.italic }
+    }
+}
+
+#[derive(Default)]
+pub struct LineBuilder {
+    lines: Vec<Line>,
+    spans: Vec<Span>,
+    /// A space waits for the next word, since a line does not end with one.
+    space: Option<Look>,
+}
+
+impl LineBuilder {
+    pub fn push(&mut self, text: &str, look: Look) {
+        let mut from = 0;
+        for (at, separator) in text.match_indices(|c| is_space(c) || is_unprintable(c)) {
+            self.push_word(&text[from..at], look, text.len() - from);
+            from = at + separator.len();
+            if separator.starts_with(is_space) && !self.spans.is_empty() {
+                self.space.get_or_insert(look);
+            }
+        }
+        self.push_word(&text[from..], look, 0);
+    }
+
+    fn push_word(&mut self, word: &str, look: Look, capacity: usize) {
+        if word.is_empty() {
+            return;
+        }
+        // A space has no look of its own: it joins the word before, unless it came with the word after.
+        let space = self.space.take();
+        match self.spans.last_mut() {
+            Some(last) if Look::of(last) == look => last.text.extend([space.map_or("", |_| " "), word]),
+            last => {
+                let mut text = String::with_capacity(capacity.min(80));
+                match (space, last) {
+                    (Some(space), _) if space == look => text.push(' '),
+                    (Some(_), Some(last)) => last.text.push(' '),
+                    _ => {}
+                }
+                text.push_str(word);
+                self.spans.reserve_exact(usize::from(self.spans.is_empty()));
+                self.spans.push(Span { text, colour: look.colour, italic: look.italic });
+            }
+        }
+    }
+
+    pub fn new_line(&mut self) {
+        let spans = std::mem::take(&mut self.spans);
+        self.space = None;
+        if spans.iter().any(|span| !span.text.trim().is_empty()) {
+            self.lines.push(Line { spans });
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Line> {
+        self.new_line();
+        self.lines
+    }
+}
+
+fn is_space(c: char) -> bool {
+    c == ' ' || (c.is_whitespace() && words::split(c.encode_utf8(&mut [0; 4])).next().is_none())
+}
+
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+pub fn tidy(lines: &[Line]) -> Vec<Line> {
+    let mut builder = LineBuilder::default();
+    for line in lines {
+        line.spans.iter().for_each(|span| builder.push(&span.text, Look::of(span)));
+        builder.new_line();
+    }
+    builder.finish()
+}
+
+/// The cues that show something, tidy and in order of time. Refuses times that no format can hold.
+pub fn cues_to_write(subtitles: &Subtitles) -> Result<Vec<Cue>> {
+    let mut cues = Vec::with_capacity(subtitles.cues.len());
+    for (&Cue { start, end, position, ref lines, .. }, number) in subtitles.cues.iter().zip(1..) {
+        let fault = match () {
+            () if start < Time::ZERO => "starts before the programme",
+            () if end < start => "ends before it starts",
+            () if end >= MAX_TIME => "ends after 1,000 hours",
+            () => {
+                cues.push(Cue { start, end, position, lines: tidy(lines), ..Cue::default() });
+                continue;
+            }
+        };
+        return Err(Error::invalid(format_args!("cue {number} ({start} to {end}) {fault}")));
+    }
+    cues.retain(|cue| !cue.lines.is_empty());
+    cues.sort_by_key(|cue| cue.start);
+    Ok(cues)
+}

@@ -1,0 +1,117 @@
+//! SubRip. It has no specification: this reads what editors and people write.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::markup::{self, TaggedText};
+use super::{Found, colour};
+use crate::error::Result;
+use crate::timeline::{Cue, Position, Subtitles};
+
+const EXAMPLE: &str = "00:00:01,000 --> 00:00:03,500";
+
+/// The tags that players know, and the overrides of SubStation Alpha. Anything else in brackets is text.
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"</?(?i-u:i|b|u|s|br|italic|bold|underline) ?/?>|</?(?i-u:font)( [^<>]*)?>|\{\\[^{}]*\}")
+        .expect("a valid pattern")
+});
+
+pub fn read(text: &str) -> Result<Subtitles> {
+    let mut found = Found::default();
+    let mut current: Option<(Cue, Vec<&str>)> = None;
+    let mut lines = markup::lines(text).map(|line| line.trim_start_matches('\u{feff}').trim()).zip(1..);
+    let mut next_filled = || lines.find(|(line, _)| !line.is_empty());
+    let (mut next, mut previous) = (next_filled(), 0);
+    while let Some((line, number)) = next {
+        next = next_filled();
+        let opens_block = number > previous + 1 || previous == 0;
+        previous = number;
+        if let Some((start, end, _)) = markup::timing(line) {
+            let done = current.replace((Cue { start, end, ..Cue::default() }, Vec::new()));
+            done.map_or(Ok(()), |(cue, text)| found.push(with_text(cue, &text)))?;
+            continue;
+        }
+        let is_number = line.bytes().all(|byte| byte.is_ascii_digit());
+        if is_number && next.is_some_and(|(next, at)| markup::is_timing(next) && (opens_block || at == number + 1)) {
+            continue;
+        }
+        // After a blank line, text goes on with the cue, unless it looks like the start of another.
+        let is_stray = opens_block && current.as_ref().is_none_or(|(_, text)| !text.is_empty());
+        let (line, number) = if is_stray && is_number { next.unwrap_or(("", number + 1)) } else { (line, number) };
+        let is_broken =
+            (is_stray && is_number) || (markup::resembles_timing(line) && (is_stray || line.contains("-->")));
+        match &mut current {
+            Some((_, text)) if !is_broken => text.push(line),
+            _ => return Err(markup::expected_timing(number, line, EXAMPLE)),
+        }
+    }
+    current.map_or(Ok(()), |(cue, text)| found.push(with_text(cue, &text)))?;
+    Ok(found.into_subtitles(None))
+}
+
+fn with_text(mut cue: Cue, lines: &[&str]) -> Cue {
+    let mut text = TaggedText::default();
+    for line in lines {
+        let mut from = 0;
+        for tag in line.contains(['<', '{']).then(|| TAG.find_iter(line)).into_iter().flatten() {
+            text.push(&line[from..tag.start()]);
+            from = tag.end();
+            apply(&tag.as_str()[1..tag.len() - 1].to_ascii_lowercase(), &mut text, &mut cue.position);
+        }
+        text.push(&line[from..]);
+        text.new_line();
+    }
+    Cue { lines: text.finish(), ..cue }
+}
+
+fn apply(tag: &str, text: &mut TaggedText, position: &mut Position) {
+    for command in tag.split('\\').map(str::trim) {
+        match command {
+            "i" | "italic" | "i1" => text.open("i", None),
+            "/i" | "/italic" | "i0" => text.close("i"),
+            "br" | "br/" | "br /" => text.new_line(),
+            "an7" | "an8" | "an9" | "a5" | "a6" | "a7" => *position = Position::Top,
+            "/font" => text.close("font"),
+            _ if command.starts_with("font") => text.open("font", colour_attribute(command).and_then(colour::parse)),
+            _ => {}
+        }
+    }
+}
+
+fn colour_attribute(tag: &str) -> Option<&str> {
+    let value = tag.split_once("color")?.1.trim_start().strip_prefix('=')?.trim_start();
+    value.strip_prefix(['"', '\'']).map_or_else(|| value.split(' ').next(), |quoted| quoted.split(['"', '\'']).next())
+}
+
+pub fn write(cues: &[Cue]) -> String {
+    let mut out = String::new();
+    for (cue, number) in cues.iter().zip(1..) {
+        let times = format!("{} --> {}", cue.start, cue.end).replace('.', ",");
+        let _ = writeln!(out, "{number}\n{times}");
+        if cue.position == Position::Top {
+            out.push_str(r"{\an8}");
+        }
+        let colour_tags = |colour| ["<font color=\"", colour::hex(colour), "\">", "</font>"];
+        markup::write_lines(&mut out, &cue.lines, colour_tags, escape);
+    }
+    out
+}
+
+/// Many players show `&amp;` as it is written, so only what could be taken for markup is escaped.
+fn escape(out: &mut String, text: &str) {
+    for (at, c) in text.char_indices() {
+        let rest = &text[at + c.len_utf8()..];
+        let after_name = || rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+        match c {
+            '<' if rest.starts_with(|c: char| c.is_ascii_alphabetic() || "/!?".contains(c)) => out.push_str("&lt;"),
+            '>' if out.ends_with("--") => out.push_str("&gt;"),
+            '{' if rest.starts_with('\\') => out.push_str("&#123;"),
+            '&' if rest.starts_with(|c: char| c == '#' || c.is_ascii_lowercase()) || after_name().starts_with(';') => {
+                out.push_str("&amp;");
+            }
+            _ => out.push(c),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Reads EBU STL, teletext or open.
+
+use encoding_rs::Encoding;
+
+use super::*;
+use crate::error::{Context, Error, Result};
+use crate::formats::lines::{LineBuilder, Look};
+use crate::formats::{Found, ReadOptions, colour};
+use crate::timeline::{Cue, FrameRate, Line, Position, Subtitles, Time, Timecode};
+
+const ITALICS_ON: u8 = 0x80;
+const ITALICS_OFF: u8 = 0x81;
+/// A cumulative set adds rows to the screen, so it cannot be longer than the screen.
+const MAX_CUMULATIVE: usize = 99;
+
+struct Header {
+    rate: FrameRate,
+    start: Timecode,
+    is_teletext: bool,
+    rows: u8,
+    table: Option<&'static Encoding>,
+    language: Option<&'static str>,
+}
+
+pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
+    let (header, body) = (bytes.split_first_chunk::<HEADER_BYTES>().filter(|_| is_stl(bytes)))
+        .ok_or_else(|| Error::invalid("this is not EBU STL, which starts with a header of 1,024 bytes"))?;
+    let header = Header::parse(header, options)?;
+    let (blocks, rest) = body.as_chunks::<BLOCK_BYTES>();
+    if rest.iter().any(|byte| !b"\0\x1a\r\n".contains(byte)) {
+        return Err(Error::invalid(format_args!("block {}: the file is cut short", blocks.len() + 1)));
+    }
+    let (mut found, mut set, mut text) = (Found::default(), Vec::new(), Vec::new());
+    for (block, number) in blocks.iter().zip(1..) {
+        let [_group, _, _, extension, cumulative, .., row, _justification, comment] = block[..TEXT.start] else {
+            unreachable!("a block's fields take 16 bytes")
+        };
+        // Extensions F0 to FE are reserved, or hold the user's data.
+        if comment == 1 || (0xf0..LAST_EXTENSION).contains(&extension) {
+            continue;
+        }
+        text.extend(block[TEXT].iter().take_while(|&&byte| byte != UNUSED));
+        if extension != LAST_EXTENSION {
+            continue;
+        }
+        let time = |field, has_begun| header.time(field, has_begun).context(format_args!("block {number}"));
+        let start = time(&block[5..9], set.last().is_some_and(|last: &Cue| last.start >= Time::ZERO))?;
+        let end = time(&block[9..13], start >= Time::ZERO)?;
+        let position = if row < header.rows / 2 { Position::Top } else { Position::Bottom };
+        let cue = Cue { start, end, position, lines: header.lines(&text), ..Cue::default() };
+        text.clear();
+        // Statuses 2 and 3 go on with a cumulative set.
+        if !matches!(cumulative, 2 | 3) || set.len() == MAX_CUMULATIVE {
+            push_set(&mut set, &mut found)?;
+        }
+        set.push(cue);
+    }
+    push_set(&mut set, &mut found)?;
+    if !text.is_empty() {
+        return Err(Error::invalid(format_args!("block {}: the file ends before its cue does", blocks.len())));
+    }
+    found.drop_title_card()?;
+    let subtitles = found.into_subtitles(header.language);
+    Ok(Subtitles { frame_rate: Some(header.rate), start_timecode: Some(header.start), ..subtitles })
+}
+
+/// A lone cue as it is. A cumulative set as one cue for each state of the screen.
+fn push_set(set: &mut Vec<Cue>, found: &mut Found) -> Result<()> {
+    if set.len() == 1 {
+        return found.push(set.remove(0));
+    }
+    let mut times: Vec<Time> = set.iter().flat_map(|cue| [cue.start, cue.end]).collect();
+    times.sort();
+    times.dedup();
+    for &[start, end] in times.array_windows() {
+        let shown = set.iter().filter(|cue| cue.start <= start && end <= cue.end);
+        let lines = shown.flat_map(|cue| cue.lines.clone()).collect();
+        found.push(Cue { start, end, position: set[0].position, lines, ..Cue::default() })?;
+    }
+    set.clear();
+    Ok(())
+}
+
+impl Header {
+    fn parse(header: &[u8; HEADER_BYTES], options: &ReadOptions) -> Result<Self> {
+        let field = |range: Range<usize>| String::from_utf8_lossy(&header[range]).trim_matches([' ', '\0']).to_owned();
+        let noted = field(USER_AREA).strip_prefix(NON_DROP_NOTE).and_then(|rate| rate.parse().ok());
+        let declared: FrameRate = match &field(DISK_FORMAT)[3..5] {
+            "23" => "23.976",
+            "29" | "30" => "29.97",
+            "59" | "60" => "59.94",
+            whole => whole,
+        }
+        .parse()
+        .context("the header's disk format code")?;
+        // The programme's rate can tell 30 from 29.97, but cannot change how many frames the timecodes count.
+        let counts_alike = |rate: &FrameRate| rate.nominal() == declared.nominal();
+        let rate = options.frame_rate.filter(counts_alike).or(noted.filter(counts_alike)).unwrap_or(declared);
+        let start = match options.start_timecode {
+            Some(start) => start,
+            None => Timecode { drop_frame: noted.is_none(), ..programme_start(&field(PROGRAMME_START))? },
+        };
+        let table = match field(CHARACTER_TABLE).as_str() {
+            "" | "0" | "00" => None,
+            code => {
+                Some(*code.parse().ok().and_then(|code: usize| OTHER_TABLES.get(code.checked_sub(1)?)).ok_or_else(
+                    || Error::unsupported(format_args!("the header's character table {code:?} is not one of 00 to 04")),
+                )?)
+            }
+        };
+        let is_teletext = matches!(header[DISPLAY_STANDARD], b'1' | b'2');
+        let language = u8::from_str_radix(&field(LANGUAGE), 16).ok();
+        Ok(Self {
+            rate,
+            start: Timecode { drop_frame: start.drop_frame && rate.can_drop_frames(), ..start },
+            is_teletext,
+            rows: field(MAX_ROWS).parse().ok().filter(|&rows| !is_teletext && rows > 3).unwrap_or(TELETEXT_ROWS),
+            table,
+            language: languages().find(|(code, _)| Some(*code) == language).map(|(_, language)| language),
+        })
+    }
+
+    /// The time from the start of the programme, which may run past midnight.
+    fn time(&self, field: &[u8], has_begun: bool) -> Result<Time> {
+        let timecode =
+            Timecode { hours: field[0], minutes: field[1], seconds: field[2], frames: field[3], ..self.start };
+        // Rounding leaves a frame field equal to the rate in many files. It is the next second.
+        if timecode.hours > 23
+            || timecode.minutes.max(timecode.seconds) > 59
+            || u32::from(field[3]) > self.rate.nominal()
+        {
+            let rate = self.rate.nominal();
+            return Err(Error::invalid(format_args!("{timecode} is not a timecode at {rate} frames a second")));
+        }
+        let is_next_day = timecode.hours + 12 <= self.start.hours && (has_begun || self.start.hours == 23);
+        let timecode = Timecode { hours: timecode.hours + 24 * u8::from(is_next_day), ..timecode };
+        Ok(self.rate.time_of(timecode.frame_number(self.rate) - self.start.frame_number(self.rate)))
+    }
+
+    fn lines(&self, text: &[u8]) -> Vec<Line> {
+        let (mut builder, mut look) = (LineBuilder::default(), Look::default());
+        let is_code = |byte: &u8| matches!(byte, ..0x20 | 0x80..0xa0);
+        for piece in text.split_inclusive(is_code) {
+            let code = piece.last().copied().filter(is_code);
+            let printed = &piece[..piece.len() - usize::from(code.is_some())];
+            match self.table {
+                Some(table) => builder.push(&table.decode_without_bom_handling(printed).0, look),
+                None => builder.push(&charset::decode(printed), look),
+            }
+            match code {
+                Some(NEW_ROW) => {
+                    builder.new_line();
+                    look = if self.is_teletext { Look::default() } else { look };
+                }
+                Some(code @ (ITALICS_ON | ITALICS_OFF)) => look.italic = code == ITALICS_ON,
+                // A teletext code takes a column, which shows as a space.
+                Some(code @ ..0x20) => {
+                    builder.push(" ", look);
+                    look.colour = colour::ALL.get(usize::from(code)).copied().unwrap_or(look.colour);
+                }
+                _ => {}
+            }
+        }
+        builder.finish()
+    }
+}
+
+fn programme_start(field: &str) -> Result<Timecode> {
+    if field.is_empty() {
+        return Ok(Timecode::default());
+    }
+    let pairs: Vec<_> = field.as_bytes().chunks(2).map(String::from_utf8_lossy).collect();
+    pairs.join(":").parse().context("the header's start of programme")
+}

@@ -1,0 +1,209 @@
+//! Writes EBU STL for teletext: boxed, centred, double-height rows.
+//! It cannot hold italics, black text, or a change of colour inside a word.
+
+use encoding_rs::Encoding;
+use unicode_normalization::UnicodeNormalization;
+
+use super::*;
+use crate::error::{Context, Error, Result};
+use crate::timeline::{Colour, Cue, FrameRate, Line, Position, Subtitles, Time, Timecode};
+
+const COLUMNS: usize = 40;
+/// Double-height rows from 2 to 22.
+const MAX_LINES: usize = 11;
+/// A cue's number takes two bytes.
+const MAX_CUES: usize = 0xffff;
+/// Extension numbers stop at EF, and the header counts blocks in five digits.
+const MAX_EXTENSIONS: usize = 0xf0;
+const MAX_BLOCKS: usize = 99_999;
+const CENTRED: u8 = 2;
+
+/// How times become timecodes.
+struct Clock {
+    rate: FrameRate,
+    start: i64,
+    drop_frame: bool,
+}
+
+pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
+    let clock = Clock::new(subtitles.frame_rate.unwrap_or_default(), subtitles.start_timecode)?;
+    let table = character_table(cues);
+    let mut out = vec![b' '; HEADER_BYTES];
+    let mut too_wide = Vec::new();
+    for (cue, number) in cues.iter().zip(1..) {
+        let subject = format_args!("cue {number} at {}", cue.start);
+        let (text, columns) = text_field(&cue.lines, table.map(|table| OTHER_TABLES[table])).context(subject)?;
+        too_wide.extend((columns > COLUMNS).then_some((cue.start, columns)));
+        push_blocks(&mut out, cue, number, &text, &clock).context(subject)?;
+    }
+    if let Some((first, _)) = too_wide.first() {
+        let count = too_wide.len();
+        tracing::warn!(
+            "{count} cues, the first at {first}, pass teletext's 40 columns: `cartouche subtitle` breaks them again"
+        );
+    }
+    let blocks = (out.len() - HEADER_BYTES) / BLOCK_BYTES;
+    if cues.len() > MAX_CUES || blocks > MAX_BLOCKS {
+        return Err(Error::over_limit(format_args!("EBU STL holds at most {MAX_CUES} cues in {MAX_BLOCKS} blocks")));
+    }
+
+    let primary = subtitles.language.split(['-', '_']).next().unwrap_or_default().to_ascii_lowercase();
+    let language = languages().find(|(_, language)| *language == primary).map_or(0, |(code, _)| code);
+    let disk_format = if clock.rate.fraction() == (24000, 1001) { 23 } else { clock.rate.nominal() };
+    let columns = too_wide.iter().map(|&(_, columns)| columns.min(99)).max().unwrap_or(COLUMNS);
+    let today = chrono::Utc::now().format("%y%m%d");
+    let digits = |time| clock.timecode(time).map(|fields| fields.map(|field| format!("{field:02}")).concat());
+    let mut set = |at: usize, value: &str| out[at..at + value.len()].copy_from_slice(value.as_bytes());
+    set(0, &format!("850STL{disk_format}.01"));
+    set(DISPLAY_STANDARD, "2");
+    set(CHARACTER_TABLE.start, &format!("{:02}", table.map_or(0, |table| table + 1)));
+    set(LANGUAGE.start, &format!("{language:02X}"));
+    // Created, revised, revision number; blocks, cues, groups; columns, rows; "the timecodes are for use".
+    set(224, &format!("{today}{today}00{blocks:05}{:05}001{columns}{TELETEXT_ROWS}1", cues.len()));
+    // The start, the first cue; disk 1 of 1; the country of origin.
+    let first = digits(cues.first().map_or(Time::ZERO, |cue| cue.start))?;
+    set(
+        PROGRAMME_START.start,
+        &format!("{}{first}11{}", digits(Time::ZERO)?, if primary == "fr" { "FRA" } else { "" }),
+    );
+    if clock.rate.nominal() == 30 && !clock.drop_frame {
+        set(USER_AREA.start, &format!("{NON_DROP_NOTE}{}", clock.rate));
+    }
+    Ok(out)
+}
+
+impl Clock {
+    fn new(programme: FrameRate, start: Option<Timecode>) -> Result<Self> {
+        // Above 30 frames a second, timecode counts pairs of frames. A rate that is not television's is timed at 25.
+        let (numerator, denominator) = programme.fraction();
+        let rate = match (programme.nominal(), denominator) {
+            (24 | 25 | 30, 1) | (24 | 30, 1001) => programme,
+            (48 | 50 | 60, 1) | (48 | 60, 1001) => FrameRate::new(numerator / 2, denominator)?,
+            _ => FrameRate::default(),
+        };
+        let drop_frame = rate.can_drop_frames() && start.is_none_or(|start| start.drop_frame);
+        let start = start.unwrap_or_default();
+        if u32::from(start.frames) >= programme.nominal() {
+            let rate = programme.nominal();
+            return Err(Error::invalid(format_args!(
+                "start_timecode: {start} is not a timecode at {rate} frames a second"
+            )));
+        }
+        let frames = (u32::from(start.frames) * rate.nominal() / programme.nominal()) as u8;
+        Ok(Self { rate, start: Timecode { frames, drop_frame, ..start }.frame_number(rate), drop_frame })
+    }
+
+    fn timecode(&self, time: Time) -> Result<[u8; 4]> {
+        let frame = self.rate.nearest_frame(time);
+        if frame >= (Timecode { hours: 24, drop_frame: self.drop_frame, ..Timecode::default() }).frame_number(self.rate)
+        {
+            return Err(Error::over_limit("EBU STL holds at most 24 hours"));
+        }
+        let timecode = Timecode::of_frame(self.start + frame, self.rate, self.drop_frame);
+        Ok([timecode.hours, timecode.minutes, timecode.seconds, timecode.frames])
+    }
+}
+
+/// The index in `OTHER_TABLES` of the alphabet that the text is in, if it is not Latin.
+fn character_table(cues: &[Cue]) -> Option<usize> {
+    let spans = cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans);
+    let mut letters = spans.flat_map(|span| span.text.chars()).filter(|&c| c > '\u{36f}' && c.is_alphabetic());
+    let letter = letters.find(|&c| !charset::encode(c, &mut Vec::new()))?.to_string();
+    OTHER_TABLES.iter().position(|table| !table.encode(&letter).2)
+}
+
+/// A cue's text, and the columns of its widest row.
+fn text_field(lines: &[Line], table: Option<&'static Encoding>) -> Result<(Vec<u8>, usize)> {
+    if lines.len() > MAX_LINES {
+        return Err(Error::over_limit(format_args!("teletext holds at most {MAX_LINES} lines")));
+    }
+    let (mut text, mut widest) = (Vec::with_capacity(TEXT.len()), 0);
+    for line in lines {
+        if !text.is_empty() {
+            text.extend([NEW_ROW; 2]);
+        }
+        let row_start = text.len();
+        text.push(DOUBLE_HEIGHT);
+        let mut current = Colour::White;
+        for (index, (word, colour)) in coloured_words(line).into_iter().enumerate() {
+            // A colour code shows as a space, so it takes the place of one.
+            let code = (std::mem::replace(&mut current, colour) != colour).then_some(colour as u8);
+            match index {
+                0 => text.extend(code.into_iter().chain([START_BOX; 2])),
+                _ => text.push(code.unwrap_or(b' ')),
+            }
+            encode(&word, table, &mut text)?;
+        }
+        let is_accent = |byte: &&u8| table.is_none() && charset::is_accent(**byte);
+        let columns = text.len() - row_start - text[row_start..].iter().filter(is_accent).count();
+        text.extend(std::iter::repeat_n(END_BOX, COLUMNS.saturating_sub(columns).min(2)));
+        widest = widest.max(columns);
+    }
+    Ok((text, widest))
+}
+
+/// Each word, in the colour of its first letter.
+fn coloured_words(line: &Line) -> Vec<(String, Colour)> {
+    let mut words = vec![(String::new(), Colour::White)];
+    let mut has_letter = false;
+    for span in &line.spans {
+        for (index, piece) in span.text.split(' ').enumerate() {
+            if index > 0 {
+                words.push((String::new(), Colour::White));
+                has_letter = false;
+            }
+            let (word, colour) = words.last_mut().expect("there is a word");
+            if !has_letter && !piece.is_empty() {
+                *colour = if span.colour == Colour::Black { Colour::White } else { span.colour };
+                has_letter = piece.contains(char::is_alphanumeric);
+            }
+            word.push_str(piece);
+        }
+    }
+    words
+}
+
+fn encode(word: &str, table: Option<&'static Encoding>, out: &mut Vec<u8>) -> Result<()> {
+    let mut encode = |c: char| match table {
+        None => charset::encode(c, out),
+        Some(table) => charset::encode_in(table, c, out),
+    };
+    // An accent that no letter took in composing has no place of its own.
+    let mut letters = word.nfc().filter(|&c| !('\u{300}'..='\u{36f}').contains(&c));
+    match letters.find(|&c| !encode(c)) {
+        None => Ok(()),
+        Some(c) => Err(Error::unsupported(format_args!(
+            "EBU STL has no character {c:?} (U+{:04X}): change the text, or write TTML",
+            u32::from(c)
+        ))),
+    }
+}
+
+fn push_blocks(out: &mut Vec<u8>, cue: &Cue, number: usize, text: &[u8], clock: &Clock) -> Result<()> {
+    let row = match cue.position {
+        Position::Top => 2,
+        Position::Bottom => TELETEXT_ROWS + 1 - 2 * cue.lines.len() as u8,
+    };
+    let (mut rest, mut extension) = (text, 0);
+    loop {
+        // The last block ends with an unused byte, and an accent stays in the block of its letter.
+        let is_last = rest.len() < TEXT.len();
+        let size =
+            if is_last { rest.len() } else { TEXT.len() - usize::from(charset::is_accent(rest[TEXT.len() - 1])) };
+        if extension == MAX_EXTENSIONS {
+            return Err(Error::over_limit("the text is too long for EBU STL"));
+        }
+        out.push(0);
+        out.extend((number as u16).to_le_bytes());
+        out.extend([if is_last { LAST_EXTENSION } else { extension as u8 }, 0]);
+        out.extend(clock.timecode(cue.start)?);
+        out.extend(clock.timecode(cue.end)?);
+        out.extend([row, CENTRED, 0]);
+        out.extend(&rest[..size]);
+        out.extend(std::iter::repeat_n(UNUSED, TEXT.len() - size));
+        if is_last {
+            return Ok(());
+        }
+        (rest, extension) = (&rest[size..], extension + 1);
+    }
+}

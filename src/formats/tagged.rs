@@ -1,0 +1,100 @@
+//! Text with `<eol>` after a line and `<eob>` after a cue, one sentence a line, as in MuST-Cinema. It has no times.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Found;
+use super::lines::{LineBuilder, Look};
+use crate::error::Result;
+use crate::timeline::{Cue, Duration, Subtitles, Time};
+
+pub const END_OF_LINE: &str = "<eol>";
+pub const END_OF_CUE: &str = "<eob>";
+
+/// Stand-in times give each cue this long a character, this long at the least, and this gap.
+const CHARACTER_TIME: Duration = Duration::from_millis(80);
+const LEAST_TIME: Duration = Duration::from_millis(1000);
+const GAP: Duration = Duration::from_millis(200);
+
+/// What follows the `&` of a tag that was escaped, once or more.
+static ESCAPED: LazyLock<Regex> = LazyLock::new(|| Regex::new("&((?:amp;)*lt;eo[lb]>)").expect("a valid pattern"));
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece<'a> {
+    Text(Cow<'a, str>),
+    EndOfLine,
+    EndOfCue,
+}
+
+pub(super) fn has_tags(text: &str) -> bool {
+    text.contains(END_OF_CUE) || text.contains(END_OF_LINE)
+}
+
+/// The pieces of each line of the file. An empty line is a sentence with none.
+pub fn sentences(text: &str) -> impl Iterator<Item = Vec<Piece<'_>>> {
+    super::markup::lines(text.trim_end()).map(|sentence| {
+        let mut pieces = Vec::new();
+        for (cue, text) in sentence.split(END_OF_CUE).enumerate() {
+            pieces.extend((cue > 0).then_some(Piece::EndOfCue));
+            for (line, text) in text.split(END_OF_LINE).map(str::trim).enumerate() {
+                pieces.extend((line > 0).then_some(Piece::EndOfLine));
+                pieces.extend((!text.is_empty()).then(|| Piece::Text(unescape(text))));
+            }
+        }
+        pieces
+    })
+}
+
+/// The cues, one after another at an easy reading speed.
+pub(super) fn read(text: &str) -> Result<Subtitles> {
+    let (mut found, mut builder, mut start) = (Found::default(), LineBuilder::default(), Time::ZERO);
+    let closed = sentences(text).flat_map(|mut pieces| {
+        pieces.extend(matches!(pieces.last(), Some(Piece::Text(_))).then_some(Piece::EndOfCue));
+        pieces
+    });
+    for piece in closed.chain([Piece::EndOfCue]) {
+        match piece {
+            Piece::Text(text) => builder.push(&text, Look::default()),
+            Piece::EndOfLine => builder.new_line(),
+            Piece::EndOfCue => {
+                let cue = Cue { start, lines: std::mem::take(&mut builder).finish(), ..Cue::default() };
+                let end = start + LEAST_TIME.max(CHARACTER_TIME * cue.characters() as i64);
+                start = if cue.lines.is_empty() { start } else { end + GAP };
+                found.push(Cue { end, ..cue })?;
+            }
+        }
+    }
+    Ok(found.into_subtitles(None))
+}
+
+pub(super) fn write(cues: &[Cue]) -> String {
+    let mut out = String::new();
+    for (cue, number) in cues.iter().zip(1..) {
+        for (line, count) in cue.lines.iter().zip(1..) {
+            let tag = if count < cue.lines.len() { END_OF_LINE } else { END_OF_CUE };
+            let ends_sentence = tag == END_OF_CUE && (number == cues.len() || cue.ends_sentence());
+            out.extend([&*escape(&line.text()), " ", tag, if ends_sentence { "\n" } else { " " }]);
+        }
+    }
+    out
+}
+
+/// Keeps a tag that is part of the text from being read as a break.
+pub fn escape(text: &str) -> Cow<'_, str> {
+    if !text.contains('>') {
+        return text.into();
+    }
+    ESCAPED.replace_all(text, "&amp;$1").replace(END_OF_LINE, "&lt;eol>").replace(END_OF_CUE, "&lt;eob>").into()
+}
+
+fn unescape(text: &str) -> Cow<'_, str> {
+    if !text.contains('>') {
+        return text.into();
+    }
+    ESCAPED.replace_all(text, |found: &regex::Captures| match found[1].strip_prefix("amp;") {
+        Some(rest) => format!("&{rest}"),
+        None => found[1].replace("lt;", "<"),
+    })
+}

@@ -1,0 +1,122 @@
+//! The body and the regions, with each element's styles looked up and its times made absolute (TTML1, 10.4).
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::style::{Style, Styles};
+use super::time::Clock;
+use super::xml::{Element, Node};
+use crate::error::Result;
+use crate::timeline::Time;
+
+/// The end of what has none.
+pub const NEVER: Time = Time::from_micros(i64::MAX / 2);
+
+pub struct Document<'a> {
+    pub initial: Style,
+    pub regions: Vec<Content<'a>>,
+    pub body: Option<Content<'a>>,
+}
+
+pub struct Content<'a> {
+    pub name: &'static str,
+    /// Not cut to the parent's.
+    pub active: Range<Time>,
+    /// The element states a begin, and an end that is no later.
+    pub is_reversed: bool,
+    pub style: Style,
+    /// What `set` changes, and when.
+    pub changes: Vec<(Range<Time>, Style)>,
+    /// An index in the document's regions.
+    pub region: Option<usize>,
+    pub children: Vec<Child<'a>>,
+}
+
+pub enum Child<'a> {
+    Element(Content<'a>),
+    Text(&'a str),
+    Break,
+}
+
+struct Builder<'a> {
+    clock: &'a Clock,
+    styles: Styles<'a>,
+    regions: HashMap<&'a str, usize>,
+    source: &'a str,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(root: &'a Element<'a>, clock: &'a Clock, source: &'a str) -> Result<Self> {
+        let in_head = |section, name| {
+            root.named("head").flat_map(move |head| head.named(section)).flat_map(move |section| section.named(name))
+        };
+        let ids = in_head("layout", "region").zip(0..).filter_map(|(region, at)| Some((region.attribute("id")?, at)));
+        let mut builder = Builder { clock, styles: Styles::new(root), regions: ids.collect(), source };
+        let keeps_lines = root.attribute("space") == Some("preserve");
+        let mut build = |element| builder.build(element, Time::ZERO, false, keeps_lines);
+        Ok(Self {
+            initial: in_head("styling", "initial")
+                .try_fold(Style::default(), |all, one| build(one).map(|one| one.style.over(all)))?,
+            regions: in_head("layout", "region").map(&mut build).collect::<Result<_>>()?,
+            body: root.named("body").next().map(build).transpose()?,
+        })
+    }
+}
+
+impl<'a> Builder<'a> {
+    /// `from` is what the element's times count from: its parent's begin or, in a sequence, its elder's end.
+    fn build(
+        &mut self,
+        element: &'a Element<'a>,
+        from: Time,
+        in_sequence: bool,
+        keeps_lines: bool,
+    ) -> Result<Content<'a>> {
+        let (clock, source) = (self.clock, self.source);
+        let here = |error| element.locate(error, source);
+        let length = |name| element.attribute(name).map(|text| clock.parse(text)).transpose().map_err(here);
+        let (offset, end, duration) = (length("begin")?, length("end")?, length("dur")?);
+        let begin = NEVER.min(from + offset.unwrap_or_default());
+        let is_sequence = element.attribute("timeContainer") == Some("seq");
+        let keeps_lines = element.attribute("space").map_or(keeps_lines, |space| space == "preserve");
+
+        let (mut children, mut changes) = (Vec::with_capacity(element.children.len()), Vec::new());
+        let mut implied_end = if matches!(element.name, "region" | "set") && !in_sequence { NEVER } else { begin };
+        for node in &element.children {
+            match node {
+                // In a sequence, bare text lasts no time.
+                Node::Text(_) if is_sequence => {}
+                Node::Text(text) => {
+                    for (index, line) in text.split(|c| keeps_lines && c == '\n').enumerate() {
+                        children.extend((index > 0).then_some(Child::Break).into_iter().chain([Child::Text(line)]));
+                    }
+                    implied_end = NEVER;
+                }
+                Node::Element(child) if child.name == "br" => {
+                    children.push(Child::Break);
+                    implied_end = if is_sequence { implied_end } else { NEVER };
+                }
+                Node::Element(child) if matches!(child.name, "div" | "p" | "span" | "set") => {
+                    let child =
+                        self.build(child, if is_sequence { implied_end } else { begin }, is_sequence, keeps_lines)?;
+                    implied_end = implied_end.max(child.active.end);
+                    match child.name {
+                        "set" => changes.push((child.active, child.style)),
+                        _ => children.push(Child::Element(child)),
+                    }
+                }
+                Node::Element(_) => {}
+            }
+        }
+        let stated_end = end.map(|end| from + end).into_iter().chain(duration.map(|duration| begin + duration)).min();
+        Ok(Content {
+            name: element.name,
+            active: begin..NEVER.min(stated_end.unwrap_or(implied_end)),
+            is_reversed: offset.is_some() && end.is_some() && end <= offset,
+            style: self.styles.specified(element).map_err(here)?,
+            changes,
+            region: element.attribute("region").and_then(|id| self.regions.get(id).copied()),
+            children,
+        })
+    }
+}

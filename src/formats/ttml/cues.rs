@@ -1,0 +1,160 @@
+//! Content to cues: one for each state that a paragraph goes through in a region.
+//! Paragraphs that show together stay apart, so that `check` can see the overlap.
+
+use std::ops::Range;
+
+use super::content::{Child, Content, Document, NEVER};
+use super::style::Style;
+use crate::error::{Error, Result};
+use crate::formats::Found;
+use crate::formats::lines::{LineBuilder, Look};
+use crate::timeline::{Cue, Duration, Time};
+
+/// What has no end stays this long after the last change, as in ttconv.
+const LAST_STAY: Duration = Duration::from_millis(10_000);
+/// Timed spans can ask for output that grows with the square of the input. A step is a byte of text laid out.
+const MAX_STEPS: usize = 200_000_000;
+const STEPS_AN_ELEMENT: usize = 16;
+
+struct Finder<'a> {
+    document: &'a Document<'a>,
+    found: Found,
+    steps: usize,
+}
+
+pub fn find(document: &Document, origin: Duration) -> Result<Found> {
+    let mut finder = Finder { document, found: Found::default(), steps: 0 };
+    if let Some(body) = &document.body {
+        finder.descend(&mut vec![body])?;
+    }
+    let mut found = finder.found;
+    let last_change = found.0.iter().flat_map(|cue| [cue.start, cue.end]).filter(|&time| time < NEVER).max();
+    for cue in &mut found.0 {
+        cue.end = last_change.filter(|_| cue.end == NEVER).map_or(cue.end, |last| last + LAST_STAY) - origin;
+        cue.start = cue.start - origin;
+    }
+    found.drop_title_card()?;
+    Ok(found)
+}
+
+impl<'a> Finder<'a> {
+    /// `path` runs from the body to the element to look in.
+    fn descend(&mut self, path: &mut Vec<&'a Content<'a>>) -> Result<()> {
+        let element = path[path.len() - 1];
+        if element.name == "p" {
+            let mut regions: Vec<usize> = path.iter().find_map(|element| element.region).into_iter().collect();
+            if regions.is_empty() {
+                visit(element, &mut |element| regions.extend(element.region));
+                regions.sort_unstable();
+                regions.dedup();
+            }
+            if regions.is_empty() {
+                return self.paragraph(path, None);
+            }
+            return regions.into_iter().try_for_each(|region| self.paragraph(path, Some(region)));
+        }
+        for child in &element.children {
+            if let Child::Element(child) = child {
+                path.push(child);
+                self.descend(path)?;
+                path.pop();
+            }
+        }
+        Ok(())
+    }
+
+    fn paragraph(&mut self, path: &[&Content], region: Option<usize>) -> Result<()> {
+        let (&paragraph, parents) = path.split_last().expect("a path ends at its paragraph");
+        let frame = region.map(|region| &self.document.regions[region]);
+        let around = || frame.into_iter().chain(parents.iter().copied());
+        let position = frame.map(|frame| frame.style.over(self.document.initial).position()).unwrap_or_default();
+
+        let Range { start, end } = paragraph.active;
+        let mut times = vec![start, end];
+        // A paragraph that ends before it begins is never shown. It is kept as a fault to report.
+        if !paragraph.is_reversed {
+            let mut note = |element: &Content| {
+                let ranges = element.changes.iter().map(|change| &change.0).chain([&element.active]);
+                times.extend(ranges.flat_map(|range| [range.start, range.end]));
+            };
+            around().for_each(&mut note);
+            visit(paragraph, &mut note);
+            self.spend(times.len() * STEPS_AN_ELEMENT)?;
+            times.retain(|time| (start..=end).contains(time));
+            times.sort_unstable();
+            times.dedup();
+        }
+        let first = self.found.0.len();
+        for &[start, end] in times.array_windows() {
+            let mut layout = Layout { at: start, region, builder: LineBuilder::default(), steps: 0 };
+            let inherited = around().try_fold(self.document.initial, |style, element| layout.enter(element, style));
+            if let Some(inherited) = inherited {
+                let is_inside = region.is_none() || parents.iter().any(|parent| parent.region.is_some());
+                layout.lay_out(paragraph, inherited, is_inside);
+            }
+            self.spend(layout.steps)?;
+            let lines = layout.builder.finish();
+            match self.found.0[first..].last_mut() {
+                Some(last) if last.end == start && last.lines == lines => last.end = end,
+                _ => self.found.push(Cue { start, end, position, lines, ..Cue::default() })?,
+            }
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        if self.steps > MAX_STEPS {
+            return Err(Error::over_limit("too many timed spans: the cues would pass the limit of 200 MB of text"));
+        }
+        Ok(())
+    }
+}
+
+fn visit(element: &Content, action: &mut impl FnMut(&Content)) {
+    action(element);
+    for child in &element.children {
+        if let Child::Element(child) = child {
+            visit(child, action);
+        }
+    }
+}
+
+/// A paragraph's text in one region at one time.
+struct Layout {
+    at: Time,
+    region: Option<usize>,
+    builder: LineBuilder,
+    steps: usize,
+}
+
+impl Layout {
+    /// The style inside an element, if it is shown.
+    fn enter(&mut self, element: &Content, inherited: Style) -> Option<Style> {
+        self.steps += STEPS_AN_ELEMENT * (1 + element.changes.len());
+        let is_active = element.active.contains(&self.at) || (element.is_reversed && element.name == "p");
+        let changes = element.changes.iter().filter(|change| change.0.contains(&self.at));
+        let style = changes.fold(element.style, |style, change| change.1.over(style));
+        let is_here = element.region.is_none() || element.region == self.region;
+        (is_active && is_here && style.displayed != Some(false)).then(|| style.over(inherited))
+    }
+
+    /// Text shows only inside an element that names the region.
+    fn lay_out(&mut self, element: &Content, inherited: Style, is_inside: bool) {
+        let Some(style) = self.enter(element, inherited) else { return };
+        let is_inside = is_inside || element.region.is_some();
+        let look = Look { colour: style.colour.unwrap_or_default(), italic: style.italic.unwrap_or_default() };
+        for child in &element.children {
+            self.steps += STEPS_AN_ELEMENT;
+            match child {
+                Child::Element(child) => self.lay_out(child, style, is_inside),
+                Child::Text(text) if is_inside => {
+                    self.steps += text.len();
+                    self.builder.push(if style.visible == Some(false) { " " } else { text }, look);
+                }
+                Child::Break if is_inside => self.builder.new_line(),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! TTML. Reads TTML1, IMSC text and EBU-TT; writes EBU-TT-D and France TV's dialect.
+//!
+//! Reading goes from `xml` to `content`, with its `time` and `style` worked out, and then to `cues`.
+
+mod content;
+mod cues;
+mod style;
+mod time;
+mod writer;
+mod xml;
+
+pub use writer::write;
+
+use super::ReadOptions;
+use crate::error::Result;
+use crate::timeline::Subtitles;
+
+pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
+    let text = xml::decode(bytes)?;
+    let root = xml::parse(&text)?;
+    let clock = time::Clock::new(&root, options).map_err(|error| root.locate(error, &text))?;
+    let document = content::Document::new(&root, &clock, &text)?;
+    let subtitles = cues::find(&document, clock.origin())?.into_subtitles(root.attribute("lang"));
+    Ok(Subtitles { frame_rate: clock.known_rate(), start_timecode: clock.start, ..subtitles })
+}

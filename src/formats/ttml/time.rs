@@ -1,0 +1,136 @@
+//! Time expressions (TTML1, 10.3.1) and the parameters that give them their meaning (6.2).
+
+use super::xml::{Element, Node, START_OF_PROGRAMME};
+use crate::error::{Error, Result};
+use crate::formats::{MAX_TIME, ReadOptions};
+use crate::timeline::{Duration, FrameRate, Time, Timecode};
+
+pub struct Clock {
+    rate: FrameRate,
+    /// The document declares its rate, or counts in frames.
+    has_frames: bool,
+    sub_frames: f64,
+    ticks_a_second: f64,
+    /// Times are timecodes, not lengths of time.
+    is_smpte: bool,
+    drop_frame: bool,
+    pub start: Option<Timecode>,
+}
+
+impl Clock {
+    pub fn new(root: &Element, options: &ReadOptions) -> Result<Self> {
+        let whole = |name: &str, text: &str| {
+            let number = text.parse::<u32>().ok().filter(|&number| number > 0);
+            number.ok_or_else(|| Error::invalid(format_args!("ttp:{name}: {text:?} is not a whole number above 0")))
+        };
+        let parameter = |name| root.attribute(name).map(|text| whole(name, text)).transpose();
+        let declared = match (root.attribute("frameRate"), root.attribute("frameRateMultiplier")) {
+            (None, None) => None,
+            (Some(rate), None) => Some(rate.parse()?),
+            (_, Some(multiplier)) => {
+                let (above, below) = multiplier.split_once([' ', ':']).unwrap_or((multiplier, ""));
+                let part = |text: &str| whole("frameRateMultiplier", text.trim());
+                Some(FrameRate::new(parameter("frameRate")?.unwrap_or(30).saturating_mul(part(above)?), part(below)?)?)
+            }
+        };
+        let has_frame_from = |least| {
+            let passes = |time: &str| {
+                time.split(':').nth(3).and_then(|frames| decimal(frames.split('.').next()?)) >= Some(least)
+            };
+            root.find(&|element| ["begin", "end", "dur"].iter().any(|name| element.attribute(name).is_some_and(passes)))
+                .is_some()
+        };
+        // TTML's default is 30, but France TV counts 25 without saying so.
+        let is_french = root.attribute("lang").is_some_and(|language| language.to_ascii_lowercase().starts_with("fr"));
+        let rate = match declared.or(options.frame_rate) {
+            Some(rate) => rate,
+            None => FrameRate::new(if is_french && !has_frame_from(25.0) { 25 } else { 30 }, 1)?,
+        };
+        let unsupported = |what: &str| Err(Error::unsupported(format_args!("{what} is not supported")));
+        let (is_smpte, drop_frame) = match (root.attribute("timeBase"), root.attribute("dropMode")) {
+            (Some("clock"), _) => return unsupported("the time of day (ttp:timeBase=\"clock\")"),
+            (Some("smpte"), Some("dropPAL")) => return unsupported("ttp:dropMode=\"dropPAL\""),
+            (Some("smpte"), mode) => (true, mode == Some("dropNTSC")),
+            _ => (false, false),
+        };
+        let start = root.named("head").find_map(|head| head.find(&|element| element.name == START_OF_PROGRAMME));
+        let start = match start.and_then(|start| start.children.first()) {
+            Some(Node::Text(text)) if is_smpte => Some(text.parse()?),
+            _ => None,
+        };
+        let sub_frames = f64::from(parameter("subFrameRate")?.unwrap_or(1));
+        let default_ticks = declared.map_or(1.0, |rate| frames_a_second(rate) * sub_frames);
+        Ok(Self {
+            rate,
+            has_frames: declared.is_some() || has_frame_from(0.0),
+            sub_frames,
+            ticks_a_second: parameter("tickRate")?.map_or(default_ticks, f64::from),
+            is_smpte,
+            drop_frame,
+            start: options.start_timecode.or(start).map(|start| Timecode { drop_frame, ..start }),
+        })
+    }
+
+    pub fn known_rate(&self) -> Option<FrameRate> {
+        self.has_frames.then_some(self.rate)
+    }
+
+    /// What to take from the document's times so that the programme starts at zero.
+    pub fn origin(&self) -> Duration {
+        self.rate.duration_of(self.start.filter(|_| self.is_smpte).map_or(0, |start| start.frame_number(self.rate)))
+    }
+
+    pub fn parse(&self, text: &str) -> Result<Duration> {
+        let seconds = if text.contains(':') { self.clock_time(text) } else { self.offset_time(text) };
+        seconds.map(Duration::from_seconds).filter(|&length| Time::ZERO + length < MAX_TIME).ok_or_else(|| {
+            let (text, rate) = (text.chars().take(40).collect::<String>(), self.rate.nominal());
+            Error::invalid(format_args!(
+                "{text:?} is not a time: write 00:00:01.500, 1.5s, or 00:00:01:12 with frames below {rate}"
+            ))
+        })
+    }
+
+    fn clock_time(&self, text: &str) -> Option<f64> {
+        let mut fields = text.splitn(4, [':', ';']);
+        let mut field = || decimal(fields.next()?);
+        let (hours, minutes, seconds) = (field()?, field()?, field()?);
+        let frames = fields.next().unwrap_or("0");
+        let (frames, sub_frames) = frames.split_once('.').unwrap_or((frames, "0"));
+        let (frames, nominal) = (decimal(frames)?, f64::from(self.rate.nominal()));
+        if minutes >= 60.0 || seconds >= 61.0 || frames > nominal {
+            return None;
+        }
+        let (frames, minutes) = (frames + decimal(sub_frames)? / self.sub_frames, hours * 60.0 + minutes);
+        if !self.is_smpte {
+            return Some(minutes * 60.0 + seconds + frames / frames_a_second(self.rate));
+        }
+        let (hours, minutes) = (u8::try_from(minutes as u64 / 60).ok()?, (minutes % 60.0) as u8);
+        let minute = Timecode { hours, minutes, drop_frame: self.drop_frame, ..Timecode::default() };
+        Some((minute.frame_number(self.rate) as f64 + seconds * nominal + frames) / frames_a_second(self.rate))
+    }
+
+    fn offset_time(&self, text: &str) -> Option<f64> {
+        let (count, metric) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let unit = match metric {
+            "h" => 3600.0,
+            "m" => 60.0,
+            "s" | "" => 1.0,
+            "ms" => 0.001,
+            "f" => 1.0 / frames_a_second(self.rate),
+            "t" => 1.0 / self.ticks_a_second,
+            _ => return None,
+        };
+        Some(decimal(count)? * unit)
+    }
+}
+
+fn frames_a_second(rate: FrameRate) -> f64 {
+    let (numerator, denominator) = rate.fraction();
+    f64::from(numerator) / f64::from(denominator)
+}
+
+/// Digits, with a dot or a comma before the fraction.
+fn decimal(text: &str) -> Option<f64> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
+    text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|_| is_plain)
+}

@@ -1,0 +1,134 @@
+//! Writes EBU-TT-D (Tech 3380), which is also IMSC text, and the dialect that France TV publishes.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use quick_xml::escape::partial_escape;
+
+use crate::formats::colour;
+use crate::settings::TtmlDialect;
+use crate::timeline::{Colour, Cue, FrameRate, Position, Span, Time};
+
+const NAMESPACES: &str = r#"xmlns="http://www.w3.org/ns/ttml" xmlns:ttp="http://www.w3.org/ns/ttml#parameter" xmlns:tts="http://www.w3.org/ns/ttml#styling""#;
+
+/// The charter's translucent black band.
+const BAND: &str = "#000000C2";
+
+pub fn write(cues: &[Cue], language: &str, dialect: TtmlDialect) -> String {
+    let mut out = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    let language = language_tag(language);
+    match dialect {
+        TtmlDialect::EbuTtD => ebu_tt_d(&mut out, cues, &language),
+        TtmlDialect::Francetv => france_tv(&mut out, cues, &language),
+    }
+    .expect("a String takes any text");
+    out + "</tt>\n"
+}
+
+fn ebu_tt_d(out: &mut String, cues: &[Cue], language: &str) -> std::fmt::Result {
+    writeln!(
+        out,
+        r#"<tt {NAMESPACES} xmlns:ebuttm="urn:ebu:tt:metadata" xmlns:ebutts="urn:ebu:tt:style" ttp:timeBase="media" ttp:cellResolution="50 30" xml:lang="{language}">
+  <head>
+    <metadata>
+      <ebuttm:documentMetadata>
+        <ebuttm:conformsToStandard>urn:ebu:tt:distribution:2018-04</ebuttm:conformsToStandard>
+        <ebuttm:conformsToStandard>http://www.w3.org/ns/ttml/profile/imsc1/text</ebuttm:conformsToStandard>
+      </ebuttm:documentMetadata>
+    </metadata>
+    <styling>
+      <style xml:id="cue" tts:fontFamily="proportionalSansSerif" tts:fontSize="160%" tts:lineHeight="125%" tts:textAlign="center" ebutts:linePadding="0.5c"/>
+      <style xml:id="italic" tts:fontStyle="italic"/>"#
+    )?;
+    let spans = cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans);
+    for colour in spans.map(|span| span.colour as usize).collect::<BTreeSet<_>>().into_iter().map(|at| colour::ALL[at])
+    {
+        let (name, hex) = (colour::name(colour), colour::hex(colour));
+        let band = if colour == Colour::Black { colour::hex(Colour::White) } else { BAND };
+        writeln!(out, r#"      <style xml:id="{name}" tts:color="{hex}" tts:backgroundColor="{band}"/>"#)?;
+    }
+    out.push_str(
+        r#"    </styling>
+    <layout>
+      <region xml:id="top" tts:origin="10% 10%" tts:extent="80% 40%" tts:displayAlign="before" tts:overflow="visible"/>
+      <region xml:id="bottom" tts:origin="10% 50%" tts:extent="80% 40%" tts:displayAlign="after" tts:overflow="visible"/>
+    </layout>
+  </head>
+"#,
+    );
+    // The schema allows no body, but not an empty one.
+    if cues.is_empty() {
+        return Ok(());
+    }
+    out.push_str("  <body>\n    <div style=\"cue\">\n");
+    for (cue, number) in cues.iter().zip(1..) {
+        let region = if cue.position == Position::Top { "top" } else { "bottom" };
+        write!(out, r#"      <p xml:id="c{number}" begin="{}" end="{}" region="{region}">"#, cue.start, cue.end)?;
+        write_lines(out, cue, "<br/>", |span| {
+            ["style=\"", colour::name(span.colour), if span.italic { " italic\"" } else { "\"" }]
+        });
+        out.push_str("</p>\n");
+    }
+    out.write_str("    </div>\n  </body>\n")
+}
+
+/// France TV's own files leave the frame rate out, and other readers then take it for 30: we state it.
+fn france_tv(out: &mut String, cues: &[Cue], language: &str) -> std::fmt::Result {
+    writeln!(
+        out,
+        r#"<tt {NAMESPACES} xmlns:ttm="http://www.w3.org/ns/ttml#metadata" ttp:frameRate="25" tts:extent="1024px 576px" xml:lang="{language}">
+  <head>
+    <styling>
+      <style xml:id="captionStyle" tts:fontFamily="proportionalSansSerif" tts:fontSize="30px" tts:backgroundColor="transparent" tts:textAlign="center" tts:displayAlign="center" tts:extent="100% 20%" tts:origin="0% 75%" tts:textOutline="black 1px 0px"/>
+    </styling>
+    <layout>
+      <region style="captionStyle" xml:id="region1" tts:origin="0% 5%"/>
+      <region style="captionStyle" xml:id="region2"/>
+    </layout>
+  </head>
+  <body>"#
+    )?;
+    let frames = |time: Time| {
+        let frame = FrameRate::default().nearest_frame(time);
+        format!("{:02}:{:02}:{:02}:{:02}", frame / 90_000, frame / 1500 % 60, frame / 25 % 60, frame % 25)
+    };
+    let mut numbers = 1..;
+    for run in cues.chunk_by(|a, b| a.position == b.position) {
+        writeln!(out, r#"    <div region="region{}">"#, if run[0].position == Position::Top { 1 } else { 2 })?;
+        for (cue, number) in run.iter().zip(&mut numbers) {
+            let (begin, end) = (frames(cue.start), frames(cue.end));
+            write!(
+                out,
+                "      <p xml:id=\"caption{number}\" ttm:role=\"caption\" begin=\"{begin}\" end=\"{end}\">\n        "
+            )?;
+            write_lines(out, cue, "\n        <br/>\n        ", |span| {
+                let rest = if span.italic { r#"" tts:fontStyle="italic""# } else { "\"" };
+                [r#"tts:textAlign="center" tts:color=""#, colour::name(span.colour), rest]
+            });
+            out.push_str("\n      </p>\n");
+        }
+        out.push_str("    </div>\n");
+    }
+    out.write_str("  </body>\n")
+}
+
+fn write_lines(out: &mut String, cue: &Cue, line_break: &str, attributes: impl Fn(&Span) -> [&'static str; 3]) {
+    for (index, line) in cue.lines.iter().enumerate() {
+        out.push_str(if index > 0 { line_break } else { "" });
+        for span in &line.spans {
+            out.push_str("<span ");
+            out.extend(attributes(span));
+            out.extend([">", &partial_escape(&span.text), "</span>"]);
+        }
+    }
+}
+
+/// The language as `xml:lang` must spell it, or nothing.
+fn language_tag(language: &str) -> String {
+    let tag = language.replace('_', "-");
+    let is_part = |(index, part): (usize, &str)| {
+        (1..=8).contains(&part.len())
+            && part.chars().all(|c| c.is_ascii_alphabetic() || (index > 0 && c.is_ascii_digit()))
+    };
+    if tag.split('-').enumerate().all(is_part) { tag } else { String::new() }
+}

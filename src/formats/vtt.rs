@@ -1,0 +1,209 @@
+//! WebVTT (W3C). Where a browser would skip a malformed cue in silence, this names the line.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use super::markup::{self, TaggedText};
+use super::{Found, colour};
+use crate::error::{Context, Error, Result};
+use crate::timeline::{Colour, Cue, Position, Subtitles};
+
+const EXAMPLE: &str = "00:00:01.000 --> 00:00:03.500";
+/// A browser fits about sixteen lines on the picture.
+const LINES_IN_HALF: f64 = 8.0;
+
+/// What the lines being read belong to.
+#[derive(PartialEq)]
+enum Block {
+    Between,
+    Header,
+    Comment,
+    Style,
+    Region,
+    Cue,
+}
+
+/// What the blocks before the first cue define.
+#[derive(Default)]
+struct Head {
+    css: String,
+    /// Each region's settings.
+    regions: Vec<String>,
+    language: Option<String>,
+}
+
+/// [`Head`], ready to be looked up.
+struct Definitions {
+    colours: HashMap<String, Colour>,
+    positions: HashMap<String, Position>,
+}
+
+pub fn read(text: &str) -> Result<Subtitles> {
+    let mut lines = markup::lines(text).zip(1..).skip_while(|(line, _)| line.trim().is_empty()).peekable();
+    if lines.next().and_then(|(line, _)| line.split_whitespace().next()) != Some("WEBVTT") {
+        return Err(Error::invalid("line 1: a WebVTT file starts with WEBVTT"));
+    }
+    let (mut head, mut definitions, mut found) = (Head::default(), None, Found::default());
+    let mut current: Option<Pending> = None;
+    let (mut block, mut after_blank) = (Block::Header, false);
+    while let Some((line, number)) = lines.next() {
+        let opens_block = std::mem::replace(&mut after_blank, line.trim().is_empty());
+        if after_blank {
+            // A line of spaces does not end a block, though a cue's identifier may follow it.
+            block = if line.is_empty() { Block::Between } else { block };
+            continue;
+        }
+        if let Some((start, end, settings)) = markup::timing(line) {
+            let definitions = definitions.get_or_insert_with(|| head.definitions());
+            let cue = Cue { start, end, position: position(settings, definitions), ..Cue::default() };
+            let done = current.replace(Pending { cue, text: Vec::new() });
+            done.map_or(Ok(()), |done| found.push(done.finish(definitions)?))?;
+            block = Block::Cue;
+            continue;
+        }
+        if line.contains("-->")
+            && block != Block::Comment
+            && (opens_block || markup::resembles_timing(line))
+            && !line.starts_with("NOTE")
+        {
+            return Err(markup::expected_timing(number, line, EXAMPLE));
+        }
+        if opens_block && lines.peek().is_some_and(|(next, _)| next.contains("-->")) {
+            continue;
+        }
+        if block == Block::Between {
+            block = match line.split_whitespace().next() {
+                Some("NOTE") => Block::Comment,
+                Some("STYLE") => Block::Style,
+                Some("REGION") => Block::Region,
+                _ if current.as_ref().is_some_and(|cue| cue.text.is_empty()) => Block::Cue,
+                _ if current.is_none() && !markup::resembles_timing(line) => Block::Header,
+                _ => return Err(markup::expected_timing(number, line, EXAMPLE)),
+            };
+            head.regions.extend((block == Block::Region).then(String::new));
+        }
+        match (&block, &mut current, head.regions.last_mut()) {
+            (Block::Cue, Some(cue), _) => cue.text.push((line, number)),
+            (Block::Region, _, Some(region)) => region.extend([line, " "]),
+            (Block::Style, ..) => head.css.extend([line, " "]),
+            (Block::Header, ..) if markup::resembles_timing(line) => {
+                return Err(markup::expected_timing(number, line, EXAMPLE));
+            }
+            (Block::Header, ..) if line.starts_with("Language:") => head.language = Some(line[9..].trim().into()),
+            _ => {}
+        }
+    }
+    if let Some((last, definitions)) = current.zip(definitions) {
+        found.push(last.finish(&definitions)?)?;
+    }
+    Ok(found.into_subtitles(head.language.as_deref()))
+}
+
+impl Head {
+    fn definitions(&self) -> Definitions {
+        let class_colour = |rule: &str| {
+            let (selector, declarations) = rule.split_once('{')?;
+            let class = selector.split_once("::cue(")?.1.split_once('.')?.1.split(')').next()?;
+            let mut declarations = declarations.split(';').filter_map(|declaration| declaration.split_once(':'));
+            Some((class.trim().into(), colour::parse(declarations.rfind(|(name, _)| name.trim() == "color")?.1)?))
+        };
+        let region_position = |region: &String| {
+            let height = setting(region, "viewportanchor")?.split_once(',')?.1;
+            Some((setting(region, "id")?.into(), position_of_line(height)?))
+        };
+        Definitions {
+            colours: self.css.split('}').filter_map(class_colour).collect(),
+            positions: self.regions.iter().filter_map(region_position).collect(),
+        }
+    }
+}
+
+fn setting<'a>(settings: &'a str, name: &str) -> Option<&'a str> {
+    settings.split_whitespace().rev().find_map(|setting| setting.strip_prefix(name)?.strip_prefix(':'))
+}
+
+fn position(settings: &str, definitions: &Definitions) -> Position {
+    let own = setting(settings, "line").and_then(|line| position_of_line(line.split(',').next()?));
+    own.or_else(|| definitions.positions.get(setting(settings, "region")?).copied()).unwrap_or_default()
+}
+
+/// A percentage of the height, or a line number, counted from the bottom if negative.
+fn position_of_line(line: &str) -> Option<Position> {
+    let is_top = match line.strip_suffix('%') {
+        Some(percent) => percent.parse::<f64>().ok()? < 50.0,
+        None => line.parse().map(|line: f64| (0.0..LINES_IN_HALF).contains(&line) || line < -LINES_IN_HALF).ok()?,
+    };
+    Some(if is_top { Position::Top } else { Position::Bottom })
+}
+
+/// A cue, with its numbered lines of text still to be parsed.
+struct Pending<'a> {
+    cue: Cue,
+    text: Vec<(&'a str, usize)>,
+}
+
+impl Pending<'_> {
+    fn finish(mut self, definitions: &Definitions) -> Result<Cue> {
+        let mut text = TaggedText::default();
+        for (line, number) in self.text {
+            let mut pieces = line.split('<');
+            text.push(pieces.next().unwrap_or_default());
+            for piece in pieces {
+                // A `<` that opens no tag was meant as text.
+                let is_tag = piece.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/');
+                match piece.split_once('>').filter(|_| is_tag) {
+                    Some((tag, after)) => {
+                        apply(tag, &mut text, &mut self.cue, definitions).context(format_args!("line {number}"))?;
+                        text.push(after);
+                    }
+                    None => ["<", piece].into_iter().for_each(|piece| text.push(piece)),
+                }
+            }
+            text.new_line();
+        }
+        Ok(Cue { lines: text.finish(), ..self.cue })
+    }
+}
+
+fn apply(tag: &str, text: &mut TaggedText, cue: &mut Cue, definitions: &Definitions) -> Result<()> {
+    let (tag, annotation) = tag.split_once([' ', '\t']).unwrap_or((tag, ""));
+    let mut parts = tag.split('.');
+    let name = parts.next().unwrap_or_default().to_ascii_lowercase();
+    let class_colour = |class: &str| {
+        // YouTube names its classes colorRRGGBB.
+        let implied = || class.strip_prefix("color").map_or_else(|| colour::named(class), colour::parse);
+        definitions.colours.get(class).copied().or_else(implied)
+    };
+    match name.as_str() {
+        "ruby" | "rt" => return Err(Error::unsupported("ruby annotations are not supported")),
+        "c" | "i" | "b" | "u" | "v" | "lang" => text.open(&name, parts.rev().find_map(class_colour)),
+        _ => text.close(name.strip_prefix('/').unwrap_or_default()),
+    }
+    if name == "v" && !annotation.trim().is_empty() {
+        cue.speaker.get_or_insert_with(|| annotation.trim().into());
+    }
+    Ok(())
+}
+
+pub fn write(cues: &[Cue]) -> String {
+    let mut out = String::from("WEBVTT\n\n");
+    // The specification gives these classes their colours, but not every browser does.
+    let spans = || cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans);
+    let used =
+        colour::ALL.into_iter().filter(|&colour| colour != Colour::White && spans().any(|span| span.colour == colour));
+    let rules = used.map(|colour| {
+        let background = if colour == Colour::Black { " background-color: white;" } else { "" };
+        format!("::cue(.{}) {{ color: {};{background} }}\n", colour::name(colour), colour::hex(colour))
+    });
+    let rules: String = rules.collect();
+    if !rules.is_empty() {
+        out.extend(["STYLE\n", &rules, "\n"]);
+    }
+    for cue in cues {
+        let settings = if cue.position == Position::Top { " line:1" } else { "" };
+        let _ = writeln!(out, "{} --> {}{settings}", cue.start, cue.end);
+        let escape = |out: &mut String, text: &str| out.push_str(&quick_xml::escape::partial_escape(text));
+        markup::write_lines(&mut out, &cue.lines, |colour| ["<c.", colour::name(colour), ">", "</c>"], escape);
+    }
+    out
+}
