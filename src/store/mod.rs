@@ -1,1 +1,131 @@
-//! Postgres and object storage. All SQL is here.
+//! Postgres and object storage. All SQL is here, and every deadline is on the database's clock.
+
+mod binaries;
+mod counters;
+mod deliveries;
+mod endings;
+mod feeds;
+mod files;
+mod jobs;
+mod keys;
+mod listing;
+mod loose;
+mod private;
+mod queue;
+mod results;
+mod upload;
+
+use std::time::Duration;
+
+use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
+use sqlx::{ConnectOptions, Executor, PgPool};
+use tokio::sync::watch;
+
+pub use counters::*;
+pub use deliveries::*;
+pub use endings::*;
+pub use files::*;
+pub use jobs::*;
+pub use keys::*;
+pub use listing::*;
+pub use private::PrivateDatabase;
+pub use queue::*;
+pub use upload::*;
+
+use crate::error::{Error, ErrorKind, Result};
+
+const MAX_CONNECTIONS: u32 = 12;
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+}
+
+impl Store {
+    /// Connects to the server at a `postgres://` URL.
+    pub async fn connect_to(url: &str) -> Result<Self> {
+        // The parser's own message may quote the password.
+        let options = url.parse().ok().filter(|_| url.starts_with("postgres")).ok_or_else(|| {
+            Error::invalid("DATABASE_URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE")
+        })?;
+        Self::connect(options).await
+    }
+
+    /// Connects, and brings the schema up to date.
+    pub async fn connect(options: PgConnectOptions) -> Result<Self> {
+        let server = format!("{}:{}", options.get_host(), options.get_port());
+        let pool = PgPoolOptions::new()
+            .max_connections(MAX_CONNECTIONS)
+            .acquire_timeout(ACQUIRE_TIMEOUT)
+            .after_connect(|connection, _| {
+                // A frozen process must not keep its row locks from the worker that takes over.
+                // JIT compilation takes longer than any of our queries.
+                let settings = "SET idle_in_transaction_session_timeout = '10s'; SET jit = off; \
+                                SET client_min_messages = warning";
+                Box::pin(async move { connection.execute(settings).await.map(drop) })
+            })
+            .connect_with(options.application_name("cartouche").disable_statement_logging())
+            .await
+            .map_err(|error| Error::unavailable(format_args!("cannot connect to Postgres at {server}: {error}")))?;
+        sqlx::migrate!()
+            .run(&pool)
+            .await
+            .map_err(|error| Error::unavailable(format_args!("migrating the database: {error}")))?;
+        Ok(Self { pool })
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.pool.execute("SELECT 1").await?;
+        Ok(())
+    }
+
+    /// Signals `wake` whenever there may be new work. Never returns.
+    pub async fn listen(&self, wake: watch::Sender<()>) {
+        let until_disconnected = async || -> Result<()> {
+            let mut listener = PgListener::connect_with(&self.pool).await?;
+            listener.listen("cartouche").await?;
+            loop {
+                // Also on connecting and reconnecting, since notifications in between are lost.
+                wake.send_replace(());
+                listener.try_recv().await?;
+            }
+        };
+        loop {
+            if let Err(error) = until_disconnected().await {
+                tracing::debug!(%error, "not listening for new work");
+            }
+            tokio::time::sleep(RECONNECT_PAUSE).await;
+        }
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
+        // The classes of Postgres's manual, appendix A: connection, transaction state (read-only after a
+        // failover), rollback, resources, operator intervention, system.
+        let passing = |code: &str| ["08", "25", "40", "53", "57", "58"].iter().any(|class| code.starts_with(class));
+        match &error {
+            Database(refusal) if refusal.code().is_some_and(|code| passing(&code)) => {
+                Self::unavailable(format_args!("the database is unavailable: {}", refusal.message()))
+            }
+            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => {
+                Self::unavailable(format_args!("the database is unavailable: {error}"))
+            }
+            _ => Self::internal(format_args!("database: {error}")),
+        }
+    }
+}
+
+/// Repeats a write that is safe to repeat for as long as the database is unavailable. The caller bounds the wait.
+pub async fn persist<T, F: Future<Output = Result<T>>>(mut write: impl FnMut() -> F) -> Result<T> {
+    loop {
+        match write().await {
+            Err(error) if error.kind() == ErrorKind::Unavailable => tracing::debug!(%error, "a write will be repeated"),
+            outcome => return outcome,
+        }
+        tokio::time::sleep(RECONNECT_PAUSE).await;
+    }
+}

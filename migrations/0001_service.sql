@@ -1,0 +1,168 @@
+-- Jobs are the queue. A worker's every write names its `fence`, which each claim raises.
+CREATE TABLE jobs (
+    id              uuid PRIMARY KEY,
+    status          text NOT NULL DEFAULT 'queued'
+                    CHECK (status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')),
+    priority        integer NOT NULL DEFAULT 0,
+    title           text,
+    external_id     text,
+    submitted_by    text,
+    feed            text,
+    parent_id       uuid,
+    idempotency_key text,
+    fingerprint     bytea,
+    -- The two long options stand apart, so that a list of jobs never reads them.
+    options         jsonb NOT NULL DEFAULT '{}',
+    vocabulary      text,
+    script          text,
+    media_url       text,
+    callback_url    text,
+    -- The stored programme, until it expires.
+    media_id        uuid,
+    media_bytes     bigint,
+    transcribed     boolean NOT NULL DEFAULT false,
+    -- The latest revision of the subtitles.
+    revision        integer,
+    duration        double precision,
+    models          jsonb NOT NULL DEFAULT '{}',
+    -- Why the job ended without subtitles or, while it is queued, why it waits to be tried again.
+    error           jsonb,
+
+    fence           integer NOT NULL DEFAULT 0,
+    attempts        integer NOT NULL DEFAULT 0,
+    failures        integer NOT NULL DEFAULT 0,
+    crashes         integer NOT NULL DEFAULT 0,
+    lease_until     timestamptz,
+    stage           text NOT NULL DEFAULT 'queued',
+    fraction        real NOT NULL DEFAULT 0,
+    seconds_left    real,
+
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    run_at          timestamptz NOT NULL DEFAULT now(),
+    started_at      timestamptz,
+    finished_at     timestamptz,
+
+    CHECK ((status = 'running') = (lease_until IS NOT NULL)),
+    CHECK ((status IN ('queued', 'running')) = (finished_at IS NULL)),
+    CHECK ((status = 'succeeded') = (revision IS NOT NULL)),
+    CHECK (status NOT IN ('failed', 'cancelled') OR error IS NOT NULL)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
+
+CREATE INDEX jobs_queue ON jobs ((-priority), id) INCLUDE (priority) WHERE status = 'queued';
+CREATE INDEX jobs_by_age ON jobs (created_at, id);
+CREATE INDEX jobs_by_status ON jobs (status, created_at, id);
+CREATE INDEX jobs_by_genre ON jobs ((options ->> 'genre'), created_at, id);
+CREATE INDEX jobs_by_external_id ON jobs (external_id, created_at, id) WHERE external_id IS NOT NULL;
+CREATE INDEX jobs_by_feed ON jobs (feed, created_at, id) WHERE feed IS NOT NULL;
+CREATE INDEX jobs_by_parent ON jobs (parent_id, created_at, id) WHERE parent_id IS NOT NULL;
+CREATE INDEX jobs_with_media ON jobs (finished_at) WHERE media_id IS NOT NULL;
+CREATE UNIQUE INDEX jobs_by_idempotency_key ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
+
+-- These three hold JSON as text: Postgres never looks inside, and jsonb refuses some of what JSON allows.
+CREATE TABLE checkpoints (
+    job_id uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    body   text NOT NULL
+);
+
+CREATE TABLE transcripts (
+    job_id uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    body   text NOT NULL
+);
+
+CREATE TABLE revisions (
+    job_id     uuid NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    number     integer NOT NULL CHECK (number > 0),
+    body       text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (job_id, number)
+);
+
+CREATE TABLE deliveries (
+    id         uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    job_id     uuid NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    event      text NOT NULL CHECK (event IN ('job.succeeded', 'job.failed', 'job.cancelled')),
+    revision   integer,
+    url        text NOT NULL,
+    -- A sender limits its open requests to each of these two.
+    origin     text GENERATED ALWAYS AS (substring(url FROM '^[^/]*//[^/]*')) STORED,
+    endpoint   text GENERATED ALWAYS AS (split_part(url, '?', 1)) STORED,
+    body       text NOT NULL,
+    status     text NOT NULL DEFAULT 'pending' CHECK (status IN ('pending', 'delivered', 'failed', 'superseded')),
+    fence      integer NOT NULL DEFAULT 0,
+    failures   integer NOT NULL DEFAULT 0,
+    history    jsonb NOT NULL DEFAULT '[]',
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    due_at     timestamptz DEFAULT now(),
+    CHECK ((status = 'pending') = (due_at IS NOT NULL))
+);
+
+CREATE INDEX deliveries_by_job ON deliveries (job_id, created_at);
+CREATE INDEX deliveries_due ON deliveries (due_at) WHERE status = 'pending';
+
+-- Stored files that no job owns: uploads under way, and programmes on their way out.
+-- A file is listed here before its first byte is written, so none can be forgotten.
+CREATE TABLE loose_files (
+    id           uuid PRIMARY KEY,
+    multipart_id text,
+    -- Once condemned, a file can no longer become a job's.
+    condemned    boolean NOT NULL DEFAULT true,
+    due_at       timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE api_keys (
+    id         uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    name       text NOT NULL,
+    hash       bytea NOT NULL UNIQUE,
+    scopes     text[] NOT NULL CHECK (scopes <@ ARRAY['submit', 'read', 'review', 'admin']),
+    created_at timestamptz NOT NULL DEFAULT now(),
+    revoked_at timestamptz
+);
+
+CREATE UNIQUE INDEX api_keys_by_name ON api_keys (name) WHERE revoked_at IS NULL;
+
+CREATE TABLE secrets (
+    name  text PRIMARY KEY,
+    value text NOT NULL
+);
+
+CREATE TABLE feeds (
+    name      text PRIMARY KEY,
+    -- Here so that any worker can fetch and deliver for the feed. It goes to these origins only.
+    token     text,
+    origins   text[] NOT NULL,
+    polled_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- An item stays seen after its job is deleted.
+CREATE TABLE feed_items (
+    feed    text NOT NULL,
+    item_id text NOT NULL,
+    PRIMARY KEY (feed, item_id)
+);
+
+CREATE TABLE workers (
+    id          uuid PRIMARY KEY,
+    slots       integer NOT NULL,
+    alive_until timestamptz NOT NULL
+);
+
+-- Totals for /metrics, so that any API process can report on workers elsewhere.
+CREATE TABLE counters (
+    name  text NOT NULL,
+    label text NOT NULL,
+    value double precision NOT NULL,
+    PRIMARY KEY (name, label)
+);
+
+CREATE FUNCTION wake_workers() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_notify('cartouche', '');
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER wake AFTER INSERT OR UPDATE OF status ON jobs
+    FOR EACH ROW WHEN (NEW.status = 'queued') EXECUTE FUNCTION wake_workers();
+CREATE TRIGGER wake AFTER INSERT OR UPDATE OF status ON deliveries
+    FOR EACH ROW WHEN (NEW.status = 'pending') EXECUTE FUNCTION wake_workers();
+CREATE TRIGGER wake AFTER INSERT ON loose_files
+    FOR EACH ROW WHEN (NEW.condemned) EXECUTE FUNCTION wake_workers();

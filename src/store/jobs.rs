@@ -1,0 +1,157 @@
+//! Adding jobs, and the changes that a client may ask for.
+
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use super::{Store, StoredFile, endings, loose};
+use crate::error::Result;
+use crate::settings::JobOptions;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, strum::Display, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum JobStatus {
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+#[derive(Clone, Default)]
+pub struct NewJob {
+    pub id: Uuid,
+    pub priority: i32,
+    pub title: Option<String>,
+    pub external_id: Option<String>,
+    pub submitted_by: Option<String>,
+    /// Unless it has a parent, the job is the one for the item `external_id` of this feed.
+    pub feed: Option<String>,
+    /// The job starts from this one's Transcript.
+    pub parent_id: Option<Uuid>,
+    pub idempotency_key: Option<String>,
+    pub fingerprint: Option<Vec<u8>>,
+    pub options: JobOptions,
+    pub media: Option<StoredFile>,
+    pub media_url: Option<String>,
+    pub callback_url: Option<String>,
+    /// The job fails at once with this problem document.
+    pub refusal: Option<serde_json::Value>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Insertion {
+    Done,
+    /// The idempotency key or the feed's item already has a job.
+    Duplicate,
+    /// The stored file was swept, or the parent deleted, in the meantime.
+    SourceGone,
+}
+
+impl Store {
+    /// Safe to repeat when the answer to a commit was lost.
+    pub async fn insert_job(&self, job: &NewJob) -> Result<Insertion> {
+        let mut transaction = self.pool.begin().await?;
+        if let (Some(feed), None) = (&job.feed, job.parent_id) {
+            let unseen = sqlx::query("INSERT INTO feed_items VALUES ($1, $2) ON CONFLICT DO NOTHING");
+            if unseen.bind(feed).bind(&job.external_id).execute(&mut *transaction).await?.rows_affected() == 0 {
+                return Ok(Insertion::Duplicate);
+            }
+        }
+        let inserted = sqlx::query(
+            "INSERT INTO jobs (id, priority, title, external_id, submitted_by, feed, parent_id, idempotency_key,
+                               fingerprint, options, vocabulary, script, media_id, media_bytes, media_url, callback_url)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10 - 'vocabulary' - 'script', $10 ->> 'vocabulary',
+                     $10 ->> 'script', $11, $12, $13, $14)
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(job.id)
+        .bind(job.priority)
+        .bind(&job.title)
+        .bind(&job.external_id)
+        .bind(&job.submitted_by)
+        .bind(&job.feed)
+        .bind(job.parent_id)
+        .bind(&job.idempotency_key)
+        .bind(&job.fingerprint)
+        .bind(Json(&job.options))
+        .bind(job.media.map(|file| file.id))
+        .bind(job.media.map(|file| file.bytes as i64))
+        .bind(&job.media_url)
+        .bind(&job.callback_url)
+        .execute(&mut *transaction)
+        .await?;
+        if inserted.rows_affected() == 0 {
+            let ours = sqlx::query("SELECT FROM jobs WHERE id = $1").bind(job.id);
+            let ours = ours.fetch_optional(&mut *transaction).await?.is_some();
+            return Ok(if ours { Insertion::Done } else { Insertion::Duplicate });
+        }
+        if let Some(file) = job.media
+            && !loose::adopt(&mut transaction, file.id).await?
+        {
+            return Ok(Insertion::SourceGone);
+        }
+        if let Some(parent) = job.parent_id {
+            let copy = sqlx::query(
+                "WITH copied AS (INSERT INTO transcripts SELECT $1, body FROM transcripts WHERE job_id = $2 RETURNING 1)
+                 UPDATE jobs SET transcribed = true, duration = parent.duration, models = parent.models - 'caption_model'
+                 FROM jobs parent, copied WHERE jobs.id = $1 AND parent.id = $2",
+            );
+            if copy.bind(job.id).bind(parent).execute(&mut *transaction).await?.rows_affected() == 0 {
+                return Ok(Insertion::SourceGone);
+            }
+        }
+        if let Some(problem) = &job.refusal {
+            endings::end_without_subtitles(&mut transaction, job.id, JobStatus::Failed, problem).await?;
+        }
+        transaction.commit().await?;
+        Ok(Insertion::Done)
+    }
+
+    /// The job made under an idempotency key, and the fingerprint of its request.
+    pub async fn job_with_key(&self, key: &str) -> Result<Option<(Uuid, Vec<u8>)>> {
+        let query = sqlx::query_as("SELECT id, fingerprint FROM jobs WHERE idempotency_key = $1");
+        Ok(query.bind(key).fetch_optional(&self.pool).await?)
+    }
+
+    /// All of a job's options, the long ones too.
+    pub async fn job_options(&self, id: Uuid) -> Result<Option<JobOptions>> {
+        let query = sqlx::query_scalar(
+            "SELECT options || jsonb_build_object('vocabulary', vocabulary, 'script', script) FROM jobs WHERE id = $1",
+        );
+        Ok(query.bind(id).fetch_optional(&self.pool).await?.map(|Json(options)| options))
+    }
+
+    /// Ends a job that is queued or running. Its worker finds out at the next heartbeat.
+    pub async fn cancel_job(&self, id: Uuid, problem: &serde_json::Value) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
+        let open = sqlx::query("SELECT FROM jobs WHERE id = $1 AND status IN ('queued', 'running') FOR UPDATE");
+        if open.bind(id).fetch_optional(&mut *transaction).await?.is_some() {
+            endings::end_without_subtitles(&mut transaction, id, JobStatus::Cancelled, problem).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Queues a failed or cancelled job again, if anything is left to start from.
+    pub async fn retry_job(&self, id: Uuid) -> Result<bool> {
+        let query = sqlx::query(
+            "UPDATE jobs SET status = 'queued', stage = 'queued', fraction = 0, error = NULL, failures = 0, crashes = 0,
+                             run_at = now(), finished_at = NULL
+             WHERE id = $1 AND status IN ('failed', 'cancelled')
+               AND (transcribed OR media_id IS NOT NULL OR media_url IS NOT NULL)",
+        );
+        Ok(query.bind(id).execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    /// Removes a job with all that belongs to it. Its programme is left to the sweep.
+    pub async fn delete_job(&self, id: Uuid) -> Result<bool> {
+        let query = sqlx::query(
+            "WITH deleted AS (DELETE FROM jobs WHERE id = $1 RETURNING media_id),
+                  freed AS (INSERT INTO loose_files (id) SELECT media_id FROM deleted WHERE media_id IS NOT NULL)
+             SELECT FROM deleted",
+        );
+        Ok(query.bind(id).fetch_optional(&self.pool).await?.is_some())
+    }
+}

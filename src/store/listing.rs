@@ -1,0 +1,161 @@
+//! Reading jobs: one, a page, and where they stand in the queue.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, Utc};
+use serde::Deserialize;
+use sqlx::types::Json;
+use sqlx::{Postgres, QueryBuilder};
+use uuid::Uuid;
+
+use super::{DeliveryStatus, JobStatus, Store};
+use crate::error::Result;
+use crate::pipeline::ModelVersions;
+use crate::settings::JobOptions;
+
+/// Positions further back than this are not counted, which bounds the cost of a status request.
+const DEEPEST_POSITION: i64 = 20_000;
+
+const SELECT_JOBS: &str = "
+    SELECT id, status, priority, title, external_id, submitted_by, feed, parent_id, options, media_url, callback_url,
+           media_id, media_bytes, transcribed, revision, duration, models, error, attempts, stage, fraction,
+           seconds_left, created_at, started_at, finished_at,
+           CASE WHEN status = 'queued' AND run_at > now() THEN run_at END AS retry_at,
+           (SELECT status FROM deliveries WHERE job_id = jobs.id ORDER BY created_at DESC LIMIT 1) AS delivery
+    FROM jobs WHERE true";
+
+#[derive(sqlx::FromRow)]
+pub struct JobRow {
+    pub id: Uuid,
+    pub status: JobStatus,
+    pub priority: i32,
+    pub title: Option<String>,
+    pub external_id: Option<String>,
+    pub submitted_by: Option<String>,
+    pub feed: Option<String>,
+    pub parent_id: Option<Uuid>,
+    /// Without `vocabulary` and `script`.
+    pub options: Json<JobOptions>,
+    pub media_url: Option<String>,
+    pub callback_url: Option<String>,
+    pub media_id: Option<Uuid>,
+    pub media_bytes: Option<i64>,
+    pub transcribed: bool,
+    pub revision: Option<i32>,
+    pub duration: Option<f64>,
+    pub models: Json<ModelVersions>,
+    pub error: Option<serde_json::Value>,
+    pub attempts: i32,
+    pub stage: String,
+    pub fraction: f32,
+    pub seconds_left: Option<f32>,
+    pub created_at: DateTime<Utc>,
+    pub started_at: Option<DateTime<Utc>>,
+    pub finished_at: Option<DateTime<Utc>>,
+    pub retry_at: Option<DateTime<Utc>>,
+    pub delivery: Option<DeliveryStatus>,
+}
+
+#[derive(Default, Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct JobFilter {
+    #[param(inline)]
+    pub status: Option<JobStatus>,
+    pub external_id: Option<String>,
+    pub genre: Option<String>,
+    /// The feed's name.
+    pub feed: Option<String>,
+    /// The job that these were recaptioned from.
+    pub parent_id: Option<Uuid>,
+    pub created_after: Option<DateTime<Utc>>,
+    pub created_before: Option<DateTime<Utc>>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// Jobs a page; 50 by default.
+    #[param(minimum = 1, maximum = 500)]
+    pub limit: Option<u16>,
+}
+
+/// What is needed to say how long a queued job has to wait.
+#[derive(Default, sqlx::FromRow)]
+pub struct Pace {
+    /// Jobs that living workers can run at once.
+    pub slots: i64,
+    /// What the running jobs still need, together.
+    pub running_seconds: f64,
+    /// The mean time of the last jobs that ran recognition.
+    pub job_seconds: Option<f64>,
+}
+
+impl Store {
+    pub async fn job(&self, id: Uuid) -> Result<Option<JobRow>> {
+        let mut query = QueryBuilder::<Postgres>::new(SELECT_JOBS);
+        Ok(query.push(" AND id = ").push_bind(id).build_query_as().fetch_optional(&self.pool).await?)
+    }
+
+    /// Newest first, from just past `after`.
+    pub async fn jobs(
+        &self,
+        filter: &JobFilter,
+        after: Option<(DateTime<Utc>, Uuid)>,
+        limit: i64,
+    ) -> Result<Vec<JobRow>> {
+        let mut query = QueryBuilder::<Postgres>::new(SELECT_JOBS);
+        if let Some(status) = filter.status {
+            query.push(" AND status = ").push_bind(status);
+        }
+        let texts =
+            [("external_id", &filter.external_id), ("options ->> 'genre'", &filter.genre), ("feed", &filter.feed)];
+        for (column, text) in texts {
+            if let Some(text) = text {
+                query.push(format_args!(" AND {column} = ")).push_bind(text);
+            }
+        }
+        if let Some(parent) = filter.parent_id {
+            query.push(" AND parent_id = ").push_bind(parent);
+        }
+        for (comparison, time) in [(">", filter.created_after), ("<", filter.created_before)] {
+            if let Some(time) = time {
+                query.push(format_args!(" AND created_at {comparison} ")).push_bind(time);
+            }
+        }
+        if let Some((time, id)) = after {
+            query.push(" AND (created_at, id) < (").push_bind(time).push(", ").push_bind(id).push(")");
+        }
+        query.push(" ORDER BY created_at DESC, id DESC LIMIT ").push_bind(limit);
+        // Planned afresh each time: the best index depends on how rare the values are.
+        Ok(query.build_query_as().persistent(false).fetch_all(&self.pool).await?)
+    }
+
+    /// The place of each of these jobs in the queue, from 1. Each is given as its priority and its id.
+    pub async fn queue_positions(&self, queued: &[(i32, Uuid)]) -> Result<HashMap<Uuid, i64>> {
+        let Some((last_rank, last_id)) = queued.iter().map(|&(priority, id)| (-priority, id)).max() else {
+            return Ok(HashMap::new());
+        };
+        let query = sqlx::query_as(
+            "SELECT id, position FROM (
+                 SELECT id, row_number() OVER (ORDER BY -priority, id ROWS UNBOUNDED PRECEDING) AS position FROM jobs
+                 WHERE status = 'queued' AND (-priority, id) <= ($1, $2) ORDER BY -priority, id LIMIT $3
+             ) queue WHERE id = ANY($4)",
+        );
+        let ids: Vec<Uuid> = queued.iter().map(|&(_, id)| id).collect();
+        let query = query.bind(last_rank).bind(last_id).bind(DEEPEST_POSITION).bind(ids).persistent(false);
+        Ok(query.fetch_all(&self.pool).await?.into_iter().collect())
+    }
+
+    pub async fn pace(&self) -> Result<Pace> {
+        let query = sqlx::query_as(
+            "SELECT (SELECT coalesce(sum(slots), 0) FROM workers WHERE alive_until > now()) AS slots,
+                    (SELECT coalesce(sum(seconds_left), 0)::float8 FROM jobs WHERE status = 'running') AS running_seconds,
+                    (SELECT extract(epoch FROM avg(finished_at - started_at) FILTER (WHERE parent_id IS NULL))::float8
+                     FROM (SELECT started_at, finished_at, parent_id FROM jobs WHERE status = 'succeeded'
+                           ORDER BY created_at DESC LIMIT 50) recent) AS job_seconds",
+        );
+        Ok(query.fetch_one(&self.pool).await?)
+    }
+
+    pub async fn queue_length(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT count(*) FROM jobs WHERE status = 'queued'").fetch_one(&self.pool).await?)
+    }
+}

@@ -1,0 +1,63 @@
+//! What an attempt leaves on its way: the fetched programme, checkpoints, the Transcript. And reading results back.
+
+use uuid::Uuid;
+
+use super::{Lease, Store, StoredFile, loose};
+use crate::error::{Error, Result};
+
+impl Store {
+    /// Makes a fetched file the job's programme. A checkpoint in an earlier copy may not fit it.
+    pub async fn attach_media(&self, lease: Lease, file: StoredFile) -> Result<()> {
+        let mut transaction = self.fenced(lease).await?;
+        if !loose::adopt(&mut transaction, file.id).await? {
+            return Err(Error::unavailable("the fetched programme was swept before it could be used"));
+        }
+        let query = sqlx::query(
+            "WITH outdated AS (DELETE FROM checkpoints WHERE job_id = $1)
+             UPDATE jobs SET media_id = $2, media_bytes = $3 WHERE id = $1",
+        );
+        query.bind(lease.job).bind(file.id).bind(file.bytes as i64).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn save_checkpoint(&self, lease: Lease, json: &str) -> Result<()> {
+        let mut transaction = self.fenced(lease).await?;
+        let query = sqlx::query("INSERT INTO checkpoints VALUES ($1, $2) ON CONFLICT (job_id) DO UPDATE SET body = $2");
+        query.bind(lease.job).bind(json).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// From here on the job needs neither its programme nor a recogniser.
+    pub async fn save_transcript(
+        &self,
+        lease: Lease,
+        json: &str,
+        duration: Option<f64>,
+        asr_model: Option<&str>,
+    ) -> Result<()> {
+        let mut transaction = self.fenced(lease).await?;
+        let query = sqlx::query(
+            "WITH saved AS (INSERT INTO transcripts VALUES ($1, $2) ON CONFLICT (job_id) DO UPDATE SET body = $2),
+                  done AS (DELETE FROM checkpoints WHERE job_id = $1)
+             UPDATE jobs SET transcribed = true, duration = $3, models = jsonb_build_object('asr_model', $4)
+             WHERE id = $1",
+        );
+        query.bind(lease.job).bind(json).bind(duration).bind(asr_model).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn checkpoint(&self, job: Uuid) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT body FROM checkpoints WHERE job_id = $1");
+        Ok(query.bind(job).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn transcript(&self, job: Uuid) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT body FROM transcripts WHERE job_id = $1");
+        Ok(query.bind(job).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn subtitles(&self, job: Uuid, revision: i32) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT body FROM revisions WHERE job_id = $1 AND number = $2");
+        Ok(query.bind(job).bind(revision).fetch_optional(&self.pool).await?)
+    }
+}
