@@ -1,1 +1,104 @@
-//! The HTTP API.
+//! The HTTP API. Handlers only translate: the rules are in `jobs`. Their doc comments become `openapi.yaml`.
+
+mod actions;
+mod body;
+mod extract;
+mod form;
+mod health;
+mod layers;
+mod metrics;
+mod openapi;
+mod results;
+mod status;
+mod submit;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::DefaultBodyLimit;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::middleware::from_fn;
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use axum::{Json, Router};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::error::Result;
+use crate::jobs::{Problem, ProblemCode, Service};
+
+/// How long a stop waits for requests under way.
+const STOP_PATIENCE: Duration = Duration::from_secs(8);
+
+type Shared = axum::extract::State<Arc<Service>>;
+
+fn routes() -> OpenApiRouter<Arc<Service>> {
+    OpenApiRouter::new()
+        .routes(routes!(submit::submit, status::list))
+        .routes(routes!(status::status, actions::delete))
+        .routes(routes!(actions::cancel))
+        .routes(routes!(actions::retry))
+        .routes(routes!(submit::recaption))
+        .routes(routes!(actions::redeliver))
+        .routes(routes!(results::ttml))
+        .routes(routes!(results::stl))
+        .routes(routes!(results::vtt))
+        .routes(routes!(results::srt))
+        .routes(routes!(results::json))
+        .routes(routes!(results::transcript))
+        .routes(routes!(results::report))
+        .routes(routes!(status::deliveries))
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::readyz))
+        .routes(routes!(metrics::metrics))
+        .routes(routes!(openapi::openapi))
+}
+
+/// Answers requests until the stop.
+pub async fn serve(service: Arc<Service>, listener: TcpListener, stop: CancellationToken) -> Result<()> {
+    let router = Router::from(routes())
+        .fallback(async || ProblemCode::NotFound.because("there is no such route: /openapi.yaml lists them"))
+        .method_not_allowed_fallback(async || {
+            ProblemCode::MethodNotAllowed.because("the Allow header lists the methods")
+        })
+        // Each body has its own limit, applied where it is read.
+        .layer(DefaultBodyLimit::disable())
+        .layer(CatchPanicLayer::custom(|_| {
+            ProblemCode::Internal.because("the server's log has the cause").into_response()
+        }))
+        .layer(from_fn(layers::linger))
+        .layer(from_fn(layers::log))
+        .with_state(service);
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let server = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let out_of_patience = async {
+        stop.cancelled().await;
+        tokio::time::sleep(STOP_PATIENCE).await;
+    };
+    tokio::select! {
+        served = server => Ok(served?),
+        () = out_of_patience => Ok(()),
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        if status.is_server_error() {
+            tracing::error!(error = %self, "request failed");
+        }
+        let advice = match self.code {
+            ProblemCode::Unauthorised => Some((WWW_AUTHENTICATE, "Bearer")),
+            ProblemCode::QueueFull => Some((RETRY_AFTER, "60")),
+            ProblemCode::Unavailable => Some((RETRY_AFTER, "5")),
+            _ => None,
+        };
+        let mut response = (status, [(CONTENT_TYPE, "application/problem+json")], Json(self)).into_response();
+        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+}

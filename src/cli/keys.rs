@@ -1,11 +1,96 @@
 //! `cartouche keys`.
 
-use crate::error::{Error, Result};
+use std::path::PathBuf;
+
+use crate::error::{Context, Error, Result};
+use crate::jobs::{create_key, identifier, webhook_secret};
 use crate::settings::Config;
+use crate::store::{PrivateDatabase, Scope, Store};
 
+/// Make, list and revoke API keys
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The service's data folder; not needed with DATABASE_URL
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
 
-pub fn run(_args: Args, _config: Config) -> Result<()> {
-    Err(Error::unsupported("this command is not built yet"))
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a key and print it; only its hash is kept
+    Create {
+        /// Who or what holds the key; jobs record it
+        name: String,
+
+        /// What the key may do, comma-separated
+        #[arg(
+            long = "scope",
+            alias = "scopes",
+            value_name = "SCOPES",
+            value_delimiter = ',',
+            default_value = "submit,read"
+        )]
+        scopes: Vec<Scope>,
+    },
+    /// List the keys: id, date made, state, scopes and name
+    List,
+    /// Revoke a key, at once
+    Revoke {
+        /// Its name or its id
+        key: String,
+    },
+    /// Print the secret with which receivers check the signature of a delivery
+    Secret,
+}
+
+pub fn run(args: Args, mut config: Config) -> Result<()> {
+    config.data_dir = args.data_dir.or(config.data_dir);
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        if let Some(url) = &config.database_url {
+            return act(args.action, &config, &Store::connect_to(url.expose()).await?).await;
+        }
+        let data_dir = config.data_dir()?;
+        let private = match PrivateDatabase::running_in(&data_dir).await? {
+            Some(running) => running,
+            None => PrivateDatabase::start(&data_dir, config.postgres_bin.as_deref()).await?,
+        };
+        let outcome = async { act(args.action, &config, &Store::connect(private.options()).await?).await }.await;
+        private.stop().await;
+        outcome
+    })
+}
+
+async fn act(action: Action, config: &Config, store: &Store) -> Result<()> {
+    match action {
+        Action::Create { name, scopes } => {
+            let key = create_key(store, &identifier(&name).context("the name")?, &scopes).await?;
+            println!(
+                "{}",
+                key.ok_or_else(|| Error::invalid(format_args!("a key named {name} is in use: revoke it first")))?
+            );
+        }
+        Action::List => {
+            for key in store.keys().await? {
+                let scopes: Vec<String> = key.scopes.iter().map(Scope::to_string).collect();
+                let state = if key.revoked_at.is_some() { "revoked" } else { "active" };
+                println!(
+                    "{}  {}  {state:7}  {:18}  {}",
+                    key.id,
+                    key.created_at.date_naive(),
+                    scopes.join(","),
+                    key.name
+                );
+            }
+        }
+        Action::Revoke { key } => {
+            if !store.revoke_key(&key).await? {
+                return Err(Error::invalid("no key in use has that name or id: `cartouche keys list` shows them"));
+            }
+        }
+        Action::Secret => println!("{}", webhook_secret(config, store).await?),
+    }
+    Ok(())
 }

@@ -1,12 +1,21 @@
 //! Logs, on standard error.
 
+use std::io::{IsTerminal, stderr};
+
 use tracing_subscriber::EnvFilter;
 
-use crate::settings::Config;
+use crate::settings::{Config, LogFormat};
 
 /// A service tells what it does; a one-off command only warns. `RUST_LOG` overrides both.
-pub fn start(_config: &Config, service: bool) {
+pub fn start(config: &Config, service: bool) {
     let filter = EnvFilter::try_from_default_env()
         .unwrap_or_else(|_| EnvFilter::new(if service { "warn,cartouche=info" } else { "warn" }));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    let terminal = stderr().is_terminal();
+    // By default a log that cannot be written, as on a full disk, ends in a panic.
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).log_internal_errors(false);
+    if service && (config.log_format == LogFormat::Json || config.log_format == LogFormat::Auto && !terminal) {
+        logs.json().flatten_event(true).with_span_list(false).init();
+    } else {
+        logs.with_ansi(terminal).with_target(false).init();
+    }
 }

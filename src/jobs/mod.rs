@@ -1,1 +1,41 @@
-//! What can be done to a job, and by whom.
+//! What can be done to a job, and by whom. The API calls these; so do feeds.
+
+mod access;
+mod actions;
+mod document;
+mod fields;
+mod problem;
+mod reading;
+mod request;
+mod submit;
+
+pub use access::*;
+pub use document::*;
+pub use fields::*;
+pub use problem::*;
+pub use reading::*;
+pub use request::*;
+pub use submit::*;
+
+use crate::error::Result;
+use crate::outbound::Outbound;
+use crate::settings::{Config, JobOptions, JobSettings};
+use crate::store::{Files, Store};
+
+/// What the API and the workers of one process share.
+pub struct Service {
+    pub config: Config,
+    pub store: Store,
+    pub files: Files,
+    pub outbound: Outbound,
+}
+
+impl Service {
+    pub async fn open(config: Config, store: Store) -> Result<Self> {
+        // Bad defaults would otherwise be blamed on every job.
+        JobSettings::resolve(JobOptions::default(), &config)?;
+        let outbound = Outbound::new(&config)?;
+        let files = Files::open(&config, store.clone()).await?;
+        Ok(Self { config, store, files, outbound })
+    }
+}

@@ -1,1 +1,89 @@
-//! Claims and runs jobs.
+//! Claims and runs jobs, sends deliveries, polls feeds and sweeps. None of these waits for another.
+
+mod attempt;
+mod chores;
+mod deliveries;
+mod engine;
+mod feeds;
+mod fetch;
+mod runner;
+mod tracker;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::error::{Error, Result};
+use crate::jobs::{Service, webhook_secret};
+use crate::outbound::Signer;
+use runner::{Lane, Runner};
+
+/// How long a stop waits for jobs to be handed back and for deliveries under way.
+const STOP_PATIENCE: Duration = Duration::from_secs(8);
+
+/// The background work of one process.
+pub struct Workers {
+    tasks: JoinSet<()>,
+    stop: CancellationToken,
+}
+
+impl Workers {
+    /// Starts `count` workers, each of which runs one job at a time.
+    pub async fn start(service: &Arc<Service>, count: u16, stop: &CancellationToken) -> Result<Self> {
+        let mut tasks = JoinSet::new();
+        if count > 0 {
+            feeds::check(service).await?;
+            let signer = Signer::new(&webhook_secret(&service.config, &service.store).await?)?;
+            let (wake, woken) = watch::channel(());
+            let pacer = Pacer { woken, poll: service.config.worker.poll_seconds.0, stop: stop.clone() };
+            for lane in std::iter::repeat_n(Lane::AnyJob, count.into()).chain([Lane::CaptionsOnly]) {
+                tasks.spawn(Runner::new(service.clone(), lane, pacer.clone())?.run());
+            }
+            tasks.spawn(deliveries::send(service.clone(), signer, pacer.clone()));
+            tasks.spawn(chores::announce(service.clone(), count, stop.clone()));
+            tasks.spawn(chores::rescue(service.clone(), pacer.clone()));
+            tasks.spawn(chores::sweep(service.clone(), pacer.clone()));
+            for feed in &service.config.feeds {
+                tasks.spawn(feeds::poll(service.clone(), feed.clone(), stop.clone()));
+            }
+            let (store, stop) = (service.store.clone(), stop.clone());
+            tasks.spawn(async move { stop.run_until_cancelled(store.listen(wake)).await.unwrap_or_default() });
+        }
+        Ok(Self { tasks, stop: stop.clone() })
+    }
+
+    /// Runs until the stop. A task that ends before it is a fault, and stops the process rather than leave it lame.
+    pub async fn run(mut self) -> Result<()> {
+        let outcome = tokio::select! {
+            biased;
+            () = self.stop.cancelled() => Ok(()),
+            Some(ended) = self.tasks.join_next() => Err(Error::internal(format_args!("a worker's task ended: {ended:?}"))),
+        };
+        self.stop.cancel();
+        tokio::time::timeout(STOP_PATIENCE, async { while self.tasks.join_next().await.is_some() {} }).await.ok();
+        outcome
+    }
+}
+
+/// Sets the rhythm of a loop that looks for work.
+#[derive(Clone)]
+struct Pacer {
+    woken: watch::Receiver<()>,
+    poll: Duration,
+    stop: CancellationToken,
+}
+
+impl Pacer {
+    /// Waits for a notification or the next poll. False once the process is stopping.
+    async fn wait(&mut self) -> bool {
+        tokio::select! {
+            Ok(()) = self.woken.changed() => {}
+            () = tokio::time::sleep(self.poll) => {}
+            () = self.stop.cancelled() => {}
+        }
+        !self.stop.is_cancelled()
+    }
+}

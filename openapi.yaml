@@ -1,0 +1,2368 @@
+openapi: 3.1.0
+info:
+  title: Cartouche
+  description: Turns television programmes into subtitles for deaf and hard-of-hearing viewers. docs/integrating.md describes deliveries and feeds.
+  version: 0.1.0
+paths:
+  /healthz:
+    get:
+      summary: Whether the process is alive
+      operationId: healthz
+      responses:
+        '200':
+          description: It is
+          content:
+            text/plain:
+              schema:
+                type: string
+  /metrics:
+    get:
+      summary: Get the installation's figures, for Prometheus
+      operationId: metrics
+      responses:
+        '200':
+          description: The figures
+          content:
+            text/plain:
+              schema:
+                type: string
+        '503':
+          description: The database is unavailable
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /openapi.yaml:
+    get:
+      summary: Get this description of the API
+      operationId: openapi
+      responses:
+        '200':
+          description: OpenAPI 3.1
+          content:
+            application/yaml: {}
+  /readyz:
+    get:
+      summary: Whether jobs can be accepted
+      description: The database and the storage must both answer.
+      operationId: readyz
+      responses:
+        '200':
+          description: They can
+          content:
+            text/plain:
+              schema:
+                type: string
+        '503':
+          description: They cannot
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs:
+    get:
+      summary: List jobs
+      description: Newest first. Pages neither skip nor repeat a job while others are added. Needs the scope `read`.
+      operationId: list
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+      - name: external_id
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: genre
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: feed
+        in: query
+        description: The feed's name.
+        required: false
+        schema:
+          type: string
+      - name: parent_id
+        in: query
+        description: The job that these were recaptioned from.
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: created_after
+        in: query
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: created_before
+        in: query
+        required: false
+        schema:
+          type: string
+          format: date-time
+      - name: cursor
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Jobs a page; 50 by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 500
+          minimum: 1
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobPage'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A filter is refused
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+    post:
+      summary: Submit a programme
+      description: |-
+        Upload it as the field `media` of a form, or give a `media_url` in JSON. It may be media, a Transcript or a
+        subtitle file. Put the other fields first, so that a bad one is refused before the upload. By the 202 the job and
+        the upload are safely stored. Needs the scope `submit`.
+      operationId: submit
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: The same request under the same key gives the same job. A different one is refused.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/UrlSubmission'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadSubmission'
+        required: true
+      responses:
+        '202':
+          description: The job
+          headers:
+            Idempotent-Replayed:
+              schema:
+                type: boolean
+              description: Whether an earlier request made the job
+            Location:
+              schema:
+                type: string
+              description: The job's path
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: The form or the JSON cannot be read
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The upload stalled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job was deleted meanwhile
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The programme or a field is too large
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body is neither a form nor JSON
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field is refused, the file is empty, or the key belongs to another request
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The queue is full
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '507':
+          description: The disk is full
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}:
+    get:
+      summary: Get a job
+      description: Needs the scope `read`.
+      operationId: status
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+    delete:
+      summary: Delete a job, with its programme and its results
+      description: A running job is stopped, and nothing more is delivered. Needs the scope `admin`.
+      operationId: delete
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: It is gone
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/cancel:
+    post:
+      summary: Cancel a job
+      description: Its worker stops within two seconds, and its callback is told. Needs the scope `submit`.
+      operationId: cancel
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: It has already ended
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/deliveries:
+    get:
+      summary: Get a job's deliveries, with every try
+      description: Needs the scope `read`.
+      operationId: deliveries
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The deliveries
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Deliveries'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/recaption:
+    post:
+      summary: Caption a job again, with other options
+      description: |-
+        Makes a child job from the stored Transcript, with no new recognition. It inherits the options, `title`,
+        `external_id`, `priority` and `callback_url`; null unsets one. Needs the scope `submit`.
+      operationId: recaption
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: Idempotency-Key
+        in: header
+        description: As for a submission
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/Recaption'
+              - type: 'null'
+      responses:
+        '202':
+          description: The child job
+          headers:
+            Idempotent-Replayed:
+              schema:
+                type: boolean
+              description: Whether an earlier request made the job
+            Location:
+              schema:
+                type: string
+              description: The child's path
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: The JSON cannot be read
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The request stalled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has no Transcript
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body is not JSON
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A field is refused
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The queue is full
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/redeliver:
+    post:
+      summary: Send a job's latest delivery again
+      description: It keeps its `webhook-id`, and is tried for another day if need be. Needs the scope `submit`.
+      operationId: redeliver
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '202':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: It has no callback, or has not ended
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/report:
+    get:
+      summary: Check the subtitles against the job's profile
+      description: The same report as `cartouche check --json`. Needs the scope `read`.
+      operationId: report
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The report
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The job's profile or genre is no longer configured
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/retry:
+    post:
+      summary: Queue a failed or cancelled job again
+      description: It keeps its id, and starts from its last checkpoint. Needs the scope `submit`.
+      operationId: retry
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '202':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: It is neither failed nor cancelled, or its programme has expired
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: The queue is full
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/subtitles.json:
+    get:
+      summary: Get the subtitles as JSON
+      description: Needs the scope `read`.
+      operationId: json
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The latest revision
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The revision's number, in quotes
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Subtitles'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The format cannot hold these subtitles
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/subtitles.srt:
+    get:
+      summary: Get the subtitles as SRT
+      description: Needs the scope `read`.
+      operationId: srt
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The latest revision
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The revision's number, in quotes
+          content:
+            application/x-subrip:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The format cannot hold these subtitles
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/subtitles.stl:
+    get:
+      summary: Get the subtitles as EBU STL
+      description: Needs the scope `read`.
+      operationId: stl
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The latest revision
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The revision's number, in quotes
+          content:
+            application/octet-stream:
+              schema:
+                $ref: '#/components/schemas/Binary'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The format cannot hold these subtitles
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/subtitles.ttml:
+    get:
+      summary: Get the subtitles as TTML
+      description: Needs the scope `read`.
+      operationId: ttml
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The latest revision
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The revision's number, in quotes
+          content:
+            application/ttml+xml:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The format cannot hold these subtitles
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/subtitles.vtt:
+    get:
+      summary: Get the subtitles as WebVTT
+      description: Needs the scope `read`.
+      operationId: vtt
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The latest revision
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The revision's number, in quotes
+          content:
+            text/vtt:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The format cannot hold these subtitles
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/transcript:
+    get:
+      summary: Get what was said, and when
+      description: It is there from the end of recognition. Needs the scope `read`.
+      operationId: transcript
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The Transcript
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Transcript'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: Recognition has not ended
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+components:
+  schemas:
+    AudioChoice:
+      type: object
+      description: Which of a programme's tracks and channels were recognised, and why.
+      required:
+      - tracks
+      - channels
+      - reason
+      properties:
+        channels:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Zero-based, counted across those tracks.
+        reason:
+          type: string
+        tracks:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Zero-based, among the audio tracks. Several where mono tracks make up one mix.
+    Binary:
+      type: string
+      format: binary
+    Colour:
+      type: string
+      description: The eight teletext colours.
+      enum:
+      - black
+      - red
+      - green
+      - yellow
+      - blue
+      - magenta
+      - cyan
+      - white
+    Condense:
+      type: string
+      enum:
+      - verbatim
+      - clean
+      - standard
+    Cue:
+      type: object
+      required:
+      - start
+      - end
+      - lines
+      properties:
+        dropped:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: The Transcript words in that range that condensing left out.
+        end:
+          $ref: '#/components/schemas/Time'
+        flags:
+          type: array
+          items:
+            $ref: '#/components/schemas/Flag'
+        id:
+          type: string
+        kind:
+          $ref: '#/components/schemas/CueKind'
+        lines:
+          type: array
+          items:
+            $ref: '#/components/schemas/Line'
+        position:
+          $ref: '#/components/schemas/Position'
+        speaker:
+          type:
+          - string
+          - 'null'
+        start:
+          $ref: '#/components/schemas/Time'
+        words:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            minimum: 0
+          description: The first and last Transcript word that the cue stands for.
+    CueKind:
+      type: string
+      enum:
+      - speech
+      - music
+      - sound
+      - silence
+    CueReport:
+      type: object
+      required:
+      - id
+      - start
+      - end
+      - lines
+      - line_lengths
+      - findings
+      - flags
+      properties:
+        end:
+          $ref: '#/components/schemas/Time'
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+        flags:
+          type: array
+          items:
+            $ref: '#/components/schemas/Flag'
+          description: What captioning noted about the cue.
+        id:
+          type: string
+        line_lengths:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: As the profile counts them.
+        lines:
+          type: array
+          items:
+            type: string
+        reading_speed:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Characters a second. Null for a cue that lasts no time.
+        start:
+          $ref: '#/components/schemas/Time'
+    Deliver:
+      type: string
+      description: When the subtitles are posted.
+      enum:
+      - on_success
+    Deliveries:
+      type: object
+      required:
+      - deliveries
+      properties:
+        deliveries:
+          type: array
+          items:
+            $ref: '#/components/schemas/Delivery'
+          description: Oldest first.
+    Delivery:
+      type: object
+      description: A result to be posted to a job's `callback_url`.
+      required:
+      - id
+      - event
+      - url
+      - status
+      - attempts
+      - created_at
+      properties:
+        attempts:
+          type: array
+          items:
+            $ref: '#/components/schemas/DeliveryAttempt'
+        created_at:
+          type: string
+          format: date-time
+        event:
+          type: string
+          description: '`job.succeeded`, `job.failed` or `job.cancelled`.'
+        id:
+          type: string
+          format: uuid
+          description: The `webhook-id` of every try.
+        next_attempt_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        revision:
+          type:
+          - integer
+          - 'null'
+          format: int32
+        status:
+          $ref: '#/components/schemas/DeliveryStatus'
+        url:
+          type: string
+          description: Cut to its origin, since the rest may hold a token.
+    DeliveryAttempt:
+      type: object
+      description: One try at a delivery.
+      required:
+      - at
+      - seconds
+      properties:
+        at:
+          type: string
+          format: date-time
+        error:
+          type:
+          - string
+          - 'null'
+          description: Null if it was delivered.
+        seconds:
+          type: number
+          format: double
+        status:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The receiver's HTTP status, if it answered.
+          minimum: 0
+    DeliveryStatus:
+      type: string
+      enum:
+      - pending
+      - delivered
+      - failed
+      - superseded
+    Event:
+      type: object
+      description: A stretch of the programme that its words do not describe.
+      required:
+      - kind
+      - start
+      - end
+      properties:
+        end:
+          $ref: '#/components/schemas/Time'
+        kind:
+          $ref: '#/components/schemas/EventKind'
+        start:
+          $ref: '#/components/schemas/Time'
+    EventKind:
+      type: string
+      enum:
+      - music
+      - sound
+      - silence
+      - unrecognised
+      - doubtful
+      - damaged
+      - other
+    Finding:
+      type: object
+      required:
+      - rule
+      - hard
+      - message
+      properties:
+        hard:
+          type: boolean
+          description: The rule is one of the profile's hard limits.
+        message:
+          type: string
+        rule:
+          $ref: '#/components/schemas/Rule'
+    Flag:
+      type: string
+      description: Something about a cue that a reviewer should know.
+      enum:
+      - fast
+      - condensed
+      - out_of_sync
+      - doubtful
+    FrameRate:
+      type: string
+      description: Frames a second, as a fraction. `25` and `29.97` are read too.
+      examples:
+      - 25/1
+    Job:
+      type: object
+      required:
+      - id
+      - status
+      - progress
+      - attempts
+      - priority
+      - options
+      - media
+      - models
+      - created_at
+      properties:
+        attempts:
+          type: integer
+          format: int32
+          description: Times that a worker took the job, less those that it handed it back.
+        callback_url:
+          type:
+          - string
+          - 'null'
+          description: Cut to its origin, since the rest may hold a token.
+        created_at:
+          type: string
+          format: date-time
+        delivery:
+          oneOf:
+          - $ref: '#/components/schemas/DeliveryStatus'
+            description: The state of the latest delivery.
+          - type: 'null'
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Problem'
+            description: Why the job failed, or that it was cancelled.
+          - type: 'null'
+        external_id:
+          type:
+          - string
+          - 'null'
+        feed:
+          type:
+          - string
+          - 'null'
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        id:
+          type: string
+          format: uuid
+        media:
+          $ref: '#/components/schemas/Media'
+        models:
+          $ref: '#/components/schemas/ModelVersions'
+        options:
+          $ref: '#/components/schemas/JobOptions'
+          description: With the operator's defaults, and without `vocabulary` and `script`.
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job that this one was recaptioned from.
+        priority:
+          type: integer
+          format: int32
+        progress:
+          $ref: '#/components/schemas/JobProgress'
+        queue_position:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: From 1, while the job is queued.
+        retry:
+          oneOf:
+          - $ref: '#/components/schemas/Retry'
+            description: Set while the job waits after an error that a retry may help.
+          - type: 'null'
+        revision:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The latest revision of the subtitles.
+        seconds_left:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: An estimate of the time until the job ends; null until there is something to base it on.
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When the latest attempt began.
+        status:
+          $ref: '#/components/schemas/JobStatus'
+        submitted_by:
+          type:
+          - string
+          - 'null'
+          description: The name of the key that made the job.
+        title:
+          type:
+          - string
+          - 'null'
+    JobOptions:
+      type: object
+      description: What a job asks for. An option left unset takes the operator's default, then the genre's or the profile's.
+      properties:
+        asr_model:
+          type:
+          - string
+          - 'null'
+          description: large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder; over HTTP, only what the operator has configured
+          default: null
+        audio_channels:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            format: int32
+            minimum: 0
+          description: Zero-based channels to mix, such as 0,1; chosen from the file unless given
+          default: null
+        audio_track:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Zero-based, among the audio tracks; chosen from the file unless given
+          default: null
+          minimum: 0
+        caption_model:
+          type:
+          - string
+          - 'null'
+          description: A caption model's folder, or rules for the thesis's baseline; over HTTP, only what the operator has configured
+          default: null
+        condense:
+          oneOf:
+          - $ref: '#/components/schemas/Condense'
+            description: What may be left out; standard by default
+          - type: 'null'
+          default: null
+        frame_rate:
+          oneOf:
+          - $ref: '#/components/schemas/FrameRate'
+            description: Such as 25 or 30000/1001; from the file unless given
+          - type: 'null'
+          default: null
+        genre:
+          type:
+          - string
+          - 'null'
+          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          default: null
+        language:
+          type:
+          - string
+          - 'null'
+          description: 'The language spoken: fr (default), any Whisper language code, or auto'
+          default: null
+        profile:
+          type:
+          - string
+          - 'null'
+          description: csa (default), arte, netflix-fr, ted, or one of the operator's own
+          default: null
+        reading_speed:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Characters a second, over the genre's and the profile's
+          default: null
+          maximum: 100
+          minimum: 1
+        script:
+          type:
+          - string
+          - 'null'
+          description: The programme's script, or an earlier subtitle file
+          default: null
+        start_timecode:
+          oneOf:
+          - $ref: '#/components/schemas/Timecode'
+            description: The timecode of the first picture, such as 10:00:00:00; from the file unless given
+          - type: 'null'
+          default: null
+        strategy:
+          oneOf:
+          - $ref: '#/components/schemas/Strategy'
+            description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
+          - type: 'null'
+          default: null
+        ttml_dialect:
+          oneOf:
+          - $ref: '#/components/schemas/TtmlDialect'
+            description: The kind of TTML to write; ebu-tt-d by default
+          - type: 'null'
+          default: null
+        vocabulary:
+          type:
+          - string
+          - 'null'
+          description: Names to spell right, one a line
+          default: null
+      additionalProperties: false
+    JobPage:
+      type: object
+      required:
+      - jobs
+      properties:
+        jobs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Job'
+          description: Newest first.
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, or null on the last.
+    JobProgress:
+      type: object
+      required:
+      - stage
+      - fraction
+      properties:
+        fraction:
+          type: number
+          format: float
+          description: How much of the stage is done, from 0 to 1.
+        stage:
+          type: string
+          description: |-
+            `queued`, `starting`, `fetching` (the programme), `downloading` or `converting` (a model, on first use),
+            `recognising`, `captioning` or `done`. A job that failed shows where.
+    JobStatus:
+      type: string
+      enum:
+      - queued
+      - running
+      - succeeded
+      - failed
+      - cancelled
+    Line:
+      type: object
+      required:
+      - spans
+      properties:
+        spans:
+          type: array
+          items:
+            $ref: '#/components/schemas/Span'
+    Media:
+      type: object
+      required:
+      - stored
+      properties:
+        bytes:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        duration:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The programme's length in seconds, once it has been recognised.
+        stored:
+          type: boolean
+          description: False before it is fetched and after it expires.
+        url:
+          type:
+          - string
+          - 'null'
+          description: Cut to its origin, since the rest may hold a token.
+    ModelVersions:
+      type: object
+      description: The versions of the models that a run used.
+      properties:
+        asr_model:
+          type:
+          - string
+          - 'null'
+        caption_model:
+          type:
+          - string
+          - 'null'
+    Position:
+      type: string
+      enum:
+      - top
+      - bottom
+    Problem:
+      type: object
+      description: Why a request was refused or a job failed (RFC 9457).
+      required:
+      - type
+      - code
+      - title
+      - status
+      - detail
+      properties:
+        code:
+          $ref: '#/components/schemas/ProblemCode'
+        detail:
+          type: string
+          description: The cause, for a person.
+        instance:
+          type:
+          - string
+          - 'null'
+          description: The path of the job that failed.
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        title:
+          type: string
+        type:
+          type: string
+    ProblemCode:
+      type: string
+      description: The kind of problem, for programs.
+      enum:
+      - malformed
+      - unauthorised
+      - forbidden
+      - not_found
+      - method_not_allowed
+      - idle
+      - conflict
+      - cancelled
+      - too_large
+      - wrong_media_type
+      - invalid
+      - unsupported
+      - over_limit
+      - key_reused
+      - queue_full
+      - internal
+      - crashed
+      - unavailable
+      - storage_full
+    Recaption:
+      type: object
+      properties:
+        callback_url:
+          type:
+          - string
+          - 'null'
+          description: Where the TTML, or the problem document, is posted when the job ends.
+          default: null
+        caption_model:
+          type:
+          - string
+          - 'null'
+          description: A caption model's folder, or rules for the thesis's baseline; over HTTP, only what the operator has configured
+          default: null
+        condense:
+          oneOf:
+          - $ref: '#/components/schemas/Condense'
+            description: What may be left out; standard by default
+          - type: 'null'
+          default: null
+        deliver:
+          oneOf:
+          - $ref: '#/components/schemas/Deliver'
+          - type: 'null'
+          default: null
+        external_id:
+          type:
+          - string
+          - 'null'
+          description: Your own name for the programme. It comes back in the `Cartouche-External-Id` header.
+          default: null
+          maxLength: 255
+        frame_rate:
+          oneOf:
+          - $ref: '#/components/schemas/FrameRate'
+            description: Such as 25 or 30000/1001; from the file unless given
+          - type: 'null'
+          default: null
+        genre:
+          type:
+          - string
+          - 'null'
+          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          default: null
+        priority:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Higher first; 0 by default.
+          default: null
+          maximum: 1000000
+          minimum: -1000000
+        profile:
+          type:
+          - string
+          - 'null'
+          description: csa (default), arte, netflix-fr, ted, or one of the operator's own
+          default: null
+        reading_speed:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Characters a second, over the genre's and the profile's
+          default: null
+          maximum: 100
+          minimum: 1
+        start_timecode:
+          oneOf:
+          - $ref: '#/components/schemas/Timecode'
+            description: The timecode of the first picture, such as 10:00:00:00; from the file unless given
+          - type: 'null'
+          default: null
+        strategy:
+          oneOf:
+          - $ref: '#/components/schemas/Strategy'
+            description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
+          - type: 'null'
+          default: null
+        title:
+          type:
+          - string
+          - 'null'
+          description: The uploaded file's name by default.
+          default: null
+          maxLength: 500
+        ttml_dialect:
+          oneOf:
+          - $ref: '#/components/schemas/TtmlDialect'
+            description: The kind of TTML to write; ebu-tt-d by default
+          - type: 'null'
+          default: null
+      additionalProperties: false
+    Report:
+      type: object
+      description: How subtitles measure against a profile.
+      required:
+      - profile
+      - passed
+      - totals
+      - flags
+      - cues
+      properties:
+        audio:
+          oneOf:
+          - $ref: '#/components/schemas/AudioChoice'
+            description: The sound that was listened to.
+          - type: 'null'
+        cues:
+          type: array
+          items:
+            $ref: '#/components/schemas/CueReport'
+          description: In order of time.
+        flags:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+          description: 'Stretches of the programme that someone must listen to: `unrecognised` or `doubtful`.'
+        passed:
+          type: boolean
+          description: No hard limit is broken.
+        profile:
+          type: string
+        totals:
+          $ref: '#/components/schemas/Totals'
+    Retry:
+      type: object
+      required:
+      - cause
+      properties:
+        at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: Null once the wait is over.
+        cause:
+          $ref: '#/components/schemas/Problem'
+    Rule:
+      type: string
+      description: What a cue is checked for.
+      enum:
+      - line_length
+      - line_count
+      - time_order
+      - min_duration
+      - max_duration
+      - gap
+      - overlap
+      - margin
+      - reading_speed
+      - reading_table
+      - line_balance
+      - shot_change
+      - unit_of_sense
+    Span:
+      type: object
+      required:
+      - text
+      properties:
+        colour:
+          $ref: '#/components/schemas/Colour'
+        italic:
+          type: boolean
+        text:
+          type: string
+    Strategy:
+      type: string
+      enum:
+      - stock
+      - direct
+    Style:
+      type: object
+      properties:
+        colour:
+          $ref: '#/components/schemas/Colour'
+          default: white
+        italic:
+          type: boolean
+          default: false
+        kind:
+          $ref: '#/components/schemas/CueKind'
+          default: speech
+        position:
+          $ref: '#/components/schemas/Position'
+          default: bottom
+    Subtitles:
+      type: object
+      description: What is shown, and when.
+      required:
+      - cues
+      properties:
+        cues:
+          type: array
+          items:
+            $ref: '#/components/schemas/Cue'
+        frame_rate:
+          oneOf:
+          - $ref: '#/components/schemas/FrameRate'
+          - type: 'null'
+        language:
+          type: string
+        start_timecode:
+          oneOf:
+          - $ref: '#/components/schemas/Timecode'
+          - type: 'null'
+        version:
+          type: integer
+          format: int32
+          minimum: 0
+    Time:
+      type: number
+      format: double
+      description: Seconds from the first picture, or from the first sample where there is none.
+    Timecode:
+      type: string
+      description: '`hh:mm:ss:ff`, or `hh:mm:ss;ff` for drop-frame counting.'
+      examples:
+      - 10:00:00:00
+    Totals:
+      type: object
+      required:
+      - cues
+      - lines
+      - errors
+      - warnings
+      - findings
+      - cpl_over_36
+      properties:
+        cpl_over_36:
+          type: number
+          format: double
+          description: The percentage of lines over 36 characters.
+        cps_over_15:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The percentage of cues over 15 characters a second. Null for text with no times.
+        cues:
+          type: integer
+          minimum: 0
+        errors:
+          type: integer
+          description: Findings that break a hard limit.
+          minimum: 0
+        findings:
+          type: object
+          description: The number of findings for each rule that has any.
+          additionalProperties:
+            type: integer
+            minimum: 0
+          propertyNames:
+            type: string
+        flesch:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Flesch reading ease of the speech, from about 0 (hard) to 100 (easy). Null unless it is French.
+        lines:
+          type: integer
+          minimum: 0
+        warnings:
+          type: integer
+          description: The other findings.
+          minimum: 0
+    Transcript:
+      type: object
+      description: What was said, and when. Only `words` is required.
+      required:
+      - words
+      properties:
+        audio:
+          oneOf:
+          - $ref: '#/components/schemas/AudioChoice'
+            description: The sound that was listened to.
+          - type: 'null'
+        duration:
+          type:
+          - string
+          - 'null'
+          description: The length of the programme.
+        events:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+        frame_rate:
+          oneOf:
+          - $ref: '#/components/schemas/FrameRate'
+          - type: 'null'
+        language:
+          type: string
+        shots:
+          type: array
+          items:
+            $ref: '#/components/schemas/Time'
+          description: The first picture of each shot after the first.
+        start_timecode:
+          oneOf:
+          - $ref: '#/components/schemas/Timecode'
+          - type: 'null'
+        version:
+          type: integer
+          format: int32
+          minimum: 0
+        words:
+          type: array
+          items:
+            $ref: '#/components/schemas/Word'
+    TtmlDialect:
+      type: string
+      enum:
+      - ebu-tt-d
+      - francetv
+    UploadSubmission:
+      type: object
+      required:
+      - media
+      properties:
+        asr_model:
+          type:
+          - string
+          - 'null'
+          description: large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder; over HTTP, only what the operator has configured
+          default: null
+        audio_channels:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            format: int32
+            minimum: 0
+          description: Zero-based channels to mix, such as 0,1; chosen from the file unless given
+          default: null
+        audio_track:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Zero-based, among the audio tracks; chosen from the file unless given
+          default: null
+          minimum: 0
+        callback_url:
+          type:
+          - string
+          - 'null'
+          description: Where the TTML, or the problem document, is posted when the job ends.
+          default: null
+        caption_model:
+          type:
+          - string
+          - 'null'
+          description: A caption model's folder, or rules for the thesis's baseline; over HTTP, only what the operator has configured
+          default: null
+        condense:
+          oneOf:
+          - $ref: '#/components/schemas/Condense'
+            description: What may be left out; standard by default
+          - type: 'null'
+          default: null
+        deliver:
+          oneOf:
+          - $ref: '#/components/schemas/Deliver'
+          - type: 'null'
+          default: null
+        external_id:
+          type:
+          - string
+          - 'null'
+          description: Your own name for the programme. It comes back in the `Cartouche-External-Id` header.
+          default: null
+          maxLength: 255
+        frame_rate:
+          oneOf:
+          - $ref: '#/components/schemas/FrameRate'
+            description: Such as 25 or 30000/1001; from the file unless given
+          - type: 'null'
+          default: null
+        genre:
+          type:
+          - string
+          - 'null'
+          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          default: null
+        language:
+          type:
+          - string
+          - 'null'
+          description: 'The language spoken: fr (default), any Whisper language code, or auto'
+          default: null
+        media:
+          type: string
+          format: binary
+        priority:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Higher first; 0 by default.
+          default: null
+          maximum: 1000000
+          minimum: -1000000
+        profile:
+          type:
+          - string
+          - 'null'
+          description: csa (default), arte, netflix-fr, ted, or one of the operator's own
+          default: null
+        reading_speed:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Characters a second, over the genre's and the profile's
+          default: null
+          maximum: 100
+          minimum: 1
+        script:
+          type:
+          - string
+          - 'null'
+          description: The programme's script, or an earlier subtitle file
+          default: null
+        start_timecode:
+          oneOf:
+          - $ref: '#/components/schemas/Timecode'
+            description: The timecode of the first picture, such as 10:00:00:00; from the file unless given
+          - type: 'null'
+          default: null
+        strategy:
+          oneOf:
+          - $ref: '#/components/schemas/Strategy'
+            description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
+          - type: 'null'
+          default: null
+        title:
+          type:
+          - string
+          - 'null'
+          description: The uploaded file's name by default.
+          default: null
+          maxLength: 500
+        ttml_dialect:
+          oneOf:
+          - $ref: '#/components/schemas/TtmlDialect'
+            description: The kind of TTML to write; ebu-tt-d by default
+          - type: 'null'
+          default: null
+        vocabulary:
+          type:
+          - string
+          - 'null'
+          description: Names to spell right, one a line
+          default: null
+      additionalProperties: false
+    UrlSubmission:
+      type: object
+      required:
+      - media_url
+      properties:
+        asr_model:
+          type:
+          - string
+          - 'null'
+          description: large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder; over HTTP, only what the operator has configured
+          default: null
+        audio_channels:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            format: int32
+            minimum: 0
+          description: Zero-based channels to mix, such as 0,1; chosen from the file unless given
+          default: null
+        audio_track:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Zero-based, among the audio tracks; chosen from the file unless given
+          default: null
+          minimum: 0
+        callback_url:
+          type:
+          - string
+          - 'null'
+          description: Where the TTML, or the problem document, is posted when the job ends.
+          default: null
+        caption_model:
+          type:
+          - string
+          - 'null'
+          description: A caption model's folder, or rules for the thesis's baseline; over HTTP, only what the operator has configured
+          default: null
+        condense:
+          oneOf:
+          - $ref: '#/components/schemas/Condense'
+            description: What may be left out; standard by default
+          - type: 'null'
+          default: null
+        deliver:
+          oneOf:
+          - $ref: '#/components/schemas/Deliver'
+          - type: 'null'
+          default: null
+        external_id:
+          type:
+          - string
+          - 'null'
+          description: Your own name for the programme. It comes back in the `Cartouche-External-Id` header.
+          default: null
+          maxLength: 255
+        frame_rate:
+          oneOf:
+          - $ref: '#/components/schemas/FrameRate'
+            description: Such as 25 or 30000/1001; from the file unless given
+          - type: 'null'
+          default: null
+        genre:
+          type:
+          - string
+          - 'null'
+          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          default: null
+        language:
+          type:
+          - string
+          - 'null'
+          description: 'The language spoken: fr (default), any Whisper language code, or auto'
+          default: null
+        media_url:
+          type: string
+          format: uri
+        priority:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Higher first; 0 by default.
+          default: null
+          maximum: 1000000
+          minimum: -1000000
+        profile:
+          type:
+          - string
+          - 'null'
+          description: csa (default), arte, netflix-fr, ted, or one of the operator's own
+          default: null
+        reading_speed:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Characters a second, over the genre's and the profile's
+          default: null
+          maximum: 100
+          minimum: 1
+        script:
+          type:
+          - string
+          - 'null'
+          description: The programme's script, or an earlier subtitle file
+          default: null
+        start_timecode:
+          oneOf:
+          - $ref: '#/components/schemas/Timecode'
+            description: The timecode of the first picture, such as 10:00:00:00; from the file unless given
+          - type: 'null'
+          default: null
+        strategy:
+          oneOf:
+          - $ref: '#/components/schemas/Strategy'
+            description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
+          - type: 'null'
+          default: null
+        title:
+          type:
+          - string
+          - 'null'
+          description: The uploaded file's name by default.
+          default: null
+          maxLength: 500
+        ttml_dialect:
+          oneOf:
+          - $ref: '#/components/schemas/TtmlDialect'
+            description: The kind of TTML to write; ebu-tt-d by default
+          - type: 'null'
+          default: null
+        vocabulary:
+          type:
+          - string
+          - 'null'
+          description: Names to spell right, one a line
+          default: null
+      additionalProperties: false
+    Word:
+      type: object
+      description: What stands between breaking spaces, with its punctuation.
+      required:
+      - text
+      - start
+      - end
+      properties:
+        confidence:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: The recogniser's probability for the word, from 0 to 1.
+        end:
+          $ref: '#/components/schemas/Time'
+        language:
+          type:
+          - string
+          - 'null'
+          description: Set where the word is not in the Transcript's language.
+        speaker:
+          type:
+          - string
+          - 'null'
+        start:
+          $ref: '#/components/schemas/Time'
+        style:
+          oneOf:
+          - $ref: '#/components/schemas/Style'
+            description: How the word is to be shown, where it comes from a subtitle file.
+          - type: 'null'
+        text:
+          type: string
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer

@@ -1,0 +1,122 @@
+//! Reads a multipart submission: its fields into memory, its programme straight into storage.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::multipart::{Field, MultipartError};
+use axum::extract::{FromRequest, Multipart, Request};
+use futures::StreamExt;
+use sha2::{Digest, Sha256};
+
+use super::body::{LARGEST_FIELDS_BYTES, declared_length, unless_idle};
+use crate::error::Context;
+use crate::jobs::{Fields, LONGEST_TEXT_BYTES, LONGEST_TITLE, Problem, ProblemCode, Service, UploadedMedia};
+use crate::store::Uploaded;
+use crate::text::encoding;
+
+/// The parser holds all that it reads while it looks for a boundary or the end of a part's headers.
+const MOST_UNPARSED_BYTES: usize = 16 << 20;
+
+pub struct Form {
+    pub fields: Fields,
+    pub media: Option<(UploadedMedia, Uploaded)>,
+}
+
+struct Reader<'a> {
+    service: &'a Service,
+    idle: Duration,
+    unparsed: Arc<AtomicUsize>,
+}
+
+/// `hashed` asks for a hash of the programme.
+pub async fn read(service: &Service, request: Request, hashed: bool) -> Result<Form, Problem> {
+    let length = declared_length(request.headers());
+    // The length covers the fields too. Near the limit, the count of the programme's own bytes decides.
+    let limit = service.files.limit_bytes();
+    let near_limit = |length: u64| length.saturating_sub(limit) <= (limit / 100).min(LARGEST_FIELDS_BYTES as u64);
+    service.files.check_room(length.map_or(0, |length| if near_limit(length) { length.min(limit) } else { length }))?;
+
+    let reader = Reader { service, idle: service.config.limits.idle_seconds.0, unparsed: Arc::default() };
+    let multipart = Multipart::from_request(request.map(|body| reader.bounded(body)), &()).await;
+    let mut multipart = multipart.map_err(|rejection| ProblemCode::Malformed.because(rejection.body_text()))?;
+    let mut form = Form { fields: Fields::default(), media: None };
+    while let Some(mut field) = reader.next(multipart.next_field()).await? {
+        let name = field.name().unwrap_or_default().to_owned();
+        if name != "media" {
+            reader.text(&name, &mut field, &mut form.fields).await?;
+        } else if form.media.is_some() {
+            return Err(ProblemCode::Invalid.because("media: given twice; a job has one programme"));
+        } else {
+            service.precheck(&form.fields).await?;
+            form.media = Some(reader.media(&mut field, length, hashed).await?);
+        }
+    }
+    Ok(form)
+}
+
+impl Reader<'_> {
+    fn bounded(&self, body: Body) -> Body {
+        let unparsed = self.unparsed.clone();
+        Body::from_stream(body.into_data_stream().map(move |chunk| {
+            let chunk = chunk?;
+            if unparsed.fetch_add(chunk.len(), Ordering::Relaxed) > MOST_UNPARSED_BYTES {
+                return Err(axum::Error::new("no boundary was found"));
+            }
+            Ok::<Bytes, _>(chunk)
+        }))
+    }
+
+    async fn next<T>(&self, step: impl Future<Output = Result<T, MultipartError>>) -> Result<T, Problem> {
+        let parsed = unless_idle(self.idle, step).await?;
+        self.unparsed.store(0, Ordering::Relaxed);
+        parsed.map_err(|error| {
+            ProblemCode::Malformed.because(format_args!("the form cannot be read: {}", error.body_text()))
+        })
+    }
+
+    /// A field may be a file, such as a script, in any encoding that the command line takes.
+    async fn text(&self, name: &str, field: &mut Field<'_>, fields: &mut Fields) -> Result<(), Problem> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.next(field.chunk()).await? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > LONGEST_TEXT_BYTES {
+                let detail =
+                    format!("{name}: longer than {LONGEST_TEXT_BYTES} bytes; a programme goes in the field media");
+                return Err(ProblemCode::TooLarge.because(detail));
+            }
+        }
+        Fields::default().set(name, serde_json::Value::Null)?;
+        Ok(fields.set_text(name, &encoding::decode(&bytes).context(name)?)?)
+    }
+
+    async fn media(
+        &self,
+        field: &mut Field<'_>,
+        length: Option<u64>,
+        hashed: bool,
+    ) -> Result<(UploadedMedia, Uploaded), Problem> {
+        let name = field.file_name().and_then(title_of);
+        let mut hasher = hashed.then(Sha256::new);
+        let mut upload = self.service.files.upload(length, false).await?;
+        while let Some(chunk) = self.next(field.chunk()).await? {
+            if let Some(hasher) = &mut hasher {
+                hasher.update(&chunk);
+            }
+            upload.write(&chunk).await?;
+        }
+        if upload.bytes() == 0 {
+            return Err(ProblemCode::Invalid.because("media: the file is empty"));
+        }
+        let uploaded = upload.finish().await?;
+        let hash = hasher.map(|hasher| hasher.finalize().to_vec()).unwrap_or_default();
+        Ok((UploadedMedia { file: uploaded.file, name, hash }, uploaded))
+    }
+}
+
+fn title_of(file_name: &str) -> Option<String> {
+    let last_part = file_name.rsplit(['/', '\\']).next()?;
+    let title: String = last_part.chars().filter(|c| !c.is_control()).take(LONGEST_TITLE).collect();
+    Some(title).filter(|title| !title.trim().is_empty())
+}

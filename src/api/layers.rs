@@ -1,0 +1,75 @@
+//! What happens around every request.
+
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
+use axum::extract::{MatchedPath, Request};
+use axum::http::HeaderValue;
+use axum::http::header::{EXPECT, X_CONTENT_TYPE_OPTIONS};
+use axum::middleware::Next;
+use axum::response::Response;
+use futures::{Stream, StreamExt};
+use tracing::Instrument;
+use uuid::Uuid;
+
+const REQUEST_ID: &str = "x-request-id";
+const LINGER: Duration = Duration::from_secs(3);
+
+/// Gives the request an id, or keeps a proxy's, and logs it. The route is logged, not the URL, which a client wrote.
+pub async fn log(request: Request, next: Next) -> Response {
+    let plain = |id: &&str| (1..=128).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic());
+    let given = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(plain);
+    let request_id = given.map_or_else(|| Uuid::new_v4().to_string(), Into::into);
+    let route = request.extensions().get::<MatchedPath>().map(|route| route.as_str().to_owned());
+    let (method, started) = (request.method().clone(), Instant::now());
+    let span = tracing::info_span!("request", request_id, job_id = tracing::field::Empty);
+
+    let mut response = next.run(request).instrument(span.clone()).await;
+
+    let (status, milliseconds) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
+    // Probes would drown the rest.
+    if status >= 400 || route.as_ref().is_some_and(|route| route.starts_with("/v1")) {
+        span.in_scope(|| tracing::info!(%method, route, status, milliseconds, "request"));
+    }
+    response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    if let Ok(id) = HeaderValue::try_from(request_id) {
+        response.headers_mut().insert(REQUEST_ID, id);
+    }
+    response
+}
+
+/// After an early refusal, takes and drops what the client still sends, for a moment. Closing on unread bytes
+/// resets the connection, and the client would see that in place of the reason (RFC 9112, section 9.6).
+pub async fn linger(request: Request, next: Next) -> Response {
+    if request.body().is_end_stream() {
+        return next.run(request).await;
+    }
+    // With `Expect: 100-continue`, nothing is sent until the body is first asked for.
+    let flowing = !request.headers().contains_key(EXPECT);
+    next.run(request.map(|body| Body::from_stream(Lingering { body: Some(body.into_data_stream()), flowing }))).await
+}
+
+struct Lingering {
+    body: Option<BodyDataStream>,
+    flowing: bool,
+}
+
+impl Stream for Lingering {
+    type Item = Result<Bytes, axum::Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let polled = self.body.as_mut().map_or(Poll::Ready(None), |body| body.poll_next_unpin(context));
+        self.flowing = !matches!(polled, Poll::Ready(None | Some(Err(_))));
+        polled
+    }
+}
+
+impl Drop for Lingering {
+    fn drop(&mut self) {
+        if let Some(mut body) = self.body.take().filter(|_| self.flowing) {
+            tokio::spawn(tokio::time::timeout(LINGER, async move { while let Some(Ok(_)) = body.next().await {} }));
+        }
+    }
+}

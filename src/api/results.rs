@@ -1,0 +1,74 @@
+//! What a job has made.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, ETAG};
+use axum::response::{IntoResponse, Response};
+
+use super::Shared;
+use super::extract::JobId;
+use super::openapi::Binary;
+use crate::check::Report;
+use crate::formats::Format;
+use crate::jobs::{Caller, Problem};
+use crate::timeline::{Subtitles, Transcript};
+
+/// One route for each format, since each has its own media type in `openapi.yaml`.
+macro_rules! subtitles {
+    ($name:ident, $format:ident, $path:literal, $media_type:literal, $body:ident, $summary:literal) => {
+        #[utoipa::path(
+                    get, path = $path, params(JobId), summary = $summary, description = "Needs the scope `read`.",
+                    responses(
+                        (status = 200, description = "The latest revision", body = $body, content_type = $media_type,
+                            headers(("ETag" = String, description = "The revision's number, in quotes"))),
+                        (status = 409, description = "The job has not succeeded"),
+                        (status = 422, description = "The format cannot hold these subtitles"),
+                    ),
+                )]
+        pub async fn $name(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<Response, Problem> {
+            let format = Format::$format;
+            let file = service.subtitles(&caller, id, format).await?;
+            let headers = [
+                (CONTENT_TYPE, format.media_type().to_owned()),
+                (ETAG, format!("\"{}\"", file.revision)),
+                (CONTENT_DISPOSITION, format!("attachment; filename=\"{id}.{}\"", format.extension())),
+            ];
+            Ok((headers, file.bytes).into_response())
+        }
+    };
+}
+
+subtitles!(ttml, Ttml, "/v1/jobs/{id}/subtitles.ttml", "application/ttml+xml", String, "Get the subtitles as TTML");
+subtitles!(stl, Stl, "/v1/jobs/{id}/subtitles.stl", "application/octet-stream", Binary, "Get the subtitles as EBU STL");
+subtitles!(vtt, Vtt, "/v1/jobs/{id}/subtitles.vtt", "text/vtt", String, "Get the subtitles as WebVTT");
+subtitles!(srt, Srt, "/v1/jobs/{id}/subtitles.srt", "application/x-subrip", String, "Get the subtitles as SRT");
+subtitles!(json, Json, "/v1/jobs/{id}/subtitles.json", "application/json", Subtitles, "Get the subtitles as JSON");
+
+/// Get what was said, and when
+///
+/// It is there from the end of recognition. Needs the scope `read`.
+#[utoipa::path(
+    get, path = "/v1/jobs/{id}/transcript", params(JobId),
+    responses(
+        (status = 200, description = "The Transcript", body = Transcript),
+        (status = 409, description = "Recognition has not ended"),
+    ),
+)]
+pub async fn transcript(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<Response, Problem> {
+    Ok(([(CONTENT_TYPE, "application/json")], service.transcript(&caller, id).await?).into_response())
+}
+
+/// Check the subtitles against the job's profile
+///
+/// The same report as `cartouche check --json`. Needs the scope `read`.
+#[utoipa::path(
+    get, path = "/v1/jobs/{id}/report", params(JobId),
+    responses(
+        (status = 200, description = "The report", body = Report),
+        (status = 409, description = "The job has not succeeded"),
+        (status = 422, description = "The job's profile or genre is no longer configured"),
+    ),
+)]
+pub async fn report(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<Json<Report>, Problem> {
+    service.report(&caller, id).await.map(Json)
+}

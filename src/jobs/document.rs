@@ -1,0 +1,169 @@
+//! A job as clients see it. It holds no secret and no path of the server.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Problem, ProblemCode, Service, public_name, without_secrets};
+use crate::error::Result;
+use crate::outbound::redact;
+use crate::pipeline::ModelVersions;
+use crate::settings::JobOptions;
+use crate::store::{DeliveryStatus, JobRow, JobStatus, Pace};
+
+#[derive(Serialize, ToSchema)]
+pub struct Job {
+    pub id: Uuid,
+    pub status: JobStatus,
+    pub progress: JobProgress,
+    /// Why the job failed, or that it was cancelled.
+    pub error: Option<Problem>,
+    /// From 1, while the job is queued.
+    pub queue_position: Option<i64>,
+    /// An estimate of the time until the job ends; null until there is something to base it on.
+    pub seconds_left: Option<f64>,
+    /// Set while the job waits after an error that a retry may help.
+    pub retry: Option<Retry>,
+    /// Times that a worker took the job, less those that it handed it back.
+    pub attempts: i32,
+    pub title: Option<String>,
+    pub external_id: Option<String>,
+    pub priority: i32,
+    /// With the operator's defaults, and without `vocabulary` and `script`.
+    pub options: JobOptions,
+    pub media: Media,
+    /// Cut to its origin, since the rest may hold a token.
+    pub callback_url: Option<String>,
+    /// The state of the latest delivery.
+    pub delivery: Option<DeliveryStatus>,
+    /// The latest revision of the subtitles.
+    pub revision: Option<i32>,
+    pub models: ModelVersions,
+    /// The job that this one was recaptioned from.
+    pub parent_id: Option<Uuid>,
+    pub feed: Option<String>,
+    /// The name of the key that made the job.
+    pub submitted_by: Option<String>,
+    pub created_at: DateTime<Utc>,
+    /// When the latest attempt began.
+    pub started_at: Option<DateTime<Utc>>,
+    pub finished_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct JobProgress {
+    /// `queued`, `starting`, `fetching` (the programme), `downloading` or `converting` (a model, on first use),
+    /// `recognising`, `captioning` or `done`. A job that failed shows where.
+    pub stage: String,
+    /// How much of the stage is done, from 0 to 1.
+    pub fraction: f32,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Retry {
+    /// Null once the wait is over.
+    pub at: Option<DateTime<Utc>>,
+    pub cause: Problem,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Media {
+    /// Cut to its origin, since the rest may hold a token.
+    pub url: Option<String>,
+    pub bytes: Option<i64>,
+    /// The programme's length in seconds, once it has been recognised.
+    pub duration: Option<f64>,
+    /// False before it is fetched and after it expires.
+    pub stored: bool,
+}
+
+pub(super) fn no_such_job() -> Problem {
+    ProblemCode::NotFound.because("there is no such job")
+}
+
+impl Service {
+    pub(super) async fn row(&self, id: Uuid) -> Result<JobRow, Problem> {
+        self.store.job(id).await?.ok_or_else(no_such_job)
+    }
+
+    pub(super) async fn document(&self, id: Uuid) -> Result<Job, Problem> {
+        self.documents(vec![self.row(id).await?]).await?.pop().ok_or_else(no_such_job)
+    }
+
+    pub(super) async fn documents(&self, rows: Vec<JobRow>) -> Result<Vec<Job>> {
+        let queued = rows.iter().filter(|row| row.status == JobStatus::Queued);
+        let queued: Vec<_> = queued.map(|row| (row.priority, row.id)).collect();
+        let positions = self.store.queue_positions(&queued).await?;
+        let pace = if queued.is_empty() { Pace::default() } else { self.store.pace().await? };
+        Ok(rows.into_iter().map(|row| Job::new(positions.get(&row.id).copied(), row, &pace)).collect())
+    }
+}
+
+impl Job {
+    fn new(queue_position: Option<i64>, row: JobRow, pace: &Pace) -> Self {
+        let problem = row.error.and_then(|problem| serde_json::from_value(problem).ok());
+        let (error, retry) = match row.status {
+            JobStatus::Queued => (None, problem.map(|cause| Retry { at: row.retry_at, cause })),
+            _ => (problem, None),
+        };
+        let seconds_left = match queue_position {
+            Some(position) => wait(position, pace),
+            None => row.seconds_left.map(f64::from),
+        };
+        let (mut options, mut models) = (row.options.0, row.models.0);
+        for model in [&mut options.asr_model, &mut options.caption_model].into_iter().flatten() {
+            *model = public_name(model).into();
+        }
+        for version in [&mut models.asr_model, &mut models.caption_model].into_iter().flatten() {
+            *version = without_secrets(version);
+        }
+        Self {
+            id: row.id,
+            status: row.status,
+            progress: JobProgress { stage: row.stage, fraction: row.fraction },
+            error,
+            queue_position,
+            seconds_left: seconds_left.map(f64::ceil),
+            retry,
+            attempts: row.attempts,
+            title: row.title,
+            external_id: row.external_id,
+            priority: row.priority,
+            options,
+            media: Media {
+                url: row.media_url.as_deref().map(redact),
+                bytes: row.media_bytes,
+                duration: row.duration,
+                stored: row.media_id.is_some(),
+            },
+            callback_url: row.callback_url.as_deref().map(redact),
+            delivery: row.delivery,
+            revision: row.revision,
+            models,
+            parent_id: row.parent_id,
+            feed: row.feed,
+            submitted_by: row.submitted_by,
+            created_at: row.created_at,
+            started_at: row.started_at,
+            finished_at: row.finished_at,
+        }
+    }
+}
+
+/// The workers share what is running and what is ahead; then the job itself runs.
+fn wait(position: i64, pace: &Pace) -> Option<f64> {
+    let job_seconds = pace.job_seconds.filter(|_| pace.slots > 0)?;
+    Some((pace.running_seconds + (position - 1) as f64 * job_seconds) / pace.slots as f64 + job_seconds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wait_is_the_work_ahead_shared_among_the_workers_and_then_the_job() {
+        assert_eq!(wait(4, &Pace { slots: 2, running_seconds: 100.0, job_seconds: Some(300.0) }), Some(800.0));
+        assert_eq!(wait(1, &Pace { slots: 0, running_seconds: 0.0, job_seconds: Some(300.0) }), None);
+    }
+}

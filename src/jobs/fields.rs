@@ -1,0 +1,143 @@
+//! A request's fields, from a form or from JSON. Both are checked against the same two definitions.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use utoipa::{PartialSchema, ToSchema};
+
+use crate::error::{Context, Error, Result};
+use crate::settings::JobOptions;
+
+/// The most that `vocabulary` or `script` may hold. A 12-hour script as a subtitle file is about half of it.
+pub const LONGEST_TEXT_BYTES: usize = 4_000_000;
+
+/// What a request says beside its job options.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Envelope {
+    /// Where to fetch the programme, by HTTP or HTTPS, if it is not uploaded.
+    pub media_url: Option<String>,
+    /// Where the TTML, or the problem document, is posted when the job ends.
+    pub callback_url: Option<String>,
+    pub deliver: Option<Deliver>,
+    /// Higher first; 0 by default.
+    #[schema(minimum = -1_000_000, maximum = 1_000_000)]
+    pub priority: Option<i32>,
+    /// The uploaded file's name by default.
+    #[schema(max_length = 500)]
+    pub title: Option<String>,
+    /// Your own name for the programme. It comes back in the `Cartouche-External-Id` header.
+    #[schema(max_length = 255)]
+    pub external_id: Option<String>,
+}
+
+/// When the subtitles are posted.
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Deliver {
+    OnSuccess,
+}
+
+/// Fields that each have a known name and a value of the right type. Null, or an empty text, unsets one.
+#[derive(Clone, Debug, Default)]
+pub struct Fields {
+    envelope: Map<String, Value>,
+    options: Map<String, Value>,
+}
+
+impl Fields {
+    pub fn from_json(body: Value) -> Result<Self> {
+        let Value::Object(object) = body else { return Err(Error::invalid("a JSON object is expected")) };
+        let mut fields = Self::default();
+        for (name, value) in object {
+            fields.set(&name, value)?;
+        }
+        Ok(fields)
+    }
+
+    /// A form has only text, which may stand for a number, a boolean or a comma-separated list.
+    pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
+        if self.has(name) {
+            return Err(Error::invalid(format_args!("{name}: given twice")));
+        }
+        self.set(name, text.into()).or_else(|as_text| {
+            let readings = [text.to_owned(), format!("[{text}]")].map(|json| serde_json::from_str(&json));
+            readings.into_iter().flatten().find_map(|value| self.set(name, value).ok()).ok_or(as_text)
+        })
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
+        let value = match value.as_str() {
+            Some(text) if text.len() > LONGEST_TEXT_BYTES => {
+                return Err(Error::over_limit(format_args!("{name}: longer than {LONGEST_TEXT_BYTES} bytes")));
+            }
+            Some(text) if text.contains('\0') => {
+                return Err(Error::invalid(format_args!("{name}: holds a NUL character")));
+            }
+            Some(text) if text.trim().is_empty() => Value::Null,
+            _ => value,
+        };
+        let alone = json!({ name: value });
+        let (fields, fit) = if defines::<Envelope>(name) {
+            (&mut self.envelope, Envelope::deserialize(alone).map(drop))
+        } else if defines::<JobOptions>(name) {
+            (&mut self.options, JobOptions::deserialize(alone).map(drop))
+        } else {
+            return Err(Error::invalid(format_args!("{name}: no such field")));
+        };
+        fit.map_err(Error::invalid).context(name)?;
+        fields.insert(name.into(), value);
+        Ok(())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.envelope.contains_key(name) || self.options.contains_key(name)
+    }
+
+    /// These fields over those of an earlier job or a feed.
+    pub fn over(&self, envelope: &Envelope, options: &JobOptions) -> Result<(Envelope, JobOptions)> {
+        Ok((overlay(envelope, &self.envelope)?, overlay(options, &self.options)?))
+    }
+
+    pub fn read(&self) -> Result<(Envelope, JobOptions)> {
+        self.over(&Envelope::default(), &JobOptions::default())
+    }
+}
+
+fn defines<T: PartialSchema>(name: &str) -> bool {
+    use utoipa::openapi::{RefOr, Schema};
+    matches!(T::schema(), RefOr::T(Schema::Object(object)) if object.properties.contains_key(name))
+}
+
+fn overlay<T: Serialize + for<'de> Deserialize<'de>>(base: &T, fields: &Map<String, Value>) -> Result<T> {
+    let mut merged = json!(base);
+    for (name, value) in fields {
+        merged[name] = value.clone();
+    }
+    serde_json::from_value(merged).map_err(Error::invalid)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_form_and_json_give_the_same_request() {
+        let mut form = Fields::default();
+        for (name, text) in
+            [("title", "2024"), ("priority", "-3"), ("reading_speed", "14.5"), ("audio_channels", "0,1"), ("genre", "")]
+        {
+            form.set_text(name, text).unwrap();
+        }
+        let body = json!({"title": "2024", "priority": -3, "reading_speed": 14.5, "audio_channels": [0, 1]});
+        assert_eq!(json!(form.read().unwrap()), json!(Fields::from_json(body).unwrap().read().unwrap()));
+    }
+
+    #[test]
+    fn a_refusal_names_the_field() {
+        let refusal = |name, text| Fields::default().set_text(name, text).unwrap_err().to_string();
+        assert_eq!(refusal("gnere", "jeu"), "gnere: no such field");
+        assert!(refusal("priority", "high").starts_with("priority: "));
+        assert!(refusal("condense", "all").contains("verbatim"));
+        assert!(refusal("script", "a\0b").contains("NUL"));
+    }
+}

@@ -1,0 +1,128 @@
+//! Looking at jobs and their results.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Caller, Job, Problem, ProblemCode, Service, no_such_job};
+use crate::check::{self, Report};
+use crate::error::{Error, Result};
+use crate::formats::{self, Format};
+use crate::outbound::redact;
+use crate::settings::{JobOptions, JobSettings};
+use crate::store::{Delivery, JobFilter, JobRow, Scope};
+use crate::timeline::{Subtitles, Transcript};
+
+const DEFAULT_PAGE: u16 = 50;
+const LARGEST_PAGE: u16 = 500;
+
+#[derive(Serialize, ToSchema)]
+pub struct JobPage {
+    /// Newest first.
+    pub jobs: Vec<Job>,
+    /// The `cursor` of the next page, or null on the last.
+    pub next: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Deliveries {
+    /// Oldest first.
+    pub deliveries: Vec<Delivery>,
+}
+
+pub struct SubtitleFile {
+    pub revision: i32,
+    pub bytes: Vec<u8>,
+}
+
+impl Service {
+    pub async fn job(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
+        caller.require(Scope::Read)?;
+        self.document(id).await
+    }
+
+    pub async fn jobs(&self, caller: &Caller, filter: &JobFilter) -> Result<JobPage, Problem> {
+        caller.require(Scope::Read)?;
+        let limit = filter.limit.unwrap_or(DEFAULT_PAGE);
+        if !(1..=LARGEST_PAGE).contains(&limit) {
+            return Err(
+                ProblemCode::Invalid.because(format_args!("limit: {limit} is not between 1 and {LARGEST_PAGE}"))
+            );
+        }
+        if [&filter.external_id, &filter.genre, &filter.feed].into_iter().flatten().any(|text| text.contains('\0')) {
+            return Err(ProblemCode::Invalid.because("a filter holds a NUL character"));
+        }
+        let bad_cursor = || ProblemCode::Invalid.because("cursor: this is not the `next` of a page");
+        let after = filter.cursor.as_deref().map(|cursor| read_cursor(cursor).ok_or_else(bad_cursor)).transpose()?;
+        let mut rows = self.store.jobs(filter, after, i64::from(limit) + 1).await?;
+        let more = rows.len() > limit.into();
+        rows.truncate(limit.into());
+        let next = rows.last().filter(|_| more).map(write_cursor);
+        Ok(JobPage { jobs: self.documents(rows).await?, next })
+    }
+
+    pub async fn subtitles(&self, caller: &Caller, id: Uuid, format: Format) -> Result<SubtitleFile, Problem> {
+        let (revision, json, options) = self.latest_revision(caller, id).await?;
+        let dialect = options.ttml_dialect.unwrap_or_default();
+        let bytes = off_thread(move || formats::write(&stored::<Subtitles>(&json)?, format, dialect)).await?;
+        Ok(SubtitleFile { revision, bytes })
+    }
+
+    /// Transcript JSON. A job has it from the end of recognition, even if captioning then fails.
+    pub async fn transcript(&self, caller: &Caller, id: Uuid) -> Result<String, Problem> {
+        caller.require(Scope::Read)?;
+        let row = self.row(id).await?;
+        self.store.transcript(id).await?.ok_or_else(|| not_there(&row, "Transcript"))
+    }
+
+    pub async fn report(&self, caller: &Caller, id: Uuid) -> Result<Report, Problem> {
+        let (_, subtitles, options) = self.latest_revision(caller, id).await?;
+        let transcript = self.store.transcript(id).await?;
+        let settings = JobSettings::resolve(options, &self.config)?;
+        Ok(off_thread(move || {
+            let transcript = transcript.as_deref().map(stored::<Transcript>).transpose()?;
+            Ok(check::report(&stored(&subtitles)?, transcript.as_ref(), &settings))
+        })
+        .await?)
+    }
+
+    pub async fn deliveries(&self, caller: &Caller, id: Uuid) -> Result<Deliveries, Problem> {
+        caller.require(Scope::Read)?;
+        self.row(id).await?;
+        let mut deliveries = self.store.deliveries(id).await?;
+        for delivery in &mut deliveries {
+            delivery.url = redact(&delivery.url);
+        }
+        Ok(Deliveries { deliveries })
+    }
+
+    async fn latest_revision(&self, caller: &Caller, id: Uuid) -> Result<(i32, String, JobOptions), Problem> {
+        caller.require(Scope::Read)?;
+        let row = self.row(id).await?;
+        let revision = row.revision.ok_or_else(|| not_there(&row, "subtitles"))?;
+        Ok((revision, self.store.subtitles(id, revision).await?.ok_or_else(no_such_job)?, row.options.0))
+    }
+}
+
+/// Reads JSON that Cartouche itself stored.
+pub fn stored<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| Error::internal(format_args!("stored JSON: {error}")))
+}
+
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}
+
+fn not_there(row: &JobRow, what: &str) -> Problem {
+    ProblemCode::Conflict.because(format_args!("the job has no {what}: its status is {}", row.status))
+}
+
+fn write_cursor(row: &JobRow) -> String {
+    format!("{:x}-{}", row.created_at.timestamp_micros(), row.id.simple())
+}
+
+fn read_cursor(cursor: &str) -> Option<(DateTime<Utc>, Uuid)> {
+    let (micros, id) = cursor.split_once('-')?;
+    Some((DateTime::from_timestamp_micros(i64::from_str_radix(micros, 16).ok()?)?, id.parse().ok()?))
+}

@@ -1,0 +1,129 @@
+//! Checks what a client asks for, before any work is done. Nothing that a client says can be used as a path.
+
+use std::path::Path;
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::{Envelope, Service};
+use crate::error::{Context, Error, Result};
+use crate::outbound::parse_url;
+use crate::settings::{JobOptions, JobSettings};
+use crate::store::NewJob;
+
+const PRIORITIES: std::ops::RangeInclusive<i32> = -1_000_000..=1_000_000;
+pub const LONGEST_TITLE: usize = 500;
+const LONGEST_ID: usize = 255;
+const LONGEST_NAME: usize = 64;
+
+impl Service {
+    /// The job that a request describes, with the operator's defaults filled in.
+    /// `trusted` are options that have been through here before, or that the operator wrote.
+    pub async fn draft(&self, envelope: Envelope, mut options: JobOptions, trusted: &JobOptions) -> Result<NewJob> {
+        let priority = envelope.priority.unwrap_or(0);
+        if !PRIORITIES.contains(&priority) {
+            return Err(Error::invalid(format_args!("priority: {priority} is not between -1000000 and 1000000")));
+        }
+        let title =
+            envelope.title.as_deref().map(|title| one_line(title, LONGEST_TITLE)).transpose().context("title")?;
+        let external_id = envelope.external_id.as_deref().map(identifier).transpose().context("external_id")?;
+        for (field, name) in [("genre", &options.genre), ("profile", &options.profile), ("language", &options.language)]
+        {
+            name.as_deref().map(plain_name).transpose().context(field)?;
+        }
+        let (listed, defaults) = (&self.config.models, &self.config.defaults);
+        options.asr_model = configured(options.asr_model, &listed.asr, [&defaults.asr_model, &trusted.asr_model])
+            .context("asr_model")?;
+        options.caption_model =
+            configured(options.caption_model, &listed.caption, [&defaults.caption_model, &trusted.caption_model])
+                .context("caption_model")?;
+        Ok(NewJob {
+            id: Uuid::now_v7(),
+            priority,
+            title,
+            external_id,
+            options: JobSettings::resolve(options, &self.config)?.options,
+            media_url: self.reachable(envelope.media_url).await.context("media_url")?,
+            callback_url: self.reachable(envelope.callback_url).await.context("callback_url")?,
+            ..NewJob::default()
+        })
+    }
+
+    async fn reachable(&self, url: Option<String>) -> Result<Option<String>> {
+        let Some(url) = url else { return Ok(None) };
+        let url = parse_url(&url)?;
+        self.outbound.vet(&url).await?;
+        Ok(Some(url.into()))
+    }
+}
+
+/// Equal for two requests that ask for the same thing, whatever the order and the form of their fields.
+pub(super) fn fingerprint(request: &(Envelope, JobOptions), source: &[u8]) -> Vec<u8> {
+    let mut fields = json!(request);
+    fields.sort_all_objects();
+    Sha256::new().chain_update(fields.to_string()).chain_update(source).finalize().to_vec()
+}
+
+pub fn identifier(text: &str) -> Result<String> {
+    Some(one_line(text, LONGEST_ID)?).filter(|id| !id.is_empty()).ok_or_else(|| Error::invalid("is empty"))
+}
+
+fn one_line(text: &str, longest: usize) -> Result<String> {
+    let text = text.trim();
+    if text.chars().count() > longest {
+        return Err(Error::over_limit(format_args!("longer than {longest} characters")));
+    }
+    if text.contains(char::is_control) {
+        return Err(Error::invalid("holds a line break or another control character"));
+    }
+    Ok(text.into())
+}
+
+fn plain_name(name: &str) -> Result<()> {
+    if name.len() > LONGEST_NAME || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_')) {
+        return Err(Error::invalid(format_args!(
+            "{name:.64} is not a name: only letters, digits, - and _ may be used"
+        )));
+    }
+    Ok(())
+}
+
+/// What clients call a model: a folder goes by its last part.
+pub fn public_name(model: &str) -> &str {
+    let folder = model.starts_with(['/', '.', '~']).then(|| Path::new(model).file_name()?.to_str());
+    folder.flatten().unwrap_or(model)
+}
+
+/// The operator's own entry for the model that a client names.
+fn configured(asked: Option<String>, listed: &[String], defaults: [&Option<String>; 2]) -> Result<Option<String>> {
+    let Some(asked) = asked else { return Ok(None) };
+    let entries: Vec<&String> = listed.iter().chain(defaults.into_iter().flatten()).collect();
+    if let Some(entry) = entries.iter().find(|entry| ***entry == asked || public_name(entry) == asked) {
+        return Ok(Some(entry.to_string()));
+    }
+    let mut names: Vec<&str> = entries.iter().map(|entry| public_name(entry)).collect();
+    names.sort_unstable();
+    names.dedup();
+    Err(Error::invalid(format_args!("{asked:.100} is not configured on this server, which has: {}", names.join(", "))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_client_gets_only_the_models_that_the_operator_lists() {
+        let listed = ["tiny".to_owned(), "/srv/models/whisper-fr".to_owned()];
+        let default = Some("acme/whisper".to_owned());
+        let ask = |name: &str| configured(Some(name.into()), &listed, [&default, &None]);
+        assert_eq!(ask("whisper-fr").unwrap().unwrap(), "/srv/models/whisper-fr");
+        assert_eq!(ask("acme/whisper").unwrap().unwrap(), "acme/whisper");
+        for other in ["small", "./tiny", "/tmp/whisper-fr", "whisper-fr/..", "whisper"] {
+            assert!(
+                ask(other).unwrap_err().to_string().ends_with("which has: acme/whisper, tiny, whisper-fr"),
+                "{other}"
+            );
+        }
+    }
+}

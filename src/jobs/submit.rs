@@ -1,0 +1,156 @@
+//! Making jobs: from an upload, from a URL, or from another job's Transcript.
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use super::request::fingerprint;
+use super::{Caller, Envelope, Fields, Job, Problem, ProblemCode, Service, identifier};
+use crate::error::Context;
+use crate::settings::JobOptions;
+use crate::store::{Insertion, NewJob, Scope, StoredFile, persist};
+
+/// An upload may have taken hours: a database that is restarting is worth this wait.
+const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
+
+/// The fields that a recaption cannot change, since it does not listen to the programme again.
+pub const RECOGNITION_FIELDS: [&str; 7] =
+    ["media_url", "asr_model", "language", "audio_track", "audio_channels", "vocabulary", "script"];
+
+/// Leave to make a job, given before the body of its request is read.
+pub struct Admission {
+    submitted_by: String,
+    idempotency_key: Option<String>,
+}
+
+impl Admission {
+    /// Whether the upload must be hashed, to tell a repeat of the request from another one.
+    pub fn is_idempotent(&self) -> bool {
+        self.idempotency_key.is_some()
+    }
+}
+
+pub struct UploadedMedia {
+    pub file: StoredFile,
+    pub name: Option<String>,
+    /// Empty unless the admission is idempotent.
+    pub hash: Vec<u8>,
+}
+
+pub struct Accepted {
+    pub job: Job,
+    /// The job was made by an earlier request with the same idempotency key.
+    pub replayed: bool,
+}
+
+impl Service {
+    pub async fn admit(&self, caller: &Caller, idempotency_key: Option<&str>) -> Result<Admission, Problem> {
+        caller.require(Scope::Submit)?;
+        let idempotency_key = idempotency_key.map(identifier).transpose().context("Idempotency-Key")?;
+        let is_repeat = match &idempotency_key {
+            Some(key) => self.store.job_with_key(key).await?.is_some(),
+            None => false,
+        };
+        if !is_repeat {
+            self.check_queue().await?;
+        }
+        Ok(Admission { submitted_by: caller.name.clone(), idempotency_key })
+    }
+
+    pub async fn check_queue(&self) -> Result<(), Problem> {
+        let limit = self.config.limits.queue_length;
+        if self.store.queue_length().await? >= limit.into() {
+            let detail = format!("{limit} jobs are waiting, which is the limit (limits.queue_length): try again later");
+            return Err(ProblemCode::QueueFull.because(detail));
+        }
+        Ok(())
+    }
+
+    /// Refuses bad fields that come before a long upload.
+    pub async fn precheck(&self, fields: &Fields) -> Result<(), Problem> {
+        let (envelope, options) = fields.read()?;
+        self.draft(envelope, options, &JobOptions::default()).await?;
+        Ok(())
+    }
+
+    pub async fn submit(
+        &self,
+        admission: Admission,
+        fields: &Fields,
+        media: Option<UploadedMedia>,
+    ) -> Result<Accepted, Problem> {
+        let request = fields.read()?;
+        let fingerprint = fingerprint(&request, media.as_ref().map_or(&[], |media| &media.hash));
+        let mut job = self.draft(request.0, request.1, &JobOptions::default()).await?;
+        if media.is_some() == job.media_url.is_some() {
+            return Err(
+                ProblemCode::Invalid.because("give either a file named media, in a multipart form, or a media_url")
+            );
+        }
+        if let Some(media) = media {
+            job.media = Some(media.file);
+            job.title = job.title.or(media.name);
+        }
+        self.enqueue(admission, job, fingerprint).await
+    }
+
+    /// Makes a child job from the parent's Transcript, with the parent's fields under those given.
+    pub async fn recaption(&self, admission: Admission, parent: Uuid, fields: &Fields) -> Result<Accepted, Problem> {
+        let row = self.row(parent).await?;
+        if let Some(field) = RECOGNITION_FIELDS.iter().find(|field| fields.has(field)) {
+            let detail =
+                format!("{field}: a recaption keeps the stored Transcript; submit the programme again to change this");
+            return Err(ProblemCode::Invalid.because(detail));
+        }
+        if !row.transcribed {
+            return Err(ProblemCode::Conflict.because(format_args!("the job is {} and has no Transcript", row.status)));
+        }
+        let inherited = Envelope {
+            callback_url: row.callback_url.clone(),
+            priority: Some(row.priority),
+            title: row.title,
+            external_id: row.external_id,
+            ..Envelope::default()
+        };
+        let trusted = self.store.job_options(parent).await?.unwrap_or_default();
+        let (envelope, options) = fields.over(&inherited, &trusted)?;
+        let mut job = self.draft(envelope, options, &trusted).await?;
+        job.parent_id = Some(parent);
+        // The feed's token goes only with the feed's own callback.
+        job.feed = row.feed.filter(|_| job.callback_url == row.callback_url);
+        self.enqueue(admission, job, fingerprint(&fields.read()?, parent.as_bytes())).await
+    }
+
+    async fn enqueue(&self, admission: Admission, mut job: NewJob, fingerprint: Vec<u8>) -> Result<Accepted, Problem> {
+        job.submitted_by = Some(admission.submitted_by);
+        job.fingerprint = admission.idempotency_key.is_some().then_some(fingerprint);
+        job.idempotency_key = admission.idempotency_key;
+        let commit = persist(|| async {
+            let (id, fingerprint) = match self.store.insert_job(&job).await? {
+                Insertion::Done => (job.id, job.fingerprint.clone()),
+                Insertion::SourceGone => return Ok(None),
+                Insertion::Duplicate => {
+                    let earlier = self.store.job_with_key(job.idempotency_key.as_deref().unwrap_or_default()).await?;
+                    let Some((id, fingerprint)) = earlier else { return Ok(None) };
+                    (id, Some(fingerprint))
+                }
+            };
+            let rows = self.store.job(id).await?;
+            Ok(self.documents(rows.into_iter().collect()).await?.pop().zip(Some(fingerprint)))
+        });
+        let outage = || ProblemCode::Unavailable.because("the database is unavailable: send the request again");
+        match tokio::time::timeout(COMMIT_PATIENCE, commit).await.map_err(|_| outage())?? {
+            Some((made, fingerprint)) if fingerprint == job.fingerprint => {
+                let replayed = made.id != job.id;
+                tracing::info!(job_id = %made.id, replayed, "job accepted");
+                Ok(Accepted { job: made, replayed })
+            }
+            Some((other, _)) => Err(ProblemCode::KeyReused
+                .because(format_args!("Idempotency-Key: it made job {}, from a different request", other.id))),
+            None => {
+                Err(ProblemCode::Conflict
+                    .because("the job or its source was deleted meanwhile: send the request again"))
+            }
+        }
+    }
+}

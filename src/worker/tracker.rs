@@ -1,0 +1,89 @@
+//! Follows a job through its stages: where it stands, how long it still needs, and what each stage took.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use crate::progress::Progress;
+use crate::store::Standing;
+
+pub const STARTING: &str = "starting";
+pub const FETCHING: &str = "fetching";
+
+#[derive(Clone)]
+pub struct Tracker(Arc<Mutex<State>>);
+
+struct State {
+    stage: String,
+    since: Instant,
+    /// A resumed stage starts part of the way through, and its pace is measured from there.
+    paced_from: Option<(f32, Instant)>,
+    fraction: f32,
+    reported_at: Instant,
+    seconds_by_stage: BTreeMap<String, f64>,
+}
+
+impl State {
+    fn new() -> Self {
+        let now = Instant::now();
+        let seconds_by_stage = BTreeMap::new();
+        Self { stage: STARTING.into(), since: now, paced_from: None, fraction: 0.0, reported_at: now, seconds_by_stage }
+    }
+
+    fn enter(&mut self, stage: String) {
+        let now = Instant::now();
+        let left = std::mem::replace(&mut self.stage, stage);
+        *self.seconds_by_stage.entry(left).or_default() += (now - self.since).as_secs_f64();
+        (self.since, self.paced_from) = (now, None);
+    }
+}
+
+impl Tracker {
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(State::new())))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn reset(&self) {
+        *self.state() = State::new();
+    }
+
+    /// A new handle for the pipeline, which can be cancelled on its own.
+    pub fn progress(&self) -> Progress {
+        let tracker = self.clone();
+        Progress::new(move |stage, fraction| tracker.report(stage, fraction))
+    }
+
+    pub fn report(&self, stage: impl Display, fraction: f32) {
+        let (mut state, stage, now) = (self.state(), stage.to_string(), Instant::now());
+        if state.stage != stage {
+            state.enter(stage);
+        }
+        let fraction = if fraction.is_finite() { fraction } else { 0.0 };
+        if fraction > 0.0 && state.paced_from.is_none_or(|(from, _)| fraction < from) {
+            state.paced_from = Some((fraction, now));
+        }
+        (state.fraction, state.reported_at) = (fraction, now);
+    }
+
+    pub fn standing(&self) -> Standing {
+        let state = self.state();
+        let seconds_left = state.paced_from.filter(|&(from, _)| state.fraction > from).map(|(from, then)| {
+            let pace = (state.reported_at - then).as_secs_f32() / (state.fraction - from);
+            (pace * (1.0 - state.fraction) - state.reported_at.elapsed().as_secs_f32()).max(0.0)
+        });
+        Standing { stage: state.stage.clone(), fraction: state.fraction, seconds_left }
+    }
+
+    /// The seconds spent in each stage so far.
+    pub fn times(&self) -> BTreeMap<String, f64> {
+        let state = self.state();
+        let mut times = state.seconds_by_stage.clone();
+        *times.entry(state.stage.clone()).or_default() += state.since.elapsed().as_secs_f64();
+        times
+    }
+}
