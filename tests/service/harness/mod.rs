@@ -1,0 +1,52 @@
+//! Runs the real binary on a real Postgres, and stands in for the systems around it. All of it is on 127.0.0.1.
+#![allow(dead_code, reason = "each program uses a part")]
+
+mod api;
+mod mock;
+mod site;
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub use api::*;
+pub use mock::*;
+pub use site::*;
+
+use crate::common;
+
+/// Long enough for a loaded machine that has yet to fetch the smallest model.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+/// A programme that needs no recognition.
+pub const TRANSCRIPT: &str = r#"{"duration": 9.0, "words": [
+    {"text": "Bonsoir", "start": 1.0, "end": 1.5}, {"text": "à", "start": 1.5, "end": 1.6},
+    {"text": "tous.", "start": 1.6, "end": 2.1}, {"text": "Voici", "start": 4.0, "end": 4.4},
+    {"text": "le", "start": 4.4, "end": 4.5}, {"text": "journal.", "start": 4.5, "end": 5.2}]}"#;
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[track_caller]
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(what, || holds().then_some(()));
+}
+
+/// The sample programme's sound, repeated or cut to `seconds`, in Matroska so that ffmpeg is what reads it.
+pub fn speech(folder: &Path, seconds: u32) -> Vec<u8> {
+    let (sample, clip) = (folder.join("sample.mp4"), folder.join("speech.mka"));
+    common::sample_programme(&sample);
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg.args(["-v", "error", "-y", "-stream_loop", "-1", "-i"]).arg(sample).args(["-t", &seconds.to_string()]);
+    common::run(ffmpeg.args(["-vn", "-ar", "16000", "-c:a", "pcm_s16le"]).arg(&clip));
+    std::fs::read(clip).unwrap()
+}

@@ -1,0 +1,88 @@
+//! Workers that stop, die and freeze.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::harness::*;
+
+const EXPIRE_LEASES: &str = "UPDATE jobs SET lease_until = now() WHERE status = 'running'";
+
+#[test]
+fn a_stop_costs_no_attempt_and_three_crashes_fail_the_job() {
+    let (site, receiver) = (Site::new(), Mock::accepting());
+    let media = Mock::new(|_, reply| reply.stall());
+    let (_server, api) = site.serve(0);
+    let id = api.post("/v1/jobs", &json!({"media_url": media.url("/"), "callback_url": receiver.url("/")})).id();
+
+    let worker = site.worker();
+    media.request(0);
+    worker.stop();
+    let job = api.job(&id);
+    assert!(job["status"] == "queued" && job["attempts"] == 0 && api.metric("workers") == 0.0, "{job}");
+
+    for crash in 1..=3 {
+        let worker = site.worker();
+        media.request(crash);
+        drop(worker);
+        site.sql(EXPIRE_LEASES);
+    }
+    let _worker = site.worker();
+    let job = api.ends(&id, "failed");
+    assert!(job["error"]["code"] == "crashed" && job["attempts"] == 3, "{job}");
+    assert_eq!(receiver.request(0).headers["cartouche-event"], "job.failed");
+    assert_eq!(api.metric("leases_expired_total"), 3.0);
+}
+
+#[test]
+fn a_frozen_worker_cannot_write_over_the_one_that_took_its_job() {
+    let (site, receiver) = (Site::new(), Mock::accepting());
+    let (hand_over, first_reply) = std::sync::mpsc::channel();
+    let media = Mock::new(move |request, reply| match request.number {
+        0 => hand_over.send(reply).unwrap(),
+        _ => reply.send(200, TRANSCRIPT),
+    });
+    let (_server, api) = site.serve(0);
+    let id = api.post("/v1/jobs", &json!({"media_url": media.url("/"), "callback_url": receiver.url("/")})).id();
+    let mut frozen = site.worker();
+    let reply = first_reply.recv().unwrap();
+    frozen.signal(Signal::STOP);
+    reply.send(200, TRANSCRIPT.replace("Bonsoir", "Périmé"));
+
+    let _worker = site.worker();
+    until("the job to be taken over", || {
+        site.sql(&format!("{EXPIRE_LEASES} AND attempts = 1")).is_empty() && api.job(&id)["attempts"] == 2
+    });
+    api.ends(&id, "succeeded");
+    frozen.signal(Signal::CONT);
+    frozen.logged("job stopped");
+    assert!(receiver.request(0).body.contains("Bonsoir") && api.part(&id, "transcript").text().contains("Bonsoir"));
+    assert_eq!(api.part(&id, "deliveries").json(200)["deliveries"].as_array().unwrap().len(), 1);
+    until("the frozen worker's file to go", || site.stored_files() == 1);
+}
+
+#[test]
+fn a_dead_workers_job_resumes_from_its_checkpoint_and_loses_no_words() {
+    let site = Site::new();
+    let (_server, api) = site.serve(0);
+    let id = api.upload(speech(site.path(), 420), &[]).id();
+    // The first checkpoint is let in and the Transcript is not, so the worker is caught mid-job on any machine.
+    site.sql(
+        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+              CREATE TRIGGER gate BEFORE INSERT ON transcripts EXECUTE FUNCTION refuse();
+              CREATE TRIGGER gate BEFORE UPDATE ON checkpoints FOR EACH ROW EXECUTE FUNCTION refuse()",
+    );
+    let worker = site.worker();
+    until("a checkpoint", || !site.sql("SELECT '' FROM checkpoints").is_empty());
+    drop(worker);
+    site.sql(&format!("DROP FUNCTION refuse CASCADE; {EXPIRE_LEASES}"));
+
+    let mut worker = site.worker();
+    worker.logged("resuming from a checkpoint");
+    api.ends(&id, "succeeded");
+    let transcript = api.part(&id, "transcript").json(200);
+    let starts: Vec<f64> =
+        transcript["words"].as_array().unwrap().iter().map(|word| word["start"].as_f64().unwrap()).collect();
+    let edges = [&[0.0], &starts[..], &[420.0]].concat();
+    assert!(edges.windows(2).all(|pair| (0.0..20.0).contains(&(pair[1] - pair[0]))), "a gap or a repeat in {starts:?}");
+    assert!(site.sql("SELECT '' FROM checkpoints").is_empty());
+}

@@ -1,0 +1,20 @@
+//! The service, through its binary and its HTTP API.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod harness;
+
+mod access;
+mod database;
+mod deliveries;
+mod feeds;
+mod jobs;
+mod leases;
+mod main_loop;
+mod storm;
+mod uploads;
+
+#[test]
+fn every_accepted_job_ends_once_and_is_delivered_whatever_dies() {
+    storm::run(harness::Site::new(), storm::Plan { jobs: 24, seed: 1 });
+}

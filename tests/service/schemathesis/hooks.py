@@ -1,0 +1,23 @@
+"""Keeps generated URLs from leading anywhere: whatever could be read as an HTTP URL becomes the test's own mock."""
+
+import os
+import re
+
+import schemathesis
+
+URL_FIELDS = ("media_url", "callback_url")
+
+
+def harmless(value):
+    if isinstance(value, (list, tuple)):
+        return type(value)(harmless(item) for item in value)
+    if isinstance(value, dict):
+        return {name: harmless(item) for name, item in value.items()}
+    text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
+    return os.environ["MOCK_URL"] if "http" in re.sub("[^a-z]", "", text.lower()) else value
+
+
+@schemathesis.hook
+def before_call(context, case, kwargs):
+    if isinstance(case.body, dict):
+        case.body = {name: harmless(value) if name in URL_FIELDS else value for name, value in case.body.items()}
