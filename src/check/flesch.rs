@@ -1,21 +1,21 @@
 //! Flesch reading ease with Kandel and Moles's coefficients for French (the thesis, equation 2.3).
 
+use crate::text::language::Language;
 use crate::text::words;
 use crate::timeline::Cue;
 
 /// From about 0 (hard) to 100 (easy). `None` where there is no word.
 pub fn reading_ease<'a>(cues: impl Iterator<Item = &'a Cue>) -> Option<f64> {
+    let french = Language::of("fr");
     let (mut sentences, mut word_count, mut syllable_count, mut is_open) = (0, 0, 0, false);
     for line in cues.flat_map(|cue| &cue.lines) {
-        for word in words::split(&line.text().to_lowercase()) {
+        for word in words::split(&line.text()) {
             if word.contains(char::is_alphanumeric) {
                 word_count += 1;
-                syllable_count += word.split('-').map(syllables).sum::<usize>().max(1);
+                syllable_count += word.to_lowercase().split('-').map(syllables).sum::<usize>().max(1);
                 sentences += usize::from(!std::mem::replace(&mut is_open, true));
             }
-            let core = word.trim_end_matches(|c: char| !c.is_alphanumeric());
-            let is_initial = core.trim_start_matches('-').chars().count() == 1 && word.ends_with('.');
-            is_open &= is_initial || !word[core.len()..].contains(['.', '?', '!', '…']);
+            is_open &= word.ends_with(char::is_alphanumeric) || !french.ends_sentence(word);
         }
     }
     let words = word_count as f64;

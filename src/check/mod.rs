@@ -3,6 +3,7 @@
 mod flesch;
 mod report;
 mod rules;
+mod table;
 
 pub use report::*;
 pub use rules::Rules;

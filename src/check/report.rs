@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::rules::is_faster_than;
 use super::{Rules, flesch};
 use crate::settings::{JobSettings, Rule};
+use crate::text::language::{self, Language};
 use crate::timeline::{AudioChoice, Cue, CueKind, Duration, Event, EventKind, Flag, Line, Subtitles, Time, Transcript};
 
 /// The thesis's thresholds (3.5), whatever the profile.
@@ -21,7 +22,7 @@ pub struct Report {
     /// No hard limit is broken.
     pub passed: bool,
     pub totals: Totals,
-    /// Stretches of the programme that someone must listen to: `unrecognised` or `doubtful`.
+    /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful` or `damaged`.
     pub flags: Vec<Event>,
     /// The sound that was listened to.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -108,12 +109,13 @@ impl<'a> Checker<'a> {
         cues.sort_by_key(|cue| cue.start);
         let mut reports = Vec::with_capacity(cues.len());
         let mut latest: Option<&Cue> = None;
-        for &cue in &cues {
+        for (index, &cue) in cues.iter().enumerate() {
             let lines: Vec<String> = cue.lines.iter().map(Line::text).collect();
             let line_lengths: Vec<usize> = cue.lines.iter().map(|line| self.rules.line_length(line)).collect();
             let mut findings = Vec::new();
             let mut find = |rule, message| findings.push(Finding { rule, hard: self.rules.is_hard(rule), message });
             self.check_lines(&line_lengths, &mut find);
+            self.check_breaks(cue, &lines, cues.get(index + 1).copied(), &mut find);
             if self.is_timed {
                 self.check_length(cue, &mut find);
                 self.check_place(cue, latest, &mut find);
@@ -131,7 +133,7 @@ impl<'a> Checker<'a> {
             passed: totals.errors == 0,
             totals,
             flags: events
-                .filter(|event| matches!(event.kind, EventKind::Unrecognised | EventKind::Doubtful))
+                .filter(|event| matches!(event.kind, EventKind::Unrecognised | EventKind::Doubtful | EventKind::Damaged))
                 .cloned()
                 .collect(),
             audio: self.transcript.and_then(|transcript| transcript.audio.clone()),
@@ -151,6 +153,22 @@ impl<'a> Checker<'a> {
             && self.rules.is_unbalanced(first, second)
         {
             find(Rule::LineBalance, format!("lines of {first} and {second} characters"));
+        }
+    }
+
+    /// The break after each line, the last one included.
+    fn check_breaks(&self, cue: &Cue, lines: &[String], next: Option<&Cue>, find: &mut impl FnMut(Rule, String)) {
+        if cue.kind != CueKind::Speech {
+            return;
+        }
+        let language = Language::of(&self.subtitles.language);
+        let next = next.filter(|next| next.kind == CueKind::Speech).and_then(|next| next.lines.first()).map(Line::text);
+        for (before, after) in lines.iter().zip(lines.iter().skip(1).chain(&next)) {
+            let (left, right) = (before.rsplit(' ').next().unwrap_or(before), after.split(' ').next().unwrap_or(after));
+            // A dash opens another speaker's turn.
+            if let Some(bond) = language.bond(left, right).filter(|_| !right.starts_with(['-', '–', '—'])) {
+                find(Rule::UnitOfSense, format!("the break in \"{left} / {right}\" parts {bond}"));
+            }
         }
     }
 
@@ -212,8 +230,7 @@ impl<'a> Checker<'a> {
         let lines = || cues.iter().flat_map(|cue| &cue.lines);
         let percent = |part: usize, whole: usize| hundredths(100.0 * part as f64 / whole.max(1) as f64);
         let fast = cues.iter().filter(|cue| is_faster_than(THESIS_READING_SPEED, cue.characters(), cue.duration()));
-        let is_french =
-            self.subtitles.language.split(['-', '_']).next().is_some_and(|code| code.eq_ignore_ascii_case("fr"));
+        let is_french = language::primary(&self.subtitles.language) == "fr";
         let speech = cues.iter().copied().filter(|cue| is_french && cue.kind == CueKind::Speech);
         Totals {
             cues: cues.len(),

@@ -1,11 +1,77 @@
 //! `cartouche check`.
 
-use crate::error::{Error, Result};
-use crate::settings::Config;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
+use crate::check;
+use crate::error::{Context, Result};
+use crate::formats::{self, Format, ReadOptions, json};
+use crate::settings::{Config, JobOptions, Strategy};
+use crate::text::encoding;
+use crate::timeline::{FrameRate, Timecode};
+
+/// Check subtitles against a profile. Exits with 0 if they pass, 1 if a hard limit is broken, 2 if unreadable
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// TTML, EBU STL, WebVTT, SRT, JSON or <eol>/<eob> text; - is standard input
+    file: PathBuf,
 
-pub fn run(_args: Args, _config: Config) -> Result<std::process::ExitCode> {
-    Err(Error::unsupported("this command is not built yet"))
+    /// Print the whole report as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// csa (default), arte, netflix-fr, ted, one of the operator's own, or a TOML file
+    #[arg(long, env = "CARTOUCHE_PROFILE")]
+    profile: Option<String>,
+
+    /// The programme's Transcript, for its shot changes and its length
+    #[arg(long, value_name = "FILE")]
+    transcript: Option<PathBuf>,
+
+    /// A genre, for its reading speed and its strategy
+    #[arg(long, env = "CARTOUCHE_GENRE")]
+    genre: Option<String>,
+
+    /// Live subtitles (direct) may have more lines
+    #[arg(long, env = "CARTOUCHE_STRATEGY")]
+    strategy: Option<Strategy>,
+
+    /// Characters a second, over the genre's and the profile's
+    #[arg(long, env = "CARTOUCHE_READING_SPEED")]
+    reading_speed: Option<f64>,
+
+    /// The language of the text; from the file unless given, or else fr
+    #[arg(long, env = "CARTOUCHE_LANGUAGE")]
+    language: Option<String>,
+
+    /// Such as 25 or 30000/1001; from the file unless given, or else 25
+    #[arg(long, env = "CARTOUCHE_FRAME_RATE")]
+    frame_rate: Option<FrameRate>,
+
+    /// The timecode of the first picture, such as 10:00:00:00; from the file unless given
+    #[arg(long, env = "CARTOUCHE_START_TIMECODE")]
+    start_timecode: Option<Timecode>,
+}
+
+pub fn run(args: Args, config: Config) -> Result<ExitCode> {
+    let Args { file, profile, genre, strategy, reading_speed, frame_rate, start_timecode, .. } = args;
+    let options =
+        JobOptions { profile, genre, strategy, reading_speed, frame_rate, start_timecode, ..JobOptions::default() };
+    let settings = super::job_settings(options, &config)?;
+    let JobOptions { frame_rate, start_timecode, .. } = settings.options;
+    let options = ReadOptions { format: Format::from_path(&file).ok(), frame_rate, start_timecode };
+
+    let bytes = encoding::read_bytes(&file)?;
+    let mut subtitles =
+        formats::read(&bytes, &options).and_then(|read| read.into_subtitles()).context(file.display())?;
+    subtitles.language = args.language.filter(|language| language != "auto").unwrap_or(subtitles.language);
+    let read_transcript = |path: PathBuf| json::read_transcript(&encoding::read_bytes(&path)?).context(path.display());
+    let transcript = args.transcript.map(read_transcript).transpose()?;
+
+    let report = match formats::identify(&bytes, &options)? {
+        Format::Tagged => check::report_on_text(&subtitles, &settings),
+        _ => check::report(&subtitles, transcript.as_ref(), &settings),
+    };
+    formats::print(&if args.json { json::write(&report) } else { report.to_string().into_bytes() })?;
+    Ok(if report.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -43,7 +43,8 @@ pub fn run(args: Args, config: Config) -> Result<()> {
         start_timecode: args.start_timecode.or(config.defaults.start_timecode),
     };
     let bytes = encoding::read_bytes(&args.file)?;
-    let mut subtitles = formats::read(&bytes, &options).and_then(|read| read.into_subtitles()).context(args.file.display())?;
+    let mut subtitles =
+        formats::read(&bytes, &options).and_then(|read| read.into_subtitles()).context(args.file.display())?;
     if formats::identify(&bytes, &options)? == Format::Tagged && targets != [Format::Tagged] {
         tracing::warn!("{} has no times: the cues are given stand-in times, one after another", args.file.display());
     }

@@ -1,11 +1,37 @@
 //! `cartouche score`.
 
-use crate::error::{Error, Result};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Context, Result};
+use crate::formats::{self, Format, json};
+use crate::metrics::{self, Text};
 use crate::settings::Config;
+use crate::text::encoding;
 
+/// Measure subtitles against a reference: WER, BLEU, TER, Sigma, SARI, SubER and the breaks
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Subtitles in any format, a Transcript, or text with one sentence a line; - is standard input
+    file: PathBuf,
 
-pub fn run(_args: Args, _config: Config) -> Result<()> {
-    Err(Error::unsupported("this command is not built yet"))
+    /// What it should have been, in any of those forms
+    #[arg(long, value_name = "FILE")]
+    reference: PathBuf,
+
+    /// What was said, for SARI
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
+
+    /// Print one flat JSON object, with null for what these files cannot give
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, _config: Config) -> Result<()> {
+    let read =
+        |path: &Path| Text::read(&encoding::read_bytes(path)?, Format::from_path(path).ok()).context(path.display());
+    let (hypothesis, reference) = (read(&args.file)?, read(&args.reference)?);
+    let source = args.source.as_deref().map(read).transpose()?;
+    let scores = metrics::score(&hypothesis, &reference, source.as_ref())?;
+    formats::print(&if args.json { json::write(&scores) } else { scores.to_string().into_bytes() })
 }

@@ -1,7 +1,5 @@
 //! What SRT and WebVTT share: the line of times, and text with HTML-like tags.
 
-use std::borrow::Cow;
-
 use super::MAX_TIME;
 use super::lines::{LineBuilder, Look};
 use crate::error::Error;
@@ -78,7 +76,7 @@ impl TaggedText {
     pub fn push(&mut self, text: &str) {
         let colour = self.open.iter().rev().find_map(|tag| tag.colour).unwrap_or_default();
         let italic = self.open.iter().any(|tag| tag.name == "i");
-        self.builder.push(&unescape(text), Look { colour, italic });
+        self.builder.push(&html_escape::decode_html_entities(text), Look { colour, italic });
     }
 
     pub fn new_line(&mut self) {
@@ -88,10 +86,6 @@ impl TaggedText {
     pub fn finish(self) -> Vec<Line> {
         self.builder.finish()
     }
-}
-
-fn unescape(text: &str) -> Cow<'_, str> {
-    quick_xml::escape::unescape(text).unwrap_or(text.into())
 }
 
 /// Writes lines with `<i>` for italics, and the tags that `colour_tags` gives for any colour but white.

@@ -21,6 +21,7 @@ use strum::{EnumIter, IntoEnumIterator};
 use crate::error::{Context, Error, Result};
 use crate::settings::TtmlDialect;
 use crate::text::encoding;
+use crate::text::language::Language;
 use crate::timeline::{Cue, FrameRate, Subtitles, Time, Timecode, Transcript};
 
 /// Twelve hours at one word a cue make about 150,000.
@@ -170,7 +171,7 @@ pub fn write(subtitles: &Subtitles, format: Format, dialect: TtmlDialect) -> Res
         Format::Stl => stl::write(&cues()?, subtitles)?,
         Format::Vtt => vtt::write(&cues()?).into_bytes(),
         Format::Srt => srt::write(&cues()?).into_bytes(),
-        Format::Tagged => tagged::write(&cues()?).into_bytes(),
+        Format::Tagged => tagged::write(&cues()?, Language::of(&subtitles.language)).into_bytes(),
         Format::Json => json::write(subtitles),
     })
 }

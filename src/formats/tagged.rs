@@ -8,7 +8,8 @@ use regex::Regex;
 use super::Found;
 use super::lines::{LineBuilder, Look};
 use crate::error::Result;
-use crate::timeline::{Cue, Duration, Subtitles, Time};
+use crate::text::language::Language;
+use crate::timeline::{Cue, Duration, Line, Subtitles, Time};
 
 pub const END_OF_LINE: &str = "<eol>";
 pub const END_OF_CUE: &str = "<eob>";
@@ -69,16 +70,23 @@ pub(super) fn read(text: &str) -> Result<Subtitles> {
     Ok(found.into_subtitles(None))
 }
 
-pub(super) fn write(cues: &[Cue]) -> String {
+pub(super) fn write(cues: &[Cue], language: &Language) -> String {
     let mut out = String::new();
     for (cue, number) in cues.iter().zip(1..) {
         for (line, count) in cue.lines.iter().zip(1..) {
-            let tag = if count < cue.lines.len() { END_OF_LINE } else { END_OF_CUE };
-            let ends_sentence = tag == END_OF_CUE && (number == cues.len() || cue.ends_sentence());
-            out.extend([&*escape(&line.text()), " ", tag, if ends_sentence { "\n" } else { " " }]);
+            let (text, tag) = (line.text(), if count < cue.lines.len() { END_OF_LINE } else { END_OF_CUE });
+            let is_last = tag == END_OF_CUE && (number == cues.len() || ends_sentence(cue, language));
+            out.extend([&*escape(&text), " ", tag, if is_last { "\n" } else { " " }]);
         }
     }
     out
+}
+
+/// Whether a sentence ends with this cue. Punctuation that stands apart, as in `fini. »`, counts with its word.
+pub fn ends_sentence(cue: &Cue, language: &Language) -> bool {
+    let text = cue.lines.last().map(Line::text).unwrap_or_default();
+    let last_letter = text.rfind(char::is_alphanumeric).unwrap_or(0);
+    language.ends_sentence(&text[text[..last_letter].rfind(' ').map_or(0, |space| space + 1)..])
 }
 
 /// Keeps a tag that is part of the text from being read as a break.

@@ -1,1 +1,115 @@
-//! Scores of subtitles against a reference.
+//! How close subtitles come to a reference. `docs/scoring.md` defines each measure.
+
+mod boundaries;
+mod ngrams;
+mod pairing;
+mod suber;
+mod ter;
+mod text;
+mod vocabulary;
+
+use std::fmt;
+
+use serde::Serialize;
+pub use text::Text;
+
+use self::ngrams::Bleu;
+use self::vocabulary::{Form, Sentence, Token, Vocabulary};
+use crate::error::{Error, Result};
+use crate::text::align;
+
+/// Those up to `suber` are percentages, and the rest go from 0 to 1. `None` is what the inputs cannot give.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Scores {
+    /// Blind to case and punctuation.
+    pub wer: Option<f64>,
+    pub wer_strict: Option<f64>,
+    pub bleu_nb: Option<f64>,
+    pub bleu_br: Option<f64>,
+    pub ter_br: Option<f64>,
+    pub sigma: Option<f64>,
+    pub sari: Option<f64>,
+    pub suber: Option<f64>,
+    pub precision: Option<f64>,
+    pub recall: Option<f64>,
+    pub f1: Option<f64>,
+    pub pk: Option<f64>,
+    pub window_diff: Option<f64>,
+    pub seg_sim: Option<f64>,
+    pub bound_sim: Option<f64>,
+}
+
+/// `source` is what was said before any condensing.
+pub fn score(hypothesis: &Text, reference: &Text, source: Option<&Text>) -> Result<Scores> {
+    let mut vocabulary = Vocabulary::default();
+    let (own, wanted) = (vocabulary.number(hypothesis), vocabulary.number(reference));
+    let source = source.map(|source| vocabulary.number(source));
+    if wanted.iter().flatten().all(|token| token.is_break()) {
+        return Err(Error::invalid("the reference has no words"));
+    }
+    let realigned = pairing::realign(&own, &wanted, &vocabulary);
+    let found = realigned.as_ref().unwrap_or(&own);
+    let spell = |sentences: &[Sentence], form| vocabulary.spell(sentences, form);
+
+    // Our own cuts into sentences must add no errors.
+    let wer = |form| match (spell(found, form), spell(&wanted, form)) {
+        (found, wanted) if realigned.is_some() => error_rate(&[found.concat()], &[wanted.concat()], align::distance),
+        (found, wanted) => error_rate(&found, &wanted, align::distance),
+    };
+    let bleu = |form| Bleu::new(&spell(found, form), &spell(&wanted, form));
+    let no_breaks = bleu(Form::Tokenised);
+    let mut scores = Scores {
+        wer: wer(Form::Lax),
+        wer_strict: wer(Form::Strict),
+        bleu_nb: Some(no_breaks.score()),
+        sari: source.map(|source| {
+            let source = pairing::realign(&source, &wanted, &vocabulary).unwrap_or(source);
+            ngrams::sari([&source, found, &wanted].map(|text| spell(text, Form::LowerTokenised)))
+        }),
+        suber: hypothesis.cues().zip(reference.cues()).map(|(found, wanted)| suber::score(found, wanted)),
+        ..Scores::default()
+    };
+    if hypothesis.has_breaks() && reference.has_breaks() {
+        let with_breaks = bleu(Form::TokenisedWithBreaks);
+        let (breaks, words): (Vec<&Token>, Vec<_>) = found.iter().flatten().partition(|token| token.is_break());
+        scores.bleu_br = Some(with_breaks.score());
+        scores.sigma = ngrams::sigma(&no_breaks, &with_breaks, breaks.len() as f64 / words.len() as f64);
+        scores.ter_br = error_rate(&spell(found, Form::Masked), &spell(&wanted, Form::Masked), ter::plain_edits);
+        let placed = pairing::project(found, &wanted, &vocabulary);
+        boundaries::compare(&placed, &pairing::project(&wanted, &wanted, &vocabulary), &mut scores);
+    }
+    Ok(scores)
+}
+
+/// Edits as a percentage of the reference's length.
+fn error_rate(found: &[Sentence], wanted: &[Sentence], edits: fn(&[Token], &[Token]) -> usize) -> Option<f64> {
+    let errors: usize = found.iter().zip(wanted).map(|(found, wanted)| edits(found, wanted)).sum();
+    let length: usize = wanted.iter().map(Vec::len).sum();
+    (length > 0).then(|| 100.0 * errors as f64 / length as f64)
+}
+
+impl fmt::Display for Scores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows = [
+            ("WER", self.wer, 2, "word errors, case and punctuation aside; lower is better"),
+            ("WER, strict", self.wer_strict, 2, "word errors; lower is better"),
+            ("BLEU_nb", self.bleu_nb, 2, "the text"),
+            ("BLEU_br", self.bleu_br, 2, "the text and its breaks"),
+            ("TER_br", self.ter_br, 2, "edits to the breaks; lower is better"),
+            ("Sigma", self.sigma, 2, "the breaks, whatever the text"),
+            ("SARI", self.sari, 2, "what was kept, dropped and added"),
+            ("SubER", self.suber, 2, "edits to text, breaks and times; lower is better"),
+            ("precision", self.precision, 3, "breaks that the reference has too"),
+            ("recall", self.recall, 3, "the reference's breaks that were found"),
+            ("F1", self.f1, 3, "both"),
+            ("Pk", self.pk, 3, "windows that disagree on having a break; lower is better"),
+            ("WindowDiff", self.window_diff, 3, "windows that disagree on how many; lower is better"),
+            ("SegSim", self.seg_sim, 3, "segmentation similarity"),
+            ("BoundSim", self.bound_sim, 3, "boundary similarity"),
+        ];
+        for (name, value, decimals, meaning) in rows {
+            value.map_or(Ok(()), |value| writeln!(f, "{name:<12}{value:>7.decimals$}  {meaning}"))?;
+        }
+        Ok(())
+    }
+}

@@ -58,13 +58,6 @@ impl Cue {
     pub fn characters(&self) -> usize {
         self.lines.iter().map(Line::width).sum()
     }
-
-    /// Whether the last line ends with a full stop or its like, closing quotes and brackets aside.
-    pub fn ends_sentence(&self) -> bool {
-        let spans = self.lines.last().into_iter().flat_map(|line| &line.spans);
-        let last = spans.flat_map(|span| span.text.chars()).rfind(|&c| !c.is_whitespace() && !"\"'’”»)]".contains(c));
-        last.is_some_and(|c| ".?!…。？！".contains(c))
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

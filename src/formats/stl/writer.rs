@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::*;
 use crate::error::{Context, Error, Result};
+use crate::text::language;
 use crate::timeline::{Colour, Cue, FrameRate, Line, Position, Subtitles, Time, Timecode};
 
 const COLUMNS: usize = 40;
@@ -47,7 +48,7 @@ pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
         return Err(Error::over_limit(format_args!("EBU STL holds at most {MAX_CUES} cues in {MAX_BLOCKS} blocks")));
     }
 
-    let primary = subtitles.language.split(['-', '_']).next().unwrap_or_default().to_ascii_lowercase();
+    let primary = language::primary(&subtitles.language);
     let language = languages().find(|(_, language)| *language == primary).map_or(0, |(code, _)| code);
     let disk_format = if clock.rate.fraction() == (24000, 1001) { 23 } else { clock.rate.nominal() };
     let columns = too_wide.iter().map(|&(_, columns)| columns.min(99)).max().unwrap_or(COLUMNS);

@@ -1,0 +1,82 @@
+//! Carrying cuts from one text to another through an alignment of their words, as MWER segmentation does:
+//! sentence ends from the reference to the hypothesis, and breaks the other way (the thesis, 7.3.3).
+
+use std::ops::RangeInclusive;
+
+use super::vocabulary::{Form, Sentence, Token, Vocabulary};
+use crate::text::align::{self, Edit};
+
+/// Sentences pair up if taking them one by one costs at most this many times the edits of taking all at once.
+/// Systems that answer line for line come to about 1.02; a slip of one line, to far more.
+const PAIRED_EDITS: f64 = 1.15;
+
+/// For each place in `from`, before a word or at the end, the places in `to` that answer to it equally well.
+fn places(from: &[Token], to: &[Token]) -> Vec<RangeInclusive<usize>> {
+    let (mut places, mut first, mut last) = (Vec::with_capacity(from.len() + 1), 0, 0);
+    for edit in align::align(from, to) {
+        if !matches!(edit, Edit::Insert(_)) {
+            places.push(first..=last);
+        }
+        last += usize::from(!matches!(edit, Edit::Delete(_)));
+        first = if matches!(edit, Edit::Insert(_)) { first } else { last };
+    }
+    places.push(first..=last);
+    places
+}
+
+fn words(tokens: &[Token]) -> Vec<Token> {
+    tokens.iter().copied().filter(|token| !token.is_break()).collect()
+}
+
+/// Of several places among `words`, the last that follows punctuation, or else the first.
+fn choose(places: &RangeInclusive<usize>, words: &[Token], vocabulary: &Vocabulary) -> usize {
+    let mut later = *places.start() + 1..=*places.end();
+    later.rfind(|&place| vocabulary.closes(words[place - 1])).unwrap_or(*places.start())
+}
+
+/// `text` cut where the reference's sentences end. `None` if its own sentences already pair up with them.
+pub fn realign(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Option<Vec<Sentence>> {
+    let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Form::Key));
+    let (all_own, all_wanted) = (own.concat(), wanted.concat());
+    if own.len() == wanted.len() {
+        let one_by_one: usize = own.iter().zip(&wanted).map(|(own, wanted)| align::distance(own, wanted)).sum();
+        if one_by_one == 0 || one_by_one as f64 <= PAIRED_EDITS * align::distance(&all_own, &all_wanted) as f64 {
+            return None;
+        }
+    }
+    let (places, tokens) = (places(&all_wanted, &all_own), text.concat());
+    // A break stays with the word before it.
+    let starts: Vec<usize> = (0..tokens.len()).filter(|&at| !tokens[at].is_break()).chain([tokens.len()]).collect();
+    let (words, mut passed, mut from) = (words(&tokens), 0, 0);
+    let cut = |(sentence, number): (&Sentence, usize)| {
+        passed += sentence.len();
+        let to =
+            if number == wanted.len() { tokens.len() } else { starts[choose(&places[passed], &words, vocabulary)] };
+        tokens[std::mem::replace(&mut from, to)..to].to_vec()
+    };
+    Some(wanted.iter().zip(1..).map(cut).collect())
+}
+
+/// The break, if any, that `text` puts after each word of the reference. Their sentences pair up.
+pub fn project(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Vec<Option<Token>> {
+    let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Form::Key));
+    let mut breaks = Vec::new();
+    for (index, sentence) in text.iter().enumerate() {
+        let (places, words) = (places(&own[index], &wanted[index]), words(&reference[index]));
+        let (offset, mut passed) = (breaks.len(), 0);
+        breaks.resize(offset + words.len(), None);
+        for &token in sentence {
+            if !token.is_break() {
+                passed += 1;
+                continue;
+            }
+            let place =
+                if passed == own[index].len() { words.len() } else { choose(&places[passed], &words, vocabulary) };
+            // Where two breaks fall together, the end of a cue wins.
+            if let Some(word) = (offset + place).checked_sub(1) {
+                breaks[word] = breaks[word].max(Some(token));
+            }
+        }
+    }
+    breaks
+}
