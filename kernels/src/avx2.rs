@@ -32,7 +32,7 @@ impl Simd for Avx2 {
 
     /// `vpmaddubsw` adds two products in 16 bits, which 8-bit operands would saturate.
     const MAX_BYTE: i32 = 127;
-    const VECTORS_AT_ONCE: usize = 1;
+    const HOLDS_A_TILE: bool = false;
 
     #[inline(always)]
     fn enable<T>(self, work: impl FnOnce() -> T) -> T {

@@ -37,7 +37,7 @@ impl Simd for Avx512 {
     type I = __m512i;
 
     const MAX_BYTE: i32 = 255;
-    const VECTORS_AT_ONCE: usize = 4;
+    const HOLDS_A_TILE: bool = true;
 
     #[inline(always)]
     fn enable<T>(self, work: impl FnOnce() -> T) -> T {

@@ -14,8 +14,8 @@ pub trait Simd: Copy + Send + Sync {
     const MAX_BYTE: i32;
     /// The unsigned byte that stands for zero.
     const ZERO_BYTE: i32 = (Self::MAX_BYTE + 1) / 2;
-    /// How many vectors of a tile's row fit in the registers at once.
-    const VECTORS_AT_ONCE: usize;
+    /// Whether the sums of a whole tile fit in the registers.
+    const HOLDS_A_TILE: bool;
 
     /// Runs `work` with the instructions enabled. All that it calls must be `#[inline(always)]`.
     fn enable<T>(self, work: impl FnOnce() -> T) -> T;

@@ -21,23 +21,56 @@ pub fn product<S: Simd, const ROWS: usize>(
     panel: &[IntRow],
     mut each_step: impl FnMut(),
 ) -> [[S::I; VECTORS]; ROWS] {
+    if S::HOLDS_A_TILE || ROWS == 1 {
+        return part(simd, start, rows, panel, (0, 0), each_step);
+    }
     let mut sums = [[simd.splat_int(0); VECTORS]; ROWS];
-    for pass in 0..VECTORS / S::VECTORS_AT_ONCE {
-        let vectors = pass * S::VECTORS_AT_ONCE..(pass + 1) * S::VECTORS_AT_ONCE;
-        for sums in &mut sums {
-            for v in vectors.clone() {
-                sums[v] = simd.load_int(&start[v]);
+    for v in 0..VECTORS {
+        for first in (0..ROWS).step_by(TILE_ROWS / 2) {
+            let part = part::<S, ROWS, { TILE_ROWS / 2 }, 1>(
+                simd,
+                start,
+                rows,
+                panel,
+                (first, v),
+                #[inline(always)]
+                || {
+                    if first + v == 0 {
+                        each_step()
+                    }
+                },
+            );
+            for (sums, [sum]) in sums[first..].iter_mut().zip(part) {
+                sums[v] = sum;
             }
         }
-        for (rows, columns) in rows.iter().zip(panel) {
-            if pass == 0 {
-                each_step();
-            }
-            for (sums, &row) in sums.iter_mut().zip(rows) {
-                let row = simd.splat_int(row);
-                for v in vectors.clone() {
-                    sums[v] = simd.dot(sums[v], row, simd.load_int(&columns[v]));
-                }
+    }
+    sums
+}
+
+/// The `HEIGHT` rows and `WIDTH` vectors of a tile from `corner` on, whose sums stay in registers.
+#[inline(always)]
+fn part<S: Simd, const ROWS: usize, const HEIGHT: usize, const WIDTH: usize>(
+    simd: S,
+    start: &IntRow,
+    rows: &[[i32; ROWS]],
+    panel: &[IntRow],
+    corner: (usize, usize),
+    mut each_step: impl FnMut(),
+) -> [[S::I; WIDTH]; HEIGHT] {
+    assert!(corner.0 + HEIGHT <= ROWS && corner.1 + WIDTH <= VECTORS);
+    let mut sums = [[simd.splat_int(0); WIDTH]; HEIGHT];
+    for sums in &mut sums {
+        for (sum, start) in sums.iter_mut().zip(&start[corner.1..]) {
+            *sum = simd.load_int(start);
+        }
+    }
+    for (rows, columns) in rows.iter().zip(panel) {
+        each_step();
+        for (sums, &row) in sums.iter_mut().zip(&rows[corner.0..]) {
+            let row = simd.splat_int(row);
+            for (sum, columns) in sums.iter_mut().zip(&columns[corner.1..]) {
+                *sum = simd.dot(*sum, row, simd.load_int(columns));
             }
         }
     }
