@@ -15,6 +15,7 @@ pub mod settings;
 pub mod models;
 
 pub mod inference;
+pub mod media;
 
 pub mod check;
 pub mod formats;

@@ -1,8 +1,10 @@
 //! A job's options once they are checked, and their names looked up.
 
-use super::{Config, Genre, JobOptions, Profile, Strategy};
+use super::{Config, Genre, JobOptions, Profile, Strategy, spoken_language};
 use crate::error::{Error, Result};
 
+const AUTO: &str = "auto";
+const DEFAULT_LANGUAGE: &str = "fr";
 const DEFAULT_PROFILE: &str = "csa";
 const DEFAULT_ASR_MODEL: &str = "large-v3-turbo";
 
@@ -23,9 +25,20 @@ impl JobSettings {
                 "reading_speed: {speed} is not between 1 and 100 characters a second"
             )));
         }
+        if let Some(language) = options.language.as_deref().filter(|&tag| tag != AUTO && spoken_language(tag).is_none())
+        {
+            return Err(Error::invalid(format_args!(
+                "language: `{language}` is neither auto nor the code of one of Whisper's languages, such as fr or en"
+            )));
+        }
         let profile = Profile::load(options.profile.as_deref().unwrap_or(DEFAULT_PROFILE), config)?;
         let genre = Genre::load(options.genre.as_deref(), config)?;
         Ok(Self { options, profile, genre })
+    }
+
+    /// `None` is `auto`.
+    pub fn language(&self) -> Option<&'static str> {
+        spoken_language(self.options.language.as_deref().unwrap_or(DEFAULT_LANGUAGE))
     }
 
     pub fn asr_model(&self) -> &str {

@@ -5,9 +5,11 @@ mod genre;
 mod job;
 mod options;
 mod profile;
+mod spoken;
 
 pub use config::*;
 pub use genre::*;
 pub use job::*;
 pub use options::*;
 pub use profile::*;
+pub use spoken::*;

@@ -1,0 +1,114 @@
+//! Runs ffmpeg or ffprobe on one file: confined to that file, bounded in time, and killed with its job.
+
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+
+/// No playlist or script is among these, so an upload cannot name another file or a URL.
+const FORMATS: &str = "mov,matroska,mpegts,mpeg,mxf,avi,asf,flv,wav,w64,aiff,caf,mp3,flac,ogg,aac,loas,ac3,eac3";
+/// The longest that the child may go without giving any output.
+const STALL_LIMIT: Duration = Duration::from_secs(120);
+/// The longest that it may keep us waiting in all. Reading a 200 GB master at 20 MB/s takes less.
+const TOTAL_LIMIT: Duration = Duration::from_secs(4 * 3600);
+const POLL: Duration = Duration::from_millis(100);
+const PIECE_BYTES: u64 = 1 << 15;
+
+pub enum Output {
+    Data(Vec<u8>),
+    /// A line of standard error, with the file's path taken out.
+    Log(String),
+}
+
+pub struct Tool {
+    name: &'static str,
+    child: Child,
+    outputs: Receiver<Output>,
+    waited: Duration,
+}
+
+impl Tool {
+    /// Runs `name BEFORE -i PATH AFTER`.
+    pub fn start(name: &'static str, before: &[&str], path: &Path, after: &[&str]) -> Result<Self> {
+        let mut url = OsString::from("file:");
+        url.push(path);
+        let mut child = Command::new(name)
+            .args(["-hide_banner", "-protocol_whitelist", "file", "-format_whitelist", FORMATS])
+            .args(before)
+            .arg("-i")
+            .arg(&url)
+            .args(after)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            // A Ctrl-C is ours to handle. If we die, the child's next write fails and ends it.
+            .process_group(0)
+            .spawn()
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound => {
+                    Error::unavailable(format_args!("this file needs {name}: install ffmpeg (apt or Homebrew)"))
+                }
+                _ => Error::unavailable(format_args!("starting {name}: {error}")),
+            })?;
+
+        let (data, outputs) = mpsc::sync_channel(1);
+        let (log, url) = (data.clone(), url.to_string_lossy().into_owned());
+        let (mut stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+        std::thread::spawn(move || {
+            let mut piece = Vec::new();
+            while (&mut stdout).take(PIECE_BYTES).read_to_end(&mut piece).is_ok_and(|length| length > 0)
+                && data.send(Output::Data(std::mem::take(&mut piece))).is_ok()
+            {}
+        });
+        std::thread::spawn(move || {
+            let mut lines = BufReader::new(stderr).split(b'\n').map_while(std::io::Result::ok);
+            lines.try_for_each(|line| log.send(Output::Log(String::from_utf8_lossy(&line).replace(&url, "the file"))))
+        });
+        Ok(Self { name, child, outputs, waited: Duration::ZERO })
+    }
+
+    /// `None` once the child has closed both of its outputs.
+    pub fn next(&mut self, progress: &Progress) -> Result<Option<Output>> {
+        let mut stalled = Duration::ZERO;
+        while stalled < STALL_LIMIT && self.waited < TOTAL_LIMIT {
+            progress.check()?;
+            let start = std::time::Instant::now();
+            let received = self.outputs.recv_timeout(POLL);
+            // Capped, so that the time for which this process was stopped is not held against the child.
+            self.waited += start.elapsed().min(POLL);
+            match received {
+                Ok(output) => return Ok(Some(output)),
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Timeout) => stalled += POLL,
+            }
+        }
+        Err(Error::unavailable(format_args!("{} passed its time limit on this file", self.name)))
+    }
+
+    /// Whether the child succeeded. One that a signal ended says nothing about the file.
+    pub fn succeeded(mut self) -> Result<bool> {
+        let status = self.child.wait()?;
+        let code =
+            status.code().ok_or_else(|| Error::unavailable(format_args!("{} was stopped: {status}", self.name)))?;
+        Ok(code == 0)
+    }
+}
+
+impl Drop for Tool {
+    fn drop(&mut self) {
+        // Both fail only if the child has already gone.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// A log line without the `[mp2 @ 0x55d0] [error]` that opens it.
+pub fn message(line: &str) -> &str {
+    line.rsplit("] ").next().unwrap_or(line).trim_start_matches("the file: ").trim().trim_end_matches('.')
+}
