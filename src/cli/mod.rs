@@ -2,6 +2,7 @@
 
 mod check;
 mod convert;
+mod job;
 mod keys;
 mod logging;
 mod models;

@@ -1,11 +1,86 @@
 //! `cartouche models`.
 
-use crate::error::{Error, Result};
-use crate::settings::Config;
+use std::path::PathBuf;
+
+use super::job::progress_bar;
+use crate::error::Result;
+use crate::formats;
+use crate::models::{BUILT_IN_WHISPERS, Cache, WhisperSource};
+use crate::settings::{Config, JobOptions, JobSettings};
+use crate::speech::Recogniser;
+use crate::speech::whisper::Arithmetic;
+
+/// Fetch, list or export the recognition models
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Put the runtime and the models in the cache folder, so that no job has to download anything
+    Fetch(Models),
+    /// Show the built-in models, and which are in the cache
+    List,
+    /// Write models' ONNX graphs, made of ONNX Runtime's own operators, to a folder each
+    Export {
+        #[command(flatten)]
+        models: Models,
+        /// Where to make the folders
+        #[arg(short, long, value_name = "FOLDER", default_value = ".")]
+        output: PathBuf,
+        /// Keep the weights as floats, instead of int8
+        #[arg(long)]
+        float: bool,
+    },
+}
 
 #[derive(clap::Args)]
-pub struct Args {}
+struct Models {
+    /// Names, hub ids or folders
+    #[arg(value_name = "MODEL")]
+    names: Vec<String>,
+    /// The model where none is named: large-v3-turbo, unless the configuration gives another
+    #[arg(long, env = "CARTOUCHE_ASR_MODEL")]
+    asr_model: Option<String>,
+}
 
-pub fn run(_args: Args, _config: Config) -> Result<()> {
-    Err(Error::unsupported("this command is not built yet"))
+impl Models {
+    fn names(self, config: &Config) -> Result<Vec<String>> {
+        let default = JobSettings::resolve(JobOptions { asr_model: self.asr_model, ..JobOptions::default() }, config)?;
+        Ok(if self.names.is_empty() { vec![default.asr_model().into()] } else { self.names })
+    }
+}
+
+pub fn run(args: Args, config: Config) -> Result<()> {
+    let cache = Cache::open(&config)?;
+    let mut lines = String::new();
+    match args.action {
+        Action::Fetch(models) => {
+            for name in models.names(&config)? {
+                lines +=
+                    &format!("{} is ready\n", Recogniser::load(&name, &config, &cache, &progress_bar())?.version());
+            }
+        }
+        Action::List => {
+            let arithmetic = Arithmetic::choose(config.kernels)?;
+            for source in BUILT_IN_WHISPERS.iter().map(WhisperSource::built_in) {
+                let state = if cache.path(&arithmetic.entry(&source)).exists() { "ready" } else { "not fetched" };
+                lines += &format!("{:28} {state}\n", source.version());
+            }
+            lines += &format!("cache folder: {}\n", cache.path("").display());
+        }
+        Action::Export { models, output, float } => {
+            for name in models.names(&config)? {
+                let progress = progress_bar();
+                let source = WhisperSource::resolve(&name, &cache, &progress)?;
+                let folder = output.join(source.version().replace('/', "--"));
+                if float { Arithmetic::Float } else { Arithmetic::Portable }
+                    .write(&source, &cache, &folder, &progress)?;
+                lines += &format!("{}\n", folder.display());
+            }
+        }
+    }
+    formats::print(lines.as_bytes())
 }

@@ -4,7 +4,7 @@ use std::ptr::{self, NonNull};
 
 use memmap2::MmapMut;
 use ort::AsPointer;
-use ort::memory::MemoryInfo;
+use ort::memory::{Allocator, MemoryInfo};
 use ort::value::{DynValue, TensorElementType};
 
 use crate::error::{Error, Result};
@@ -60,6 +60,9 @@ pub(super) unsafe fn tensor_over(memory: *mut [u8], element: TensorElementType, 
         let status =
             create(place.ptr(), memory.cast(), memory.len(), shape.as_ptr(), shape.len(), element.into(), &mut value);
         ort::Error::result_from_status(status)?;
-        Ok(DynValue::from_ptr(NonNull::new(value).ok_or_else(|| Error::internal("ONNX Runtime made no tensor"))?, None))
+        Ok(DynValue::from_ptr(
+            NonNull::new(value).ok_or_else(|| Error::internal("ONNX Runtime made no tensor"))?,
+            Some(&Allocator::default()),
+        ))
     }
 }

@@ -7,7 +7,7 @@ mod whisper;
 
 pub use cache::Cache;
 pub use wheel::{VOICE_DETECTOR, runtime_library};
-pub use whisper::{BUILT_IN_WHISPERS, WhisperSource};
+pub use whisper::{BUILT_IN_WHISPERS, SETTINGS_FILES, WhisperSource};
 
 use std::io::Read;
 

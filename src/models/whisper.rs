@@ -12,7 +12,7 @@ use super::hub::Hub;
 use crate::error::{Context, Error, Result};
 use crate::progress::Progress;
 
-const SETTINGS_FILES: [&str; 3] = ["config.json", "generation_config.json", "tokenizer.json"];
+pub const SETTINGS_FILES: [&str; 3] = ["config.json", "generation_config.json", "tokenizer.json"];
 const WEIGHTS_FILE: &str = "model.safetensors";
 const SHARD_INDEX_FILE: &str = "model.safetensors.index.json";
 

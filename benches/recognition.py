@@ -1,0 +1,196 @@
+"""Times `cartouche transcribe` beside faster-whisper, and prints the tables of docs/performance.md.
+
+The peer is timed after it has loaded its model; Cartouche is timed as a whole process.
+Run it with `make bench`, on an idle machine.
+"""
+
+import argparse
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import unicodedata
+import wave
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+RATE = 16_000
+CORES = len(os.sched_getaffinity(0))
+TUNED_ENVIRONMENT = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0"
+    ":glibc.malloc.trim_threshold=8000000000:glibc.malloc.arena_max=1",
+    **({"CT2_FORCE_CPU_ISA": "AVX512"} if "avx512_vnni" in Path("/proc/cpuinfo").read_text() else {}),
+}
+
+
+@dataclass
+class Recording:
+    name: str
+    path: Path
+    reference: str
+
+
+@dataclass
+class Run:
+    seconds: float
+    text: str
+    megabytes: float = 0
+
+
+def words(text: str) -> list[str]:
+    """Blind to case and punctuation, and split at apostrophes and hyphens."""
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text).lower())
+
+
+def errors(reference: str, text: str) -> int:
+    heard = words(text)
+    row = list(range(len(heard) + 1))
+    for said in words(reference):
+        diagonal, row[0] = row[0], row[0] + 1
+        for column, word in enumerate(heard, 1):
+            diagonal, row[column] = row[column], min(row[column] + 1, row[column - 1] + 1, diagonal + (word != said))
+    return row[-1]
+
+
+def rows(table: Path) -> list[dict[str, str]]:
+    with table.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def decode(*arguments: str | Path) -> bytes:
+    command = ["ffmpeg", "-v", "error", *arguments, "-ac", "1", "-ar", str(RATE), "-f", "s16le", "-"]
+    return subprocess.run(command, check=True, capture_output=True).stdout
+
+
+def save(path: Path, samples: bytes) -> Path:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(samples)
+    return path
+
+
+def joined(name: str, folders: list[Path], work: Path) -> Recording:
+    """The clips of these folders end to end, half a second apart."""
+    clips = [(folder / row["file"], row["text"]) for folder in folders for row in rows(folder / "transcripts.tsv")]
+    path = work / f"{name}.wav"
+    if not path.exists():
+        save(path, bytes(RATE).join(decode("-i", clip) for clip, _ in clips))
+    return Recording(name, path, " ".join(text for _, text in clips))
+
+
+def with_music(speech: Recording, data: Path, work: Path) -> Recording:
+    """The speech over the three pieces of music, 10 dB under it."""
+    import numpy as np
+
+    voice = np.frombuffer(decode("-i", speech.path), np.int16).astype(np.float64)
+    pieces = [np.frombuffer(decode("-i", piece), np.int16) for piece in sorted((data / "sounds").glob("music-*"))]
+    music = np.resize(np.concatenate([piece / piece.std() for piece in pieces]), len(voice))
+    mix = voice + music * voice.std() / 10**0.5
+    samples = (mix * 30_000 / np.abs(mix).max()).astype(np.int16)
+    return Recording("music", save(work / "music.wav", samples.tobytes()), speech.reference)
+
+
+def recordings(data: Path, work: Path) -> dict[str, Recording]:
+    def programme(name: str) -> Recording:
+        path = data / "programmes" / f"{name}.flac"
+        return Recording(name, path, " ".join(row["text"] for row in rows(path.with_suffix(".tsv"))))
+
+    speech = data / "speech"
+    found = [
+        programme("voices"),
+        programme("dense"),
+        joined("prompts", [speech / "asterisk-fr"], work),
+        joined("clips", [speech / "commonvoice-fr"], work),
+        joined("spontaneous", [speech / "sppas-fr", speech / "readalongs-fr", speech / "france-inter-1998"], work),
+        with_music(programme("voices"), data, work),
+    ]
+    return {recording.name: recording for recording in found}
+
+
+def ours(binary: Path, model: str, path: Path) -> Run:
+    start = time.perf_counter()
+    process = subprocess.Popen([binary, "transcribe", path, "--asr-model", model], stdout=subprocess.PIPE)
+    assert process.stdout
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"cartouche failed on {path}")
+    return Run(seconds, " ".join(word["text"] for word in json.loads(output)["words"]), usage.ru_maxrss / 1024)
+
+
+def peer(model: str, path: Path, tuned: bool, work: Path) -> Run:
+    converted = work / f"ct2-{model}"
+    if not converted.exists():
+        converter = [Path(sys.executable).with_name("ct2-transformers-converter"), "--quantization", "int8"]
+        files = ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
+        subprocess.run([*converter, "--model", f"openai/whisper-{model}", "--output_dir", converted, *files], check=True)
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1", **(TUNED_ENVIRONMENT if tuned else {})}
+    command = [sys.executable, __file__, "--as-peer", converted, path, str(CORES if tuned else 1)]
+    return Run(**json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout))
+
+
+def be_the_peer(converted: str, path: str, workers: int) -> None:
+    """int8, greedy, word times, batches of 8. Each worker has its share of the cores and of the sound."""
+    import numpy as np
+    from faster_whisper import BatchedInferencePipeline, WhisperModel, decode_audio
+
+    model = WhisperModel(converted, compute_type="int8", cpu_threads=CORES // workers, num_workers=workers)
+
+    def transcribe(audio: np.ndarray) -> str:
+        pipeline = BatchedInferencePipeline(model)
+        segments, _ = pipeline.transcribe(audio, language="fr", beam_size=1, batch_size=8, word_timestamps=True)
+        return " ".join(segment.text for segment in segments)
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(workers) as pool:
+        text = " ".join(pool.map(transcribe, np.array_split(decode_audio(path), workers)))
+    print(json.dumps({"seconds": time.perf_counter() - start, "text": text}))
+
+
+def compare(binary: Path, model: str, chosen: list[Recording], peers: list[str], work: Path) -> None:
+    subprocess.run([binary, "models", "fetch", model], check=True, stdout=subprocess.DEVNULL)
+    silence = save(work / "silence.wav", bytes(RATE))
+    start_up = min(ours(binary, model, silence).seconds for _ in range(3))
+    print(f"\n`{model}` on {CORES} cores; start-up {start_up:.2f} s\n")
+    print("| recording | Cartouche | memory | WER |" + "".join(f" peer, {name} | ratio | WER |" for name in peers))
+    print("|---" * (4 + 3 * len(peers)) + "|")
+    totals = [0] * (1 + len(peers))
+    for recording in chosen:
+        runs = [ours(binary, model, recording.path)]
+        runs += [peer(model, recording.path, name == "tuned", work) for name in peers]
+        counts = [errors(recording.reference, run.text) for run in runs]
+        totals = [total + count for total, count in zip(totals, counts, strict=True)]
+        rates = [100 * count / len(words(recording.reference)) for count in counts]
+        line = f"| {recording.name} | {runs[0].seconds:.1f} s | {runs[0].megabytes:.0f} MB | {rates[0]:.1f} |"
+        for run, rate in zip(runs[1:], rates[1:], strict=True):
+            line += f" {run.seconds:.1f} s | {run.seconds / runs[0].seconds:.2f} | {rate:.1f} |"
+        print(line, flush=True)
+    said = sum(len(words(recording.reference)) for recording in chosen)
+    print("| all |" + "".join(f" | | {100 * total / said:.1f} |" for total in totals))
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["--as-peer"]:
+        return be_the_peer(sys.argv[2], sys.argv[3], int(sys.argv[4]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, default=Path("target/release/cartouche"))
+    parser.add_argument("--data", type=Path, default=Path(os.environ.get("CARTOUCHE_TEST_DATA", "../shared/data")))
+    parser.add_argument("--work", type=Path, default=Path("target/bench"))
+    parser.add_argument("--models", nargs="+", default=["small", "large-v3-turbo"])
+    parser.add_argument("--recordings", nargs="+")
+    parser.add_argument("--peers", nargs="*", default=["tuned", "installed"], choices=["tuned", "installed"])
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    found = recordings(options.data, options.work)
+    for model in options.models:
+        chosen = [found[name] for name in options.recordings or found]
+        compare(options.binary, model, chosen, options.peers, options.work)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+//! Joins windows end to end, so that no word is lost or doubled where they overlap.
+
+use serde::{Deserialize, Serialize};
+
+use super::hear::Passage;
+use crate::text::words;
+use crate::timeline::{Duration, Event, Time, Word};
+
+/// Two windows' times for one word are no further apart than this.
+const SAME_WORD: Duration = Duration::from_millis(600);
+
+/// Recognition so far. The worker stores it as JSON, and hands it back to resume.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// Where the next window starts. The last few words may lie beyond it.
+    pub until: Time,
+    pub language: String,
+    pub words: Vec<Word>,
+    pub events: Vec<Event>,
+}
+
+impl Checkpoint {
+    pub fn new(language: &str) -> Self {
+        Self { until: Time::ZERO, language: language.into(), words: Vec::new(), events: Vec::new() }
+    }
+
+    /// Adds the window that starts at `self.until`. The one after it will start at `next`.
+    pub fn append(&mut self, Passage { mut words, mut events }: Passage, next: Time) {
+        let cut = self.until;
+        let overlap = self.words.iter().rposition(|word| word.end + SAME_WORD < cut).map_or(0, |before| before + 1);
+        match shared_word(&self.words[overlap..], &words, cut) {
+            Some((old, new)) => {
+                // The earlier window heard what led to the word, and the later one what followed it.
+                let ((before, core, _), (.., after)) =
+                    (words::parts(&self.words[overlap + old].text), words::parts(&words[new].text));
+                words[new].text = format!("{before}{core}{after}");
+                words.drain(..new);
+                self.words.truncate(overlap + old);
+            }
+            None => {
+                let heard_again = |word: &Word| {
+                    middle(word) >= cut && words.first().is_some_and(|first| word.end + SAME_WORD > first.start)
+                };
+                let kept = self.words[overlap..]
+                    .iter()
+                    .position(heard_again)
+                    .map_or(self.words.len(), |first| overlap + first);
+                self.words.truncate(kept);
+            }
+        }
+        if let Some((last, first)) = self.words.last_mut().zip(words.first()) {
+            last.end = last.end.min(first.start);
+            last.start = last.start.min(last.end);
+        }
+        self.words.append(&mut words);
+        events.retain(|event| event.start < next);
+        self.events.append(&mut events);
+        self.until = next;
+    }
+}
+
+fn middle(word: &Word) -> Time {
+    word.start + (word.end - word.start) / 2
+}
+
+/// The first word on which the end of one window and the start of the next agree, in spelling and in time.
+fn shared_word(tail: &[Word], head: &[Word], cut: Time) -> Option<(usize, usize)> {
+    head.iter()
+        .enumerate()
+        .take_while(|(_, word)| tail.last().is_some_and(|last| word.start < last.end + SAME_WORD))
+        .find_map(|(new, word)| {
+            let distance = |old: &Word| (middle(old) - middle(word)).micros().abs();
+            let same = tail
+                .iter()
+                .enumerate()
+                .filter(|(_, old)| old.end > cut && words::key(&old.text) == words::key(&word.text));
+            let (old, _) =
+                same.filter(|(_, old)| distance(old) < SAME_WORD.micros()).min_by_key(|(_, old)| distance(old))?;
+            Some((old, new))
+        })
+}

@@ -1,0 +1,158 @@
+//! From tokens to timed words: where the decoder was attending, corrected by where the voice starts and stops.
+
+use std::ops::Range;
+
+use super::decode::Chosen;
+use super::voice::{FRAME_SAMPLES, Frame, frames_in};
+use super::whisper::{FRAMES, Token, Tokens, WINDOW_SAMPLES};
+use super::window::{self, Pause};
+use crate::text::words;
+
+pub const ENCODER_FRAME_SAMPLES: usize = WINDOW_SAMPLES / FRAMES;
+const SAMPLES_A_MILLISECOND: usize = crate::media::SAMPLE_RATE / 1000;
+/// How far a word may reach on each side of the frames that its tokens attend to most.
+const REACH: usize = 500 * SAMPLES_A_MILLISECOND;
+/// A shorter silence may be the closure of a consonant.
+const PAUSE_FRAMES: usize = frames_in(0.1);
+/// How much voice may lie between a pause and the word boundary that is moved onto it.
+const SNAP: usize = 350 * SAMPLES_A_MILLISECOND;
+/// A boundary with punctuation at it counts as this much nearer to a pause.
+const PUNCTUATION_PULL: usize = 150 * SAMPLES_A_MILLISECOND;
+
+/// A word as the decoder gave it.
+#[derive(Clone, Debug)]
+pub struct Heard {
+    pub text: String,
+    /// Among the window's text tokens.
+    pub tokens: Range<usize>,
+    /// In the window's sound.
+    pub samples: Range<usize>,
+    pub confidence: f32,
+}
+
+/// `chosen` ends with the token that ends the text.
+pub fn words(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard> {
+    let encoder_frames = (frames.len() * FRAME_SAMPLES / ENCODER_FRAME_SAMPLES).max(1);
+    let starts = warp(chosen, encoder_frames);
+    let focus = |token: usize| {
+        let own = starts[token]..starts[token + 1].max(starts[token] + 1);
+        own.max_by(|&a, &b| chosen[token].attention[a].total_cmp(&chosen[token].attention[b])).unwrap_or(0)
+            * ENCODER_FRAME_SAMPLES
+    };
+    let text: Vec<Token> = chosen[..chosen.len() - 1].iter().map(|chosen| chosen.token).collect();
+    let mut heard: Vec<Heard> = split(&text, tokens)
+        .into_iter()
+        .map(|(text, range)| {
+            // Punctuation is not spoken: it takes the pause that follows its word.
+            let is_spoken = |&token: &usize| {
+                tokens
+                    .decode(&[chosen[token].token])
+                    .contains(|c: char| c.is_alphanumeric() || "%€$£\u{fffd}".contains(c))
+            };
+            let spoken: Vec<usize> = range.clone().filter(is_spoken).collect();
+            let (first, last) = (*spoken.first().unwrap_or(&range.start), *spoken.last().unwrap_or(&range.start));
+            let start = (starts[first] * ENCODER_FRAME_SAMPLES).max(focus(first).saturating_sub(REACH));
+            let end = (starts[last + 1] * ENCODER_FRAME_SAMPLES).min(focus(last) + REACH);
+            let log_probability: f32 = spoken.iter().map(|&token| chosen[token].log_probability).sum();
+            Heard { text, tokens: range, samples: start..end, confidence: log_probability.exp() }
+        })
+        .collect();
+    for pause in window::pauses(frames).iter().filter(|pause| pause.length >= PAUSE_FRAMES) {
+        snap(&mut heard, pause);
+    }
+    heard
+}
+
+/// Each word's text and tokens. A word starts at a space or, in a script without spaces, at any whole character.
+pub fn split(text: &[Token], tokens: &Tokens) -> Vec<(String, Range<usize>)> {
+    let mut split: Vec<(String, Range<usize>)> = Vec::new();
+    let mut start = 0;
+    for end in 1..=text.len() {
+        let piece = tokens.decode(&text[start..end]);
+        // A character has at most four bytes.
+        if piece.ends_with(char::REPLACEMENT_CHARACTER) && end < text.len() && end - start < 4 {
+            continue;
+        }
+        let piece = piece.replace(char::REPLACEMENT_CHARACTER, "");
+        let is_word = piece.contains(char::is_alphanumeric);
+        let opens = piece.starts_with(' ') || (is_word && piece.starts_with(words::is_unspaced));
+        match split.last_mut() {
+            // A closing mark after a space, as in "quoi ?", stays with its word; so does what follows an opening one.
+            Some((word, range))
+                if !opens
+                    || (!is_word && piece.trim_start().starts_with(['?', '!', ':', ';', '»', '%', '.', ',']))
+                    || !word.contains(char::is_alphanumeric) =>
+            {
+                word.push_str(&piece);
+                range.end = end;
+            }
+            _ => split.push((piece.trim_start().into(), start..end)),
+        }
+        start = end;
+    }
+    split.retain(|(word, _)| word.contains(char::is_alphanumeric));
+    split
+}
+
+/// Dynamic time warping: the encoder frame at which each token starts.
+fn warp(chosen: &[Chosen], frames: usize) -> Vec<usize> {
+    // A frame that every token attends to tells nothing, so each frame's attention is scaled to the same length.
+    let mut scale = vec![1e-12; frames];
+    for token in chosen {
+        scale.iter_mut().zip(&token.attention).for_each(|(sum, weight)| *sum += weight * weight);
+    }
+    scale.iter_mut().for_each(|sum| *sum = sum.sqrt().recip());
+
+    // `entered[token][frame]`: on the best path to here, whether this is the token's first frame.
+    let mut entered = vec![vec![true; frames]; chosen.len()];
+    let mut best = vec![f32::MIN; frames];
+    for (index, (token, entered)) in chosen.iter().zip(&mut entered).enumerate() {
+        let (mut staying, mut diagonal) = (f32::MIN, if index == 0 { 0.0 } else { f32::MIN });
+        for frame in 0..frames {
+            let gain = token.attention[frame] * scale[frame];
+            // A token that shares its frame with the one before gains nothing from it.
+            let entering = (diagonal + gain).max(best[frame]);
+            entered[frame] = entering >= staying + gain;
+            staying = entering.max(staying + gain);
+            diagonal = std::mem::replace(&mut best[frame], staying);
+        }
+    }
+    let (mut starts, mut frame) = (vec![0; chosen.len()], frames - 1);
+    for (start, entered) in starts.iter_mut().zip(&entered).rev() {
+        *start = entered[..=frame].iter().rposition(|&entered| entered).unwrap_or(0);
+        frame = start.saturating_sub(1);
+    }
+    starts
+}
+
+/// Moves the word boundary nearest to a pause onto it: attention alone spreads words over silence.
+fn snap(heard: &mut [Heard], pause: &Pause) {
+    let silent = pause.frames.start * FRAME_SAMPLES..pause.frames.end * FRAME_SAMPLES;
+    let end_before = |boundary: usize| boundary.checked_sub(1).map_or(0, |word| heard[word].samples.end);
+    let start_after = |boundary: usize| heard.get(boundary).map_or(usize::MAX, |word| word.samples.start);
+    let distance = |boundary: usize| {
+        end_before(boundary).saturating_sub(silent.end).max(silent.start.saturating_sub(start_after(boundary)))
+    };
+    let is_punctuated = |boundary: usize| boundary == 0 || !words::parts(&heard[boundary - 1].text).2.is_empty();
+    let cost = |&boundary: &usize| distance(boundary) + if is_punctuated(boundary) { 0 } else { PUNCTUATION_PULL };
+    let Some(boundary) = (0..=heard.len()).min_by_key(cost) else { return };
+    // Where frames were dropped, a word left across the pause would last as long as they did.
+    if distance(boundary) > SNAP && pause.length == pause.frames.len() {
+        return;
+    }
+    let (before, after) = heard.split_at_mut(boundary);
+    let mut limit = silent.start;
+    for (nth, word) in before.iter_mut().rev().enumerate() {
+        if word.samples.end > limit || (nth == 0 && word.samples.end + SNAP > limit) {
+            word.samples = word.samples.start.min(limit.saturating_sub(FRAME_SAMPLES))..limit;
+        }
+        limit = word.samples.start;
+    }
+    limit = silent.end;
+    for (nth, word) in after.iter_mut().enumerate() {
+        if word.samples.start < limit || (nth == 0 && word.samples.start < limit + SNAP) {
+            word.samples = limit..word.samples.end.max(limit + FRAME_SAMPLES);
+        }
+        limit = word.samples.end;
+    }
+}

@@ -1,0 +1,170 @@
+//! Voice detection: cuts sound into frames, gives each the chance that it holds a voice, and drops long pauses.
+
+use std::collections::VecDeque;
+
+use ort::session::Session;
+use ort::value::Tensor;
+
+use crate::error::Result;
+use crate::inference::Runtime;
+use crate::media::{SAMPLE_RATE, duration_of};
+use crate::models::{Cache, VOICE_DETECTOR};
+use crate::progress::Progress;
+use crate::timeline::Time;
+
+/// 32 ms, Silero's own frame.
+pub const FRAME_SAMPLES: usize = 512;
+/// Silero reads this much of the frame before.
+const CONTEXT_SAMPLES: usize = 64;
+const STATE_SHAPE: [usize; 3] = [1, 1, 128];
+const BLOCK_FRAMES: usize = frames_in(4.0);
+
+/// Sound that peaks under this is raised to it: neither model hears a very low level well.
+const LOUD_ENOUGH: f32 = 0.25;
+/// 80 dB, which takes the last bit of 16-bit sound to that level.
+const MAX_GAIN: f32 = 1e4;
+/// How far the level falls in a block, so that a pause is not raised but a quiet programme after line-up tone is.
+const LEVEL_DECAY: f32 = 0.5;
+
+/// A stretch of voice must reach the first, and lasts while it is over the second.
+const SURE_VOICE: f32 = 0.5;
+const FAINT_VOICE: f32 = 0.1;
+/// What is kept of a pause on each side of a voice.
+const MARGIN_FRAMES: usize = frames_in(0.26);
+const MAX_FAINT_FRAMES: usize = frames_in(10.0);
+
+pub const fn frames_in(seconds: f32) -> usize {
+    (seconds * SAMPLE_RATE as f32) as usize / FRAME_SAMPLES
+}
+
+#[derive(Clone)]
+pub struct Frame {
+    /// Counted from the start of the programme.
+    pub index: usize,
+    /// The chance that a voice is heard.
+    pub voice: f32,
+    pub samples: [f32; FRAME_SAMPLES],
+}
+
+impl Frame {
+    pub fn start(&self) -> Time {
+        Time::ZERO + duration_of(self.index * FRAME_SAMPLES, SAMPLE_RATE)
+    }
+
+    pub fn is_voiced(&self) -> bool {
+        self.voice >= 0.35
+    }
+
+    pub fn energy(&self) -> f32 {
+        self.samples.iter().map(|sample| sample * sample).sum()
+    }
+}
+
+pub fn peak<'a>(samples: impl IntoIterator<Item = &'a f32>) -> f32 {
+    samples.into_iter().fold(0.0, |peak, sample| peak.max(sample.abs()))
+}
+
+/// The gain that brings sound with this peak to a level that the models hear well.
+pub fn gain_for(peak: f32) -> f32 {
+    if peak > 1.0 { peak.recip() } else { (LOUD_ENOUGH / peak).clamp(1.0, MAX_GAIN) }
+}
+
+/// Silero VAD.
+pub struct VoiceModel(Session);
+
+impl VoiceModel {
+    pub fn load(runtime: &Runtime, cache: &Cache, progress: &Progress) -> Result<Self> {
+        Ok(Self(runtime.session(&std::fs::read(VOICE_DETECTOR.fetch(cache, progress)?)?)?))
+    }
+
+    /// Starts on a stream of sound, whose first frame is `first_frame` in the programme.
+    pub fn detector(&mut self, first_frame: usize) -> Detector<'_> {
+        Detector {
+            session: &mut self.0,
+            state: [(); 2].map(|()| vec![0.0; STATE_SHAPE[2]]),
+            waiting: vec![0.0; CONTEXT_SAMPLES],
+            next_frame: first_frame,
+            level: 0.0,
+            gate: Gate::default(),
+        }
+    }
+}
+
+pub struct Detector<'a> {
+    session: &'a mut Session,
+    state: [Vec<f32>; 2],
+    /// The context of the next frame, then the samples that have not been judged.
+    waiting: Vec<f32>,
+    next_frame: usize,
+    level: f32,
+    gate: Gate,
+}
+
+impl Detector<'_> {
+    /// Gives the frames worth recognising among those that `samples` completes.
+    pub fn push(&mut self, samples: &[f32]) -> Result<Vec<Frame>> {
+        let mut kept = Vec::new();
+        for piece in samples.chunks(BLOCK_FRAMES * FRAME_SAMPLES) {
+            self.waiting.extend(piece);
+            if self.waiting.len() >= CONTEXT_SAMPLES + BLOCK_FRAMES * FRAME_SAMPLES {
+                self.judge(BLOCK_FRAMES, &mut kept)?;
+            }
+        }
+        Ok(kept)
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Frame>> {
+        let (frames, mut kept) = ((self.waiting.len() - CONTEXT_SAMPLES).div_ceil(FRAME_SAMPLES), Vec::new());
+        if frames > 0 {
+            self.waiting.resize(CONTEXT_SAMPLES + frames * FRAME_SAMPLES, 0.0);
+            self.judge(frames, &mut kept)?;
+        }
+        Ok(kept)
+    }
+
+    fn judge(&mut self, frames: usize, kept: &mut Vec<Frame>) -> Result<()> {
+        const ROW: usize = CONTEXT_SAMPLES + FRAME_SAMPLES;
+        let block = &self.waiting[..CONTEXT_SAMPLES + frames * FRAME_SAMPLES];
+        self.level = peak(block).max(self.level * LEVEL_DECAY);
+        let gain = gain_for(self.level);
+        let input: Vec<f32> = block.windows(ROW).step_by(FRAME_SAMPLES).flatten().map(|sample| sample * gain).collect();
+        let [hidden, cell] = std::mem::take(&mut self.state);
+        let outputs = self.session.run(ort::inputs![
+            "input" => Tensor::from_array(([frames, ROW], input))?,
+            "h" => Tensor::from_array((STATE_SHAPE, hidden))?,
+            "c" => Tensor::from_array((STATE_SHAPE, cell))?,
+        ])?;
+        let output = |name: &str| outputs[name].try_extract_tensor::<f32>().map(|(_, values)| values);
+        self.state = [output("hn")?.into(), output("cn")?.into()];
+        for (&samples, &voice) in block[CONTEXT_SAMPLES..].as_chunks().0.iter().zip(output("speech_probs")?) {
+            self.gate.push(Frame { index: self.next_frame, voice, samples }, kept);
+            self.next_frame += 1;
+        }
+        self.waiting.drain(..frames * FRAME_SAMPLES);
+        Ok(())
+    }
+}
+
+/// Lets through the stretches of voice, with a margin.
+#[derive(Default)]
+struct Gate {
+    /// The frames since the last one let through, or the latest of them.
+    held: VecDeque<Frame>,
+    margin_left: usize,
+}
+
+impl Gate {
+    fn push(&mut self, frame: Frame, kept: &mut Vec<Frame>) {
+        if frame.voice >= SURE_VOICE {
+            let rise = self.held.iter().rev().take_while(|frame| frame.voice >= FAINT_VOICE).count();
+            let dropped = self.held.len().saturating_sub(rise + MARGIN_FRAMES);
+            kept.extend(self.held.drain(..).skip(dropped));
+        } else if self.margin_left == 0 {
+            self.held.push_back(frame);
+            self.held.drain(..self.held.len().saturating_sub(MAX_FAINT_FRAMES));
+            return;
+        }
+        self.margin_left = if frame.voice >= FAINT_VOICE { MARGIN_FRAMES } else { self.margin_left - 1 };
+        kept.push(frame);
+    }
+}

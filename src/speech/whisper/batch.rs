@@ -1,0 +1,126 @@
+//! One thread's encoder and decoder, and what the decoder remembers for each row of its batch.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ort::session::{IoBinding, RunOptions};
+use ort::value::{Outlet, Tensor, ValueType};
+
+use super::tokens::Token;
+use super::{FRAMES, MAX_TOKENS};
+use crate::error::{Error, Result};
+use crate::inference::{Buffer, StoredSession};
+
+/// More rows share each pass over the weights, but put more of the programme beyond the last checkpoint.
+const MAX_ROWS: usize = 5;
+/// Past this, reading the rows' memories costs far more than reading the weights, and more rows gain nothing.
+const MEMORY_BUDGET_BYTES: usize = 256 << 20;
+
+/// A token for one row to read.
+#[derive(Clone, Default)]
+pub struct Step {
+    pub token: Token,
+    /// Going back to an earlier position forgets what followed it.
+    pub position: usize,
+    /// The encoder's frames that the row may attend to.
+    pub audible: Range<usize>,
+}
+
+/// What a row expects next, and where in the window it is listening.
+pub struct Prediction {
+    pub logits: Vec<f32>,
+    pub alignment: Vec<f32>,
+}
+
+pub struct Batch {
+    /// The decoder's binding, and the rows that it covers. Before the buffers, so that it is dropped first.
+    bound: Option<(IoBinding, usize)>,
+    encoder: StoredSession,
+    decoder: StoredSession,
+    memories: Vec<(String, Buffer)>,
+    pasts: Vec<(String, Buffer)>,
+    pub rows: usize,
+}
+
+impl Batch {
+    pub fn new(encoder: StoredSession, decoder: StoredSession) -> Result<Self> {
+        let inputs = |prefix: &'static str| {
+            decoder.session.inputs().iter().filter(move |input| input.name().starts_with(prefix))
+        };
+        let row_shape = |input: &Outlet| match input.dtype() {
+            ValueType::Tensor { ty, shape, .. } => (*ty, shape[1..].to_vec()),
+            _ => unreachable!("our graphs take only tensors"),
+        };
+        let row_bytes: usize = inputs("memory").map(|input| Buffer::row_bytes(&row_shape(input).1)).sum();
+        let rows = (MEMORY_BUDGET_BYTES / row_bytes).clamp(1, MAX_ROWS);
+        let buffers = |prefix, advise: fn(Buffer) -> Buffer| {
+            let buffer = |input: &Outlet| {
+                let (element, shape) = row_shape(input);
+                Ok((input.name().to_owned(), advise(Buffer::new(element, rows, &shape)?)))
+            };
+            inputs(prefix).map(buffer).collect::<Result<Vec<_>>>()
+        };
+        let (memories, pasts) = (buffers("memory", Buffer::dense)?, buffers("past", |sparse| sparse)?);
+        Ok(Self { bound: None, encoder, decoder, memories, pasts, rows })
+    }
+
+    /// Makes a spectrogram the one that `row` attends to.
+    pub fn encode(&mut self, row: usize, mel: Vec<f32>, stop: &Arc<RunOptions>) -> Result<()> {
+        let mut binding = self.encoder.session.create_binding()?;
+        binding.bind_input("mel", &Tensor::from_array(([1, 2 * FRAMES, mel.len() / (2 * FRAMES)], mel))?)?;
+        for (name, buffer) in &mut self.memories {
+            // SAFETY: the binding, which holds the tensor, ends with this function.
+            binding.bind_output(name.as_str(), unsafe { buffer.tensor(row..row + 1)? })?;
+        }
+        self.encoder.session.run_binding_with_options(&binding, stop)?;
+        Ok(())
+    }
+
+    /// Runs the decoder on the first rows. A row without a step loses its past.
+    pub fn decode(&mut self, steps: &[Option<Step>], stop: &Arc<RunOptions>) -> Result<Vec<Prediction>> {
+        let rows = steps.len();
+        let steps: Vec<Step> = steps.iter().map(|step| step.clone().unwrap_or_default()).collect();
+        if steps.iter().any(|step| step.position >= MAX_TOKENS || step.audible.end > FRAMES) {
+            return Err(Error::internal("a decoder step is out of range"));
+        }
+        let mut binding = match self.bound.take() {
+            Some((binding, bound_rows)) if bound_rows == rows => binding,
+            _ => self.bind(rows)?,
+        };
+        let column =
+            |value: fn(&Step) -> i32| Tensor::from_array(([rows], steps.iter().map(value).collect::<Vec<_>>()));
+        binding.bind_input("tokens", &column(|step| step.token as i32)?)?;
+        binding.bind_input("positions", &column(|step| step.position as i32)?)?;
+        let audible: Vec<i32> =
+            steps.iter().flat_map(|step| [step.audible.start as i32, step.audible.end as i32]).collect();
+        binding.bind_input("audible", &Tensor::from_array(([rows, 2], audible))?)?;
+
+        let outputs = self.decoder.session.run_binding_with_options(&binding, stop)?;
+        let (logits, alignment) =
+            (outputs["logits"].try_extract_tensor::<f32>()?.1, outputs["alignment"].try_extract_tensor::<f32>()?.1);
+        let predictions = logits.chunks(logits.len() / rows).zip(alignment.chunks(FRAMES));
+        let predictions = predictions
+            .map(|(logits, alignment)| Prediction { logits: logits.into(), alignment: alignment.into() })
+            .collect();
+        drop(outputs);
+        self.bound = Some((binding, rows));
+        Ok(predictions)
+    }
+
+    fn bind(&mut self, rows: usize) -> Result<IoBinding> {
+        let mut binding = self.decoder.session.create_binding()?;
+        for (name, buffer) in self.memories.iter_mut().chain(&mut self.pasts) {
+            // SAFETY: the binding, which holds the tensors, is kept in a field that is dropped before the buffers.
+            unsafe {
+                binding.bind_input(name.as_str(), &buffer.tensor(0..rows)?)?;
+                if name.starts_with("past") {
+                    binding.bind_output(name.replace("past", "present"), buffer.tensor(0..rows)?)?;
+                }
+            }
+        }
+        for name in ["logits", "alignment"] {
+            binding.bind_output_to_device(name, &Default::default())?;
+        }
+        Ok(binding)
+    }
+}

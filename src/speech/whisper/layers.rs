@@ -1,0 +1,224 @@
+//! The parts of a Transformer as nodes: our operators, or the runtime's own in int8 or in floats.
+
+use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, memory_len};
+use rayon::prelude::*;
+
+use super::{Arithmetic, FRAMES};
+use crate::error::Result;
+use crate::inference::Attribute::{Int, Ints};
+use crate::inference::{Graph, operators};
+
+/// A linear layer, with the layer normalisation before it and the GELU after it.
+pub struct Dense {
+    /// A row for each output.
+    pub weights: Vec<f32>,
+    pub bias: Vec<f32>,
+    pub norm: Option<Norm>,
+    pub gelu: bool,
+}
+
+pub struct Norm {
+    pub scale: Vec<f32>,
+    pub shift: Vec<f32>,
+}
+
+impl Dense {
+    pub fn inputs(&self) -> usize {
+        self.weights.len() / self.bias.len()
+    }
+
+    /// Moves the normalisation's shift into the bias, and shares each input's scale between the weights and the
+    /// gain that is returned, so that neither side has channels that dwarf the rest when it is rounded.
+    fn balance(&mut self) -> Vec<f32> {
+        let inputs = self.inputs();
+        let identity = Norm { scale: vec![1.0; inputs], shift: vec![0.0; inputs] };
+        let Norm { scale, shift } = self.norm.as_ref().unwrap_or(&identity);
+        let mut squares = vec![0.0; inputs];
+        for row in self.weights.chunks(inputs) {
+            squares.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * weight);
+        }
+        let alpha: f32 = 0.5;
+        let beta: f32 = 0.5;
+        let gain: Vec<f32> = squares
+            .iter()
+            .zip(scale)
+            .map(|(squares, scale)| (squares.sqrt().powf(alpha) * scale.abs().powf(beta)).max(1e-6))
+            .collect();
+        self.weights.par_chunks_mut(inputs).zip(&mut self.bias).for_each(|(row, bias)| {
+            *bias += row.iter().zip(shift).map(|(weight, shift)| weight * shift).sum::<f32>();
+            row.iter_mut().zip(scale).zip(&gain).for_each(|((weight, scale), gain)| *weight *= scale / gain);
+        });
+        gain
+    }
+
+    /// The weights with a row for each input, as ONNX has them.
+    fn transposed<T: Send>(&self, convert: impl Fn(f32, usize) -> T + Sync) -> Vec<T> {
+        let (inputs, outputs) = (self.inputs(), self.bias.len());
+        (0..inputs * outputs)
+            .into_par_iter()
+            .map(|i| convert(self.weights[i % outputs * inputs + i / outputs], i % outputs))
+            .collect()
+    }
+}
+
+pub struct Layers {
+    pub graph: Graph,
+    arithmetic: Arithmetic,
+    heads: usize,
+}
+
+impl Layers {
+    pub fn new(graph: Graph, arithmetic: Arithmetic, heads: usize) -> Self {
+        Self { graph, arithmetic, heads }
+    }
+
+    pub fn dense(&mut self, x: &str, dense: Dense, residual: Option<&str>) -> Result<String> {
+        match self.arithmetic {
+            Arithmetic::Kernels(kernels) => self.kernel_dense(kernels, x, dense, residual),
+            Arithmetic::Portable => self.int8_dense(x, dense, residual),
+            Arithmetic::Float => self.float_dense(x, dense, residual),
+        }
+    }
+
+    fn kernel_dense(&mut self, kernels: Kernels, x: &str, mut dense: Dense, residual: Option<&str>) -> Result<String> {
+        let layer = Linear {
+            inputs: dense.inputs(),
+            outputs: dense.bias.len(),
+            normalise: dense.norm.is_some(),
+            gelu: dense.gelu,
+        };
+        let gain = dense.balance();
+        let packed = self.graph.vector(&kernels.pack_linear(layer, &gain, &dense.weights, &dense.bias))?;
+        let attributes = [
+            Int("outputs", layer.outputs as i64),
+            Int("normalise", layer.normalise.into()),
+            Int("gelu", layer.gelu.into()),
+        ];
+        Ok(match residual {
+            Some(residual) => self.graph.node(operators::LINEAR_ADD, &[x, &packed, residual], &attributes),
+            None => self.graph.node(operators::LINEAR, &[x, &packed], &attributes),
+        })
+    }
+
+    fn int8_dense(&mut self, x: &str, mut dense: Dense, residual: Option<&str>) -> Result<String> {
+        let mut x = x.to_owned();
+        if dense.norm.is_some() {
+            let gain = dense.balance();
+            let gain = self.graph.vector(&gain)?;
+            x = self.graph.node("LayerNormalization", &[&x, &gain], &[]);
+        }
+        let peak = |row: &[f32]| row.iter().fold(1e-20, |peak: f32, weight| peak.max(weight.abs()));
+        let steps: Vec<f32> = dense.weights.par_chunks(dense.inputs()).map(|row| peak(row) / 127.0).collect();
+        let weights = dense.transposed(|weight, output| (weight / steps[output]).round() as i8);
+        let weights = self.graph.constant(&[dense.inputs(), steps.len()], &weights)?;
+        let (steps, bias) = (self.graph.vector(&steps)?, self.graph.vector(&dense.bias)?);
+        let y = self.graph.node("com.microsoft.DynamicQuantizeMatMul", &[&x, &weights, &steps, "", &bias], &[]);
+        Ok(self.finish_dense(y, dense.gelu, residual))
+    }
+
+    pub fn float_dense(&mut self, x: &str, dense: Dense, residual: Option<&str>) -> Result<String> {
+        let mut x = x.to_owned();
+        if let Some(norm) = &dense.norm {
+            let (scale, shift) = (self.graph.vector(&norm.scale)?, self.graph.vector(&norm.shift)?);
+            x = self.graph.node("LayerNormalization", &[&x, &scale, &shift], &[]);
+        }
+        let weights =
+            self.graph.constant(&[dense.inputs(), dense.bias.len()], &dense.transposed(|weight, _| weight))?;
+        let (product, bias) = (self.graph.node("MatMul", &[&x, &weights], &[]), self.graph.vector(&dense.bias)?);
+        let y = self.graph.node("Add", &[&product, &bias], &[]);
+        Ok(self.finish_dense(y, dense.gelu, residual))
+    }
+
+    fn finish_dense(&mut self, mut y: String, gelu: bool, residual: Option<&str>) -> String {
+        if gelu {
+            y = self.graph.node("com.microsoft.Gelu", &[&y], &[]);
+        }
+        match residual {
+            Some(residual) => self.graph.node("Add", &[&y, residual], &[]),
+            None => y,
+        }
+    }
+
+    /// The encoder's attention, from queries, keys and values side by side.
+    pub fn self_attention(&mut self, projected: &str) -> String {
+        if let Arithmetic::Kernels(_) = self.arithmetic {
+            return self.graph.node(operators::SELF_ATTENTION, &[projected], &[]);
+        }
+        let [queries, keys, values] = self.split(projected);
+        self.graph.node(
+            "com.microsoft.MultiHeadAttention",
+            &[&queries, &keys, &values],
+            &[Int("num_heads", self.heads as i64)],
+        )
+    }
+
+    /// Gives out a decoder layer's keys and values, in the form that [`Self::cross_attention`] takes in.
+    pub fn output_memory(&mut self, projected: &str, layer: usize) -> Result<()> {
+        if let Arithmetic::Kernels(_) = self.arithmetic {
+            let memory = self.graph.node(operators::PACK_MEMORY, &[projected], &[]);
+            self.graph.output::<i32>(&memory, &format!("memory_{layer}"), &[1, memory_len(self.heads, FRAMES)]);
+            return Ok(());
+        }
+        for (value, part) in self.split::<2>(projected).iter().zip(["keys", "values"]) {
+            let by_frame = self.graph.reshape(value, &[0, 0, -1, HEAD_SIZE as i64])?;
+            let by_head = self.graph.node("Transpose", &[&by_frame], &[Ints("perm", &[0, 2, 1, 3])]);
+            self.graph.output::<f32>(&by_head, &format!("memory_{layer}_{part}"), &[1, self.heads, FRAMES, HEAD_SIZE]);
+        }
+        Ok(())
+    }
+
+    /// Attention over the frames in the range `audible`. Also gives the probabilities of the `watched` heads, if any.
+    pub fn cross_attention(
+        &mut self,
+        queries: &str,
+        layer: usize,
+        audible: &str,
+        watched: &[i64],
+    ) -> Result<(String, Option<String>)> {
+        let graph = &mut self.graph;
+        if let Arithmetic::Kernels(_) = self.arithmetic {
+            let memory =
+                graph.input::<i32>(&format!("memory_{layer}"), &[Graph::BATCH, memory_len(self.heads, FRAMES)]);
+            let attributes = [Int("frames", FRAMES as i64), Ints("watched", watched)];
+            let attributes = &attributes[..1 + usize::from(!watched.is_empty())];
+            let [attended, probabilities] =
+                graph.node_with_outputs(operators::CROSS_ATTENTION, &[queries, &memory, audible], attributes);
+            return Ok((attended, (!watched.is_empty()).then_some(probabilities)));
+        }
+        let shape = [Graph::BATCH, self.heads, FRAMES, HEAD_SIZE];
+        let [keys, values] =
+            ["keys", "values"].map(|part| graph.input::<f32>(&format!("memory_{layer}_{part}"), &shape));
+        let scale = graph.vector(&[(HEAD_SIZE as f32).sqrt().recip()])?;
+        let queries = graph.node("Mul", &[queries, &scale], &[]);
+        let queries = graph.reshape(&queries, &[0, -1, 1, HEAD_SIZE as i64])?;
+        let scores = graph.node("com.microsoft.FusedMatMul", &[&queries, &keys], &[Int("transB", 1)]);
+        let scores = self.mask(&scores, audible)?;
+        let graph = &mut self.graph;
+        let probabilities = graph.node("Softmax", &[&scores], &[]);
+        let attended = graph.node("MatMul", &[&probabilities, &values], &[]);
+        let attended = graph.reshape(&attended, &[0, 1, -1])?;
+        if watched.is_empty() {
+            return Ok((attended, None));
+        }
+        let watched = graph.vector(watched)?;
+        let probabilities = graph.node("Gather", &[&probabilities, &watched], &[Int("axis", 1)]);
+        Ok((attended, Some(graph.reshape(&probabilities, &[0, 0, -1])?)))
+    }
+
+    fn mask(&mut self, scores: &str, audible: &str) -> Result<String> {
+        let bounds = self.graph.reshape(audible, &[0, 1, 1, 2])?;
+        let [start, end] = self.split(&bounds);
+        let graph = &mut self.graph;
+        let frames = graph.vector(&(0..FRAMES as i32).collect::<Vec<_>>())?;
+        let (before, after) =
+            (graph.node("Less", &[&frames, &start], &[]), graph.node("GreaterOrEqual", &[&frames, &end], &[]));
+        let outside = graph.node("Or", &[&before, &after], &[]);
+        let (masked, zero) = (graph.vector(&[-1e20f32])?, graph.vector(&[0f32])?);
+        let mask = graph.node("Where", &[&outside, &masked, &zero], &[]);
+        Ok(graph.node("Add", &[scores, &mask], &[]))
+    }
+
+    fn split<const N: usize>(&mut self, value: &str) -> [String; N] {
+        self.graph.node_with_outputs("Split", &[value], &[Int("axis", -1), Int("num_outputs", N as i64)])
+    }
+}

@@ -1,0 +1,118 @@
+//! Packs the frames that hold speech into Whisper's 30-second windows, cut at pauses.
+//!
+//! A window runs a little past its cut, so that it hears how its last sentence goes on.
+
+use std::ops::Range;
+
+use super::voice::{self, FRAME_SAMPLES, Frame, frames_in};
+use super::whisper::WINDOW_SAMPLES;
+use crate::media::{SAMPLE_RATE, duration_of};
+use crate::timeline::Time;
+
+const WINDOW_FRAMES: usize = WINDOW_SAMPLES / FRAME_SAMPLES;
+const EARLIEST_CUT: usize = frames_in(20.0);
+/// What a window hears past its cut: a few words.
+const OVERLAP_FRAMES: Range<usize> = frames_in(1.3)..frames_in(3.0);
+/// After a pause this long, what follows says nothing about what went before.
+const FULL_STOP_FRAMES: usize = frames_in(2.5);
+/// A pause twice as long is worth leaving this much of the window unused.
+const FRAMES_FOR_A_DOUBLING: f32 = frames_in(0.8) as f32;
+const SHORTEST_PAUSE_FRAMES: usize = 2;
+
+pub struct Window {
+    pub frames: Vec<Frame>,
+    /// The frame of the programme at which the next window starts.
+    pub next: usize,
+}
+
+/// A stretch with no voice.
+#[derive(Clone, Debug)]
+pub struct Pause {
+    /// Among the frames that were kept.
+    pub frames: Range<usize>,
+    /// In frames of the programme, counting those that were dropped.
+    pub length: usize,
+    /// The best frame to start after the pause from: the first after those dropped, or its middle.
+    pub cut: usize,
+}
+
+pub fn pauses(frames: &[Frame]) -> Vec<Pause> {
+    let (mut pauses, mut start) = (Vec::new(), 0);
+    for run in frames.chunk_by(|a, b| a.is_voiced() == b.is_voiced()) {
+        let (range, length) = (start..start + run.len(), run[run.len() - 1].index - run[0].index + 1);
+        if !run[0].is_voiced() && length >= SHORTEST_PAUSE_FRAMES {
+            let seam = run.windows(2).position(|pair| pair[1].index != pair[0].index + 1);
+            pauses.push(Pause {
+                cut: start + seam.map_or(run.len() / 2, |seam| seam + 1),
+                frames: range.clone(),
+                length,
+            });
+        }
+        start = range.end;
+    }
+    pauses
+}
+
+/// The frames' sound end to end, at a level that Whisper hears well.
+pub fn sound(frames: &[Frame]) -> Vec<f32> {
+    let samples = || frames.iter().flat_map(|frame| &frame.samples);
+    let gain = voice::gain_for(voice::peak(samples()));
+    samples().map(|sample| sample * gain).collect()
+}
+
+/// Where in the programme a stretch of that sound is.
+pub fn times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
+    let time = |sample: usize, frame: usize| {
+        let frame = frame.min(frames.len() - 1);
+        frames[frame].start() + duration_of((sample - frame * FRAME_SAMPLES).min(FRAME_SAMPLES), SAMPLE_RATE)
+    };
+    let last = samples.end.saturating_sub(1).max(samples.start);
+    time(samples.start, samples.start / FRAME_SAMPLES)..time(samples.end, last / FRAME_SAMPLES)
+}
+
+/// The place in `range` where a cut does least harm: in a pause, the longer and the later the better.
+pub fn best_cut(frames: &[Frame], range: Range<usize>) -> usize {
+    let worth =
+        |pause: &Pause| (pause.length.min(FULL_STOP_FRAMES) as f32).log2() + pause.cut as f32 / FRAMES_FOR_A_DOUBLING;
+    let pause = pauses(frames)
+        .into_iter()
+        .filter(|pause| range.contains(&pause.cut))
+        .max_by(|a, b| worth(a).total_cmp(&worth(b)));
+    pause.map_or_else(|| quietest(frames, range), |pause| pause.cut)
+}
+
+/// The quietest frame in the last second of `range`.
+fn quietest(frames: &[Frame], range: Range<usize>) -> usize {
+    let last_second = range.start.max(range.end.saturating_sub(frames_in(1.0)))..range.end;
+    last_second.min_by(|&a, &b| frames[a].energy().total_cmp(&frames[b].energy())).unwrap_or(range.start)
+}
+
+#[derive(Default)]
+pub struct Packer {
+    frames: Vec<Frame>,
+}
+
+impl Packer {
+    /// Gives a window whenever one is full.
+    pub fn push(&mut self, frame: Frame) -> Option<Window> {
+        self.frames.push(frame);
+        if self.frames.len() <= WINDOW_FRAMES {
+            return None;
+        }
+        let frames = &self.frames;
+        let cut = best_cut(frames, EARLIEST_CUT..WINDOW_FRAMES - OVERLAP_FRAMES.start);
+        let is_full_stop = frames[cut].index - frames[cut - 1].index >= FULL_STOP_FRAMES;
+        let end = if is_full_stop {
+            cut
+        } else {
+            best_cut(frames, cut + OVERLAP_FRAMES.start..(WINDOW_FRAMES + 1).min(cut + OVERLAP_FRAMES.end))
+        };
+        let window = Window { frames: frames[..end].into(), next: frames[cut].index };
+        self.frames.drain(..cut);
+        Some(window)
+    }
+
+    pub fn finish(self) -> Option<Window> {
+        Some(Window { next: self.frames.last()?.index + 1, frames: self.frames })
+    }
+}
