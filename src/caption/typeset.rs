@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::text::language::Language;
 use crate::text::{typography, words};
-use crate::timeline::Word;
+use crate::timeline::{CueKind, Word};
 
 /// `pieces` as words that are ready to show, with their times merged or shared out.
 pub fn typeset(pieces: &[Word], language: &str) -> Vec<Word> {
@@ -21,7 +21,11 @@ pub(super) fn with_sources(pieces: &[Word], language: &str) -> Vec<(Word, Range<
             voice = Some((last.speaker.clone(), last.language.clone()));
         }
         let voice = voice.as_ref().map_or((&last.speaker, &last.language), |(speaker, language)| (speaker, language));
-        is_mark(next) && !typography::is_opening(&next.text) || voice == (&next.speaker, &next.language)
+        let leans_back = is_mark(next) && !typography::is_opening(&next.text);
+        // The dots that stand for a silence are a cue of their own.
+        let kind = |word: &Word| word.style.unwrap_or_default().kind;
+        let same_cue = kind(last) == kind(next) && (kind(next) == CueKind::Speech || next.start <= last.end);
+        same_cue && (leans_back || voice == (&next.speaker, &next.language))
     };
     let mut set = Vec::with_capacity(pieces.len());
     let mut offset = 0;
@@ -46,6 +50,7 @@ pub(super) fn with_sources(pieces: &[Word], language: &str) -> Vec<(Word, Range<
                     confidence: confidence.or(first.confidence),
                     speaker: first.speaker.clone(),
                     language: first.language.clone(),
+                    style: first.style,
                     ..Word::new(word.text.clone(), start, end)
                 };
                 set.push((timed, offset + word.pieces.start..offset + word.pieces.end));

@@ -1,0 +1,88 @@
+//! Writes out the cues of a plan: their text, their times, what they stand for and their flags.
+
+use std::ops::Range;
+
+use super::clock::Clock;
+use super::planner::Planned;
+use super::tokens::{self, Token};
+use crate::check::Rules;
+use crate::text::words::NO_BREAK_SPACE;
+use crate::timeline::{Cue, EventKind, Flag, Line, Span, Time, Transcript};
+
+pub fn write(plan: &[Planned], tokens: &[Token], clock: &Clock, rules: &Rules, transcript: &Transcript) -> Vec<Cue> {
+    let turns = tokens::turns(tokens);
+    let doubts = Doubts::new(transcript);
+    let cue = |(index, (planned, frames)): (usize, (&Planned, Range<i64>))| {
+        let own = &tokens[planned.tokens.clone()];
+        let (first, last) = (&own[0], &own[own.len() - 1]);
+        let dash = |line: &Range<usize>| if turns[line.start] { rules.profile.speaker_dash.as_str() } else { "" };
+        let mut cue = Cue {
+            id: format!("c{}", index + 1),
+            start: rules.rate.time_of(frames.start),
+            end: rules.rate.time_of(frames.end),
+            kind: first.style.kind,
+            speaker: first.speaker.clone(),
+            words: Some([first.source.start, last.source.end - 1]),
+            dropped: own.iter().flat_map(|token| token.dropped.iter().copied()).collect(),
+            position: first.style.position,
+            lines: lines(planned).map(|range| line(dash(&range), &tokens[range])).collect(),
+            ..Cue::default()
+        };
+        cue.dropped.dedup();
+        let bound = rules.profile.sync_bound;
+        let flags = [
+            (Flag::Fast, rules.is_too_fast(cue.characters(), cue.duration())),
+            (Flag::Condensed, own.iter().any(|token| token.shortened || !token.dropped.is_empty())),
+            (
+                Flag::OutOfSync,
+                rules.is_over(cue.start - first.start, bound) || rules.is_over(cue.end - last.end, bound),
+            ),
+            (Flag::Doubtful, own.iter().any(|token| doubts.cover(token))),
+        ];
+        cue.flags = flags.into_iter().filter_map(|(flag, raised)| raised.then_some(flag)).collect();
+        cue
+    };
+    plan.iter().zip(clock.place(plan)).enumerate().map(cue).collect()
+}
+
+/// The tokens of each line.
+pub fn lines(cue: &Planned) -> impl Iterator<Item = Range<usize>> {
+    let split = cue.second_line.unwrap_or(cue.tokens.end);
+    [cue.tokens.start..split, split..cue.tokens.end].into_iter().filter(|line| !line.is_empty())
+}
+
+fn line(dash: &str, tokens: &[Token]) -> Line {
+    let mut spans: Vec<Span> = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        let before = if index == 0 { dash } else { tokens[index - 1].separator(token) };
+        if spans.last().is_none_or(|span| span.italic != token.style.italic) {
+            spans.push(Span { text: String::new(), colour: token.style.colour, italic: token.style.italic });
+        }
+        // Only a word cut up to fit can have a no-break space at the end of a line.
+        let text = if index + 1 == tokens.len() { token.text.trim_end_matches(NO_BREAK_SPACE) } else { &token.text };
+        spans.last_mut().expect("a span was just pushed").text.extend([before, text]);
+    }
+    Line { spans }
+}
+
+/// The stretches that the recogniser doubts, by start, each with the latest end so far.
+struct Doubts(Vec<Range<Time>>);
+
+impl Doubts {
+    fn new(transcript: &Transcript) -> Self {
+        let events = transcript.events.iter().filter(|event| event.kind == EventKind::Doubtful);
+        let mut stretches: Vec<_> = events.map(|event| event.start..event.end).collect();
+        stretches.sort_by_key(|stretch| stretch.start);
+        for index in 1..stretches.len() {
+            stretches[index].end = stretches[index].end.max(stretches[index - 1].end);
+        }
+        Self(stretches)
+    }
+
+    fn cover(&self, token: &Token) -> bool {
+        let middle = token.start + (token.end - token.start) / 2;
+        self.0[..self.0.partition_point(|stretch| stretch.start <= middle)]
+            .last()
+            .is_some_and(|last| middle <= last.end)
+    }
+}

@@ -1,0 +1,53 @@
+//! Captioning, from Transcripts written here.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod faults;
+mod properties;
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use cartouche::caption::Captioner;
+use cartouche::models::Cache;
+use cartouche::progress::Progress;
+use cartouche::settings::{Config, JobSettings};
+use cartouche::timeline::{Line, Subtitles, Transcript, Word};
+use serde_json::Value;
+
+static CONFIG: LazyLock<Config> = LazyLock::new(|| Config::load(None).unwrap());
+
+fn settings(options: Value) -> JobSettings {
+    JobSettings::resolve(serde_json::from_value(options).unwrap(), &CONFIG).unwrap()
+}
+
+fn caption(transcript: &Transcript, settings: &JobSettings) -> Subtitles {
+    fn load(name: Option<&str>) -> Captioner {
+        Captioner::load(name, &Cache::open(&CONFIG).unwrap(), &Progress::silent()).unwrap()
+    }
+    static SHIPPED: LazyLock<Mutex<Captioner>> = LazyLock::new(|| Mutex::new(load(None)));
+    let run = |captioner: &mut Captioner| captioner.caption(transcript, settings, &Progress::silent()).unwrap();
+    match settings.caption_model() {
+        None => run(&mut SHIPPED.lock().unwrap_or_else(PoisonError::into_inner)),
+        name => run(&mut load(name)),
+    }
+}
+
+/// French said without a pause from 2 s on, at so many characters a second. `S1>` hands over to a speaker.
+fn spoken(text: &str, speed: f64) -> Transcript {
+    let (mut at, mut speaker, mut words) = (2.0, None, Vec::new());
+    for piece in text.split_whitespace() {
+        if let Some(name) = piece.strip_suffix('>') {
+            speaker = Some(name.to_string());
+            continue;
+        }
+        let start: f64 = at;
+        at += (piece.chars().count() + 1) as f64 / speed;
+        words.push(Word { speaker: speaker.clone(), ..Word::new(piece, start.into(), at.into()) });
+    }
+    Transcript::new("fr", words)
+}
+
+/// Every line in order, with plain spaces.
+fn lines(subtitles: &Subtitles) -> Vec<String> {
+    subtitles.cues.iter().flat_map(|cue| &cue.lines).map(Line::text).map(|line| line.replace('\u{a0}', " ")).collect()
+}
