@@ -22,8 +22,8 @@ pub struct Args {
 enum Action {
     /// Make a key and print it; only its hash is kept
     Create {
-        /// Who or what holds the key; jobs record it
-        name: String,
+        /// Who or what holds the key; jobs record it [default: made from the time]
+        name: Option<String>,
 
         /// What the key may do, comma-separated
         #[arg(
@@ -66,6 +66,7 @@ pub fn run(args: Args, mut config: Config) -> Result<()> {
 async fn act(action: Action, config: &Config, store: &Store) -> Result<()> {
     match action {
         Action::Create { name, scopes } => {
+            let name = name.unwrap_or_else(|| chrono::Utc::now().format("key-%Y%m%d-%H%M%S%.3f").to_string());
             let key = create_key(store, &identifier(&name).context("the name")?, &scopes).await?;
             println!(
                 "{}",

@@ -72,7 +72,10 @@ pub fn run_service(
         let data_dir = config.data_dir()?;
         let mut private = match database {
             Database::Own => PrivateDatabase::start(&data_dir, config.postgres_bin.as_deref()).await?,
-            Database::Attach => PrivateDatabase::attach(&data_dir).await?,
+            Database::Attach => match stop.run_until_cancelled(PrivateDatabase::attach(&data_dir)).await {
+                Some(attached) => attached?,
+                None => return Ok(()),
+            },
         };
         let options = private.options();
         let outcome = tokio::select! {

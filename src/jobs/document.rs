@@ -95,7 +95,8 @@ impl Service {
         let queued = rows.iter().filter(|row| row.status == JobStatus::Queued);
         let queued: Vec<_> = queued.map(|row| (row.priority, row.id)).collect();
         let positions = self.store.queue_positions(&queued).await?;
-        let pace = if queued.is_empty() { Pace::default() } else { self.store.pace().await? };
+        let unpaced = rows.iter().any(|row| row.finished_at.is_none() && row.seconds_left.is_none());
+        let pace = if unpaced { self.store.pace().await? } else { Pace::default() };
         Ok(rows.into_iter().map(|row| Job::new(positions.get(&row.id).copied(), row, &pace)).collect())
     }
 }
@@ -107,9 +108,12 @@ impl Job {
             JobStatus::Queued => (None, problem.map(|cause| Retry { at: row.retry_at, cause })),
             _ => (problem, None),
         };
-        let seconds_left = match queue_position {
-            Some(position) => wait(position, pace),
-            None => row.seconds_left.map(f64::from),
+        let seconds_left = match (row.seconds_left, row.status) {
+            (Some(seconds), _) => Some(seconds.into()),
+            // Recent recognitions say nothing about a recaption, nor about what follows an error.
+            _ if row.transcribed || row.retry_at.is_some() => None,
+            (_, JobStatus::Running) => pace.job_seconds,
+            _ => queue_position.and_then(|position| wait(position, pace)),
         };
         let (mut options, mut models) = (row.options.0, row.models.0);
         for model in [&mut options.asr_model, &mut options.caption_model].into_iter().flatten() {
@@ -154,7 +158,7 @@ impl Job {
 /// The workers share what is running and what is ahead; then the job itself runs.
 fn wait(position: i64, pace: &Pace) -> Option<f64> {
     let job_seconds = pace.job_seconds.filter(|_| pace.slots > 0)?;
-    Some((pace.running_seconds + (position - 1) as f64 * job_seconds) / pace.slots as f64 + job_seconds)
+    Some((pace.running_seconds + (pace.starting + position - 1) as f64 * job_seconds) / pace.slots as f64 + job_seconds)
 }
 
 #[cfg(test)]
@@ -163,7 +167,8 @@ mod tests {
 
     #[test]
     fn the_wait_is_the_work_ahead_shared_among_the_workers_and_then_the_job() {
-        assert_eq!(wait(4, &Pace { slots: 2, running_seconds: 100.0, job_seconds: Some(300.0) }), Some(800.0));
-        assert_eq!(wait(1, &Pace { slots: 0, running_seconds: 0.0, job_seconds: Some(300.0) }), None);
+        let pace = Pace { slots: 2, running_seconds: 100.0, starting: 1, job_seconds: Some(300.0) };
+        assert_eq!(wait(3, &pace), Some((100.0 + 3.0 * 300.0) / 2.0 + 300.0));
+        assert_eq!(wait(3, &Pace { slots: 0, ..pace }), None);
     }
 }

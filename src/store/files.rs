@@ -25,6 +25,8 @@ const DOWNLOAD_PIECES_AT_ONCE: usize = 4;
 /// How long one request to the bucket is repeated before its error counts.
 const BUCKET_PATIENCE: Duration = Duration::from_secs(60);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The data folder may be one that holds other things, which the sweep must leave alone.
+const SCRATCH_PREFIX: &str = "cartouche-copy-";
 /// A scratch file is locked just after it is made; until then only its youth protects it.
 const SCRATCH_GRACE: Duration = Duration::from_secs(10);
 
@@ -178,7 +180,7 @@ impl Files {
 
     /// A file that goes when dropped, and whose lock tells the sweep that its process is alive.
     pub(super) fn scratch_file(&self) -> io::Result<NamedTempFile> {
-        let file = NamedTempFile::new_in(&self.folder)?;
+        let file = NamedTempFile::with_prefix_in(SCRATCH_PREFIX, &self.folder)?;
         file.as_file().lock_shared()?;
         Ok(file)
     }
@@ -226,8 +228,9 @@ impl Files {
     }
 
     fn sweep_scratch(&self) -> io::Result<()> {
-        for entry in std::fs::read_dir(&self.folder)? {
-            let path = entry?.path();
+        let entries = std::fs::read_dir(&self.folder)?.flatten();
+        for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
+            let path = entry.path();
             let Ok(file) = File::open(&path) else { continue };
             if file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > SCRATCH_GRACE) && file.try_lock().is_ok() {
                 std::fs::remove_file(&path).ok();

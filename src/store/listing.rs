@@ -82,8 +82,10 @@ pub struct JobFilter {
 pub struct Pace {
     /// Jobs that living workers can run at once.
     pub slots: i64,
-    /// What the running jobs still need, together.
+    /// What the running jobs that have an estimate still need, together.
     pub running_seconds: f64,
+    /// The running jobs that have none yet.
+    pub starting: i64,
     /// The mean time of the last jobs that ran recognition.
     pub job_seconds: Option<f64>,
 }
@@ -147,10 +149,12 @@ impl Store {
     pub async fn pace(&self) -> Result<Pace> {
         let query = sqlx::query_as(
             "SELECT (SELECT coalesce(sum(slots), 0) FROM workers WHERE alive_until > now()) AS slots,
-                    (SELECT coalesce(sum(seconds_left), 0)::float8 FROM jobs WHERE status = 'running') AS running_seconds,
+                    coalesce(sum(seconds_left), 0)::float8 AS running_seconds,
+                    count(*) - count(seconds_left) AS starting,
                     (SELECT extract(epoch FROM avg(finished_at - started_at) FILTER (WHERE parent_id IS NULL))::float8
                      FROM (SELECT started_at, finished_at, parent_id FROM jobs WHERE status = 'succeeded'
-                           ORDER BY created_at DESC LIMIT 50) recent) AS job_seconds",
+                           ORDER BY created_at DESC LIMIT 50) recent) AS job_seconds
+             FROM jobs WHERE status = 'running'",
         );
         Ok(query.fetch_one(&self.pool).await?)
     }

@@ -36,6 +36,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 const MAX_CONNECTIONS: u32 = 12;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
+const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -56,6 +57,21 @@ impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn connect(options: PgConnectOptions) -> Result<Self> {
         let server = format!("{}:{}", options.get_host(), options.get_port());
+        // The pool would hide the cause behind a timeout. The server may also be starting along with us.
+        let mut cause = Error::unavailable("no answer");
+        let reach = async {
+            while let Err(error) = options.connect().await.map_err(Error::from) {
+                cause = error;
+                if !cause.retry_can_help() {
+                    return false;
+                }
+                tokio::time::sleep(RECONNECT_PAUSE).await;
+            }
+            true
+        };
+        if tokio::time::timeout(CONNECT_PATIENCE, reach).await != Ok(true) {
+            return Err(Error::unavailable(format_args!("cannot connect to Postgres at {server}: {cause}")));
+        }
         let pool = PgPoolOptions::new()
             .max_connections(MAX_CONNECTIONS)
             .acquire_timeout(ACQUIRE_TIMEOUT)
@@ -66,9 +82,7 @@ impl Store {
                                 SET client_min_messages = warning";
                 Box::pin(async move { connection.execute(settings).await.map(drop) })
             })
-            .connect_with(options.application_name("cartouche").disable_statement_logging())
-            .await
-            .map_err(|error| Error::unavailable(format_args!("cannot connect to Postgres at {server}: {error}")))?;
+            .connect_lazy_with(options.application_name("cartouche").disable_statement_logging());
         sqlx::migrate!()
             .run(&pool)
             .await

@@ -48,13 +48,21 @@ struct Server {
 impl PrivateDatabase {
     /// Locks the data folder and runs its database, making it first if there is none.
     pub async fn start(data_dir: &Path, postgres_bin: Option<&Path>) -> Result<Self> {
-        create_private_folder(data_dir)?;
+        if !data_dir.exists() {
+            create_private_folder(data_dir)?;
+            if rustix::process::geteuid().is_root() {
+                // The user that Postgres runs as may pass through. Everything else inside is closed on its own.
+                fs::set_permissions(data_dir, Permissions::from_mode(0o711)).context(data_dir.display())?;
+            }
+        }
         let lock = lock(data_dir).await?;
         let cluster = data_dir.join("postgres");
         let binaries = binaries::find(postgres_bin, &cluster)?;
         if !cluster.exists() {
             initialise(data_dir, &cluster, &binaries).await?;
         }
+        fs::metadata(cluster.join("PG_VERSION"))
+            .context(format_args!("{} is not a database of this user's", cluster.display()))?;
         let folder = Folder::open(&cluster)?;
         let mut server = Server { _lock: lock, binaries, log: data_dir.join("postgres.log"), child: None };
         server.bring_up(&folder).await?;
@@ -193,9 +201,6 @@ async fn initialise(data_dir: &Path, cluster: &Path, binaries: &Path) -> Result<
     if rustix::process::geteuid().is_root() {
         let (uid, gid) = unprivileged_user()?;
         chown(&draft, Some(uid), Some(gid)).context(draft.display())?;
-        // That user may pass through the data folder. Everything else in it stays closed.
-        let mode = data_dir.metadata()?.mode() | 0o011;
-        fs::set_permissions(data_dir, Permissions::from_mode(mode)).context(data_dir.display())?;
     }
     let (mut command, path) = Folder::open(&draft)?.command(&binaries.join("initdb"))?;
     command.arg("-D").arg(path).args(["--username", ROLE, "--auth=trust", "--encoding=UTF8", "--locale=C"]);

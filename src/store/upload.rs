@@ -18,6 +18,8 @@ use crate::error::Error;
 
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
 const DISK_CHECK_BYTES: u64 = 4 << 20;
+/// Gigabytes synced at once would stall a database on the same disk, and with it the workers' heartbeats.
+const SYNC_BYTES: u64 = 128 << 20;
 /// S3 takes at most 10,000 parts, each but the last of at least 5 MiB.
 const MOST_PARTS: u64 = 9_990;
 const SMALLEST_PART_BYTES: u64 = 8 << 20;
@@ -95,6 +97,9 @@ impl Upload {
                 files.check_disk(DISK_CHECK_BYTES)?;
             }
             file.write_all(chunk).await?;
+            if before / SYNC_BYTES != self.bytes / SYNC_BYTES {
+                file.get_ref().sync_data().await?;
+            }
         }
         if let Some(parts) = &mut self.parts {
             parts.write(chunk).await?;

@@ -38,22 +38,26 @@ pub struct Runner {
     lane: Lane,
     pacer: Pacer,
     engine: Engine,
-    tracker: Tracker,
 }
 
 impl Runner {
     pub fn new(service: Arc<Service>, lane: Lane, pacer: Pacer) -> Result<Self> {
-        Ok(Self { engine: Engine::start(&service.config)?, tracker: Tracker::new(), service, lane, pacer })
+        Ok(Self { engine: Engine::start(&service.config)?, service, lane, pacer })
     }
 
     pub async fn run(mut self) {
-        let mut warm_up = self.warm_up();
+        let warm_up = Progress::silent();
+        if self.lane == Lane::AnyJob {
+            self.warm_up(warm_up.clone());
+        }
         let lease = self.service.config.worker.lease_seconds.0;
         while !self.pacer.stop.is_cancelled() {
             match self.service.store.claim(self.lane == Lane::CaptionsOnly, lease).await {
                 Ok(Some(claim)) => {
+                    // The job may need other models, or none. If it needs these, their download resumes.
+                    warm_up.cancel();
                     let span = tracing::info_span!("job", job_id = %claim.lease.job, attempt = claim.attempts);
-                    self.run_job(claim, warm_up.take()).instrument(span).await;
+                    self.run_job(claim).instrument(span).await;
                     continue;
                 }
                 Ok(None) => {}
@@ -61,16 +65,13 @@ impl Runner {
             }
             self.pacer.wait().await;
         }
-        warm_up.inspect(Progress::cancel);
+        warm_up.cancel();
         self.engine.stop().await;
     }
 
     /// Starts loading the default models, which on first use means fetching them.
-    fn warm_up(&self) -> Option<Progress> {
-        let settings = JobSettings::resolve(JobOptions::default(), &self.service.config).ok();
-        let settings = settings.filter(|_| self.lane == Lane::AnyJob)?;
-        let progress = self.tracker.progress();
-        let handle = progress.clone();
+    fn warm_up(&self, progress: Progress) {
+        let Ok(settings) = JobSettings::resolve(JobOptions::default(), &self.service.config) else { return };
         drop(self.engine.run(move |pipeline| {
             let asr_model = settings.asr_model();
             tracing::info!(asr_model, "loading the models, and fetching them if this is their first use");
@@ -83,31 +84,23 @@ impl Runner {
             }
             Ok(())
         }));
-        Some(handle)
     }
 
-    async fn run_job(&self, claim: Claim, warm_up: Option<Progress>) {
+    async fn run_job(&self, claim: Claim) {
         tracing::info!("job started");
-        // A job waits for a warm-up only if it needs the same recogniser. It then shows that progress as its own.
-        let wanted = claim.options.asr_model.as_ref();
-        if claim.transcribed
-            || wanted.is_some_and(|model| Some(model) != self.service.config.defaults.asr_model.as_ref())
-        {
-            warm_up.as_ref().inspect(|progress| progress.cancel());
-        }
-        self.tracker.reset();
-        let progress = self.tracker.progress();
+        let tracker = Tracker::new();
+        let progress = tracker.progress();
         let attempt = Attempt {
             service: &self.service,
             engine: &self.engine,
-            tracker: &self.tracker,
+            tracker: &tracker,
             progress: &progress,
             claim: &claim,
         };
         let outcome = tokio::select! {
             biased;
             () = self.pacer.stop.cancelled() => Outcome::HandBack,
-            outcome = self.keep_lease(claim.lease) => outcome,
+            outcome = self.keep_lease(claim.lease, &tracker) => outcome,
             result = attempt.run() => match result {
                 Ok(finished) => Outcome::Finished(Box::new(finished)),
                 Err(problem) if problem.code == ProblemCode::Cancelled => Outcome::LeaseLost,
@@ -115,16 +108,13 @@ impl Runner {
             },
         };
         progress.cancel();
-        if !matches!(outcome, Outcome::Failed(_)) {
-            warm_up.inspect(Progress::cancel);
-        }
         let still_beating = async {
-            self.keep_lease(claim.lease).await;
+            self.keep_lease(claim.lease, &tracker).await;
             std::future::pending().await
         };
         tokio::select! {
             biased;
-            () = self.record(&claim, outcome) => {}
+            () = self.record(&claim, &tracker, outcome) => {}
             () = still_beating => {}
         }
         // The model and ffmpeg have stopped before another job is claimed.
@@ -132,12 +122,12 @@ impl Runner {
     }
 
     /// Returns only when the lease is gone, or must be taken for gone.
-    async fn keep_lease(&self, lease: Lease) -> Outcome {
+    async fn keep_lease(&self, lease: Lease, tracker: &Tracker) -> Outcome {
         let length = self.service.config.worker.lease_seconds.0;
         let mut renewed = Instant::now();
         loop {
             tokio::time::sleep(HEARTBEAT.min(length / 4)).await;
-            let standing = self.tracker.standing();
+            let standing = tracker.standing();
             match tokio::time::timeout(length, self.service.store.heartbeat(lease, length, &standing)).await {
                 Ok(Ok(true)) => renewed = Instant::now(),
                 Ok(Ok(false)) => return Outcome::LeaseLost,
@@ -148,16 +138,16 @@ impl Runner {
     }
 
     /// Outlasts a database outage, so that finished work is not thrown away.
-    async fn record(&self, claim: &Claim, outcome: Outcome) {
+    async fn record(&self, claim: &Claim, tracker: &Tracker, outcome: Outcome) {
         let (store, lease) = (&self.service.store, claim.lease);
         let recorded = match outcome {
-            Outcome::Finished(finished) => match persist(|| store.succeed(lease, &finished.success, &finished.counts))
-                .await
-            {
-                Ok(()) => return tracing::info!(seconds = self.tracker.times().values().sum::<f64>(), "job succeeded"),
-                Err(error) => self.record_failure(claim, error.into()).await,
-            },
-            Outcome::Failed(problem) => self.record_failure(claim, problem).await,
+            Outcome::Finished(finished) => {
+                match persist(|| store.succeed(lease, &finished.success, &finished.counts)).await {
+                    Ok(()) => return tracing::info!(seconds = tracker.times().values().sum::<f64>(), "job succeeded"),
+                    Err(error) => self.record_failure(claim, tracker, error.into()).await,
+                }
+            }
+            Outcome::Failed(problem) => self.record_failure(claim, tracker, problem).await,
             Outcome::HandBack => {
                 persist(|| store.requeue(lease, &Setback::HandedBack)).await.map(|()| tracing::info!("job handed back"))
             }
@@ -170,7 +160,7 @@ impl Runner {
         }
     }
 
-    async fn record_failure(&self, claim: &Claim, error: Problem) -> Result<()> {
+    async fn record_failure(&self, claim: &Claim, tracker: &Tracker, error: Problem) -> Result<()> {
         let (store, lease, problem) = (&self.service.store, claim.lease, error.to_json());
         let wait =
             self.service.config.worker.retry_seconds.get(claim.failures as usize).filter(|_| error.retry_can_help());
@@ -179,7 +169,7 @@ impl Runner {
             persist(|| store.requeue(lease, &setback)).await?;
             tracing::warn!(%error, wait_seconds = wait.0.as_secs_f64(), "job will be tried again");
         } else {
-            let stage = self.tracker.standing();
+            let stage = tracker.standing();
             persist(|| store.fail(lease, &stage, &problem)).await?;
             tracing::warn!(%error, "job failed");
         }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use crate::progress::Progress;
+use crate::progress::{Progress, Stage};
 use crate::store::Standing;
 
 pub const STARTING: &str = "starting";
@@ -48,11 +48,7 @@ impl Tracker {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn reset(&self) {
-        *self.state() = State::new();
-    }
-
-    /// A new handle for the pipeline, which can be cancelled on its own.
+    /// The handle through which the pipeline reports.
     pub fn progress(&self) -> Progress {
         let tracker = self.clone();
         Progress::new(move |stage, fraction| tracker.report(stage, fraction))
@@ -72,10 +68,13 @@ impl Tracker {
 
     pub fn standing(&self) -> Standing {
         let state = self.state();
-        let seconds_left = state.paced_from.filter(|&(from, _)| state.fraction > from).map(|(from, then)| {
-            let pace = (state.reported_at - then).as_secs_f32() / (state.fraction - from);
-            (pace * (1.0 - state.fraction) - state.reported_at.elapsed().as_secs_f32()).max(0.0)
-        });
+        // The end of an earlier stage says nothing about the end of the job.
+        let telling = [Stage::Recognising, Stage::Captioning].iter().any(|stage| stage.to_string() == state.stage);
+        let seconds_left =
+            state.paced_from.filter(|&(from, _)| telling && state.fraction > from).map(|(from, then)| {
+                let pace = (state.reported_at - then).as_secs_f32() / (state.fraction - from);
+                (pace * (1.0 - state.fraction) - state.reported_at.elapsed().as_secs_f32()).max(0.0)
+            });
         Standing { stage: state.stage.clone(), fraction: state.fraction, seconds_left }
     }
 

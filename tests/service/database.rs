@@ -77,9 +77,10 @@ fn an_ordinary_user_needs_no_configuration() {
 #[test]
 fn a_bad_database_url_is_refused_without_its_password() {
     let site = Site::new();
-    let nowhere = format!("postgres://me:T0KEN@localhost/db?host={}", site.path().display());
-    for url in ["mysql://me:T0KEN@localhost/db", &nowhere] {
+    let _server = site.serve(0);
+    let stranger = site.database_url().replace("cartouche@", "stranger:T0KEN@");
+    for (url, cause) in [("mysql://me:T0KEN@localhost/db", "postgres://"), (&stranger, "stranger")] {
         let refusal = common::refusal(site.command(&["worker"]).env("DATABASE_URL", url));
-        assert!(refusal.to_lowercase().contains("postgres") && !refusal.contains("T0KEN"), "{refusal}");
+        assert!(refusal.contains(cause) && !refusal.contains("T0KEN"), "{refusal}");
     }
 }

@@ -31,7 +31,7 @@ fn jobs_run_by_priority_then_age_and_show_their_place() {
     stalls.request(0);
     site.sql("UPDATE jobs SET started_at = finished_at - interval '100 s' WHERE status = 'succeeded'");
     let waits = ["g", "h"].map(|title| submit(title, "0").json(202)["seconds_left"].clone());
-    assert_eq!(waits, [100.0, 200.0]);
+    assert_eq!(waits, [200.0, 300.0]);
 }
 
 #[test]

@@ -86,3 +86,28 @@ fn a_dead_workers_job_resumes_from_its_checkpoint_and_loses_no_words() {
     assert!(edges.windows(2).all(|pair| (0.0..20.0).contains(&(pair[1] - pair[0]))), "a gap or a repeat in {starts:?}");
     assert!(site.sql("SELECT '' FROM checkpoints").is_empty());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cancel_stops_the_model_and_ffmpeg_and_a_programme_past_the_limit_is_not_started() {
+    let site = Site::new().with("LIMITS_PROGRAMME_HOURS", 1);
+    let (server, api) = site.serve(1);
+    let has_ffmpeg = || {
+        let processes = std::fs::read_dir("/proc").unwrap().flatten();
+        let mut statuses = processes.filter_map(|process| std::fs::read_to_string(process.path().join("status")).ok());
+        statuses.any(|status| {
+            status.starts_with("Name:\tffmpeg\n") && status.contains(&format!("PPid:\t{}\n", server.id()))
+        })
+    };
+    let too_long = api.ends(&api.upload(speech(site.path(), 3700), &[]).id(), "failed");
+    assert_eq!(too_long["error"]["code"], "over_limit");
+
+    let id = api.upload(speech(site.path(), 3500), &[]).id();
+    let next = api.upload(TRANSCRIPT, &[]).id();
+    api.job_when(&id, |job| job["progress"]["stage"] == "recognising");
+    until("ffmpeg", has_ffmpeg);
+    api.act(&id, "cancel").expect(200);
+    api.ends(&next, "succeeded");
+    api.part(&id, "transcript").refused(409, "cancelled");
+    assert!(!has_ffmpeg());
+}

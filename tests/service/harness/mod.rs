@@ -45,8 +45,13 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
 pub fn speech(folder: &Path, seconds: u32) -> Vec<u8> {
     let (sample, clip) = (folder.join("sample.mp4"), folder.join("speech.mka"));
     common::sample_programme(&sample);
-    let mut ffmpeg = Command::new("ffmpeg");
-    ffmpeg.args(["-v", "error", "-y", "-stream_loop", "-1", "-i"]).arg(sample).args(["-t", &seconds.to_string()]);
-    common::run(ffmpeg.args(["-vn", "-ar", "16000", "-c:a", "pcm_s16le"]).arg(&clip));
+    let ffmpeg = |input: &[&str], from: &Path, output: &[&str], to: &Path| {
+        common::run(
+            Command::new("ffmpeg").args(["-v", "error", "-y"]).args(input).arg("-i").arg(from).args(output).arg(to),
+        );
+    };
+    let once = folder.join("once.mka");
+    ffmpeg(&[], &sample, &["-vn", "-ar", "16000", "-c:a", "flac"], &once);
+    ffmpeg(&["-stream_loop", "-1"], &once, &["-t", &seconds.to_string(), "-c", "copy"], &clip);
     std::fs::read(clip).unwrap()
 }
