@@ -125,6 +125,10 @@ impl From<sqlx::Error> for Error {
             Database(refusal) if refusal.code().is_some_and(|code| passing(&code)) => {
                 Self::unavailable(format_args!("the database is unavailable: {}", refusal.message()))
             }
+            // A value that Postgres cannot hold, such as a date before its calendar.
+            Database(refusal) if refusal.code().is_some_and(|code| code.starts_with("22")) => {
+                Self::invalid(refusal.message())
+            }
             Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => {
                 Self::unavailable(format_args!("the database is unavailable: {error}"))
             }

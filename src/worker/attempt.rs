@@ -113,7 +113,6 @@ impl Attempt<'_> {
     async fn caption(&self, transcript: Transcript, settings: JobSettings) -> Result<Success> {
         let progress = self.progress.clone();
         let work = self.engine.run(move |pipeline| {
-            progress.report(Stage::Captioning, 0.0);
             let subtitles = pipeline.caption(&transcript, &settings, &progress)?;
             let ttml = formats::write(&subtitles, Format::Ttml, settings.options.ttml_dialect.unwrap_or_default())?;
             Ok(Success {

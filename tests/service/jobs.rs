@@ -64,9 +64,13 @@ fn lists_filter_and_page_without_gaps() {
         submit("new", "jeu");
     }
     assert_eq!(pages, ["ed", "cb", "a"]);
-    for (query, cause) in
-        [("limit=0", "limit"), ("cursor=zz", "cursor"), ("status=done", "status"), ("colour=red", "colour")]
-    {
+    for (query, cause) in [
+        ("limit=0", "limit"),
+        ("cursor=zz", "cursor"),
+        ("status=done", "status"),
+        ("colour=red", "colour"),
+        ("created_after=-9999-01-01T00:00:00Z", "range"),
+    ] {
         api.get(&format!("/v1/jobs?{query}")).refused(422, cause);
     }
     api.get("/v1/jobs/not-an-id").refused(404, "no such job");

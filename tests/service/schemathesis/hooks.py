@@ -20,4 +20,7 @@ def harmless(value):
 @schemathesis.hook
 def before_call(context, case, kwargs):
     if isinstance(case.body, dict):
-        case.body = {name: harmless(value) if name in URL_FIELDS else value for name, value in case.body.items()}
+        # An untouched body must stay the same object, or schemathesis judges it afresh and takes a file for a fault.
+        changes = {name: harmless(case.body[name]) for name in URL_FIELDS if name in case.body}
+        if any(value != case.body[name] for name, value in changes.items()):
+            case.body = {**case.body, **changes}
