@@ -1846,7 +1846,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Event'
-          description: 'Stretches of the programme that someone must listen to: `unrecognised` or `doubtful`.'
+          description: 'Stretches of the programme that someone must listen to: `unrecognised`, `doubtful` or `damaged`.'
         passed:
           type: boolean
           description: No hard limit is broken.

@@ -23,7 +23,8 @@ fn a_programme_comes_back_as_ttml_and_bad_ones_name_their_cause() {
             .args(["-v", "error", "-f", "lavfi", "-i", "smptebars=d=1", "-c:v", "mpeg4"])
             .arg(&silent),
     );
-    let bad = [(b"Ceci n'est pas un film.".to_vec(), "media"), (std::fs::read(silent).unwrap(), "no audio")];
+    let bad =
+        [(b"Ceci n'est pas un film.".to_vec(), "not audio or video"), (std::fs::read(silent).unwrap(), "no audio")];
     for (number, (media, cause)) in bad.into_iter().enumerate() {
         let job = api.ends(&api.upload(media, &[("callback_url", &callback)]).id(), "failed");
         let detail = job["error"]["detail"].as_str().unwrap();
