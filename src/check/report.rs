@@ -133,7 +133,9 @@ impl<'a> Checker<'a> {
             passed: totals.errors == 0,
             totals,
             flags: events
-                .filter(|event| matches!(event.kind, EventKind::Unrecognised | EventKind::Doubtful | EventKind::Damaged))
+                .filter(|event| {
+                    matches!(event.kind, EventKind::Unrecognised | EventKind::Doubtful | EventKind::Damaged)
+                })
                 .cloned()
                 .collect(),
             audio: self.transcript.and_then(|transcript| transcript.audio.clone()),

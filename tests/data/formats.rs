@@ -19,9 +19,14 @@ fn assert_scores(file: &str, reference: &str, expected: &[(&str, f64)]) {
 #[test]
 fn scores_are_those_of_the_thesis_authors_tool() {
     assert_scores("nmt", "cascade", &[("bleu_nb", 40.310), ("bleu_br", 40.334), ("ter_br", 15.667), ("sigma", 86.695)]);
-    assert_scores("e2e_pt", "cascade", &[("bleu_nb", 39.747), ("bleu_br", 39.864), ("ter_br", 16.029), ("sigma", 85.817)]);
+    assert_scores(
+        "e2e_pt",
+        "cascade",
+        &[("bleu_nb", 39.747), ("bleu_br", 39.864), ("ter_br", 16.029), ("sigma", 85.817)],
+    );
     let text = [("bleu_nb", 100.0), ("bleu_br", 69.629), ("ter_br", 10.185), ("sigma", 69.629)];
-    let breaks = [("precision", 0.58435), ("recall", 0.60202), ("f1", 0.59305), ("pk", 0.23672), ("window_diff", 0.25544)];
+    let breaks =
+        [("precision", 0.58435), ("recall", 0.60202), ("f1", 0.59305), ("pk", 0.23672), ("window_diff", 0.25544)];
     let similarities = [("seg_sim", 0.96354), ("bound_sim", 0.45048)];
     assert_scores("english-rules", "english", &[&text[..], &breaks, &similarities].concat());
 }

@@ -19,18 +19,18 @@ const STEPS_AN_ELEMENT: usize = 16;
 struct Finder<'a> {
     document: &'a Document<'a>,
     found: Found,
+    last_change: Time,
     steps: usize,
 }
 
 pub fn find(document: &Document, origin: Duration) -> Result<Found> {
-    let mut finder = Finder { document, found: Found::default(), steps: 0 };
+    let mut finder = Finder { document, found: Found::default(), last_change: Time::ZERO, steps: 0 };
     if let Some(body) = &document.body {
         finder.descend(&mut vec![body])?;
     }
     let mut found = finder.found;
-    let last_change = found.0.iter().flat_map(|cue| [cue.start, cue.end]).filter(|&time| time < NEVER).max();
     for cue in &mut found.0 {
-        cue.end = last_change.filter(|_| cue.end == NEVER).map_or(cue.end, |last| last + LAST_STAY) - origin;
+        cue.end = if cue.end == NEVER { finder.last_change + LAST_STAY } else { cue.end } - origin;
         cue.start = cue.start - origin;
     }
     found.drop_title_card()?;
@@ -84,6 +84,7 @@ impl<'a> Finder<'a> {
             times.sort_unstable();
             times.dedup();
         }
+        self.last_change = times.iter().copied().filter(|&time| time < NEVER).fold(self.last_change, Time::max);
         let first = self.found.0.len();
         for &[start, end] in times.array_windows() {
             let mut layout = Layout { at: start, region, builder: LineBuilder::default(), steps: 0 };

@@ -100,7 +100,7 @@ def comparisons(folder):
             plain = [{**cue, "lines": [{"spans": [{"text": "".join(s["text"] for s in line["spans"])}]} for line in cue["lines"]]} for cue in content]
             (folder / "in.json").write_text(json.dumps({"cues": plain}))
             subprocess.run([CARTOUCHE, "convert", folder / "in.json", "-o", folder / f"{name}.srt"], check=True)
-        read = [read_input_file(folder / f"{name}.srt", file_format="SRT") for name in "hr"]
+        read = [read_input_file(f"{folder}/{name}.srt", file_format="SRT") for name in "hr"]
         yield score(folder / "h.srt", folder / "r.srt"), {"suber": calculate_SubER(*read)}
 
 

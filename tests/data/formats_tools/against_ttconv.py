@@ -3,8 +3,10 @@
 Usage: against_ttconv.py CARTOUCHE DATA
 """
 
+import io
 import json
 import logging
+import re
 import subprocess
 import sys
 import tempfile
@@ -22,15 +24,20 @@ import ttconv.vtt.reader
 from lxml import etree
 from ttconv import model
 from ttconv.isd import ISD
-from ttconv.srt.config import SRTReaderConfiguration
 from ttconv.stl.config import STLReaderConfiguration
 from ttconv.style_properties import FontStyleType, StyleProperties
 
 CARTOUCHE, DATA = sys.argv[1], Path(sys.argv[2])
 
 # Each is explained in docs/formats.md.
-DIFFERENT = set()
-REFUSED = {}
+SPACES_KEPT = ["0062-002_modified", "0074-001", "0077-001", "0077-002", "0086-001", "0087-001"]
+SPACES_KEPT += [f"0091-00{number}" for number in range(1, 10)]
+OVERLAPS_KEPT = ["contained_tti", "overlapping_tti", "two_contained_tti"]
+DIFFERENT = {f"requirement-{name}.stl" for name in SPACES_KEPT} | {f"{name}.stl" for name in OVERLAPS_KEPT}
+DIFFERENT.add("referential_styling.ttml")
+# None is valid WebVTT.
+MALFORMED = ["bad-signature", "arrows", "nulls", "timings-60", "timings-eof", "timings-garbage"]
+REFUSED = {f"{name}.vtt" for name in [*MALFORMED, "timings-too-long", "timings-too-short"]}
 
 
 def ttconv_document(path):
@@ -45,7 +52,8 @@ def ttconv_document(path):
     with path.open(encoding="utf-8-sig") as file:
         if path.suffix == ".vtt":
             return ttconv.vtt.reader.to_model(file)
-        return ttconv.srt.reader.to_model(file, SRTReaderConfiguration(alignment_tags=True, extended_tags=True))
+        # With its alignment_tags option, ttconv loses the cues that have no such tag.
+        return ttconv.srt.reader.to_model(io.StringIO(re.sub(r"\{\\an\d\}", "", file.read())))
 
 
 def letters(element):
@@ -127,10 +135,10 @@ def reading(folder):
     for path in paths:
         cues = cues_of(path, folder)
         if isinstance(cues, str):
-            if REFUSED.get(path.name, "\0") not in cues:
+            if path.name not in REFUSED or ": line " not in cues:
                 yield f"{path.name} is refused: {cues.strip()}"
             continue
-        found = difference(shown_by_cartouche(cues, False), shown_by_ttconv(path, False))
+        found = difference(shown_by_cartouche(cues, True), shown_by_ttconv(path, True))
         same += not found
         if bool(found) != (path.name in DIFFERENT) or path.name in REFUSED:
             yield f"{path.name}: {found or 'is listed as different or refused, but is the same'}"
