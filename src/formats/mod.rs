@@ -12,6 +12,7 @@ pub mod tagged;
 mod ttml;
 mod vtt;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 pub use output::{print, save};
@@ -82,7 +83,7 @@ impl Format {
         if stl::is_stl(bytes) {
             return Some(Self::Stl);
         }
-        let (head, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SNIFF_BYTES)]);
+        let head = head(bytes);
         let head = head.trim_start();
         let signs = [
             (Self::Vtt, head.starts_with("WEBVTT")),
@@ -93,6 +94,11 @@ impl Format {
         ];
         signs.into_iter().find(|sign| sign.1 && !head.contains('\0')).map(|sign| sign.0)
     }
+}
+
+/// The start of a file, as text good enough to look for signs in.
+fn head(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SNIFF_BYTES)]).0
 }
 
 /// What a file may not say about itself.
@@ -137,7 +143,11 @@ pub fn identify(bytes: &[u8], options: &ReadOptions) -> Result<Format> {
         return Err(Error::invalid("the file is empty"));
     }
     let unknown = || Error::invalid("this is not TTML, EBU STL, WebVTT, SRT, JSON or text with <eol> and <eob>");
-    Format::sniff(bytes).or(options.format).ok_or_else(unknown)
+    match options.format {
+        // Free text can start as any other format does.
+        Some(Format::Tagged) if tagged::has_tags(&head(bytes)) => Ok(Format::Tagged),
+        hint => Format::sniff(bytes).or(hint).ok_or_else(unknown),
+    }
 }
 
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Document> {
@@ -153,6 +163,12 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Document> {
             transcript => return Ok(transcript),
         },
     };
+    if let (Some(start), None, Some(first)) = (options.start_timecode, subtitles.start_timecode, subtitles.cues.first())
+        && start.hours > 0
+        && first.start >= Time::from_millis(i64::from(start.hours) * 3_600_000)
+    {
+        tracing::warn!("the first cue is at {}: the start timecode {start} will be added to that", first.start);
+    }
     subtitles.frame_rate = options.frame_rate.or(subtitles.frame_rate);
     subtitles.start_timecode = options.start_timecode.or(subtitles.start_timecode);
     Ok(Document::Subtitles(subtitles))

@@ -19,7 +19,8 @@ pub struct Text {
 impl Text {
     /// Subtitles in any format, a Transcript, or text with one sentence a line, with or without breaks.
     pub fn read(bytes: &[u8], hint: Option<Format>) -> Result<Self> {
-        let options = ReadOptions { format: hint.or(Some(Format::Tagged)), ..ReadOptions::default() };
+        let options =
+            ReadOptions { format: hint.or(Format::sniff(bytes)).or(Some(Format::Tagged)), ..ReadOptions::default() };
         if formats::identify(bytes, &options)? == Format::Tagged {
             return Ok(Self::of_sentences(&encoding::decode(bytes)?));
         }

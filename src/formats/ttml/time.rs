@@ -14,6 +14,7 @@ pub struct Clock {
     /// Times are timecodes, not lengths of time.
     is_smpte: bool,
     drop_frame: bool,
+    /// The timecode of the first picture, where times are timecodes.
     pub start: Option<Timecode>,
 }
 
@@ -67,7 +68,7 @@ impl Clock {
             ticks_a_second: parameter("tickRate")?.map_or(default_ticks, f64::from),
             is_smpte,
             drop_frame,
-            start: options.start_timecode.or(start).map(|start| Timecode { drop_frame, ..start }),
+            start: options.start_timecode.filter(|_| is_smpte).or(start).map(|start| Timecode { drop_frame, ..start }),
         })
     }
 
@@ -77,7 +78,7 @@ impl Clock {
 
     /// What to take from the document's times so that the programme starts at zero.
     pub fn origin(&self) -> Duration {
-        self.rate.duration_of(self.start.filter(|_| self.is_smpte).map_or(0, |start| start.frame_number(self.rate)))
+        self.rate.duration_of(self.start.map_or(0, |start| start.frame_number(self.rate)))
     }
 
     pub fn parse(&self, text: &str) -> Result<Duration> {
