@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Config;
+use super::genre::toml_files;
 use crate::error::{Context, Error, Result};
 use crate::text::encoding;
 use crate::timeline::Duration;
@@ -112,7 +113,7 @@ impl Profile {
 
     /// Whether a command line's `--profile` means a file rather than a name.
     pub fn is_path(value: &str) -> bool {
-        value.contains(std::path::is_separator) || is_toml(Path::new(value))
+        value.contains(std::path::is_separator) || value.to_ascii_lowercase().ends_with(".toml")
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -174,21 +175,8 @@ fn built_in(name: &str) -> Option<&'static str> {
     BUILT_IN.iter().find(|profile| profile.0 == name).map(|profile| profile.1)
 }
 
-fn is_toml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-}
-
 fn operators_own(config: &Config) -> Result<BTreeMap<String, PathBuf>> {
-    let mut found = BTreeMap::new();
-    let Some(folder) = &config.profiles_dir else { return Ok(found) };
-    for entry in folder.read_dir().context(format_args!("profiles_dir: {}", folder.display()))? {
-        let path = entry?.path();
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        if is_toml(&path) && !name.starts_with('.') {
-            found.insert(name, path);
-        }
-    }
-    Ok(found)
+    toml_files(config.profiles_dir.as_deref()).context("profiles_dir")
 }
 
 #[cfg(test)]
