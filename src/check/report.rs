@@ -169,7 +169,7 @@ impl<'a> Checker<'a> {
             let (left, right) = (before.rsplit(' ').next().unwrap_or(before), after.split(' ').next().unwrap_or(after));
             // A dash opens another speaker's turn.
             if let Some(bond) = language.bond(left, right).filter(|_| !right.starts_with(['-', '–', '—'])) {
-                find(Rule::UnitOfSense, format!("the break in \"{left} / {right}\" parts {bond}"));
+                find(Rule::UnitOfSense, format!("the break in \"{left} / {right}\" separates {bond}"));
             }
         }
     }

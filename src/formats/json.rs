@@ -24,8 +24,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document> {
         ))),
         Outline { cues: Some(_), .. } => {
             let mut subtitles: Subtitles = parse(&text)?;
-            super::check_count(subtitles.cues.len())?;
             for (cue, number) in subtitles.cues.iter_mut().zip(1..) {
+                super::check_limits(cue, number)?;
                 if cue.id.is_empty() {
                     cue.id = format!("c{number}");
                 }

@@ -1,7 +1,7 @@
 //! The one shape of a cue's text, on the way in and on the way out: single spaces, no empty line,
 //! no control character, and no two spans in a row that look the same.
 
-use super::MAX_TIME;
+use super::{MAX_LINES, MAX_TIME};
 use crate::error::{Error, Result};
 use crate::text::words;
 use crate::timeline::{Colour, Cue, Line, Span, Subtitles, Time};
@@ -30,17 +30,21 @@ pub struct LineBuilder {
 impl LineBuilder {
     pub fn push(&mut self, text: &str, look: Look) {
         let mut from = 0;
-        for (at, separator) in text.match_indices(|c| is_space(c) || is_unprintable(c)) {
-            self.push_word(&text[from..at], look, text.len() - from);
+        for (at, separator) in text.match_indices(|c| !matches!(c, '!'..='~') && (is_space(c) || is_unprintable(c))) {
+            // Most spaces already stand alone between two words.
+            if separator == " " && at > from && text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_graphic) {
+                continue;
+            }
+            self.push_word(&text[from..at], look);
             from = at + separator.len();
             if separator.starts_with(is_space) && !self.spans.is_empty() {
                 self.space.get_or_insert(look);
             }
         }
-        self.push_word(&text[from..], look, 0);
+        self.push_word(&text[from..], look);
     }
 
-    fn push_word(&mut self, word: &str, look: Look, capacity: usize) {
+    fn push_word(&mut self, word: &str, look: Look) {
         if word.is_empty() {
             return;
         }
@@ -49,7 +53,7 @@ impl LineBuilder {
         match self.spans.last_mut() {
             Some(last) if Look::of(last) == look => last.text.extend([space.map_or("", |_| " "), word]),
             last => {
-                let mut text = String::with_capacity(capacity.min(80));
+                let mut text = String::with_capacity(word.len());
                 match (space, last) {
                     (Some(space), _) if space == look => text.push(' '),
                     (Some(_), Some(last)) => last.text.push(' '),
@@ -65,7 +69,8 @@ impl LineBuilder {
     pub fn new_line(&mut self) {
         let spans = std::mem::take(&mut self.spans);
         self.space = None;
-        if spans.iter().any(|span| !span.text.trim().is_empty()) {
+        // One line too many is enough to get the cue refused.
+        if self.lines.len() <= MAX_LINES && spans.iter().any(|span| !span.text.trim().is_empty()) {
             self.lines.push(Line { spans });
         }
     }
@@ -101,6 +106,7 @@ pub fn cues_to_write(subtitles: &Subtitles) -> Result<Vec<Cue>> {
             () if start < Time::ZERO => "starts before the programme",
             () if end < start => "ends before it starts",
             () if end >= MAX_TIME => "ends after 1,000 hours",
+            () if lines.len() > MAX_LINES => "has over 100 lines",
             () => {
                 cues.push(Cue { start, end, position, lines: tidy(lines), ..Cue::default() });
                 continue;

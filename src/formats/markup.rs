@@ -29,7 +29,7 @@ fn time(text: &str) -> Option<Time> {
     let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+')).map(i64::from);
     let (clock, fraction) = text.split_once([',', '.']).unwrap_or((text, "0"));
     let mut fields = clock.rsplitn(3, ':');
-    let mut sixtieth = || number(fields.next()?).filter(|&field| field < 60);
+    let mut sixtieth = || number(fields.next().filter(|field| field.len() <= 2)?).filter(|&field| field < 60);
     let seconds = sixtieth()? + 60 * sixtieth()? + 3600 * fields.next().map_or(Some(0), number)?;
     let micros = number(fraction)? * 1_000_000 / 10_i64.checked_pow(fraction.len() as u32)?;
     Some(Time::from_micros(seconds.checked_mul(1_000_000)?.checked_add(micros)?)).filter(|&time| time < MAX_TIME)

@@ -27,6 +27,7 @@ use crate::timeline::{Cue, FrameRate, Subtitles, Time, Timecode, Transcript};
 
 /// Twelve hours at one word a cue make about 150,000.
 const MAX_CUES: usize = 500_000;
+const MAX_LINES: usize = 100;
 const MAX_TIME: Time = Time::from_millis(1000 * 3_600_000);
 /// How much of a file [`Format::sniff`] looks at.
 pub const SNIFF_BYTES: usize = 16 << 10;
@@ -200,9 +201,10 @@ impl Found {
     /// Keeps a cue, unless it shows nothing.
     fn push(&mut self, cue: Cue) -> Result<()> {
         if !cue.lines.is_empty() {
+            check_limits(&cue, self.0.len() + 1)?;
             self.0.push(cue);
         }
-        check_count(self.0.len())
+        Ok(())
     }
 
     /// For formats timed by timecode. One cue before the programme is usual: it holds the title and is not aired.
@@ -233,8 +235,12 @@ impl Found {
     }
 }
 
-fn check_count(cues: usize) -> Result<()> {
-    if cues > MAX_CUES {
+/// `number` counts the cue among the file's.
+fn check_limits(cue: &Cue, number: usize) -> Result<()> {
+    if cue.lines.len() > MAX_LINES {
+        return Err(Error::over_limit(format_args!("the cue at {} is over the limit of {MAX_LINES} lines", cue.start)));
+    }
+    if number > MAX_CUES {
         return Err(Error::over_limit(format_args!("the file is over the limit of {MAX_CUES} cues")));
     }
     Ok(())

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::error::{Context, Result};
 
-/// Writes a file whole or not at all: what was there stays until the new content is on disk.
+/// Writes a file whole or not at all: what was there stays until the new content is all written.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).context(path.display())
 }
@@ -28,7 +28,6 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.write_all(bytes)?;
-    file.as_file().sync_data()?;
     file.persist(path)?;
     Ok(())
 }

@@ -10,10 +10,10 @@ use crate::text::align::{self, Edit};
 /// Systems that answer line for line come to about 1.02; a slip of one line, to far more.
 const PAIRED_EDITS: f64 = 1.15;
 
-/// For each place in `from`, before a word or at the end, the places in `to` that answer to it equally well.
-fn places(from: &[Token], to: &[Token]) -> Vec<RangeInclusive<usize>> {
-    let (mut places, mut first, mut last) = (Vec::with_capacity(from.len() + 1), 0, 0);
-    for edit in align::align(from, to) {
+/// For each place in the first text, before a word or at the end, the places in the second that answer to it equally well.
+fn places(edits: &[Edit]) -> Vec<RangeInclusive<usize>> {
+    let (mut places, mut first, mut last) = (Vec::with_capacity(edits.len() + 1), 0, 0);
+    for edit in edits {
         if !matches!(edit, Edit::Insert(_)) {
             places.push(first..=last);
         }
@@ -37,14 +37,15 @@ fn choose(places: &RangeInclusive<usize>, words: &[Token], vocabulary: &Vocabula
 /// `text` cut where the reference's sentences end. `None` if its own sentences already pair up with them.
 pub fn realign(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Option<Vec<Sentence>> {
     let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Form::Key));
-    let (all_own, all_wanted) = (own.concat(), wanted.concat());
+    let edits = align::align(&wanted.concat(), &own.concat());
     if own.len() == wanted.len() {
         let one_by_one: usize = own.iter().zip(&wanted).map(|(own, wanted)| align::distance(own, wanted)).sum();
-        if one_by_one == 0 || one_by_one as f64 <= PAIRED_EDITS * align::distance(&all_own, &all_wanted) as f64 {
+        let at_once = edits.iter().filter(|edit| !matches!(edit, Edit::Match(..))).count();
+        if one_by_one as f64 <= PAIRED_EDITS * at_once as f64 {
             return None;
         }
     }
-    let (places, tokens) = (places(&all_wanted, &all_own), text.concat());
+    let (places, tokens) = (places(&edits), text.concat());
     // A break stays with the word before it.
     let starts: Vec<usize> = (0..tokens.len()).filter(|&at| !tokens[at].is_break()).chain([tokens.len()]).collect();
     let (words, mut passed, mut from) = (words(&tokens), 0, 0);
@@ -62,7 +63,7 @@ pub fn project(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabular
     let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Form::Key));
     let mut breaks = Vec::new();
     for (index, sentence) in text.iter().enumerate() {
-        let (places, words) = (places(&own[index], &wanted[index]), words(&reference[index]));
+        let (places, words) = (places(&align::align(&own[index], &wanted[index])), words(&reference[index]));
         let (offset, mut passed) = (breaks.len(), 0);
         breaks.resize(offset + words.len(), None);
         for &token in sentence {

@@ -130,6 +130,9 @@ impl Profile {
     fn parse(name: &str, text: &str) -> Result<Self> {
         let table = |text: &str| text.parse::<toml::Table>().map_err(Error::invalid);
         let mut own = table(text)?;
+        if own.is_empty() {
+            return Err(Error::invalid("the profile sets no key"));
+        }
         let mut keys = table(BUILT_IN[0].1)?;
         if let Some(base) = own.remove("based_on") {
             let unknown = || Error::invalid(format_args!("based_on: {base} is not a built-in profile"));
@@ -196,6 +199,7 @@ mod tests {
     fn a_bad_key_or_value_is_named() {
         for (text, named) in [
             ("line_widht = 30", "line_widht"),
+            ("", "no key"),
             ("min_gap = 4", "min_gap"),
             ("line_width = 0", "line_width"),
             ("min_duration = '20 s'", "max_duration"),

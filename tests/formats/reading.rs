@@ -123,6 +123,11 @@ fn ttml_styles_regions_and_times_are_inherited() {
 }
 
 #[test]
+fn a_paragraph_that_ends_before_it_begins_is_kept_for_check_to_report() {
+    assert_eq!(cues(&ttml("", "", "<p begin='5s' end='4s'><span>a</span></p>")), ["5-4 a"]);
+}
+
+#[test]
 fn ttml_in_the_encoding_that_it_declares_is_read() {
     let file = format!("<?xml version='1.0' encoding='ISO-8859-15'?>{}", ttml("", "", "<p end='1s'>œ €</p>"));
     assert_eq!(outline(&read(encoding_rs::ISO_8859_15.encode(&file).0).unwrap()), ["0-1 œ €"]);
@@ -144,6 +149,8 @@ fn what_is_not_supported_or_past_a_limit_is_named() {
         (ttml("", looped, "<p style='a'>a</p>"), OverLimit, "loop"),
         (body(&format!("<p>{timed}</p>")), OverLimit, "timed spans"),
         (body("<p begin='soon'>a</p>"), Invalid, "line 3: \"soon\" is not a time"),
+        (body("<p>a <i>b</i></p>"), Invalid, "line 3: text must stand in a `p`"),
+        (format!("00:01 --> 00:02\n{}", "a\n".repeat(101)), OverLimit, "100 lines"),
         (body("<p>a & b</p>"), Invalid, "line 3: malformed XML"),
         (body("<p>a</p>").replace("</body></tt>", ""), Invalid, "ends before"),
         (r#"{"version": 2, "cues": 7}"#.into(), Unsupported, "version 2"),

@@ -165,6 +165,10 @@ fn coloured_words(line: &Line) -> Vec<(String, Colour)> {
 }
 
 fn encode(word: &str, table: Option<&'static Encoding>, out: &mut Vec<u8>) -> Result<()> {
+    if word.is_ascii() {
+        out.extend(word.bytes());
+        return Ok(());
+    }
     let mut encode = |c: char| match table {
         None => charset::encode(c, out),
         Some(table) => charset::encode_in(table, c, out),

@@ -87,7 +87,12 @@ impl<'a> Finder<'a> {
         self.last_change = times.iter().copied().filter(|&time| time < NEVER).fold(self.last_change, Time::max);
         let first = self.found.0.len();
         for &[start, end] in times.array_windows() {
-            let mut layout = Layout { at: start, region, builder: LineBuilder::default(), steps: 0 };
+            let mut layout = Layout {
+                at: Some(start).filter(|_| !paragraph.is_reversed),
+                region,
+                builder: LineBuilder::default(),
+                steps: 0,
+            };
             let inherited = around().try_fold(self.document.initial, |style, element| layout.enter(element, style));
             if let Some(inherited) = inherited {
                 let is_inside = region.is_none() || parents.iter().any(|parent| parent.region.is_some());
@@ -123,7 +128,8 @@ fn visit(element: &Content, action: &mut impl FnMut(&Content)) {
 
 /// A paragraph's text in one region at one time.
 struct Layout {
-    at: Time,
+    /// `None` shows all the text, whatever its times.
+    at: Option<Time>,
     region: Option<usize>,
     builder: LineBuilder,
     steps: usize,
@@ -133,8 +139,8 @@ impl Layout {
     /// The style inside an element, if it is shown.
     fn enter(&mut self, element: &Content, inherited: Style) -> Option<Style> {
         self.steps += STEPS_AN_ELEMENT * (1 + element.changes.len());
-        let is_active = element.active.contains(&self.at) || (element.is_reversed && element.name == "p");
-        let changes = element.changes.iter().filter(|change| change.0.contains(&self.at));
+        let is_active = self.at.is_none_or(|at| element.active.contains(&at));
+        let changes = element.changes.iter().filter(|change| self.at.is_some_and(|at| change.0.contains(&at)));
         let style = changes.fold(element.style, |style, change| change.1.over(style));
         let is_here = element.region.is_none() || element.region == self.region;
         (is_active && is_here && style.displayed != Some(false)).then(|| style.over(inherited))

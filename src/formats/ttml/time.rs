@@ -34,18 +34,12 @@ impl Clock {
                 Some(FrameRate::new(parameter("frameRate")?.unwrap_or(30).saturating_mul(part(above)?), part(below)?)?)
             }
         };
-        let has_frame_from = |least| {
-            let passes = |time: &str| {
-                time.split(':').nth(3).and_then(|frames| decimal(frames.split('.').next()?)) >= Some(least)
-            };
-            root.find(&|element| ["begin", "end", "dur"].iter().any(|name| element.attribute(name).is_some_and(passes)))
-                .is_some()
-        };
+        let highest_frame = highest_frame(root);
         // TTML's default is 30, but France TV counts 25 without saying so.
         let is_french = root.attribute("lang").is_some_and(|language| language.to_ascii_lowercase().starts_with("fr"));
         let rate = match declared.or(options.frame_rate) {
             Some(rate) => rate,
-            None => FrameRate::new(if is_french && !has_frame_from(25.0) { 25 } else { 30 }, 1)?,
+            None => FrameRate::new(if is_french && highest_frame < Some(25) { 25 } else { 30 }, 1)?,
         };
         let unsupported = |what: &str| Err(Error::unsupported(format_args!("{what} is not supported")));
         let (is_smpte, drop_frame) = match (root.attribute("timeBase"), root.attribute("dropMode")) {
@@ -63,7 +57,7 @@ impl Clock {
         let default_ticks = declared.map_or(1.0, |rate| frames_a_second(rate) * sub_frames);
         Ok(Self {
             rate,
-            has_frames: declared.is_some() || has_frame_from(0.0),
+            has_frames: declared.is_some() || highest_frame.is_some(),
             sub_frames,
             ticks_a_second: parameter("tickRate")?.map_or(default_ticks, f64::from),
             is_smpte,
@@ -123,6 +117,16 @@ impl Clock {
         };
         Some(decimal(count)? * unit)
     }
+}
+
+/// The highest frame number in the times of an element and of those below it.
+fn highest_frame(element: &Element) -> Option<u32> {
+    let frame = |time: &str| {
+        let (clock, frames) = time.rsplit_once([':', ';']).filter(|(clock, _)| clock.len() > "hh:mm".len())?;
+        frames.split('.').next()?.parse().ok().filter(|_| clock.matches(':').count() == 2)
+    };
+    let own = ["begin", "end", "dur"].into_iter().filter_map(|name| frame(element.attribute(name)?));
+    own.chain(element.elements().filter_map(highest_frame)).max()
 }
 
 fn frames_a_second(rate: FrameRate) -> f64 {

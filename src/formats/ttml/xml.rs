@@ -32,7 +32,7 @@ pub const START_OF_PROGRAMME: &str = "documentStartOfProgramme";
 
 #[derive(Default)]
 pub struct Element<'a> {
-    /// Empty for an element that is not TTML's.
+    /// `metadata` for any element of another namespace, and empty for an unknown one in TTML's.
     pub name: &'static str,
     offset: usize,
     attributes: Vec<(&'static str, String)>,
@@ -120,9 +120,15 @@ pub fn parse(source: &str) -> Result<Element<'_>> {
             Event::Eof => break,
             _ => continue,
         };
-        let parent = open.last_mut().expect("the document stays open");
-        if matches!(node, Node::Element(_)) || matches!(parent.name, "p" | "span" | START_OF_PROGRAMME) {
-            parent.children.push(node);
+        let is_in = |name| open.iter().any(|element| element.name == name);
+        match (&node, open[open.len() - 1].name) {
+            (Node::Element(_), _) | (_, "p" | "span" | START_OF_PROGRAMME) => {
+                open.last_mut().expect("the document stays open").children.push(node);
+            }
+            (Node::Text(text), _) if !text.trim().is_empty() && is_in("body") && !is_in("metadata") => {
+                return Err(here(Error::invalid("text must stand in a `p` or a `span`")));
+            }
+            _ => {}
         }
     }
     let mut roots = open.remove(0).children.into_iter();
@@ -144,10 +150,13 @@ fn element<'a>(start: &BytesStart, resolver: &NamespaceResolver, offset: usize) 
     };
     let images = || Error::unsupported("images are not supported: only subtitles that are text");
     let (namespace, name) = resolver.resolve_element(start.name());
-    let name = match (name.into_inner(), is_ttml(namespace)) {
-        ("image", true) => return Err(images()),
-        (START_OF_PROGRAMME, _) => START_OF_PROGRAMME,
-        (name, is_ttml) => ELEMENTS.into_iter().find(|&known| is_ttml && known == name).unwrap_or_default(),
+    let is_aside =
+        matches!(namespace, ResolveResult::Bound(namespace) if namespace.0.contains('#')) || !is_ttml(namespace);
+    let name = match name.into_inner() {
+        START_OF_PROGRAMME => START_OF_PROGRAMME,
+        _ if is_aside => "metadata",
+        "image" => return Err(images()),
+        name => ELEMENTS.into_iter().find(|&known| known == name).unwrap_or_default(),
     };
     let mut attributes = Vec::new();
     for (attribute, count) in start.attributes().zip(1..) {

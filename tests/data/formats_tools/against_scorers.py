@@ -33,7 +33,7 @@ def text_scores(hypothesis, reference):
         return [spell(line) for line in hypothesis], [spell(line) for line in reference]
 
     one_token = {"<eol>": "µ", "<eob>": "§"}
-    plain, tagged, masked = both(str, {}), both(str, one_token), both(lambda _: "x", one_token)
+    plain, tagged, masked = (both(str, {}), both(str, one_token), both(lambda _: "x", one_token))
     lax = both(lambda word: re.sub(r"[\W_]", " ", word.lower()), {})
     return {
         "bleu_nb": sacrebleu.corpus_bleu(plain[0], [plain[1]]).score,
@@ -63,7 +63,9 @@ def break_scores(hypothesis, reference):
 
 def broken_again(line, rng, rate):
     words = [word for word in line.split() if word not in TAGS]
-    return " ".join([w + (f" {rng.choice(TAGS)}" if rng.random() < rate else "") for w in words[:-1]] + [words[-1], "<eob>"])
+    return " ".join(
+        [w + (f" {rng.choice(TAGS)}" if rng.random() < rate else "") for w in words[:-1]] + [words[-1], "<eob>"]
+    )
 
 
 def damaged(cues, rng, shift):
@@ -84,29 +86,45 @@ def comparisons(folder):
     lines = {path.stem: path.read_text().splitlines() for path in (DATA / "metrics").glob("*.tagged")}
     long = {name: [" ".join(text[at : at + 5]) for at in range(0, 40, 5)] for name, text in lines.items()}
     odd = ["1.000,5 km, a.b..c 3-4 (x) R&amp;D l'eau... <eob>", "<eol> a <eol> <eob> b", "", "5. .5 a,1 --x/y <eob>"]
-    pairs = [(lines["e2e_pt"][:60], lines["nmt"][:60]), (long["nmt"], long["cascade"]), (odd, [f"{line} z" for line in odd])]
+    pairs = [
+        (lines["e2e_pt"][:60], lines["nmt"][:60]),
+        (long["nmt"], long["cascade"]),
+        (odd, [f"{line} z" for line in odd]),
+    ]
     rebroken = [([broken_again(line, rng, rate) for line in lines["nmt"]], lines["nmt"]) for rate in (0.1, 0.3, 0.8)]
     for scorer, cases in ((text_scores, pairs), (break_scores, rebroken + [pair[::-1] for pair in rebroken])):
         for hypothesis, reference in cases:
             (folder / "h.tagged").write_text("\n".join(hypothesis))
             (folder / "r.tagged").write_text("\n".join(reference))
-            yield score(folder / "h.tagged", folder / "r.tagged"), scorer(hypothesis, reference)
+            yield (score(folder / "h.tagged", folder / "r.tagged"), scorer(hypothesis, reference))
 
     source = DATA / "subtitles/evaluation-only/matignon/1MHphyCtLLE.vtt"
     subprocess.run([CARTOUCHE, "convert", source, "-o", folder / "all.json"], check=True)
     cues = json.loads((folder / "all.json").read_text())["cues"]
     for count, shift in ((400, 0), (400, 0.1), (12, 0.7), (60, 1.3)):
         for name, content in (("h", damaged(cues[:count], rng, shift)), ("r", cues[:count])):
-            plain = [{**cue, "lines": [{"spans": [{"text": "".join(s["text"] for s in line["spans"])}]} for line in cue["lines"]]} for cue in content]
+            plain = [
+                {
+                    **cue,
+                    "lines": [
+                        {"spans": [{"text": "".join(s["text"] for s in line["spans"])}]} for line in cue["lines"]
+                    ],
+                }
+                for cue in content
+            ]
             (folder / "in.json").write_text(json.dumps({"cues": plain}))
             subprocess.run([CARTOUCHE, "convert", folder / "in.json", "-o", folder / f"{name}.srt"], check=True)
         read = [read_input_file(f"{folder}/{name}.srt", file_format="SRT") for name in "hr"]
-        yield score(folder / "h.srt", folder / "r.srt"), {"suber": calculate_SubER(*read)}
+        yield (score(folder / "h.srt", folder / "r.srt"), {"suber": calculate_SubER(*read)})
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        figures = [(name, ours[name], float(value)) for ours, theirs in comparisons(Path(scratch)) for name, value in theirs.items()]
+        figures = [
+            (name, ours[name], float(value))
+            for ours, theirs in comparisons(Path(scratch))
+            for name, value in theirs.items()
+        ]
     # subtitle-edit-rate rounds to three decimals.
     faults = [figure for figure in figures if abs(figure[1] - figure[2]) > (0.0006 if figure[0] == "suber" else 1e-6)]
     print(f"{len(figures) - len(faults)} of {len(figures)} figures match the outside scorers")

@@ -34,7 +34,7 @@ SPACES_KEPT = ["0062-002_modified", "0074-001", "0077-001", "0077-002", "0086-00
 SPACES_KEPT += [f"0091-00{number}" for number in range(1, 10)]
 OVERLAPS_KEPT = ["contained_tti", "overlapping_tti", "two_contained_tti"]
 DIFFERENT = {f"requirement-{name}.stl" for name in SPACES_KEPT} | {f"{name}.stl" for name in OVERLAPS_KEPT}
-DIFFERENT.add("referential_styling.ttml")
+DIFFERENT |= {"referential_styling.ttml", "Color007.ttml"}
 # None is valid WebVTT.
 MALFORMED = ["bad-signature", "arrows", "nulls", "timings-60", "timings-eof", "timings-garbage"]
 REFUSED = {f"{name}.vtt" for name in [*MALFORMED, "timings-too-long", "timings-too-short"]}
@@ -63,7 +63,7 @@ def letters(element):
     elif isinstance(element, model.Text):
         span = element.parent()
         lit = tuple(channel >= 128 for channel in span.get_style(StyleProperties.Color).components[:3])
-        look = lit, span.get_style(StyleProperties.FontStyle) is not FontStyleType.normal
+        look = (lit, span.get_style(StyleProperties.FontStyle) is not FontStyleType.normal)
         yield from ((c, look) for c in element.get_text())
     else:
         for child in element:
@@ -177,7 +177,9 @@ def awkward_subtitles(rate):
 def writing(folder):
     schema = etree.XMLSchema(etree.parse(DATA / "formats/ebu-tt-d-xsd/ebutt_d.xsd"))
     sources = [DATA / "formats/france2-excerpt.ttml", DATA / "formats/french-sample.stl"]
-    for name, content in [("empty", {"cues": []})] + [(r[:2], awkward_subtitles(r)) for r in ("25", "24", "30000/1001")]:
+    for name, content in [("empty", {"cues": []})] + [
+        (r[:2], awkward_subtitles(r)) for r in ("25", "24", "30000/1001")
+    ]:
         sources.append(folder / f"{name}.json")
         sources[-1].write_text(json.dumps(content))
     for source in sources:
