@@ -69,8 +69,7 @@ fn main() {
         let copies = vec![memory; COLD_BYTES / bytes];
         time("cross-attention", 4 * FRAMES * WIDTH, bytes, |run| {
             let memory = &copies[run % copies.len()];
-            let lookup =
-                Lookup { queries: &input[..WIDTH], memory, frames: FRAMES, audible: 0..FRAMES, watched_heads: &[] };
+            let lookup = Lookup { queries: &input[..WIDTH], memory, frames: FRAMES, watched_heads: &[] };
             kernels.cross_attention(&lookup, &mut output[..WIDTH], &mut []);
         });
     }

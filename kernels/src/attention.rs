@@ -4,7 +4,6 @@
 //! so one sharp peak costs the other blocks no precision.
 
 use std::f32::consts::LOG2_E;
-use std::ops::Range;
 
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
@@ -16,7 +15,7 @@ use crate::tile::{self, COLUMNS, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECT
 
 const BLOCK_PANELS: usize = 4;
 const BLOCK_FRAMES: usize = BLOCK_PANELS * COLUMNS;
-/// The score of a frame that must get no weight. Finite, so that arithmetic on it stays a number.
+/// The score of a place past the last frame. Finite, so that arithmetic on it stays a number.
 const MASKED: f32 = -1e20;
 
 /// One token's look at a packed memory.
@@ -25,8 +24,6 @@ pub struct Lookup<'a> {
     pub queries: &'a [f32],
     pub memory: &'a [i32],
     pub frames: usize,
-    /// The frames that may get weight. If there are none, the output is zero.
-    pub audible: Range<usize>,
     pub watched_heads: &'a [usize],
 }
 
@@ -47,7 +44,7 @@ pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f3
                 memory::pack_head(simd, &keys, &memory::gather(simd, input, 2 * heads + head, 3 * heads), packed);
                 let packed = Head::new(packed, frames);
                 for (t, queries) in memory::gather(simd, input, head, 3 * heads).chunks(TILE_ROWS).enumerate() {
-                    let results = attend::<S, TILE_ROWS>(simd, &packed, queries, 0..frames, None);
+                    let results = attend::<S, TILE_ROWS>(simd, &packed, queries, frames, None);
                     for (r, result) in results.iter().enumerate().take(queries.len()) {
                         // SAFETY: each task has its own head's columns.
                         unsafe { output.write(((t * TILE_ROWS + r) * heads + head) * HEAD_SIZE, result.as_flattened()) }
@@ -59,15 +56,10 @@ pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f3
 }
 
 pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probabilities: &mut [f32]) {
-    let Lookup { frames, ref audible, watched_heads, .. } = *lookup;
+    let Lookup { frames, watched_heads, .. } = *lookup;
     let queries: &[FloatRow] = cast_slice(lookup.queries);
     assert_eq!((lookup.memory.len(), output.len()), (memory_len(queries.len(), frames), lookup.queries.len()));
     assert_eq!(probabilities.len(), watched_heads.len() * frames);
-    assert!(audible.end <= frames);
-    probabilities.fill(0.0);
-    if audible.is_empty() {
-        return output.fill(0.0);
-    }
     let mut rows: Vec<Option<&mut [f32]>> = queries.iter().map(|_| None).collect();
     for (&head, row) in watched_heads.iter().zip(probabilities.chunks_mut(frames)) {
         rows[head] = Some(row);
@@ -76,7 +68,7 @@ pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probab
     heads.zip(cast_slice_mut::<_, FloatRow>(output)).zip(rows).for_each(|(((memory, query), output), row)| {
         [*output] = simd.enable(
             #[inline(always)]
-            || attend::<S, 1>(simd, &Head::new(memory, frames), &[*query], audible.clone(), row),
+            || attend::<S, 1>(simd, &Head::new(memory, frames), &[*query], frames, row),
         );
     });
 }
@@ -95,7 +87,7 @@ fn attend<S: Simd, const ROWS: usize>(
     simd: S,
     head: &Head,
     queries: &[FloatRow],
-    audible: Range<usize>,
+    frames: usize,
     mut probabilities: Option<&mut [f32]>,
 ) -> [FloatRow; ROWS] {
     let (query_rows, query_steps) = quantise_queries::<S, ROWS>(simd, head, queries);
@@ -105,8 +97,8 @@ fn attend<S: Simd, const ROWS: usize>(
     let mut weights = [[0; ROWS]; BLOCK_PANELS * STEPS];
     let top = (S::MAX_BYTE as f32).log2();
 
-    for first in (audible.start / COLUMNS * COLUMNS..audible.end).step_by(BLOCK_FRAMES) {
-        let panels = &head.keys[first / COLUMNS..audible.end.min(first + BLOCK_FRAMES).div_ceil(COLUMNS)];
+    for (block, panels) in head.keys.chunks(BLOCK_PANELS).enumerate() {
+        let first = block * BLOCK_FRAMES;
         for (p, panel) in panels.iter().enumerate() {
             let products = tile::product(simd, &panel.start, &query_rows, &panel.body, || {});
             for r in 0..ROWS {
@@ -115,14 +107,12 @@ fn attend<S: Simd, const ROWS: usize>(
                 }
             }
         }
-        let heard = audible.start.saturating_sub(first)..BLOCK_FRAMES.min(audible.end - first);
 
         let mut peaks = [0.0; ROWS];
         for r in 0..ROWS {
             let scores = scores[r].as_flattened_mut();
-            if heard.len() < BLOCK_FRAMES {
-                scores.as_flattened_mut()[..heard.start].fill(MASKED);
-                scores.as_flattened_mut()[heard.end..].fill(MASKED);
+            if frames - first < BLOCK_FRAMES {
+                scores.as_flattened_mut()[frames - first..].fill(MASKED);
             }
             let mut peak = [simd.splat(MASKED); VECTORS];
             for (i, scores) in scores.iter().enumerate() {
@@ -166,9 +156,7 @@ fn attend<S: Simd, const ROWS: usize>(
 
     if let Some(probabilities) = probabilities {
         let shift = top - running[0].peak - simd.sum_lanes(running[0].total).log2();
-        for (frame, score) in probabilities.iter_mut().enumerate() {
-            *score = if audible.contains(&frame) { (*score + shift).exp2() } else { 0.0 };
-        }
+        probabilities.iter_mut().for_each(|score| *score = (*score + shift).exp2());
     }
     let mut results = [FloatRow::zeroed(); ROWS];
     for (result, running) in results.iter_mut().zip(&running) {

@@ -60,7 +60,7 @@ impl Kernels {
     /// Quantises and lays out a layer for [`Self::linear`]. Every instruction set reads the result.
     ///
     /// `weights` has a row of `layer.inputs` for each output. The layer computes
-    /// `(input × gain) · weights + bias`: `gain` lets the caller share out each input's scale between the two sides.
+    /// `(input × gain) · weights + bias`.
     pub fn pack_linear(self, layer: Linear, gain: &[f32], weights: &[f32], bias: &[f32]) -> Vec<i32> {
         dispatch!(self, simd => linear::pack(simd, layer, gain, weights, bias))
     }

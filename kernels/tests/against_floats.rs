@@ -109,26 +109,24 @@ proptest! {
     }
 
     #[test]
-    fn cross_attention_weighs_only_the_audible_frames(frames in 1..700usize, heads in 1..4usize, mut rng in any_rng()) {
-        let start = rng.random_range(0..frames);
-        let audible = start..rng.random_range(start..frames) + 1;
+    fn cross_attention_and_its_probabilities_are_close_to_floats(frames in 1..700usize, heads in 1..4usize, mut rng in any_rng()) {
         let watched = rng.random_range(0..heads);
         let (queries, input) = (noise(&mut rng, heads * HEAD_SIZE, 2.0), noise(&mut rng, frames * 2 * heads * HEAD_SIZE, 2.0));
         let rows: Vec<&[f32]> = input.chunks(2 * heads * HEAD_SIZE).collect();
-        let (mut expected, mut expected_probabilities) = (Vec::new(), vec![0.0; frames]);
+        let (mut expected, mut expected_probabilities) = (Vec::new(), Vec::new());
         for head in 0..heads {
-            let memory: Vec<_> = rows[audible.clone()].iter().map(|row| (part(row, head), part(row, heads + head))).collect();
+            let memory: Vec<_> = rows.iter().map(|row| (part(row, head), part(row, heads + head))).collect();
             let (probabilities, output) = attention(part(&queries, head), &memory);
             expected.extend(output);
             if head == watched {
-                expected_probabilities[audible.clone()].copy_from_slice(&probabilities);
+                expected_probabilities = probabilities;
             }
         }
         for kernels in instruction_sets() {
             // A memory is reused from window to window, so what it held must not matter.
             let mut memory = vec![-1; memory_len(heads, frames)];
             kernels.pack_memory(heads, &input, &mut memory);
-            let lookup = Lookup { queries: &queries, memory: &memory, frames, audible: audible.clone(), watched_heads: &[watched] };
+            let lookup = Lookup { queries: &queries, memory: &memory, frames, watched_heads: &[watched] };
             let (mut output, mut probabilities) = (vec![f32::NAN; queries.len()], vec![f32::NAN; frames]);
             kernels.cross_attention(&lookup, &mut output, &mut probabilities);
             prop_assert!(worst_error(&output, &expected) < 0.07, "{kernels:?}");

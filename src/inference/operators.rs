@@ -18,7 +18,7 @@ pub const LINEAR_ADD: &str = "cartouche.LinearAdd";
 pub const SELF_ATTENTION: &str = "cartouche.SelfAttention";
 /// `keys and values [1, frames, 2 × width] → memory [1, words]`.
 pub const PACK_MEMORY: &str = "cartouche.PackMemory";
-/// `(queries [batch, 1, width], memory [batch, words], audible frames [batch, 2]) → ([batch, 1, width],
+/// `(queries [batch, 1, width], memory [batch, words]) → ([batch, 1, width],
 /// probabilities [batch, watched, frames])`, with the attributes `frames` and `watched`, a list of heads.
 pub const CROSS_ATTENTION: &str = "cartouche.CrossAttention";
 
@@ -57,7 +57,7 @@ pub(super) fn domain(kernels: Kernels) -> Result<OperatorDomain> {
         .add(define(LINEAR_ADD, &[Float32, Int32, Float32], &[Float32], linear))?
         .add(define(SELF_ATTENTION, &[Float32], &[Float32], self_attention))?
         .add(define(PACK_MEMORY, &[Float32], &[Int32], pack_memory))?
-        .add(define(CROSS_ATTENTION, &[Float32, Int32, Int32], &[Float32, Float32], cross_attention))
+        .add(define(CROSS_ATTENTION, &[Float32, Int32], &[Float32, Float32], cross_attention))
 }
 
 fn linear<'a>(kernels: Kernels, node: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
@@ -105,16 +105,15 @@ fn cross_attention<'a>(kernels: Kernels, node: &KernelContext<'a>) -> Result<Box
     let watched: Vec<usize> =
         node.get::<Vec<i64>>("watched").unwrap_or_default().iter().map(|&head| head as usize).collect();
     Ok(Box::new(move |run: &ComputeContext| {
-        let (queries, memory, audible) = (input(run, 0)?, input(run, 1)?, input(run, 2)?);
+        let (queries, memory) = (input(run, 0)?, input(run, 1)?);
         let (shape, queries) = queries.try_extract_tensor()?;
         let (batch, width) = (shape[0] as usize, shape[2] as usize);
-        let (memory, audible) = (memory.try_extract_tensor()?.1, audible.try_extract_tensor::<i32>()?.1);
+        let memory = memory.try_extract_tensor()?.1;
         let (mut results, mut probabilities) =
             (output(run, 0, &[batch, 1, width])?, output(run, 1, &[batch, watched.len(), frames])?);
         let (results, probabilities) = (results.try_extract_tensor_mut()?.1, probabilities.try_extract_tensor_mut()?.1);
         for (row, (queries, memory)) in queries.chunks(width).zip(memory.chunks(memory.len() / batch)).enumerate() {
-            let audible = audible[2 * row] as usize..audible[2 * row + 1] as usize;
-            let lookup = Lookup { queries, memory, frames, audible, watched_heads: &watched };
+            let lookup = Lookup { queries, memory, frames, watched_heads: &watched };
             let probabilities = &mut probabilities[row * watched.len() * frames..][..watched.len() * frames];
             kernels.cross_attention(&lookup, &mut results[row * width..][..width], probabilities);
         }

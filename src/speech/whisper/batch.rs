@@ -1,6 +1,5 @@
 //! One thread's encoder and decoder, and what the decoder remembers for each row of its batch.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use ort::session::{IoBinding, RunOptions};
@@ -22,8 +21,6 @@ pub struct Step {
     pub token: Token,
     /// Going back to an earlier position forgets what followed it.
     pub position: usize,
-    /// The encoder's frames that the row may attend to.
-    pub audible: Range<usize>,
 }
 
 /// What a row expects next, and where in the window it is listening.
@@ -80,7 +77,7 @@ impl Batch {
     pub fn decode(&mut self, steps: &[Option<Step>], stop: &Arc<RunOptions>) -> Result<Vec<Prediction>> {
         let rows = steps.len();
         let steps: Vec<Step> = steps.iter().map(|step| step.clone().unwrap_or_default()).collect();
-        if steps.iter().any(|step| step.position >= MAX_TOKENS || step.audible.end > FRAMES) {
+        if steps.iter().any(|step| step.position >= MAX_TOKENS) {
             return Err(Error::internal("a decoder step is out of range"));
         }
         let mut binding = match self.bound.take() {
@@ -91,9 +88,6 @@ impl Batch {
             |value: fn(&Step) -> i32| Tensor::from_array(([rows], steps.iter().map(value).collect::<Vec<_>>()));
         binding.bind_input("tokens", &column(|step| step.token as i32)?)?;
         binding.bind_input("positions", &column(|step| step.position as i32)?)?;
-        let audible: Vec<i32> =
-            steps.iter().flat_map(|step| [step.audible.start as i32, step.audible.end as i32]).collect();
-        binding.bind_input("audible", &Tensor::from_array(([rows, 2], audible))?)?;
 
         let outputs = self.decoder.session.run_binding_with_options(&binding, stop)?;
         let (logits, alignment) =

@@ -27,28 +27,14 @@ impl Dense {
         self.weights.len() / self.bias.len()
     }
 
-    /// Moves the normalisation's shift into the bias, and shares each input's scale between the weights and the
-    /// gain that is returned, so that neither side has channels that dwarf the rest when it is rounded.
-    fn balance(&mut self) -> Vec<f32> {
+    /// Moves the normalisation's shift into the bias, where it is not rounded, and gives each input's scale.
+    fn fold_shift(&mut self) -> Vec<f32> {
         let inputs = self.inputs();
-        let identity = Norm { scale: vec![1.0; inputs], shift: vec![0.0; inputs] };
-        let Norm { scale, shift } = self.norm.as_ref().unwrap_or(&identity);
-        let mut squares = vec![0.0; inputs];
-        for row in self.weights.chunks(inputs) {
-            squares.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * weight);
-        }
-        let alpha: f32 = 0.5;
-        let beta: f32 = 0.5;
-        let gain: Vec<f32> = squares
-            .iter()
-            .zip(scale)
-            .map(|(squares, scale)| (squares.sqrt().powf(alpha) * scale.abs().powf(beta)).max(1e-6))
-            .collect();
-        self.weights.par_chunks_mut(inputs).zip(&mut self.bias).for_each(|(row, bias)| {
+        let Some(Norm { scale, shift }) = &self.norm else { return vec![1.0; inputs] };
+        self.weights.par_chunks(inputs).zip(&mut self.bias).for_each(|(row, bias)| {
             *bias += row.iter().zip(shift).map(|(weight, shift)| weight * shift).sum::<f32>();
-            row.iter_mut().zip(scale).zip(&gain).for_each(|((weight, scale), gain)| *weight *= scale / gain);
         });
-        gain
+        scale.clone()
     }
 
     /// The weights with a row for each input, as ONNX has them.
@@ -87,7 +73,7 @@ impl Layers {
             normalise: dense.norm.is_some(),
             gelu: dense.gelu,
         };
-        let gain = dense.balance();
+        let gain = dense.fold_shift();
         let packed = self.graph.vector(&kernels.pack_linear(layer, &gain, &dense.weights, &dense.bias))?;
         let attributes = [
             Int("outputs", layer.outputs as i64),
@@ -103,7 +89,7 @@ impl Layers {
     fn int8_dense(&mut self, x: &str, mut dense: Dense, residual: Option<&str>) -> Result<String> {
         let mut x = x.to_owned();
         if dense.norm.is_some() {
-            let gain = dense.balance();
+            let gain = dense.fold_shift();
             let gain = self.graph.vector(&gain)?;
             x = self.graph.node("LayerNormalization", &[&x, &gain], &[]);
         }
@@ -167,12 +153,11 @@ impl Layers {
         Ok(())
     }
 
-    /// Attention over the frames in the range `audible`. Also gives the probabilities of the `watched` heads, if any.
+    /// Attention over the encoder's frames. Also gives the probabilities of the `watched` heads, if any.
     pub fn cross_attention(
         &mut self,
         queries: &str,
         layer: usize,
-        audible: &str,
         watched: &[i64],
     ) -> Result<(String, Option<String>)> {
         let graph = &mut self.graph;
@@ -182,7 +167,7 @@ impl Layers {
             let attributes = [Int("frames", FRAMES as i64), Ints("watched", watched)];
             let attributes = &attributes[..1 + usize::from(!watched.is_empty())];
             let [attended, probabilities] =
-                graph.node_with_outputs(operators::CROSS_ATTENTION, &[queries, &memory, audible], attributes);
+                graph.node_with_outputs(operators::CROSS_ATTENTION, &[queries, &memory], attributes);
             return Ok((attended, (!watched.is_empty()).then_some(probabilities)));
         }
         let shape = [Graph::BATCH, self.heads, FRAMES, HEAD_SIZE];
@@ -192,8 +177,6 @@ impl Layers {
         let queries = graph.node("Mul", &[queries, &scale], &[]);
         let queries = graph.reshape(&queries, &[0, -1, 1, HEAD_SIZE as i64])?;
         let scores = graph.node("com.microsoft.FusedMatMul", &[&queries, &keys], &[Int("transB", 1)]);
-        let scores = self.mask(&scores, audible)?;
-        let graph = &mut self.graph;
         let probabilities = graph.node("Softmax", &[&scores], &[]);
         let attended = graph.node("MatMul", &[&probabilities, &values], &[]);
         let attended = graph.reshape(&attended, &[0, 1, -1])?;
@@ -203,19 +186,6 @@ impl Layers {
         let watched = graph.vector(watched)?;
         let probabilities = graph.node("Gather", &[&probabilities, &watched], &[Int("axis", 1)]);
         Ok((attended, Some(graph.reshape(&probabilities, &[0, 0, -1])?)))
-    }
-
-    fn mask(&mut self, scores: &str, audible: &str) -> Result<String> {
-        let bounds = self.graph.reshape(audible, &[0, 1, 1, 2])?;
-        let [start, end] = self.split(&bounds);
-        let graph = &mut self.graph;
-        let frames = graph.vector(&(0..FRAMES as i32).collect::<Vec<_>>())?;
-        let (before, after) =
-            (graph.node("Less", &[&frames, &start], &[]), graph.node("GreaterOrEqual", &[&frames, &end], &[]));
-        let outside = graph.node("Or", &[&before, &after], &[]);
-        let (masked, zero) = (graph.vector(&[-1e20f32])?, graph.vector(&[0f32])?);
-        let mask = graph.node("Where", &[&outside, &masked, &zero], &[]);
-        Ok(graph.node("Add", &[scores, &mask], &[]))
     }
 
     fn split<const N: usize>(&mut self, value: &str) -> [String; N] {

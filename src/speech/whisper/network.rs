@@ -72,7 +72,6 @@ impl Network<'_> {
         let graph = &mut self.layers.graph;
         let tokens = graph.input::<i32>("tokens", &[Graph::BATCH]);
         let positions = graph.input::<i32>("positions", &[Graph::BATCH]);
-        let audible = graph.input::<i32>("audible", &[Graph::BATCH, 2]);
 
         let embeddings = self.checkpoint.tensor("decoder.embed_tokens.weight")?;
         let vocabulary = embeddings.len() / sizes.width;
@@ -97,7 +96,7 @@ impl Network<'_> {
             let heads = self.checkpoint.generation.alignment_heads.iter();
             let watched: Vec<i64> = heads.filter(|head| head.0 == layer).map(|head| head.1 as i64).collect();
             let queries = self.project(&x, &format!("{name}.encoder_attn"), &["q"])?;
-            let (attended, probabilities) = self.layers.cross_attention(&queries, layer, &audible, &watched)?;
+            let (attended, probabilities) = self.layers.cross_attention(&queries, layer, &watched)?;
             alignments.extend(probabilities);
             x = self.add_projected(&x, &attended, &format!("{name}.encoder_attn.out_proj"))?;
             x = self.feed_forward(&x, &name)?;
