@@ -4,15 +4,15 @@
 //! programme ─ media ─► sound ─ speech ─► Transcript ─ caption ─► Subtitles
 //! ```
 
-use std::fs::File;
-use std::io::Read;
+mod written;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::written::script_text;
 use crate::caption::{self, Captioner};
-use crate::error::{Error, Result};
-use crate::formats::{self, Document, Format, ReadOptions};
+use crate::error::Result;
 use crate::media::Programme;
 use crate::models::Cache;
 use crate::progress::{Progress, Stage};
@@ -60,14 +60,16 @@ impl Pipeline {
         progress: &Progress,
     ) -> Result<Transcript> {
         self.versions = ModelVersions::default();
-        if let Some(transcript) = read_text(input, settings)? {
+        if let Some(transcript) = written::transcript(input, settings)? {
             return Ok(transcript);
         }
         let max_duration = Duration::from_seconds(self.config.limits.programme_hours * 3600.0);
         let probed = Programme::probe(input, max_duration, progress)?;
         let recogniser = self.recogniser(settings, progress)?;
-        let programme = probed.choose_sound(settings, recogniser, progress)?;
-        let mut transcript = recogniser.recognise(programme, settings, resume, save, progress)?;
+        let mut settings = settings.clone();
+        settings.options.script = settings.options.script.map(|script| script_text(script.as_bytes())).transpose()?;
+        let programme = probed.choose_sound(&settings, recogniser, progress)?;
+        let mut transcript = recogniser.recognise(programme, &settings, resume, save, progress)?;
         transcript.words = caption::typeset(&transcript.words, &transcript.language);
         self.versions.asr_model = Some(recogniser.version().into());
         Ok(transcript)
@@ -81,7 +83,7 @@ impl Pipeline {
     ) -> Result<Subtitles> {
         let captioner = self.captioner(settings, progress)?;
         progress.report(Stage::Captioning, 0.0);
-        let subtitles = captioner.caption(&with_clock(transcript.clone(), settings), settings, progress)?;
+        let subtitles = captioner.caption(transcript, settings, progress)?;
         self.versions.caption_model = Some(captioner.version());
         Ok(subtitles)
     }
@@ -109,32 +111,4 @@ fn keep<N: PartialEq, M>(slot: &mut Option<(N, M)>, name: N, load: impl FnOnce()
         None => (name, load()?),
     };
     Ok(&mut slot.insert(loaded).1)
-}
-
-/// The words of a Transcript or of a subtitle file. `None` for anything else, which is taken for media.
-fn read_text(input: &Path, settings: &JobSettings) -> Result<Option<Transcript>> {
-    let (mut file, mut bytes) = (File::open(input)?, Vec::new());
-    if (&mut file).take(formats::SNIFF_BYTES as u64).read_to_end(&mut bytes)? == 0 {
-        return Err(Error::invalid("the file is empty"));
-    }
-    let Some(format) = Format::sniff(&bytes).or(Format::from_path(input).ok()) else { return Ok(None) };
-    file.take(crate::text::encoding::MAX_FILE_BYTES as u64).read_to_end(&mut bytes)?;
-    let options = &settings.options;
-    let reading =
-        ReadOptions { format: Some(format), frame_rate: options.frame_rate, start_timecode: options.start_timecode };
-    let mut transcript = match formats::read(&bytes, &reading)? {
-        Document::Transcript(transcript) => transcript,
-        Document::Subtitles(subtitles) => Transcript::new(&subtitles.language, Vec::new()),
-    };
-    if let Some(language) = options.language.as_ref().and(settings.language()) {
-        transcript.language = language.into();
-    }
-    Ok(Some(with_clock(transcript, settings)))
-}
-
-/// The job's frame rate and start timecode win over those that a Transcript was made with.
-fn with_clock(mut transcript: Transcript, settings: &JobSettings) -> Transcript {
-    transcript.frame_rate = settings.options.frame_rate.or(transcript.frame_rate);
-    transcript.start_timecode = settings.options.start_timecode.or(transcript.start_timecode);
-    transcript
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::{Context, Error, Result};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{self, Pipeline};
 use crate::progress::Progress;
 use crate::settings::{Config, JobOptions, JobSettings};
 use crate::text::encoding;
@@ -32,8 +32,9 @@ pub struct Job {
 
 impl Job {
     pub fn settings(&self, config: &Config) -> Result<JobSettings> {
+        let read_script = |path: &Path| pipeline::script_text(&encoding::read_bytes(path)?).context(path.display());
         let vocabulary = self.vocabulary.as_deref().map(encoding::read).transpose()?;
-        let script = self.script.as_deref().map(encoding::read).transpose()?;
+        let script = self.script.as_deref().map(read_script).transpose()?;
         super::job_settings(JobOptions { vocabulary, script, ..self.options.clone() }, config)
     }
 

@@ -31,6 +31,7 @@ impl JobSettings {
                 "language: `{language}` is neither auto nor the code of one of Whisper's languages, such as fr or en"
             )));
         }
+        super::aids::check_aids(&options)?;
         let profile = Profile::load(options.profile.as_deref().unwrap_or(DEFAULT_PROFILE), config)?;
         let genre = Genre::load(options.genre.as_deref(), config)?;
         Ok(Self { options, profile, genre })

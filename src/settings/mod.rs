@@ -1,5 +1,6 @@
 //! Job options, profiles, genres and configuration, each defined once.
 
+mod aids;
 mod config;
 mod genre;
 mod job;
@@ -7,6 +8,7 @@ mod options;
 mod profile;
 mod spoken;
 
+pub use aids::listed_name;
 pub use config::*;
 pub use genre::*;
 pub use job::*;

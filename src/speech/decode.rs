@@ -1,14 +1,13 @@
 //! Asks the decoder for text, for the likelihood of a given text, or for the language.
 
-use std::ops::Range;
-
 use super::whisper::{MAX_TOKENS, Prediction, Seat, Step, Token, Tokens};
 use crate::error::Result;
 
 /// A logit this far under the best adds nothing that a float can hold.
 const NEGLIGIBLE_LOGIT: f32 = 15.0;
 /// Decoding stops once its tail has repeated itself for this many tokens, and at least this many times.
-const LOOP: (usize, usize) = (40, 4);
+const LOOP_TOKENS: usize = 40;
+const LOOP_TIMES: usize = 4;
 
 /// A token of text, with what the decoder made of it.
 #[derive(Clone)]
@@ -22,21 +21,24 @@ pub struct Chosen {
 /// The decoder part of the way through a text.
 pub struct Reader<'a> {
     seat: Seat<'a>,
-    audible: Range<usize>,
     /// What the decoder has read, and holds in its cache.
     read: Vec<Token>,
     opening: Vec<Token>,
 }
 
 impl<'a> Reader<'a> {
-    /// `audible` is in the encoder's frames.
-    pub fn new(seat: Seat<'a>, language: &str, audible: Range<usize>) -> Result<Self> {
-        Ok(Self { seat, audible, read: Vec::new(), opening: seat.whisper().tokens.opening(language)? })
+    pub fn new(seat: Seat<'a>, language: &str) -> Result<Self> {
+        Ok(Self { seat, read: Vec::new(), opening: seat.whisper().tokens.opening(language)? })
     }
 
     /// The most tokens that a text can have.
     pub fn room(&self) -> usize {
         MAX_TOKENS - self.opening.len()
+    }
+
+    /// To be called when another reader has used the seat.
+    pub fn forget(&mut self) {
+        self.read.clear();
     }
 
     /// What the decoder expects after `text`. Only what differs from the last text is read again.
@@ -47,23 +49,21 @@ impl<'a> Reader<'a> {
         loop {
             let position = self.read.len();
             self.read.push(wanted[position]);
-            let prediction =
-                self.seat.step(Step { token: wanted[position], position, audible: self.audible.clone() }).await;
+            let prediction = self.seat.step(Step { token: wanted[position], position }).await;
             if self.read.len() == wanted.len() {
                 return prediction;
             }
         }
     }
 
-    /// The likeliest token at each step, up to and including the one that ends the text.
-    pub async fn greedy(&mut self) -> Vec<Chosen> {
-        let tokens = &self.seat.whisper().tokens;
-        let (mut text, mut chosen) = (Vec::new(), Vec::new());
+    /// Goes on from `chosen` with the likeliest token at each step, up to and including the one that ends the text.
+    /// The first is not one of `avoided`.
+    pub async fn greedy(&mut self, mut chosen: Vec<Chosen>, mut avoided: &[Token]) -> Vec<Chosen> {
+        let (tokens, mut text) = (&self.seat.whisper().tokens, text_of(&chosen));
         while text.last() != Some(&tokens.end) {
             let Prediction { logits, alignment } = self.predict(&text).await;
-            let choices = Choices::new(logits, tokens, text.is_empty());
-            let must_stop = text.len() == self.room()
-                || repetition(&text).is_some_and(|(period, length)| length >= LOOP.0.max(LOOP.1 * period));
+            let choices = Choices::new(logits, tokens, std::mem::take(&mut avoided));
+            let must_stop = text.len() == self.room() || loop_in(&text).is_some();
             let token = if must_stop { tokens.end } else { choices.best };
             text.push(token);
             chosen.push(Chosen { token, log_probability: choices.log_probability(token), attention: alignment });
@@ -71,26 +71,29 @@ impl<'a> Reader<'a> {
         chosen
     }
 
-    /// How the decoder takes each token of `continuation`, after `text`. Together they must fit in [`Self::room`].
-    pub async fn force(&mut self, text: &[Token], continuation: &[Token]) -> Vec<Chosen> {
-        let (mut text, mut chosen) = (text.to_vec(), Vec::new());
+    /// The log probability of `continuation` after `text`. Together they must fit in [`Self::room`].
+    pub async fn likelihood(&mut self, text: &[Token], continuation: &[Token]) -> f32 {
+        let (mut text, mut sum) = (text.to_vec(), 0.0);
         for &token in continuation {
-            let Prediction { logits, alignment } = self.predict(&text).await;
-            let log_probability = Choices::new(logits, &self.seat.whisper().tokens, false).log_probability(token);
-            chosen.push(Chosen { token, log_probability, attention: alignment });
+            let logits = self.predict(&text).await.logits;
+            sum += Choices::new(logits, &self.seat.whisper().tokens, &[]).log_probability(token);
             text.push(token);
         }
-        chosen
+        sum
     }
 }
 
-/// The chance of each language, in the `audible` frames.
-pub async fn languages(seat: Seat<'_>, audible: Range<usize>) -> Vec<(&'static str, f32)> {
+pub fn text_of(chosen: &[Chosen]) -> Vec<Token> {
+    chosen.iter().map(|chosen| chosen.token).collect()
+}
+
+/// The chance of each language, the likeliest first.
+pub async fn languages(seat: Seat<'_>) -> Vec<(&'static str, f32)> {
     let tokens = &seat.whisper().tokens;
     if tokens.languages.is_empty() {
         return vec![("en", 1.0)];
     }
-    let logits = seat.step(Step { token: tokens.start, position: 0, audible }).await.logits;
+    let logits = seat.step(Step { token: tokens.start, position: 0 }).await.logits;
     let logit = |&(_, token): &(&str, Token)| logits[token as usize];
     let best = tokens.languages.iter().map(logit).fold(f32::MIN, f32::max);
     let total: f32 = tokens.languages.iter().map(|language| (logit(language) - best).exp()).sum();
@@ -100,16 +103,12 @@ pub async fn languages(seat: Seat<'_>, audible: Range<usize>) -> Vec<(&'static s
     chances
 }
 
-/// The period and the length of the longest tail of `items` that says the same thing at least twice.
-pub fn repetition<T: PartialEq>(items: &[T]) -> Option<(usize, usize)> {
-    let tail = |period: usize| {
-        period + items.iter().rev().zip(items.iter().rev().skip(period)).take_while(|(a, b)| a == b).count()
-    };
-    (1..=items.len() / 2)
-        .map(|period| (period, tail(period)))
-        .filter(|(period, length)| *length >= 2 * period)
-        .rev()
-        .max_by_key(|(_, length)| *length)
+/// If `text` ends by saying one thing over and over, where the second time starts.
+pub fn loop_in(text: &[Token]) -> Option<usize> {
+    (1..=text.len() / LOOP_TIMES).find_map(|period| {
+        let repeated = text.iter().rev().zip(text.iter().rev().skip(period)).take_while(|(a, b)| a == b).count();
+        (repeated + period >= LOOP_TOKENS.max(LOOP_TIMES * period)).then_some(text.len() - repeated)
+    })
 }
 
 /// The text tokens that may come next, and the one that ends the text.
@@ -120,10 +119,10 @@ struct Choices {
 }
 
 impl Choices {
-    fn new(mut logits: Vec<f32>, tokens: &Tokens, is_first: bool) -> Self {
+    fn new(mut logits: Vec<f32>, tokens: &Tokens, avoided: &[Token]) -> Self {
         logits.truncate(tokens.end as usize + 1);
-        let banned = tokens.suppressed.iter().chain(is_first.then_some(&tokens.end));
-        banned.for_each(|&token| logits[token as usize] = f32::NEG_INFINITY);
+        tokens.suppressed.iter().for_each(|&token| logits[token as usize] = f32::NEG_INFINITY);
+        avoided.iter().for_each(|&token| logits[token as usize] = f32::NEG_INFINITY);
         let top = logits.iter().copied().fold(f32::MIN, f32::max);
         let (mut best, mut total) = (tokens.end, 0.0);
         for (token, &logit) in logits.iter().enumerate().filter(|(_, logit)| **logit > top - NEGLIGIBLE_LOGIT) {

@@ -11,11 +11,12 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use ort::session::RunOptions;
 use rayon::ThreadPool;
 
+use super::aid::Aids;
 use super::decode;
-use super::hear::{Passage, hear};
+use super::hear::{Brief, Passage, hear};
 use super::stitch::Checkpoint;
 use super::voice::{FRAME_SAMPLES, Frame, VoiceModel};
-use super::whisper::{Arithmetic, Batch, FRAMES, Lane, Whisper};
+use super::whisper::{Arithmetic, Batch, Lane, Whisper};
 use super::window::{self, Packer, Window};
 use crate::error::{Error, Result};
 use crate::inference::Runtime;
@@ -26,6 +27,8 @@ use crate::settings::{Config, JobSettings, spoken_language};
 use crate::timeline::{Duration, Time, Transcript};
 
 const CANCEL_POLL: std::time::Duration = std::time::Duration::from_millis(100);
+/// Roughly how much of a window's work is done once it is encoded.
+const ENCODING_PERCENT: i64 = 75;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(60_000);
 
 pub struct Recogniser {
@@ -43,6 +46,8 @@ struct Lanes {
 
 /// What the other threads tell the caller's.
 enum News {
+    /// Where the window that has been encoded ends.
+    Encoded(Time),
     /// A window's number, its words, and where the next one starts.
     Heard(usize, Passage, Time),
     Read(Decoded),
@@ -114,8 +119,8 @@ impl Recogniser {
                 _ => known.unwrap_or("fr"),
             };
             lanes.whisper.tokens.opening(language)?;
-            let stop = &stop;
-            scope.spawn(move || lanes.run(Mutex::new(first), windows, language, stop, reporter));
+            let (stop, brief) = (&stop, Brief { language, aids: Aids::new(&settings.options, language) });
+            scope.spawn(move || lanes.run(Mutex::new(first), windows, &brief, stop, reporter));
 
             let outcome = collect(resume.unwrap_or_else(|| Checkpoint::new(language)), news, &report, save, progress);
             if outcome.is_err() {
@@ -164,7 +169,7 @@ impl Lanes {
         &self,
         first: Mutex<Option<(usize, Window)>>,
         windows: Receiver<(usize, Window)>,
-        language: &'static str,
+        brief: &Brief,
         stop: &Arc<RunOptions>,
         news: Sender<News>,
     ) {
@@ -177,9 +182,11 @@ impl Lanes {
                 let (number, window) =
                     first.or_else(|| if is_idle { windows.recv().ok() } else { windows.try_recv().ok() })?;
                 Some(Box::pin(async move {
-                    let passage = hear(seat, &window.frames, language).await?;
+                    let send = |item| news.send(item).map_err(|_| abandoned());
                     let next = Time::ZERO + duration_of(window.next * FRAME_SAMPLES, SAMPLE_RATE);
-                    news.send(News::Heard(number, passage, next)).map_err(|_| abandoned())
+                    seat.listen(&window::sound(&window.frames))?;
+                    send(News::Encoded(next))?;
+                    send(News::Heard(number, hear(seat, &window.frames, brief).await?, next))
                 }))
             });
             // Sending fails only if the job has already failed for another reason.
@@ -199,7 +206,7 @@ impl Lanes {
                 let answer = answer.take()?;
                 Some(Box::pin(async move {
                     seat.listen(&window::sound(frames))?;
-                    *answer = decode::languages(seat, 0..FRAMES).await;
+                    *answer = decode::languages(seat).await;
                     Ok(())
                 }))
             })?;
@@ -242,9 +249,11 @@ fn collect(
     progress: &Progress,
 ) -> Result<(Checkpoint, Decoded)> {
     let (mut early, mut next_number, mut saved, mut decoded) = (BTreeMap::new(), 0, heard.until, None);
+    let mut encoded = heard.until;
     loop {
         progress.check()?;
         match news.recv_timeout(CANCEL_POLL) {
+            Ok(News::Encoded(until)) => encoded = encoded.max(until),
             Ok(News::Heard(number, passage, next)) => drop(early.insert(number, (passage, next))),
             Ok(News::Read(whole)) => decoded = Some(whole),
             Ok(News::Failed(error)) => return progress.check().and(Err(error)),
@@ -256,8 +265,8 @@ fn collect(
         while let Some((passage, next)) = early.remove(&next_number) {
             heard.append(passage, next);
             next_number += 1;
-            report(heard.until);
         }
+        report(heard.until + (encoded.max(heard.until) - heard.until) * ENCODING_PERCENT / 100);
         if heard.until >= saved + CHECKPOINT_INTERVAL {
             save(&heard);
             saved = heard.until;

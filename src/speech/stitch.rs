@@ -33,7 +33,11 @@ impl Checkpoint {
                 // The earlier window heard what led to the word, and the later one what followed it.
                 let ((before, core, _), (.., after)) =
                     (words::parts(&self.words[overlap + old].text), words::parts(&words[new].text));
-                words[new].text = format!("{before}{core}{after}");
+                let follows_sentence =
+                    self.words[..overlap + old].last().is_some_and(|word| word.text.ends_with(['.', '?', '!']));
+                if !(follows_sentence && words::is_capitalised(&words[new].text)) {
+                    words[new].text = format!("{before}{core}{after}");
+                }
                 words.drain(..new);
                 self.words.truncate(overlap + old);
             }

@@ -2,22 +2,25 @@
 
 use std::ops::Range;
 
-use super::decode::Chosen;
+use super::decode::{self, Chosen};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::whisper::{FRAMES, Token, Tokens, WINDOW_SAMPLES};
 use super::window::{self, Pause};
 use crate::text::words;
 
-pub const ENCODER_FRAME_SAMPLES: usize = WINDOW_SAMPLES / FRAMES;
-const SAMPLES_A_MILLISECOND: usize = crate::media::SAMPLE_RATE / 1000;
+const ENCODER_FRAME_SAMPLES: usize = WINDOW_SAMPLES / FRAMES;
+pub const MILLISECOND: usize = crate::media::SAMPLE_RATE / 1000;
 /// How far a word may reach on each side of the frames that its tokens attend to most.
-const REACH: usize = 500 * SAMPLES_A_MILLISECOND;
+const REACH: usize = 500 * MILLISECOND;
 /// A shorter silence may be the closure of a consonant.
 const PAUSE_FRAMES: usize = frames_in(0.1);
 /// How much voice may lie between a pause and the word boundary that is moved onto it.
-const SNAP: usize = 350 * SAMPLES_A_MILLISECOND;
+const SNAP: usize = 350 * MILLISECOND;
 /// A boundary with punctuation at it counts as this much nearer to a pause.
-const PUNCTUATION_PULL: usize = 150 * SAMPLES_A_MILLISECOND;
+const PUNCTUATION_PULL: usize = 150 * MILLISECOND;
+/// The first word of a sentence that is this far from the second has been left behind.
+const STRANDED: usize = 700 * MILLISECOND;
+const SHORT_WORD: usize = 200 * MILLISECOND;
 
 /// A word as the decoder gave it.
 #[derive(Clone, Debug)]
@@ -28,61 +31,78 @@ pub struct Heard {
     /// In the window's sound.
     pub samples: Range<usize>,
     pub confidence: f32,
+    /// The share of the decoder's attention that was on this part of the sound. An invented word has little.
+    pub grounding: f32,
 }
 
-/// `chosen` ends with the token that ends the text.
-pub fn words(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard> {
-    let encoder_frames = (frames.len() * FRAME_SAMPLES / ENCODER_FRAME_SAMPLES).max(1);
-    let starts = warp(chosen, encoder_frames);
-    let focus = |token: usize| {
-        let own = starts[token]..starts[token + 1].max(starts[token] + 1);
-        own.max_by(|&a, &b| chosen[token].attention[a].total_cmp(&chosen[token].attention[b])).unwrap_or(0)
-            * ENCODER_FRAME_SAMPLES
-    };
-    let text: Vec<Token> = chosen[..chosen.len() - 1].iter().map(|chosen| chosen.token).collect();
-    let mut heard: Vec<Heard> = split(&text, tokens)
-        .into_iter()
-        .map(|(text, range)| {
-            // Punctuation is not spoken: it takes the pause that follows its word.
-            let is_spoken = |&token: &usize| {
-                tokens
-                    .decode(&[chosen[token].token])
-                    .contains(|c: char| c.is_alphanumeric() || "%€$£\u{fffd}".contains(c))
-            };
-            let spoken: Vec<usize> = range.clone().filter(is_spoken).collect();
-            let (first, last) = (*spoken.first().unwrap_or(&range.start), *spoken.last().unwrap_or(&range.start));
-            let start = (starts[first] * ENCODER_FRAME_SAMPLES).max(focus(first).saturating_sub(REACH));
-            let end = (starts[last + 1] * ENCODER_FRAME_SAMPLES).min(focus(last) + REACH);
-            let log_probability: f32 = spoken.iter().map(|&token| chosen[token].log_probability).sum();
-            Heard { text, tokens: range, samples: start..end, confidence: log_probability.exp() }
-        })
-        .collect();
-    for pause in window::pauses(frames).iter().filter(|pause| pause.length >= PAUSE_FRAMES) {
-        snap(&mut heard, pause);
+impl Heard {
+    pub fn ends_sentence(&self) -> bool {
+        words::parts(&self.text).2.contains(['.', '?', '!', '…', '。', '？', '！'])
     }
-    heard
+}
+
+pub fn text_of(heard: &[Heard]) -> String {
+    heard.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// Places each word by attention alone. `chosen` ends with the token that ends the text.
+pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard> {
+    let starts = warp(chosen, (frames.len() * FRAME_SAMPLES / ENCODER_FRAME_SAMPLES).max(1));
+    let focus = |token: usize| {
+        let (own, attention) = (starts[token]..starts[token + 1].max(starts[token] + 1), &chosen[token].attention);
+        own.max_by(|&a, &b| attention[a].total_cmp(&attention[b])).unwrap_or(0) * ENCODER_FRAME_SAMPLES
+    };
+    // Punctuation is not spoken: it takes the pause that follows its word.
+    let is_spoken = |&token: &usize| {
+        tokens.decode(&[chosen[token].token]).contains(|c: char| c.is_alphanumeric() || "%€$£\u{fffd}".contains(c))
+    };
+    let word = |(text, range): (String, Range<usize>)| {
+        let spoken: Vec<usize> = range.clone().filter(is_spoken).collect();
+        let (first, last) = (*spoken.first().unwrap_or(&range.start), *spoken.last().unwrap_or(&range.start));
+        let start = (starts[first] * ENCODER_FRAME_SAMPLES).max(focus(first).saturating_sub(REACH));
+        let end = (starts[last + 1] * ENCODER_FRAME_SAMPLES).min(focus(last) + REACH);
+        let near =
+            start.saturating_sub(REACH) / ENCODER_FRAME_SAMPLES..FRAMES.min((end + REACH) / ENCODER_FRAME_SAMPLES);
+        let grounding =
+            spoken.iter().map(|&token| chosen[token].attention[near.clone()].iter().sum()).fold(0.0, f32::max);
+        let log_probability: f32 = spoken.iter().map(|&token| chosen[token].log_probability).sum();
+        Heard { text, tokens: range, samples: start..end, confidence: log_probability.exp(), grounding }
+    };
+    split(&decode::text_of(&chosen[..chosen.len() - 1]), tokens).into_iter().map(word).collect()
+}
+
+/// Makes placed words agree with the voice.
+pub fn settle(heard: &mut [Heard], frames: &[Frame]) {
+    // When the decoder skips some speech, it chooses the next sentence's first word while still attending to that speech.
+    for index in 0..heard.len().saturating_sub(1) {
+        let opens_sentence =
+            (index == 0 || heard[index - 1].ends_sentence()) && words::parts(&heard[index].text).2.is_empty();
+        let next = heard[index + 1].samples.start;
+        if opens_sentence && heard[index].samples.end + STRANDED < next {
+            heard[index].samples = next - SHORT_WORD..next;
+        }
+    }
+    for pause in window::pauses(frames).iter().filter(|pause| pause.length >= PAUSE_FRAMES) {
+        snap(heard, pause);
+    }
 }
 
 /// Each word's text and tokens. A word starts at a space or, in a script without spaces, at any whole character.
-pub fn split(text: &[Token], tokens: &Tokens) -> Vec<(String, Range<usize>)> {
-    let mut split: Vec<(String, Range<usize>)> = Vec::new();
-    let mut start = 0;
+fn split(text: &[Token], tokens: &Tokens) -> Vec<(String, Range<usize>)> {
+    const MAX_CHARACTER_BYTES: usize = 4;
+    let is_word = |text: &str| text.contains(char::is_alphanumeric);
+    let (mut split, mut start): (Vec<(String, Range<usize>)>, usize) = (Vec::new(), 0);
     for end in 1..=text.len() {
         let piece = tokens.decode(&text[start..end]);
-        // A character has at most four bytes.
-        if piece.ends_with(char::REPLACEMENT_CHARACTER) && end < text.len() && end - start < 4 {
+        if piece.ends_with(char::REPLACEMENT_CHARACTER) && end < text.len() && end - start < MAX_CHARACTER_BYTES {
             continue;
         }
         let piece = piece.replace(char::REPLACEMENT_CHARACTER, "");
-        let is_word = piece.contains(char::is_alphanumeric);
-        let opens = piece.starts_with(' ') || (is_word && piece.starts_with(words::is_unspaced));
+        let opens = piece.starts_with(' ') || (is_word(&piece) && piece.starts_with(words::is_unspaced));
+        let closes = !is_word(&piece) && piece.trim_start().starts_with(['?', '!', ':', ';', '»', '%', '€', '.', ',']);
         match split.last_mut() {
-            // A closing mark after a space, as in "quoi ?", stays with its word; so does what follows an opening one.
-            Some((word, range))
-                if !opens
-                    || (!is_word && piece.trim_start().starts_with(['?', '!', ':', ';', '»', '%', '.', ',']))
-                    || !word.contains(char::is_alphanumeric) =>
-            {
+            // A mark after a space, as in "quoi ?", stays with the word that it closes or opens.
+            Some((word, range)) if !opens || closes || !is_word(word) => {
                 word.push_str(&piece);
                 range.end = end;
             }
@@ -90,7 +110,7 @@ pub fn split(text: &[Token], tokens: &Tokens) -> Vec<(String, Range<usize>)> {
         }
         start = end;
     }
-    split.retain(|(word, _)| word.contains(char::is_alphanumeric));
+    split.retain(|(word, _)| is_word(word));
     split
 }
 

@@ -1,0 +1,46 @@
+//! Inputs whose words are already written: a Transcript, a subtitle file or a script.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::caption;
+use crate::error::{Context, Error, Result};
+use crate::formats::{self, Document, Format, ReadOptions};
+use crate::settings::JobSettings;
+use crate::text::encoding;
+use crate::timeline::Transcript;
+
+/// The words of a Transcript or of a subtitle file. `None` for anything else, which is taken for media.
+pub fn transcript(input: &Path, settings: &JobSettings) -> Result<Option<Transcript>> {
+    let (mut file, mut bytes) = (File::open(input)?, Vec::new());
+    if (&mut file).take(formats::SNIFF_BYTES as u64).read_to_end(&mut bytes)? == 0 {
+        return Err(Error::invalid("the file is empty"));
+    }
+    let Some(format) = Format::sniff(&bytes).or(Format::from_path(input).ok()) else { return Ok(None) };
+    file.take(encoding::MAX_FILE_BYTES as u64).read_to_end(&mut bytes)?;
+    let options = &settings.options;
+    let reading =
+        ReadOptions { format: Some(format), frame_rate: options.frame_rate, start_timecode: options.start_timecode };
+    let mut transcript = read(&bytes, &reading)?;
+    if let Some(language) = options.language.as_ref().and(settings.language()) {
+        transcript.language = language.into();
+    }
+    Ok(Some(transcript))
+}
+
+/// The words of a script, which is plain text or an earlier subtitle file.
+pub fn script_text(bytes: &[u8]) -> Result<String> {
+    if Format::sniff(bytes).is_none() {
+        return Ok(encoding::decode(bytes).context("script")?.into_owned());
+    }
+    let words = read(bytes, &ReadOptions::default()).context("script")?.words;
+    Ok(words.into_iter().map(|word| word.text + " ").collect())
+}
+
+fn read(bytes: &[u8], options: &ReadOptions) -> Result<Transcript> {
+    Ok(match formats::read(bytes, options)? {
+        Document::Transcript(transcript) => transcript,
+        Document::Subtitles(subtitles) => caption::transcript_of(&subtitles),
+    })
+}

@@ -1,0 +1,129 @@
+//! Recognition aided by a script or a list of names (thesis, 5.2.1.2).
+//!
+//! Neither is put in Whisper's prompt, where it would be copied whether or not it was said. Each proposes other
+//! words for some of those that were heard, and a proposal is taken only if the decoder, made to read it against
+//! the same sound, finds it nearly as likely.
+
+mod names;
+mod script;
+
+use std::ops::Range;
+
+use self::names::Names;
+use self::script::Script;
+use super::decode;
+use super::reading::Reading;
+use super::timing::Heard;
+use super::whisper::{Token, Tokens};
+use crate::error::Result;
+use crate::settings::JobOptions;
+use crate::text::words;
+
+/// Other words for some of those that were heard.
+struct Proposal {
+    heard: Range<usize>,
+    words: Vec<String>,
+    /// How much less likely than the heard words they may be, as a natural logarithm. Infinite if only the spelling differs.
+    allowance: f32,
+}
+
+pub struct Aids {
+    script: Option<Script>,
+    names: Option<Names>,
+}
+
+impl Aids {
+    pub fn new(options: &JobOptions, language: &str) -> Self {
+        Self {
+            script: options.script.as_deref().map(|text| Script::new(text, language)),
+            names: options.vocabulary.as_deref().map(|text| Names::new(text, language)),
+        }
+    }
+
+    /// The words of a reading, with the proposals that the sound bears out.
+    pub async fn revise(&self, mut reading: Reading<'_>, tokens: &Tokens) -> Result<Vec<Heard>> {
+        let mut taken = Vec::new();
+        if let Some(script) = &self.script {
+            let proposals = script.proposals(&reading.heard);
+            taken = judge(proposals, &mut reading, tokens).await?;
+            script::keep_punctuation_at_departures(&mut taken, &reading.heard);
+        }
+        if let Some(names) = &self.names {
+            let is_free = |name: &Proposal, taken: &[Proposal]| {
+                taken.iter().all(|other| other.heard.end <= name.heard.start || name.heard.end <= other.heard.start)
+            };
+            let proposals = names.proposals(&reading.heard).into_iter().filter(|name| is_free(name, &taken)).collect();
+            for name in judge(proposals, &mut reading, tokens).await? {
+                if is_free(&name, &taken) {
+                    taken.push(name);
+                }
+            }
+        }
+        taken.sort_by_key(|proposal| proposal.heard.start);
+        let mut heard = reading.heard;
+        taken.into_iter().rev().for_each(|proposal| apply(proposal, &mut heard));
+        Ok(heard)
+    }
+}
+
+/// Keeps the proposals that are within their allowance.
+async fn judge(proposals: Vec<Proposal>, reading: &mut Reading<'_>, tokens: &Tokens) -> Result<Vec<Proposal>> {
+    let mut order: Vec<usize> = (0..proposals.len()).filter(|&index| proposals[index].allowance.is_finite()).collect();
+    // From the end, so that the decoder's cache still holds all that comes before each.
+    order.sort_by_key(|&index| std::cmp::Reverse(proposals[index].heard.start));
+    let mut losses = vec![0.0; proposals.len()];
+    for index in order {
+        losses[index] = loss(&proposals[index], reading, tokens).await?;
+    }
+    Ok(proposals
+        .into_iter()
+        .zip(losses)
+        .filter(|(proposal, loss)| *loss <= proposal.allowance)
+        .map(|(proposal, _)| proposal)
+        .collect())
+}
+
+/// How much less likely a proposal is than the heard words, each with the word that follows.
+async fn loss(proposal: &Proposal, reading: &mut Reading<'_>, tokens: &Tokens) -> Result<f32> {
+    let Reading { heard, chosen, reader, .. } = reading;
+    let old = &heard[proposal.heard.clone()];
+    let (first, last) = (&old[0], &old[old.len() - 1]);
+    let end = heard.get(proposal.heard.end).map_or(chosen.len(), |next| next.tokens.end);
+
+    // In the decoder's own punctuation, so that only the words are judged.
+    let phrase = proposal.words.join(" ").replace('’', "'").replace(words::NO_BREAK_SPACE, " ");
+    let phrase = format!(" {}{}{}", words::parts(&first.text).0, words::parts(&phrase).1, words::parts(&last.text).2);
+    let new: Vec<Token> = [tokens.encode(&phrase)?, decode::text_of(&chosen[last.tokens.end..end])].concat();
+    let before: f32 = chosen[first.tokens.start..end].iter().map(|chosen| chosen.log_probability).sum();
+    // No other text can be likelier than all that this one leaves.
+    let least = before - (-before.exp()).ln_1p();
+    if least > proposal.allowance || first.tokens.start + new.len() > reader.room() {
+        return Ok(f32::INFINITY);
+    }
+    let loss = before - reader.likelihood(&decode::text_of(&chosen[..first.tokens.start]), &new).await;
+    tracing::debug!(heard = super::timing::text_of(old), phrase, loss, proposal.allowance, "judged");
+    Ok(loss)
+}
+
+/// The new words share the old ones' time by their length.
+fn apply(Proposal { heard: range, words, .. }: Proposal, heard: &mut Vec<Heard>) {
+    let old = &heard[range.clone()];
+    let (start, length) = (old[0].samples.start, old[old.len() - 1].samples.end.saturating_sub(old[0].samples.start));
+    let (total, mut done) = (words.iter().map(String::len).sum::<usize>(), 0);
+    let is_word_for_word = words.len() == old.len();
+    let new = words.into_iter().enumerate().map(|(index, text)| {
+        let share = start + length * done / total..start + length * (done + text.len()) / total;
+        done += text.len();
+        let model = &old[index.min(old.len() - 1)];
+        // Two sources agree on the word.
+        let confidence = model.confidence.max(0.9);
+        Heard {
+            text,
+            samples: if is_word_for_word { model.samples.clone() } else { share },
+            confidence,
+            ..model.clone()
+        }
+    });
+    let new: Vec<Heard> = new.collect();
+    heard.splice(range, new);
+}

@@ -1,0 +1,160 @@
+//! Finds the words that sound like a listed name.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::Proposal;
+use crate::speech::lexicon::{Lexicon, Sound, likeness};
+use crate::speech::timing::{self, Heard};
+use crate::text::align::distance;
+use crate::text::language::Language;
+use crate::text::words;
+
+/// A name that Whisper does not know may come out as this many words more than it has.
+const EXTRA_WORDS: usize = 2;
+/// The most names that are judged for one word.
+const MAX_RIVALS: usize = 4;
+/// The decoder needs this many tokens only for a word that it hardly knows.
+const RARE_WORD_TOKENS: usize = 3;
+/// So few sounds are like too many words: they must match exactly, and prove nothing without a capital.
+const COMMON_SOUNDS: usize = 3;
+/// More sounds than this prove no more.
+const TELLING_SOUNDS: usize = 9;
+/// The allowance where the decoder was sure of ordinary words, and what its doubt or a capital adds for each sound of the name.
+const SURE_ALLOWANCE: f32 = 3.0;
+const ALLOWANCE_A_SOUND: f32 = 4.0;
+
+struct Name {
+    words: Vec<String>,
+    sound: Sound,
+    letters: u64,
+}
+
+pub struct Names {
+    names: Vec<Name>,
+    /// Each word of each name, as it is spelt.
+    spellings: HashSet<String>,
+    most_words: usize,
+    lexicon: &'static Lexicon,
+    language: &'static Language,
+}
+
+impl Names {
+    /// One name a line. A surname is also a name by itself.
+    pub fn new(list: &str, language: &str) -> Self {
+        let lexicon = Lexicon::of(language);
+        let (mut names, mut seen) = (Vec::new(), HashSet::new());
+        for line in list.split(['\n', '\r']) {
+            let whole: Vec<String> = words::split(crate::settings::listed_name(line)).map(String::from).collect();
+            let surname = whole.last().filter(|last| words::is_capitalised(last)).map(|last| vec![last.clone()]);
+            for words in [Some(whole), surname].into_iter().flatten().filter(|words| seen.insert(words.clone())) {
+                let sound = lexicon.sound(&words.join(" "));
+                names.extend((!sound.is_empty()).then(|| Name { letters: letters(&sound), words, sound }));
+            }
+        }
+        let spellings = names.iter().flat_map(|name| &name.words).map(|word| words::parts(word).1.into()).collect();
+        let most_words = names.iter().map(|name| name.words.len()).max().unwrap_or(0);
+        Self { names, spellings, most_words, lexicon, language: Language::of(language) }
+    }
+
+    /// The best match first. Several may be for the same words.
+    pub fn proposals(&self, heard: &[Heard]) -> Vec<Proposal> {
+        let sounds: Vec<Sound> = heard.iter().map(|word| self.lexicon.sound(&word.text)).collect();
+        let mut found: Vec<(f32, Proposal)> = Vec::new();
+        for start in 0..heard.len() {
+            // "d'Orléans" is "Orléans", but "d'Artagnan" is itself.
+            let elision = self.elision(&heard[start].text);
+            for kept in [Some(""), elision].into_iter().flatten() {
+                let mut sound = if kept.is_empty() {
+                    sounds[start].clone()
+                } else {
+                    self.lexicon.sound(&words::parts(&heard[start].text).1[kept.len()..])
+                };
+                for end in start + 1..=heard.len().min(start + self.most_words + EXTRA_WORDS) {
+                    found.extend(self.near(&sound).map(|(name, likeness)| {
+                        // The best match has the most sounds right and the fewest wrong.
+                        (
+                            name.sound.len() as f32 * (3.0 * likeness - 2.0) + likeness,
+                            self.propose(name, likeness, heard, start..end, kept),
+                        )
+                    }));
+                    sound.extend(sounds.get(end).into_iter().flatten());
+                    sound.dedup();
+                }
+            }
+        }
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut rivals = vec![0; heard.len()];
+        let has_room = |proposal: &Proposal| {
+            let rivals = &mut rivals[proposal.heard.clone()];
+            let has_room = rivals.iter().all(|&count| count < MAX_RIVALS);
+            rivals.iter_mut().for_each(|count| *count += usize::from(has_room));
+            has_room
+        };
+        found.into_iter().map(|(_, proposal)| proposal).filter(has_room).collect()
+    }
+
+    /// The elided word that opens `word`, with its apostrophe.
+    fn elision<'a>(&self, word: &'a str) -> Option<&'a str> {
+        let core = words::parts(word).1;
+        let (first, rest) = core.split_once(['\'', '’'])?;
+        self.language.elisions.has(&first.to_lowercase()).then(|| &core[..core.len() - rest.len()])
+    }
+
+    /// The names with at most a third of their sounds wrong, and how alike each is.
+    fn near(&self, sound: &[char]) -> impl Iterator<Item = (&Name, f32)> {
+        let heard_letters = letters(sound);
+        // Each letter that only one side has needs an edit, which rules most names out at no cost.
+        let is_near = |name: &Name, edits: usize| {
+            edits == 0 || (name.sound.len() > COMMON_SOUNDS && 3 * edits <= name.sound.len())
+        };
+        let could_match = move |name: &&Name| {
+            let missing =
+                (name.letters & !heard_letters).count_ones().max((heard_letters & !name.letters).count_ones());
+            is_near(name, name.sound.len().abs_diff(sound.len()).max(missing as usize))
+        };
+        let near =
+            self.names.iter().filter(could_match).filter(move |name| is_near(name, distance(&name.sound, sound)));
+        near.map(|name| (name, likeness(&name.sound, sound)))
+    }
+
+    fn propose(&self, name: &Name, likeness: f32, heard: &[Heard], range: Range<usize>, kept: &str) -> Proposal {
+        let old = &heard[range.clone()];
+        let core =
+            |index: usize| &words::parts(&heard[index].text).1[if index == range.start { kept.len() } else { 0 }..];
+        let opens_sentence = |index: usize| kept.is_empty() && (index == 0 || heard[index - 1].ends_sentence());
+        let has_capital = range.clone().any(|index| words::is_capitalised(core(index)) && !opens_sentence(index));
+        let doubt = 1.0 - old.iter().map(|word| word.confidence).product::<f32>();
+        // If the decoder took it for a name or a rare word, it may be sure of a spelling that is not this one.
+        let is_rare =
+            old.iter().any(|word| word.tokens.len() >= RARE_WORD_TOKENS + words::parts(&word.text).2.len().min(1));
+        let suspicion = if has_capital || is_rare { doubt.max(likeness.powi(4)) } else { doubt * doubt };
+        let is_listed = range.clone().all(|index| self.spellings.contains(core(index)));
+        let telling = name.sound.len().min(TELLING_SOUNDS).saturating_sub(if has_capital { 0 } else { COMMON_SOUNDS });
+        let allowance = if is_listed {
+            0.0
+        } else {
+            SURE_ALLOWANCE + ALLOWANCE_A_SOUND * telling as f32 * suspicion * likeness * likeness
+        };
+
+        let mut words = name.words.clone();
+        if opens_sentence(range.start) && words::is_capitalised(&old[0].text) && !words[0].contains(char::is_uppercase)
+        {
+            let mut letters = words[0].chars();
+            words[0] = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+        }
+        words[0].insert_str(0, &[words::parts(&old[0].text).0, kept].concat());
+        let (last, after) = (words.len() - 1, words::parts(&old[old.len() - 1].text).2);
+        if !words[last].ends_with(after) {
+            words[last].push_str(after);
+        }
+        // A name that is already right needs no judging, but keeps its rivals out.
+        let allowance = if words.join(" ") == timing::text_of(old) { f32::INFINITY } else { allowance };
+        Proposal { heard: range, words, allowance }
+    }
+}
+
+/// Which letters a sound has, one bit each.
+fn letters(sound: &[char]) -> u64 {
+    sound.iter().fold(0, |letters, &letter| letters | 1 << (letter as u32 % 64))
+}

@@ -1,0 +1,100 @@
+//! The signs that the decoder has invented words, or left some out.
+
+use std::ops::Range;
+
+use super::lexicon::Lexicon;
+use super::timing::{Heard, MILLISECOND};
+use super::voice::{FRAME_SAMPLES, Frame, frames_in};
+use super::window;
+
+/// A word with less than this share of its window's usual grounding has nothing in the sound behind it.
+const UNGROUNDED: f32 = 0.3;
+/// Nobody says several words in a row this fast.
+const LEAST_SAMPLES_A_LETTER: usize = 12 * MILLISECOND;
+/// This much voice with no word on it is more than a hesitation.
+const HOLE_FRAMES: usize = frames_in(0.9);
+/// Less is enough where it stands between pauses, as a one-word answer does.
+const LONE_HOLE_FRAMES: usize = frames_in(0.3);
+/// Words are guesses if they average under this confidence, in a language that Whisper gave under this chance.
+const GUESSING: f32 = 0.45;
+const NO_CHANCE: f32 = 0.05;
+/// A sentence whose words average less support than this may be a translation.
+const WEAK_SUPPORT: f32 = 0.75;
+
+/// The runs of words that the decoder was not listening for, or that it piled up on one instant.
+pub fn invented(heard: &[Heard]) -> Vec<Range<usize>> {
+    let usual = usual_grounding(heard);
+    let is_ungrounded = |word: &Heard| word.grounding < UNGROUNDED * usual;
+    let is_crowded = |word: &Heard| word.samples.len() < LEAST_SAMPLES_A_LETTER * word.text.chars().count();
+    let mut runs = runs(heard, |word| is_ungrounded(word) || is_crowded(word));
+    runs.retain(|run| run.len() >= 3 || heard[run.clone()].iter().filter(|word| is_ungrounded(word)).count() >= 2);
+    runs
+}
+
+/// The stretches of voice, in frames, that no word covers.
+pub fn holes(heard: &[Heard], frames: &[Frame]) -> Vec<Range<usize>> {
+    let ends = [0].into_iter().chain(heard.iter().map(|word| word.samples.end.div_ceil(FRAME_SAMPLES)));
+    let starts = heard.iter().map(|word| word.samples.start / FRAME_SAMPLES).chain([frames.len()]);
+    let is_hole = |gap: &Range<usize>| {
+        let Some(gap) = frames.get(gap.clone()) else { return false };
+        let voiced = gap.iter().filter(|frame| frame.is_voiced()).count();
+        let pauses = window::pauses(gap);
+        let is_lone =
+            matches!(&pauses[..], [first, .., last] if first.frames.start == 0 && last.frames.end == gap.len());
+        voiced >= if is_lone { LONE_HOLE_FRAMES } else { HOLE_FRAMES }
+    };
+    ends.zip(starts).map(|(end, start)| end..start).filter(is_hole).collect()
+}
+
+/// The words of each sentence.
+pub fn sentences(heard: &[Heard]) -> impl Iterator<Item = &[Heard]> {
+    heard.split_inclusive(Heard::ends_sentence)
+}
+
+/// Whether the decoder was unsure of a sentence, or gave it without following the sound closely.
+pub fn is_weak(sentence: &[Heard], heard: &[Heard]) -> bool {
+    let usual = usual_grounding(heard);
+    let support: f32 = sentence.iter().map(|word| word.confidence * (word.grounding / usual).min(1.0)).sum();
+    support < WEAK_SUPPORT * sentence.len() as f32
+}
+
+pub fn is_credit(sentence: &[Heard], lexicon: &Lexicon) -> bool {
+    lexicon.is_credit(sentence.iter().map(|word| word.text.as_str()))
+}
+
+/// Whether a reading is what Whisper makes of music, laughter or a crowd. `chance` is the one that it gave the language.
+pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, chance: f32) -> bool {
+    let is_stock = |sentence: &[Heard]| {
+        is_credit(sentence, lexicon) || sentence.iter().all(|word| lexicon.is_stock_word(&word.text))
+    };
+    (chance < lexicon.noise_chance && sentences(heard).all(is_stock))
+        || (chance < NO_CHANCE && confidence(heard) < GUESSING)
+}
+
+pub fn confidence(heard: &[Heard]) -> f32 {
+    heard.iter().map(|word| word.confidence).sum::<f32>() / heard.len().max(1) as f32
+}
+
+/// How much speech the words are likely to have got right, in samples. Readings of the same sound compare by this.
+pub fn merit(heard: &[Heard]) -> f32 {
+    heard.iter().map(|word| word.confidence * word.samples.len() as f32).sum()
+}
+
+fn usual_grounding(heard: &[Heard]) -> f32 {
+    let mut groundings: Vec<f32> = heard.iter().map(|word| word.grounding).collect();
+    groundings.sort_by(f32::total_cmp);
+    // Not the median, which a long loop would pull down.
+    groundings.get(groundings.len() * 3 / 4).map_or(1.0, |usual| usual.max(f32::MIN_POSITIVE))
+}
+
+/// The ranges of consecutive items that pass `test`.
+pub fn runs<T>(items: &[T], test: impl Fn(&T) -> bool) -> Vec<Range<usize>> {
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for run in items.chunk_by(|a, b| test(a) == test(b)) {
+        if test(&run[0]) {
+            runs.push(start..start + run.len());
+        }
+        start += run.len();
+    }
+    runs
+}
