@@ -1,7 +1,7 @@
 //! How well each place suits a break, without a model: from punctuation and word lists, or by the thesis's rules.
 
 use super::tokens::{self, Token};
-use crate::check::Rules;
+use crate::settings::Profile;
 use crate::text::language::{Bond, Language};
 use crate::text::words;
 
@@ -14,7 +14,7 @@ pub struct Gap {
     pub cue_odds: f32,
 }
 
-const SENTENCE_END: Gap = Gap { odds: 8.0, cue_odds: 5.0 };
+const SENTENCE_END: Gap = Gap { odds: 14.0, cue_odds: 8.0 };
 /// Beyond anything that the planner weighs, short of a hard limit.
 const CERTAIN: f32 = 1000.0;
 
@@ -28,15 +28,17 @@ pub fn score_by_lists(tokens: &mut [Token], language: &Language) {
     }
 }
 
-fn between(left: &str, right: &str, language: &Language) -> Gap {
+pub fn between(left: &str, right: &str, language: &Language) -> Gap {
     let marks = words::parts(left).2;
     let next = words::bare(right);
     let opens = next.split('\'').next().unwrap_or_default();
     let odds = match language.bond(left, right) {
-        Some(Bond::Auxiliary | Bond::Conjunction) => -4.5,
+        Some(Bond::Determiner | Bond::Pronoun) => -16.0,
+        Some(Bond::Preposition | Bond::Conjunction) => -11.0,
+        Some(Bond::Auxiliary) => -4.5,
         Some(_) => -6.0,
-        None if marks.contains([':', ';', '：', '；']) => 3.0,
-        None if marks.contains([',', '.', '…', ')', '»', '、', '，', '،']) => 1.5,
+        None if marks.contains([':', ';', '：', '；']) => 7.0,
+        None if marks.contains([',', '.', '…', ')', '»', '、', '，', '،']) => 5.5,
         None if language.conjunctions.has(&next) || opens == "qu" => 0.3,
         None if language.prepositions.has(&next) || language.pronouns.has(&next) => -1.0,
         None if language.determiners.has(&next) || language.auxiliaries.has(&next) || opens != next => -1.5,
@@ -49,8 +51,8 @@ fn between(left: &str, right: &str, language: &Language) -> Gap {
 
 /// The baseline of the thesis (6.2.3.1): a line ends at a comma once it is past 13 characters, or before it would
 /// pass 32; a cue ends after two lines, and with each sentence. Both bounds are for lines of 36, and scale.
-pub fn score_by_thesis_rules(tokens: &mut [Token], rules: &Rules) {
-    let [shortest, longest] = [13, 32].map(|bound| bound * rules.profile.line_width / 36);
+pub fn score_by_thesis_rules(tokens: &mut [Token], profile: &Profile) {
+    let [shortest, longest] = [13, 32].map(|bound| bound * profile.line_width / 36);
     for sentence in tokens::sentences(tokens) {
         let (mut width, mut lines) = (0, 0);
         for index in sentence.clone() {
@@ -61,7 +63,7 @@ pub fn score_by_thesis_rules(tokens: &mut [Token], rules: &Rules) {
             let overflows = |next: &Token| width + space + words::width(&next.text) > longest;
             let breaks = next.is_none_or(overflows) || (width > shortest && token.text.ends_with(','));
             (width, lines) = if breaks { (0, lines + 1) } else { (width + space, lines) };
-            let ends_cue = next.is_none() || lines % rules.profile.max_lines.min(2) == 0;
+            let ends_cue = next.is_none() || lines % profile.max_lines.min(2) == 0;
             let certain = |yes: bool| if yes { CERTAIN } else { -CERTAIN };
             tokens[index].after = Gap { odds: certain(breaks), cue_odds: if breaks { certain(ends_cue) } else { 0.0 } };
         }

@@ -20,9 +20,8 @@ pub struct Clock<'a> {
     pub shortest: i64,
     pub longest: i64,
     pub gap: i64,
-    /// How far a cue may be behind its speech, and ahead of it. Ahead is the more jarring, and gets half.
-    lag: i64,
-    lead: i64,
+    /// How far a cue may be from its speech.
+    bound: i64,
     /// The programme, less its margins.
     programme: Range<i64>,
     /// The frames that each number of characters takes to read.
@@ -35,7 +34,7 @@ impl<'a> Clock<'a> {
         let shortest = rules.frames_at_least(profile.min_duration).max(1);
         let longest = rules.frames_at_most(profile.max_duration).max(shortest);
         // A word's time is up to half a frame from the grid.
-        let lag = (rules.frames_at_most(profile.sync_bound) - 1).max(0);
+        let bound = (rules.frames_at_most(profile.sync_bound) - 1).max(0);
         let last_word = tokens.last().map_or(Time::ZERO, |token| token.start);
         let duration = duration.filter(|&duration| Time::ZERO + duration >= last_word);
         let end = duration.map_or(i64::MAX, |all| rate.frames_within(all) - rules.frames_at_least(profile.end_margin));
@@ -46,8 +45,7 @@ impl<'a> Clock<'a> {
             shortest,
             longest,
             gap: rules.frames_at_least(profile.min_gap),
-            lag,
-            lead: lag / 2,
+            bound,
             programme: rules.frames_at_least(profile.start_margin)..end,
             reading: (0..=2 * profile.line_width).map(reading).collect(),
         }
@@ -73,7 +71,10 @@ impl<'a> Clock<'a> {
     /// When a cue that opens with token `first` may start.
     pub fn starts(&self, first: usize) -> Range<i64> {
         let speech = self.speech[first].start;
-        (speech - self.lead).max(self.programme.start)..(speech + self.lag).max(self.programme.start)
+        // Silence is free to use. Leading into other speech takes its cue away early, so that gets half the bound.
+        let silence = first.checked_sub(1).map_or(i64::MAX, |last| speech - self.speech[last].end);
+        (speech - silence.clamp(self.bound / 2, self.bound)).max(self.programme.start)
+            ..(speech + self.bound).max(self.programme.start)
     }
 
     /// When a cue that stops short of token `next` must end. A margin that is only advice gives way to speech.
@@ -84,7 +85,7 @@ impl<'a> Clock<'a> {
         let given =
             spoken.clamp(self.programme.end, self.programme.end.saturating_add(if is_hard { 0 } else { margin }));
         let needed = if next < self.speech.len() { self.starts(next).end - self.gap } else { i64::MAX };
-        (spoken + self.lag).min(given).min(needed)
+        (spoken + self.bound).min(given).min(needed)
     }
 
     /// The planner shows that each cue can have its frames by starting all of them as early as possible.
@@ -119,7 +120,7 @@ impl<'a> Clock<'a> {
         let wished = if next - wished < hold { next } else { wished };
         wished
             .min(next)
-            .min(spoken + self.lag)
+            .min(spoken + self.bound)
             .min(start + self.longest)
             .min(self.programme.end)
             .max(start + cue.frames)

@@ -6,35 +6,25 @@ use super::tokens::{self, Token};
 use crate::check::Rules;
 use crate::text::words;
 
-/// Costs are in the unit of a break's odds, which is their natural logarithm.
-#[derive(Clone, Copy, Debug)]
-pub struct Weights {
-    pub line: f32,
-    pub cue: f32,
-    pub cue_odds: f32,
-    pub short_line: f32,
-    pub imbalance: f32,
-    pub length: f32,
-    pub short: f32,
-    pub top_heavy: f32,
-    pub long: f32,
-}
+// Costs are in the unit of a break's odds. Those down to `CUE_LENGTH` were set on professional subtitles.
 
-pub const WEIGHTS: Weights = Weights {
-    line: 0.0,
-    cue: 0.0,
-    cue_odds: 0.5,
-    short_line: 6.0,
-    imbalance: 3.0,
-    length: 1.0,
-    short: 0.45,
-    top_heavy: 0.0,
-    long: 0.0,
-};
+/// For each break, whatever its place.
+const LINE_BREAK: f32 = 1.8;
+const CUE_BREAK: f32 = 3.7;
+/// A cue break is the worse one to get wrong.
+const CUE_STAKES: f32 = 1.2;
+/// How much the odds of one kind of break against the other count.
+const KIND: f32 = 0.25;
+/// A line is best between these shares of its room. Outside, it costs so much for the square of how far it is.
+const SHORT_LINE: (f32, f32) = (0.58, 38.0);
+const LONG_LINE: (f32, f32) = (0.7, 28.0);
+/// For the square of the difference between two lines, and between a cue and its preferred length, in lines.
+const IMBALANCE: f32 = 3.2;
+const CUE_LENGTH: f32 = 4.0;
 /// A cue in which one sentence ends and another is left open.
-const STRADDLE: f32 = 5.0;
+const STRADDLE: f32 = 18.0;
 /// Lines more uneven than the profile allows.
-const UNBALANCED: f32 = 4.0;
+const UNBALANCED: f32 = 3.0;
 /// What a pause adds to a break's odds, for each second up to `BREATH_SECONDS`.
 const BREATH: f32 = 2.0;
 const BREATH_SECONDS: f32 = 0.7;
@@ -72,23 +62,18 @@ pub struct Layout<'a> {
     rules: &'a Rules,
     /// The characters that the genre likes a cue to have.
     preferred: f32,
-    weights: Weights,
 }
 
 impl<'a> Layout<'a> {
     /// `cue_length` is the preferred length of a cue, in lines.
     pub fn new(tokens: &[Token], rules: &'a Rules, cue_length: f32) -> Self {
-        Self::weighted(tokens, rules, cue_length, WEIGHTS)
-    }
-
-    pub fn weighted(tokens: &[Token], rules: &'a Rules, cue_length: f32, weights: Weights) -> Self {
         let dash = rules.room_for(&rules.profile.speaker_dash);
         let turns = tokens::turns(tokens);
         let cell = |(index, token): (usize, &Token)| {
             let last = index.checked_sub(1).map(|index| &tokens[index]);
             let pause = tokens.get(index + 1).map_or(0.0, |next| (next.start - token.end).seconds() as f32);
             let odds = token.after.odds + BREATH * pause.min(BREATH_SECONDS);
-            let for_cue = weights.cue_odds * token.after.cue_odds;
+            let for_cue = KIND * token.after.cue_odds;
             Cell {
                 room: rules.room_for(&token.text),
                 width: words::width(&token.text),
@@ -101,12 +86,12 @@ impl<'a> Layout<'a> {
                         || (!token.is_speech() && token.start > last.end)
                 }),
                 ends_sentence: token.ends_sentence,
-                line_cost: weights.line - odds + for_cue,
-                cue_cost: weights.cue - odds - for_cue - SILENCE * (pause - BREATH_SECONDS).clamp(0.0, 10.0),
+                line_cost: LINE_BREAK - odds + for_cue,
+                cue_cost: CUE_BREAK - CUE_STAKES * odds - for_cue - SILENCE * (pause - BREATH_SECONDS).clamp(0.0, 10.0),
             }
         };
         let cells = tokens.iter().enumerate().map(cell).collect();
-        Self { cells, rules, preferred: cue_length * rules.profile.line_width as f32, weights }
+        Self { cells, rules, preferred: cue_length * rules.profile.line_width as f32 }
     }
 
     /// The most room that a cue has.
@@ -149,26 +134,19 @@ impl<'a> Layout<'a> {
             best = shape.filter(|shape| best.is_none_or(|best| shape.cost < best.cost)).or(best);
         }
         let straddles = !last.ends_sentence && cells.iter().any(|cell| cell.ends_sentence);
-        let length = self.weights.length * self.share(room as f32 - self.preferred).powi(2);
+        let length = CUE_LENGTH * self.share(room as f32 - self.preferred).powi(2);
         best.map(|shape| Shape { cost: shape.cost + last.cue_cost + length + f32::from(straddles) * STRADDLE, ..shape })
     }
 
     fn pair_cost(&self, top: usize, bottom: usize, two_sentences: bool) -> f32 {
         let unbalanced = f32::from(self.rules.is_unbalanced(top, bottom)) * UNBALANCED;
-        if two_sentences {
-            return unbalanced + self.line_cost(top) + self.line_cost(bottom);
-        }
-        let difference = self.share(top as f32 - bottom as f32);
-        unbalanced
-            + self.line_cost(top)
-            + self.line_cost(bottom)
-            + self.weights.imbalance * difference.powi(2)
-            + self.weights.top_heavy * difference
+        let imbalance = f32::from(!two_sentences) * IMBALANCE * self.share(top.abs_diff(bottom) as f32).powi(2);
+        unbalanced + imbalance + self.line_cost(top) + self.line_cost(bottom)
     }
 
     fn line_cost(&self, room: usize) -> f32 {
-        self.weights.short_line * (1.0 - self.share(room as f32) / self.weights.short).max(0.0).powi(2)
-            + self.weights.long * (self.share(room as f32) - 0.7).max(0.0).powi(2)
+        let (share, square) = (self.share(room as f32), |excess: f32| excess.max(0.0).powi(2));
+        SHORT_LINE.1 * square(SHORT_LINE.0 - share) + LONG_LINE.1 * square(share - LONG_LINE.0)
     }
 
     fn share(&self, room: f32) -> f32 {

@@ -2,9 +2,11 @@
 
 mod breaks;
 mod clock;
+mod condense;
 mod cues;
 mod from_subtitles;
 mod layout;
+mod model;
 mod planner;
 mod segment;
 mod times;
@@ -14,11 +16,16 @@ mod typeset;
 pub use from_subtitles::transcript_of;
 pub use typeset::typeset;
 
+use std::path::Path;
+
 use self::clock::Clock;
 use self::layout::Layout;
+use self::model::{Model, Reading};
+use self::planner::{Cut, Planned};
 use self::tokens::Token;
 use crate::check::Rules;
 use crate::error::Result;
+use crate::inference::Runtime;
 use crate::models::Cache;
 use crate::progress::{Progress, Stage};
 use crate::settings::{JobSettings, RULES_MODEL};
@@ -26,18 +33,20 @@ use crate::text::language::Language;
 use crate::timeline::{FrameRate, Subtitles, Transcript};
 
 pub struct Captioner {
-    is_baseline: bool,
+    /// `None` is the thesis's baseline, which breaks by rules, drops nothing and borrows no time.
+    model: Option<Model>,
 }
 
 impl Captioner {
     /// `name` is `rules`, a model's folder, or `None` for the model that ships in the binary.
-    pub fn load(name: Option<&str>, _cache: &Cache, _progress: &Progress) -> Result<Self> {
-        Ok(Self { is_baseline: name == Some(RULES_MODEL) })
+    pub fn load(name: Option<&str>, cache: &Cache, progress: &Progress) -> Result<Self> {
+        let load = || Model::load(name.map(Path::new), || Runtime::load(cache, progress));
+        Ok(Self { model: (name != Some(RULES_MODEL)).then(load).transpose()? })
     }
 
     /// Names the model and its weights, for a job's record.
     pub fn version(&self) -> String {
-        if self.is_baseline { RULES_MODEL } else { "lists" }.into()
+        self.model.as_ref().map_or(RULES_MODEL, |model| &model.version).into()
     }
 
     pub fn caption(
@@ -48,34 +57,65 @@ impl Captioner {
     ) -> Result<Subtitles> {
         progress.report(Stage::Captioning, 0.0);
         let rules = Rules::new(settings, settings.options.frame_rate.or(transcript.frame_rate).unwrap_or_default());
+        let job = Job { transcript, settings, rules: &rules, progress };
         let mut tokens = tokens::of_transcript(transcript);
-        self.score(&mut tokens, &transcript.language, &rules);
+        let readings = self.score(&mut tokens, &transcript.language, settings, progress)?;
+        if self.model.is_some() {
+            tokens = condense::condense(tokens, &readings, &job)?;
+        }
         let tokens = tokens::fit(tokens, &rules, |_| true);
-        let clock = Clock::new(&tokens, &rules, transcript.duration);
-        let clock = if self.is_baseline { clock.without_reading_time() } else { clock };
-        let plan =
-            planner::plan(&Layout::new(&tokens, &rules, settings.genre.cue_length), Some(&clock), &[], progress)?;
+        let clock = if self.model.is_some() { job.clock(&tokens) } else { job.clock(&tokens).without_reading_time() };
+        let cues = cues::write(&job.plan(&tokens, &clock, &[])?, &tokens, &clock, &rules, transcript);
         progress.report(Stage::Captioning, 1.0);
         Ok(Subtitles {
             frame_rate: Some(rules.rate),
             start_timecode: settings.options.start_timecode.or(transcript.start_timecode),
-            ..Subtitles::new(&transcript.language, cues::write(&plan, &tokens, &clock, &rules, transcript))
+            ..Subtitles::new(&transcript.language, cues)
         })
     }
 
     /// The words of `sentence`, unchanged, with `<eol>` between lines and `<eob>` after each cue.
     pub fn segment(&mut self, sentence: &str, language: &str, settings: &JobSettings) -> Result<String> {
-        let rules = Rules::new(settings, FrameRate::default());
         let (mut tokens, texts) = segment::tokens(sentence, Language::of(language));
-        self.score(&mut tokens, language, &rules);
-        segment::tag(tokens, texts, &rules, settings.genre.cue_length)
+        self.score(&mut tokens, language, settings, &Progress::silent())?;
+        segment::tag(tokens, texts, &Rules::new(settings, FrameRate::default()), settings.genre.cue_length)
     }
 
-    fn score(&mut self, tokens: &mut [Token], language: &str, rules: &Rules) {
-        if self.is_baseline {
-            breaks::score_by_thesis_rules(tokens, rules);
-        } else {
-            breaks::score_by_lists(tokens, Language::of(language));
-        }
+    fn score(
+        &mut self,
+        tokens: &mut [Token],
+        language: &str,
+        settings: &JobSettings,
+        progress: &Progress,
+    ) -> Result<Vec<Reading>> {
+        let Some(model) = &mut self.model else {
+            breaks::score_by_thesis_rules(tokens, &settings.profile);
+            return Ok(Vec::new());
+        };
+        breaks::score_by_lists(tokens, Language::of(language));
+        model.read(tokens, language, settings, progress)
+    }
+}
+
+/// What stays the same each time that a Transcript is planned.
+struct Job<'a> {
+    transcript: &'a Transcript,
+    settings: &'a JobSettings,
+    rules: &'a Rules,
+    progress: &'a Progress,
+}
+
+impl Job<'_> {
+    fn clock(&self, tokens: &[Token]) -> Clock<'_> {
+        Clock::new(tokens, self.rules, self.transcript.duration)
+    }
+
+    fn plan(&self, tokens: &[Token], clock: &Clock, cuts: &[Cut]) -> Result<Vec<Planned>> {
+        planner::plan(
+            &Layout::new(tokens, self.rules, self.settings.genre.cue_length),
+            Some(clock),
+            cuts,
+            self.progress,
+        )
     }
 }

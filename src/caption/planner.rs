@@ -10,15 +10,18 @@ use super::layout::{Cell, Layout};
 use crate::error::Result;
 use crate::progress::Progress;
 
-/// For a cue over the reading speed: once, and for each second that it lacks.
-const FAST: (f32, f32) = (6.0, 6.0);
+/// For a cue over the reading speed: once, and for each second that it lacks. A second counts for more the
+/// faster the cue is, so that no cue is made unreadable to spare the others.
+const FAST: (f32, f32) = (8.0, 2.0);
 /// The same again, for a cue that is over it by more than `TOLERANCE`.
-const TOO_FAST: (f32, f32) = (12.0, 20.0);
+const TOO_FAST: (f32, f32) = (6.0, 3.5);
 /// The charter's, as a share of the reading speed.
 const TOLERANCE: f32 = 0.2;
 /// For each second that a cue starts behind its speech, and for each second past the profile's bound.
-const BEHIND: f32 = 1.0;
+const BEHIND: f32 = 0.4;
 const OUT_OF_SYNC: f32 = 100.0;
+/// What a unit of a cut's cost weighs against these.
+const CUT: f32 = 0.3;
 /// Paths are told apart by when they free the screen, in this many steps.
 const STEPS: usize = 20;
 /// More tokens than a cue can hold, unless they have no width.
@@ -113,7 +116,7 @@ impl Search<'_> {
             };
             for (index, path) in paths.iter().enumerate() {
                 let step = Step {
-                    cost: path.cost + f64::from(shape.cost + cut_cost),
+                    cost: path.cost + f64::from(shape.cost + CUT * cut_cost),
                     first: tokens.start,
                     path: index as u8,
                     first_line: shape.first_line.map(|cells| cells as u8),
@@ -135,21 +138,25 @@ impl Search<'_> {
     }
 }
 
-/// Offers a cue with all its reading time, with just the tolerated time, and with what is left before its deadline.
+/// Offers a cue with all its reading time, with just the tolerated time or less, and with what leaves the next on time.
 fn time_cue(step: Step, start: i64, tokens: &Range<usize>, clock: &Clock, arrivals: &mut Arrivals) {
     let needed = clock.reading_time(step.characters.into());
     let tolerated = (needed as f32 / (1.0 + TOLERANCE)).ceil() as i64;
     let behind = BEHIND * clock.seconds((start - clock.speech(tokens.clone()).start).max(0));
     let (left, late) = (arrivals.deadline - start, (start - clock.starts(tokens.start).end).max(0));
     let mut tried = i64::MAX;
-    for wished in [needed, tolerated, arrivals.on_time - start] {
+    for wished in [needed, tolerated, tolerated * 9 / 10, tolerated * 8 / 10, arrivals.on_time - start] {
         let frames = wished.min(left).clamp(clock.shortest, clock.longest);
         if frames >= tried {
             continue;
         }
         tried = frames;
         let price = |wanted: i64, (once, each): (f32, f32)| {
-            if frames < wanted { once + each * clock.seconds(wanted - frames) } else { 0.0 }
+            if frames < wanted {
+                once + each * clock.seconds(wanted - frames) * (wanted as f32 / frames as f32).powi(2)
+            } else {
+                0.0
+            }
         };
         let out_of_sync = OUT_OF_SYNC * clock.seconds(late.max(frames - left));
         let cost = price(needed, FAST) + price(tolerated, TOO_FAST) + behind + out_of_sync;

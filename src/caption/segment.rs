@@ -6,6 +6,7 @@ use super::planner;
 use super::tokens::{self, Token};
 use crate::check::Rules;
 use crate::error::Result;
+use crate::formats::tagged::{END_OF_CUE, END_OF_LINE};
 use crate::progress::Progress;
 use crate::text::language::Language;
 use crate::text::{typography, words};
@@ -31,7 +32,7 @@ pub fn tag(tokens: Vec<Token>, texts: Vec<String>, rules: &Rules, cue_length: f3
     for cue in planner::plan(&Layout::new(&tokens, rules, cue_length), None, &[], &Progress::silent())? {
         for line in cues::lines(&cue) {
             tagged.extend(tokens[line.clone()].iter().map(|token| token.text.as_str()));
-            tagged.push(if line.end == cue.tokens.end { "<eob>" } else { "<eol>" });
+            tagged.push(if line.end == cue.tokens.end { END_OF_CUE } else { END_OF_LINE });
         }
     }
     Ok(tagged.join(" "))

@@ -1,10 +1,10 @@
 //! `cartouche segment`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::caption::Captioner;
 use crate::error::{Error, Result};
+use crate::formats::{self, tagged};
 use crate::models::Cache;
 use crate::progress::Progress;
 use crate::settings::{Config, JobOptions};
@@ -30,14 +30,14 @@ pub fn run(args: Args, config: Config) -> Result<()> {
     if language == "auto" {
         return Err(Error::invalid("language: `auto` needs speech: name the language of the text"));
     }
-    let text = encoding::read(&args.text)?.replace("<eol>", " ").replace("<eob>", " ");
+    let text = encoding::read(&args.text)?.replace(tagged::END_OF_LINE, " ").replace(tagged::END_OF_CUE, " ");
     let mut captioner = Captioner::load(settings.caption_model(), &Cache::open(&config)?, &Progress::silent())?;
-    let mut tagged = String::new();
-    for sentence in text.lines() {
-        tagged.extend([captioner.segment(sentence, language, &settings)?.as_str(), "\n"]);
+    let mut broken = String::new();
+    for sentence in text.replace("\r\n", "\n").split_terminator(['\n', '\r']) {
+        broken.extend([captioner.segment(sentence, language, &settings)?.as_str(), "\n"]);
     }
     match args.output {
-        Some(path) => Ok(std::fs::write(&path, tagged)?),
-        None => Ok(io::stdout().write_all(tagged.as_bytes())?),
+        Some(path) => formats::save(&path, broken.as_bytes()),
+        None => formats::print(broken.as_bytes()),
     }
 }

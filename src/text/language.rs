@@ -1,6 +1,6 @@
 //! What Cartouche knows of a language: the word lists of `config/languages/`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -21,6 +21,53 @@ impl From<String> for WordList {
 impl WordList {
     pub fn has(&self, bare: &str) -> bool {
         self.0.contains(bare)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+}
+
+/// Runs of bare words, each with what may stand for it: a table in the file, or one string with commas.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "PhrasesFile")]
+pub struct Phrases {
+    replacements: HashMap<String, String>,
+    first_words: HashSet<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum PhrasesFile {
+    List(String),
+    Table(HashMap<String, String>),
+}
+
+impl From<PhrasesFile> for Phrases {
+    fn from(file: PhrasesFile) -> Self {
+        let spaced = |phrase: &str| phrase.split_whitespace().collect::<Vec<_>>().join(" ");
+        let replacements = match file {
+            PhrasesFile::List(list) => list.split(',').map(|phrase| (spaced(phrase), String::new())).collect(),
+            PhrasesFile::Table(table) => table,
+        };
+        let first_words = replacements.keys().filter_map(|phrase| phrase.split(' ').next()).map(Into::into).collect();
+        Self { replacements, first_words }
+    }
+}
+
+impl Phrases {
+    pub const MOST_WORDS: usize = 6;
+
+    /// The longest phrase that opens `bare`: how many words it has, and what may stand for it.
+    pub fn opening<'a>(&self, bare: impl IntoIterator<Item = &'a str>) -> Option<(usize, &str)> {
+        let mut bare = bare.into_iter().take(Self::MOST_WORDS).peekable();
+        bare.peek().filter(|first| self.first_words.contains(**first))?;
+        let (mut phrase, mut longest) = (String::new(), None);
+        for (index, word) in bare.enumerate() {
+            phrase.extend([if index == 0 { "" } else { " " }, word]);
+            longest = self.replacements.get(&phrase).map(|shorter| (index + 1, shorter.as_str())).or(longest);
+        }
+        longest
     }
 }
 
@@ -44,6 +91,39 @@ pub struct Language {
     pub auxiliaries: WordList,
     pub modifiers: WordList,
     pub verb_negations: WordList,
+    pub condensing: Condensing,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Condensing {
+    pub hesitations: WordList,
+    pub fillers: Phrases,
+    pub corrections: WordList,
+    pub assents: WordList,
+    pub subjects: WordList,
+    pub connectives: Phrases,
+    pub question_openers: Phrases,
+    pub causes: Phrases,
+    pub asides: Phrases,
+    pub intensifiers: Phrases,
+    pub ambiguous_adverbs: WordList,
+    pub idioms: Phrases,
+    pub negations: WordList,
+    pub conditions: WordList,
+    pub qualifiers: WordList,
+    pub qualifier_endings: WordList,
+    pub first_names: WordList,
+    pub namesakes: WordList,
+    pub elided: WordList,
+    pub never_elided_before: WordList,
+    pub sensitive: WordList,
+    pub fusing: WordList,
+    pub fused: WordList,
+    pub shorter: Phrases,
+    pub before_name: Phrases,
+    pub after_number: Phrases,
+    pub values: HashMap<String, u32>,
 }
 
 /// Why two words belong on one line.
@@ -93,6 +173,18 @@ impl Language {
         bare
     }
 
+    /// The form that a bare word takes before another, if it elides there: `qu'` for `que` before `il`.
+    pub fn elision(&self, bare: &str, next: &str) -> Option<String> {
+        let lists = &self.condensing;
+        if !(starts_with_vowel(next) || next == "y") || lists.never_elided_before.has(next) {
+            return None;
+        }
+        let mut entries = lists.elided.iter().map(|entry| entry.split('|'));
+        let mut only_before = entries.find_map(|mut entry| (entry.next() == Some(bare)).then_some(entry))?.peekable();
+        (only_before.peek().is_none() || only_before.any(|word| word == next))
+            .then(|| format!("{}'", &bare[..bare.len() - 1]))
+    }
+
     /// Whether a bare word is a number, in figures or in letters.
     pub fn is_number(&self, bare: &str) -> bool {
         bare.contains(|c: char| c.is_numeric()) || self.unelided(bare).split('-').all(|part| self.numbers.has(part))
@@ -140,6 +232,10 @@ impl Language {
             None
         }
     }
+}
+
+pub fn starts_with_vowel(bare: &str) -> bool {
+    bare.starts_with(|c| "aàâæeéèêëiîïoôœuùû".contains(c))
 }
 
 /// The language in a code such as `fr-CA`.

@@ -48,6 +48,13 @@ pub fn is_capitalised(word: &str) -> bool {
     parts(word).1.starts_with(char::is_uppercase)
 }
 
+/// `word` with a capital, after whatever marks open it.
+pub fn capitalised(word: &str) -> String {
+    let (before, rest) = word.split_at(parts(word).0.len());
+    let mut letters = rest.chars();
+    before.chars().chain(letters.next().into_iter().flat_map(char::to_uppercase)).chain(letters).collect()
+}
+
 /// Whether `c` is of a script that is written without spaces: Chinese, Japanese, Thai, Lao, Khmer, Burmese, Tibetan.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c,

@@ -52,7 +52,10 @@ fn two_hundred_words_with_no_punctuation_give_legal_lines_that_end_well() {
     assert_eq!(lines.join(" "), text.repeat(10).trim());
     for line in &lines {
         let last = line.rsplit(' ').next().unwrap();
-        assert!(line.chars().count() <= 36 && !["le", "la", "les", "de", "du", "avec", "sur"].contains(&last), "{lines:?}");
+        assert!(
+            line.chars().count() <= 36 && !["le", "la", "les", "de", "du", "avec", "sur"].contains(&last),
+            "{lines:?}"
+        );
     }
 }
 

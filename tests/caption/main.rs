@@ -1,7 +1,9 @@
 //! Captioning, from Transcripts written here.
 
+mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod condensing;
 mod faults;
 mod properties;
 

@@ -1,0 +1,1 @@
+"""Trains and exports Cartouche's caption model."""

@@ -1,0 +1,136 @@
+//! The words as they were said, what is to become of each, and the questions that every step asks about them.
+
+use std::ops::Range;
+
+use crate::caption::model::Reading;
+use crate::caption::tokens::{self, Token};
+use crate::text::language::{Language, Phrases};
+use crate::text::words;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    Kept,
+    Dropped,
+    /// Dropped, and said again: its comma marked only the stumble.
+    Restarted,
+    /// It and the `Absorbed` tokens after it show as this, between their own outer marks.
+    Shortened(String),
+    Absorbed,
+}
+
+pub struct Draft<'a> {
+    pub tokens: &'a [Token],
+    pub readings: &'a [Reading],
+    pub language: &'static Language,
+    pub bare: Vec<String>,
+    pub fates: Vec<Fate>,
+    /// Those that may be condensed: speech in the programme's language.
+    pub sentences: Vec<Range<usize>>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(tokens: &'a [Token], readings: &'a [Reading], language: &'static Language) -> Self {
+        let mut sentences = tokens::sentences(tokens);
+        sentences.retain(|sentence| tokens[sentence.start].is_speech() && !tokens[sentence.start].foreign);
+        let bare = tokens.iter().map(|token| words::bare(&token.text)).collect();
+        Self { tokens, readings, language, bare, fates: vec![Fate::Kept; tokens.len()], sentences }
+    }
+
+    pub fn is_dropped(&self, index: usize) -> bool {
+        matches!(self.fates[index], Fate::Dropped | Fate::Restarted)
+    }
+
+    pub fn kept(&self, range: Range<usize>) -> Vec<usize> {
+        range.filter(|&index| !self.is_dropped(index)).collect()
+    }
+
+    pub fn marks_after(&self, index: usize) -> &str {
+        words::parts(&self.tokens[index].text).2
+    }
+
+    /// The longest of `phrases` that opens `words` with no mark inside it, and what may stand for it.
+    pub fn phrase<'w, 'p>(&self, phrases: &'p Phrases, words: &'w [usize]) -> Option<(&'w [usize], &'p str)> {
+        let mut open = true;
+        let unbroken =
+            words.iter().take_while(|&&index| std::mem::replace(&mut open, self.marks_after(index).is_empty()));
+        let (length, shorter) = phrases.opening(unbroken.map(|&index| self.bare[index].as_str()))?;
+        Some((&words[..length], shorter))
+    }
+
+    pub fn is_read(&self, index: usize) -> bool {
+        !self.readings[index].heads.is_empty()
+    }
+
+    /// `None` for a root.
+    pub fn head(&self, index: usize) -> Option<usize> {
+        self.readings[index].heads.first().map(|head| head.0).filter(|&head| head != index)
+    }
+
+    /// A word, its head, its head's head, and so on. The model's tree can have a loop, so this stops short.
+    pub fn ancestry(&self, index: usize) -> impl Iterator<Item = usize> {
+        const DEEPEST: usize = 16;
+        std::iter::successors(Some(index), |&index| self.head(index)).take(DEEPEST)
+    }
+
+    pub fn relation(&self, index: usize) -> &str {
+        &self.readings[index].relation
+    }
+
+    pub fn class(&self, index: usize) -> &str {
+        &self.readings[index].class
+    }
+
+    pub fn mean(&self, words: &[usize], score: impl Fn(&Reading) -> f32) -> f32 {
+        words.iter().map(|&index| score(&self.readings[index])).sum::<f32>() / words.len() as f32
+    }
+
+    /// How many of the words in `around` would lose their head with `words`, by the model's probabilities.
+    pub fn orphans(&self, words: &[usize], around: &[usize]) -> f32 {
+        let others = around.iter().filter(|index| !words.contains(index));
+        let heads = others.flat_map(|&index| &self.readings[index].heads);
+        heads.filter(|head| words.contains(&head.0)).map(|head| head.1).sum()
+    }
+
+    pub fn is_content(&self, index: usize) -> bool {
+        matches!(self.class(index), "NOUN" | "PROPN" | "VERB" | "ADJ" | "NUM")
+    }
+
+    /// The words in a token: `n'est-il` has three.
+    fn pieces(&self, index: usize) -> impl Iterator<Item = &str> {
+        self.bare[index].split(['\'', '-'])
+    }
+
+    pub fn is_negation(&self, index: usize) -> bool {
+        self.pieces(index).any(|piece| self.language.condensing.negations.has(piece))
+    }
+
+    pub fn is_number(&self, index: usize) -> bool {
+        self.class(index) == "NUM" || self.language.is_number(&self.bare[index])
+    }
+
+    pub fn is_name(&self, index: usize) -> bool {
+        let opens = index == 0 || self.tokens[index - 1].ends_sentence || self.tokens[index].dashed;
+        let opens = opens || self.tokens[index - 1].speaker != self.tokens[index].speaker;
+        let mut capitals = words::parts(&self.tokens[index].text).1.chars().skip(usize::from(opens));
+        self.class(index) == "PROPN" || capitals.any(char::is_uppercase)
+    }
+
+    pub fn is_qualifier(&self, index: usize) -> bool {
+        let lists = &self.language.condensing;
+        let qualifies = |word: &str| {
+            lists.qualifiers.has(word) || lists.qualifier_endings.iter().any(|ending| word.ends_with(ending))
+        };
+        let bare = &self.bare[index];
+        qualifies(bare) || qualifies(self.language.unelided(bare)) || self.pieces(index).any(qualifies)
+    }
+
+    /// A negation, a number, a name, a hedge or an attribution.
+    pub fn is_protected(&self, index: usize) -> bool {
+        self.is_negation(index) || self.is_number(index) || self.is_name(index) || self.is_qualifier(index)
+    }
+}
+
+/// The tokens from the first of `words` to the last.
+pub fn span(words: &[usize]) -> Range<usize> {
+    words[0]..words[words.len() - 1] + 1
+}

@@ -1,0 +1,132 @@
+//! What goes, what never does, and how the sentence reads afterwards.
+
+use cartouche::timeline::{Flag, Line, Subtitles};
+use serde_json::json;
+
+use crate::{caption, lines, settings, spoken};
+
+/// No cut is enough at this speed, so every cut that is allowed is made.
+const BREATHLESS: f64 = 45.0;
+
+fn shown(text: &str, speed: f64, condense: &str) -> String {
+    lines(&caption(&spoken(text, speed), &settings(json!({"condense": condense})))).join(" ")
+}
+
+/// The text as it shows in the middle of a long run of speech that is far too fast.
+fn squeezed(text: &str) -> String {
+    const AROUND: &str = "Le train arrive à Paris. Il repart pour Lyon. Le train arrive à Nice. Il repart pour Brest.";
+    let shown = shown(&format!("{AROUND} {text} {AROUND}"), BREATHLESS, "standard");
+    shown.strip_prefix(AROUND).and_then(|rest| rest.strip_suffix(AROUND)).expect(&shown).trim().into()
+}
+
+#[test]
+fn fillers_and_restarts_go_and_the_sentence_is_mended() {
+    for (said, clean) in [
+        ("Euh, le, le ministre a, euh, démissionné, hein.", "Le ministre a démissionné."),
+        ("Je pense que, euh, il va venir.", "Je pense qu'il va venir."),
+        ("Bon, ben, on a, on a vendu la maison, quoi.", "On a vendu la maison."),
+        ("C'est une espèce de, d'île.", "C'est une espèce d'île."),
+        ("Il est parti, euh, mais elle est restée.", "Il est parti, mais elle est restée."),
+        ("Il a dit : « Euh, je reste, hein. »", "Il a dit : « Je reste. »"),
+    ] {
+        assert_eq!(shown(said, 8.0, "clean"), clean);
+        assert_eq!(shown(said, 8.0, "verbatim"), said);
+    }
+}
+
+#[test]
+fn words_that_only_look_like_fillers_or_restarts_stay() {
+    for said in [
+        "Non, non, non, je refuse.",
+        "Nous nous sommes trompés.",
+        "Ben Ali a quitté le pays.",
+        "Il était bon en maths.",
+        "Il est arrivé mardi, enfin, mercredi.",
+        "Tu veux quoi ?",
+        "Ah bon ?",
+        "Euh...",
+    ] {
+        assert_eq!(shown(said, 8.0, "clean"), said);
+    }
+}
+
+#[test]
+fn a_passage_that_fits_loses_nothing() {
+    let said =
+        "Alors, c'est vraiment une très belle maison, avec vingt-deux fenêtres et un petit jardin, monsieur Durand.";
+    assert_eq!(shown(said, 13.0, "standard"), said);
+    assert_eq!(shown(said, BREATHLESS, "clean"), said);
+}
+
+#[test]
+fn a_short_burst_borrows_the_silence_around_it_before_it_loses_a_word() {
+    let said = "C'est vraiment une très belle maison.";
+    let subtitles = caption(&spoken(said, 25.0), &settings(json!({})));
+    assert_eq!((lines(&subtitles).join(" ").as_str(), subtitles.cues[0].flags.len()), (said, 0));
+}
+
+#[test]
+fn fast_speech_is_contracted_and_trimmed() {
+    for (said, short) in [
+        ("Les prix montent de vingt-cinq pour cent.", "Les prix montent de 25 %."),
+        ("Il est né en mille neuf cent quatre-vingt-douze.", "Il est né en 1992."),
+        ("Le match commence à vingt heures trente.", "Le match commence à 20h30."),
+        ("Il a rencontré Nicolas Durand rue Victor Hugo.", "Il a rencontré N. Durand rue Victor Hugo."),
+        ("Il part tôt afin d'éviter la foule.", "Il part tôt pour éviter la foule."),
+        ("Est-ce qu'il viendra nous voir ?", "Il viendra nous voir ?"),
+        ("Alors, la situation est vraiment très grave.", "La situation est grave."),
+        ("Il en faudrait deux trois.", "Il en faudrait deux trois."),
+    ] {
+        assert_eq!(squeezed(said), short);
+    }
+}
+
+#[test]
+fn meaning_outranks_the_reading_speed() {
+    for said in [
+        "Il demande une interdiction de l'IVG.",
+        "Selon la police, le tueur présumé serait peut-être à Lille.",
+        "Ce n'est pas vraiment une bonne idée.",
+        "Il ne conduit jamais la nuit.",
+        "L'ancien ministre a utilisé de faux papiers.",
+        "Elle a dit : « C'est vraiment très grave. »",
+    ] {
+        assert_eq!(squeezed(said), said);
+    }
+}
+
+#[test]
+fn a_cue_records_what_went_and_is_flagged_if_it_is_still_fast() {
+    let cues = caption(&spoken("Euh, je pars, euh, demain.", 10.0), &settings(json!({}))).cues;
+    assert_eq!(
+        (cues[0].words, &cues[0].dropped[..], &cues[0].flags[..]),
+        (Some([0, 4]), &[0, 3][..], &[Flag::Condensed][..])
+    );
+    let cues = caption(&spoken(&"Le train arrive à Paris. ".repeat(9), 25.0), &settings(json!({}))).cues;
+    assert!(cues.iter().any(|cue| cue.flags == [Flag::Fast]), "{cues:?}");
+}
+
+const TALK: &str = "Alors, on a vraiment eu une très belle surprise en arrivant dans ce petit village, parce que les habitants \
+    avaient tout simplement décidé de rouvrir le café. Et puis, évidemment, tout le monde a voulu donner un petit coup de main, \
+    les jeunes comme les vieux. Donc c'est quand même une histoire absolument formidable, qui montre d'ailleurs très bien \
+    ce qu'on peut faire avec de la volonté. Et franchement, moi, je trouve ça vraiment très encourageant pour la suite.";
+
+#[test]
+fn genres_differ_as_the_thesiss_tables_do() {
+    let [journal, jeu, cartoon] = ["journal", "jeu", "dessin-anime"]
+        .map(|genre| caption(&spoken(TALK, 19.0), &settings(json!({"genre": genre}))));
+    let dropped = |subtitles: &Subtitles| subtitles.cues.iter().map(|cue| cue.dropped.len()).sum::<usize>();
+    let length = |subtitles: &Subtitles| {
+        subtitles.cues.iter().flat_map(|cue| &cue.lines).map(Line::width).sum::<usize>() / subtitles.cues.len()
+    };
+    assert!(dropped(&journal) < dropped(&cartoon) && dropped(&cartoon) < dropped(&jeu));
+    assert!(dropped(&journal) as f64 <= 0.13 * TALK.split_whitespace().count() as f64);
+    assert!(length(&journal) > length(&jeu) && length(&journal) > length(&cartoon));
+}
+
+#[test]
+fn the_jobs_reading_speed_decides_whether_anything_goes() {
+    let at = |speed: f64| lines(&caption(&spoken(TALK, 19.0), &settings(json!({"reading_speed": speed})))).join(" ");
+    assert_eq!(at(25.0), TALK);
+    assert!(at(15.0).len() < TALK.len() * 85 / 100);
+}
