@@ -23,11 +23,6 @@ impl Rules {
         Self { profile: settings.profile.clone(), rate, reading_speed, strategy }
     }
 
-    /// The profile as it stands, for prepared subtitles.
-    pub fn of_profile(profile: Profile, rate: FrameRate) -> Self {
-        Self { reading_speed: profile.reading_speed, strategy: Strategy::Stock, profile, rate }
-    }
-
     /// No profile allows a cue that ends before it starts.
     pub fn is_hard(&self, rule: Rule) -> bool {
         rule == Rule::TimeOrder || self.profile.hard.contains(&rule)
@@ -156,7 +151,12 @@ mod tests {
     use super::*;
 
     fn csa(rate: &str) -> Rules {
-        Rules::of_profile(Profile::default(), rate.parse().unwrap())
+        Rules {
+            profile: Profile::default(),
+            rate: rate.parse().unwrap(),
+            reading_speed: 15.0,
+            strategy: Strategy::Stock,
+        }
     }
 
     #[test]

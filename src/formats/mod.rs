@@ -19,7 +19,7 @@ pub use output::{print, save};
 pub use stl::charset::teletext_width;
 use strum::{EnumIter, IntoEnumIterator};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::settings::TtmlDialect;
 use crate::text::encoding;
 use crate::text::language::Language;
@@ -173,12 +173,6 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Document> {
     subtitles.frame_rate = options.frame_rate.or(subtitles.frame_rate);
     subtitles.start_timecode = options.start_timecode.or(subtitles.start_timecode);
     Ok(Document::Subtitles(subtitles))
-}
-
-/// [`read`], with the extension as a hint. Errors name the file.
-pub fn read_file(path: &Path, options: &ReadOptions) -> Result<Document> {
-    let options = ReadOptions { format: options.format.or(Format::from_path(path).ok()), ..*options };
-    read(&encoding::read_bytes(path)?, &options).context(path.display())
 }
 
 pub fn write(subtitles: &Subtitles, format: Format, dialect: TtmlDialect) -> Result<Vec<u8>> {
