@@ -2009,8 +2009,9 @@ components:
           - type: 'null'
         duration:
           type:
-          - string
+          - number
           - 'null'
+          format: double
           description: The length of the programme.
         events:
           type: array

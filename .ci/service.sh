@@ -11,11 +11,13 @@ cargo test --test outside --no-run
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 work=$(mktemp -d /tmp/cartouche-ci.XXXXXX)
 chmod 755 "$work"
+# Each server also takes its port plus 10000. All stay below the ports that the kernel hands out.
+port=$((11000 + RANDOM % 900 * 10))
 weed=
 finish() {
   [ -z "$weed" ] || { kill -KILL "$weed" && wait "$weed"; } 2>/dev/null || true
   as_root umount --lazy "$work/disk" || true
-  rm -rf "$work"
+  rm -rf "$work" /tmp/seaweedfs-*-grpc-$((port / 10 + 1000))?.sock
 }
 trap finish EXIT
 
@@ -23,8 +25,6 @@ mkdir "$work/disk" "$work/s3"
 as_root mount -t tmpfs -o size=200m tmpfs "$work/disk"
 
 export AWS_ACCESS_KEY_ID=cartouche AWS_SECRET_ACCESS_KEY=only-for-tests AWS_REGION=us-east-1
-# Each server also takes its port plus 10000. All stay below the ports that the kernel hands out.
-port=$((11000 + RANDOM % 900 * 10))
 export AWS_ENDPOINT=http://127.0.0.1:$((port + 3))
 (cd "$work/s3" && exec "$tools/bin/weed" server -dir=. -ip=127.0.0.1 -master.port="$port" -master.telemetry=false \
   -master.volumeSizeLimitMB=1000 -volume.port=$((port + 1)) -volume.max=100 -volume.minFreeSpace=0 \

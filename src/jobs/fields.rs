@@ -37,7 +37,7 @@ pub enum Deliver {
     OnSuccess,
 }
 
-/// Fields that each have a known name and a value of the right type. Null, or an empty text, unsets one.
+/// Fields that each have a known name and a value of the right type. Null unsets one.
 #[derive(Clone, Debug, Default)]
 pub struct Fields {
     envelope: Map<String, Value>,
@@ -55,9 +55,13 @@ impl Fields {
     }
 
     /// A form has only text, which may stand for a number, a boolean or a comma-separated list.
+    /// A blank field, as a browser sends for one left alone, is unset.
     pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
         if self.has(name) {
             return Err(Error::invalid(format_args!("{name}: given twice")));
+        }
+        if text.trim().is_empty() {
+            return self.set(name, Value::Null);
         }
         self.set(name, text.into()).or_else(|as_text| {
             let readings = [text.to_owned(), format!("[{text}]")].map(|json| serde_json::from_str(&json));
@@ -66,16 +70,13 @@ impl Fields {
     }
 
     pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
-        let value = match value.as_str() {
-            Some(text) if text.len() > LONGEST_TEXT_BYTES => {
-                return Err(Error::over_limit(format_args!("{name}: longer than {LONGEST_TEXT_BYTES} bytes")));
-            }
-            Some(text) if text.contains('\0') => {
-                return Err(Error::invalid(format_args!("{name}: holds a NUL character")));
-            }
-            Some(text) if text.trim().is_empty() => Value::Null,
-            _ => value,
-        };
+        let text = value.as_str().unwrap_or_default();
+        if text.len() > LONGEST_TEXT_BYTES {
+            return Err(Error::over_limit(format_args!("{name}: longer than {LONGEST_TEXT_BYTES} bytes")));
+        }
+        if text.contains('\0') {
+            return Err(Error::invalid(format_args!("{name}: holds a NUL character")));
+        }
         let alone = json!({ name: value });
         let (fields, fit) = if defines::<Envelope>(name) {
             (&mut self.envelope, Envelope::deserialize(alone).map(drop))

@@ -1,4 +1,4 @@
-"""Keeps generated URLs from leading anywhere: whatever could be read as an HTTP URL becomes the test's own mock."""
+"""Keeps generated URLs from leading anywhere but to the test's own mock."""
 
 import os
 import re
@@ -18,7 +18,17 @@ def harmless(value):
 
 
 @schemathesis.hook
+def before_load_schema(context, raw_schema):
+    """Valid requests name the mock, or leave the field blank."""
+    for name in ("UploadSubmission", "UrlSubmission", "Recaption"):
+        properties = raw_schema["components"]["schemas"][name]["properties"]
+        for field in properties.keys() & URL_FIELDS:
+            properties[field] = {"enum": [os.environ["MOCK_URL"], None, ""]}
+
+
+@schemathesis.hook
 def before_call(context, case, kwargs):
+    """Invalid ones may hold any text. Whatever could be read as an HTTP URL is replaced."""
     if isinstance(case.body, dict):
         # An untouched body must stay the same object, or schemathesis judges it afresh and takes a file for a fault.
         changes = {name: harmless(case.body[name]) for name in URL_FIELDS if name in case.body}
