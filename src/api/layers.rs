@@ -15,7 +15,7 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 const REQUEST_ID: &str = "x-request-id";
-const LINGER: Duration = Duration::from_secs(3);
+const LINGER: Duration = Duration::from_secs(10);
 
 /// Gives the request an id, or keeps a proxy's, and logs it. The route is logged, not the URL, which a client wrote.
 pub async fn log(request: Request, next: Next) -> Response {

@@ -77,6 +77,9 @@ impl Fields {
         if text.contains('\0') {
             return Err(Error::invalid(format_args!("{name}: holds a NUL character")));
         }
+        // To JSON Schema, 3.0 is an integer.
+        let whole = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
+        let value = whole.map_or(value, |number| (number as i64).into());
         let alone = json!({ name: value });
         let (fields, fit) = if defines::<Envelope>(name) {
             (&mut self.envelope, Envelope::deserialize(alone).map(drop))
@@ -129,7 +132,7 @@ mod tests {
         {
             form.set_text(name, text).unwrap();
         }
-        let body = json!({"title": "2024", "priority": -3, "reading_speed": 14.5, "audio_channels": [0, 1]});
+        let body = json!({"title": "2024", "priority": -3.0, "reading_speed": 14.5, "audio_channels": [0, 1]});
         assert_eq!(json!(form.read().unwrap()), json!(Fields::from_json(body).unwrap().read().unwrap()));
     }
 

@@ -186,7 +186,8 @@ impl Config {
         if let Some(file) = file {
             builder = builder.add_source(File::from(file).format(FileFormat::Toml));
         }
-        builder = builder.set_override_option("database_url", std::env::var("DATABASE_URL").ok()).map_err(invalid)?;
+        let database_url = std::env::var("DATABASE_URL").ok().filter(|url| !url.is_empty());
+        builder = builder.set_override_option("database_url", database_url).map_err(invalid)?;
         let defaults = DEFAULTS.parse().expect("the built-in configuration is TOML");
         for (key, value) in variables("", &defaults) {
             builder = builder.set_override(key, value).map_err(invalid)?;

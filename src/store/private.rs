@@ -193,10 +193,13 @@ async fn lock(data_dir: &Path) -> Result<File> {
 
 /// Makes the cluster under another name first, so that an interrupted start leaves none half made.
 async fn initialise(data_dir: &Path, cluster: &Path, binaries: &Path) -> Result<()> {
-    let draft = cluster.with_extension("new");
-    if draft.exists() {
-        fs::remove_dir_all(&draft).context(draft.display())?;
+    // The initdb of a killed start may still be running, so its folder is not used again.
+    const DRAFT: &str = "postgres.draft-";
+    for old in fs::read_dir(data_dir)?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT))
+    {
+        fs::remove_dir_all(old.path()).ok();
     }
+    let draft = data_dir.join(format!("{DRAFT}{:08x}", rand::random::<u32>()));
     create_private_folder(&draft)?;
     if rustix::process::geteuid().is_root() {
         let (uid, gid) = unprivileged_user()?;

@@ -18,6 +18,12 @@ pub struct Lease {
     pub(super) fence: i32,
 }
 
+impl Lease {
+    pub fn lost() -> Error {
+        Error::new(ErrorKind::Cancelled, "the job was cancelled, deleted or given to another worker")
+    }
+}
+
 #[derive(sqlx::FromRow)]
 pub struct Claim {
     #[sqlx(flatten)]
@@ -71,7 +77,7 @@ impl Store {
         let held = sqlx::query("SELECT FROM jobs WHERE id = $1 AND fence = $2 AND status = 'running' FOR UPDATE");
         match held.bind(lease.job).bind(lease.fence).fetch_optional(&mut *transaction).await? {
             Some(_) => Ok(transaction),
-            None => Err(Error::new(ErrorKind::Cancelled, "the job was cancelled, deleted or given to another worker")),
+            None => Err(Lease::lost()),
         }
     }
 

@@ -151,12 +151,12 @@ impl Runner {
             Outcome::HandBack => {
                 persist(|| store.requeue(lease, &Setback::HandedBack)).await.map(|()| tracing::info!("job handed back"))
             }
-            Outcome::LeaseLost => {
-                return tracing::info!("job stopped: it was cancelled, deleted or given to another worker");
-            }
+            Outcome::LeaseLost => Err(Lease::lost()),
         };
-        if let Err(error) = recorded {
-            tracing::warn!(%error, "the end of the attempt was not recorded");
+        match recorded {
+            Ok(()) => {}
+            Err(error) if error.kind() == ErrorKind::Cancelled => tracing::info!(cause = %error, "job stopped"),
+            Err(error) => tracing::warn!(%error, "the end of the attempt was not recorded"),
         }
     }
 

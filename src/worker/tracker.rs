@@ -60,7 +60,7 @@ impl Tracker {
             state.enter(stage);
         }
         let fraction = if fraction.is_finite() { fraction } else { 0.0 };
-        if fraction > 0.0 && state.paced_from.is_none_or(|(from, _)| fraction < from) {
+        if state.paced_from.is_none_or(|(from, _)| fraction < from) {
             state.paced_from = Some((fraction, now));
         }
         (state.fraction, state.reported_at) = (fraction, now);
@@ -84,5 +84,29 @@ impl Tracker {
         let mut times = state.seconds_by_stage.clone();
         *times.entry(state.stage.clone()).or_default() += state.since.elapsed().as_secs_f64();
         times
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Ten minutes took a stage from 40% to 60%.
+    fn resumed(stage: impl Display + Copy) -> Standing {
+        let tracker = Tracker::new();
+        tracker.report(stage, 0.4);
+        tracker.report(stage, 0.6);
+        let mut state = tracker.state();
+        state.reported_at = state.paced_from.unwrap().1 + Duration::from_secs(600);
+        drop(state);
+        tracker.standing()
+    }
+
+    #[test]
+    fn the_time_left_follows_the_pace_of_recognition_since_it_resumed() {
+        assert_eq!(resumed(Stage::Recognising).seconds_left.map(f32::round), Some(1200.0));
+        assert_eq!(resumed(FETCHING).seconds_left, None);
     }
 }
