@@ -1,5 +1,6 @@
 //! Writes a programme to storage as it arrives, in constant memory. A slow disk or bucket slows the sender.
 
+use std::io;
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
@@ -34,6 +35,8 @@ pub struct Upload {
     held_at: Instant,
     bytes: u64,
     file: Option<BufWriter<File>>,
+    /// At most one sync, which runs while more bytes arrive.
+    syncing: JoinSet<io::Result<()>>,
     copy: Option<NamedTempFile>,
     parts: Option<Parts>,
 }
@@ -70,7 +73,7 @@ impl Files {
             None
         };
         let file = file.map(|file| BufWriter::with_capacity(WRITE_BUFFER_BYTES, file));
-        Ok(Upload { guard, held_at: Instant::now(), bytes: 0, file, copy, parts })
+        Ok(Upload { guard, held_at: Instant::now(), bytes: 0, file, syncing: JoinSet::new(), copy, parts })
     }
 }
 
@@ -98,7 +101,9 @@ impl Upload {
             }
             file.write_all(chunk).await?;
             if before / SYNC_BYTES != self.bytes / SYNC_BYTES {
-                file.get_ref().sync_data().await?;
+                wait_for(&mut self.syncing).await?;
+                let file = file.get_ref().try_clone().await?;
+                self.syncing.spawn(async move { file.sync_data().await });
             }
         }
         if let Some(parts) = &mut self.parts {
@@ -109,7 +114,8 @@ impl Upload {
 
     /// Returns once the file would survive a power cut.
     pub async fn finish(self) -> Result<Uploaded, FileError> {
-        let Self { mut guard, bytes, mut file, copy, parts, .. } = self;
+        let Self { mut guard, bytes, mut file, mut syncing, copy, parts, .. } = self;
+        wait_for(&mut syncing).await?;
         let id = guard.file.id;
         if let Some(file) = &mut file {
             file.flush().await?;
@@ -125,6 +131,11 @@ impl Upload {
         guard.whole = true;
         Ok(Uploaded { file: StoredFile { id, bytes }, local, _guard: guard })
     }
+}
+
+/// A failed write is reported to one sync only, so no sync's outcome may be dropped.
+async fn wait_for(syncing: &mut JoinSet<io::Result<()>>) -> io::Result<()> {
+    syncing.join_next().await.unwrap_or(Ok(Ok(())))?
 }
 
 /// An S3 multipart upload, in parts of one size, as some stores require.
