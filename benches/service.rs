@@ -1,4 +1,4 @@
-//! The service's figures in docs/operating.md: `cargo bench --bench service [-- table|upload|recovery]`.
+//! The service's figures in docs/operating.md: `cargo bench --bench service [-- table|upload|recovery|cancel]`.
 //! It runs the real binary on 127.0.0.1, on Linux, and needs 12 GB free in /tmp.
 
 #[path = "../tests/common/mod.rs"]
@@ -31,7 +31,7 @@ const A_MILLION_JOBS: &str = "
 
 fn main() {
     let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, bench) in [("table", table as fn()), ("upload", upload), ("recovery", recovery)] {
+    for (name, bench) in [("table", table as fn()), ("upload", upload), ("recovery", recovery), ("cancel", cancel)] {
         if asked.is_empty() || asked.iter().any(|asked| asked == name) {
             bench();
         }
@@ -105,7 +105,7 @@ fn upload() {
 fn recovery() {
     let site = site();
     let (_server, api) = site.serve(0);
-    let id = api.upload(speech(site.path(), 3600), &[]).id();
+    api.upload(speech(site.path(), 3600), &[]).id();
     let first = site.worker();
     until("a checkpoint", || !site.sql("SELECT '' FROM checkpoints").is_empty());
     let mut second = site.worker();
@@ -113,12 +113,22 @@ fn recovery() {
     let killed = Instant::now();
     second.logged("resuming from a checkpoint");
     println!("from a worker's death to another resuming its job: {:.1?}", killed.elapsed());
+}
 
-    // The worker takes the next job only once the model and ffmpeg have stopped.
-    api.job_when(&id, |job| job["progress"]["stage"] == "recognising");
-    let next = api.upload(TRANSCRIPT, &[]).id();
-    let cancelled = Instant::now();
-    api.act(&id, "cancel").expect(200);
-    api.job_when(&next, |job| job["status"] != "queued");
-    println!("from a cancel to the worker being free: {:.2?}", cancelled.elapsed());
+fn cancel() {
+    let site = site();
+    let (_server, api) = site.serve(1);
+    let programme = speech(site.path(), 600);
+    let times = [500, 2_100, 4_700, 9_300].map(|milliseconds_in| {
+        let id = api.upload(programme.clone(), &[("asr_model", "large-v3-turbo")]).id();
+        api.job_when(&id, |job| job["progress"]["stage"] == "recognising");
+        // The worker takes the next job only once the model and ffmpeg have stopped.
+        let next = api.upload(TRANSCRIPT, &[]).id();
+        std::thread::sleep(Duration::from_millis(milliseconds_in));
+        let cancelled = Instant::now();
+        api.act(&id, "cancel").expect(200);
+        api.job_when(&next, |job| job["status"] != "queued");
+        cancelled.elapsed()
+    });
+    println!("from a cancel to the worker being free, with large-v3-turbo: {times:.2?}");
 }
