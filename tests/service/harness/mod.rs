@@ -1,5 +1,5 @@
 //! Runs the real binary on a real Postgres, and stands in for the systems around it. All of it is on 127.0.0.1.
-#![allow(dead_code, reason = "each program uses a part")]
+#![allow(dead_code, unused_imports, reason = "each program uses a part")]
 
 mod api;
 mod mock;
