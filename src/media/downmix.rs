@@ -7,8 +7,10 @@ use crate::error::Result;
 const BLOCKS_A_SECOND: usize = 10;
 /// A centre 50 dB under the front pair is empty.
 const EMPTY_CENTRE: f32 = 1e-5;
-/// A centre that stays empty this long is unused, as when a stereo programme is sent in 5.1. Any less is a pause.
+/// A centre that stays empty this long is unused. Any less is a pause.
 const UNUSED_CENTRE_BLOCKS: usize = 5 * BLOCKS_A_SECOND;
+/// Less is enough if the surround is empty too, as when a stereo programme is sent in 5.1.
+const STEREO_BLOCKS: usize = BLOCKS_A_SECOND;
 /// How much of the comparison of phases carries from one block to the next.
 const PHASE_MEMORY: f32 = 0.8;
 /// Under this correlation, adding a channel would cancel the sound.
@@ -27,7 +29,7 @@ pub struct Downmix {
     summed: Vec<Summed>,
     has_centre: bool,
     waiting: Vec<f32>,
-    /// For how many blocks the centre has been empty.
+    /// For how many blocks the centre has been empty. A block of plain stereo counts for several.
     empty_blocks: usize,
     /// The front pair over those blocks, until it is known whether they are a pause.
     held: Vec<f32>,
@@ -77,12 +79,14 @@ impl Downmix {
             return sink(&sum);
         }
         let centre = self.channel(block, 2);
-        if dot(&centre, &centre) > EMPTY_CENTRE * dot(&sum, &sum) {
+        let is_empty = |samples: &[f32]| dot(samples, samples) <= EMPTY_CENTRE * dot(&sum, &sum);
+        if !is_empty(&centre) {
             self.empty_blocks = 0;
             self.held.fill(0.0);
             self.held.extend(centre);
         } else {
-            self.empty_blocks += 1;
+            let is_stereo = (3..self.channels).all(|channel| is_empty(&self.channel(block, channel)));
+            self.empty_blocks += if is_stereo { UNUSED_CENTRE_BLOCKS / STEREO_BLOCKS } else { 1 };
             self.held.extend(sum);
             if self.empty_blocks < UNUSED_CENTRE_BLOCKS {
                 return Ok(());
@@ -149,7 +153,7 @@ mod tests {
     #[test]
     fn a_pause_in_the_centre_stays_silent_but_an_unused_centre_gives_way_to_the_front() {
         let centre = |i: usize| if matches!(i / RATE, 0 | 3) { tone(i) } else { 0.0 };
-        let output = mixed(Mix::Centre, 10, |i| [0.25, 0.25, centre(i)]);
+        let output = mixed(Mix::Centre, 10, |i| [0.25, 0.25, centre(i), 0.25]);
         assert!(output.iter().enumerate().all(|(i, &sample)| sample == if i < 4 * RATE { centre(i) } else { 0.25 }));
     }
 }

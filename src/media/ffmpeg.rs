@@ -22,6 +22,8 @@ pub struct Plan {
     path: PathBuf,
     before: Vec<String>,
     filters: String,
+    mix: Mix,
+    layout: String,
     channels: usize,
     /// From the first picture to the first sample.
     offset: Duration,
@@ -34,13 +36,9 @@ pub struct Plan {
 impl Plan {
     pub fn new(path: &Path, probe: &Probe, tracks: &[usize], mix: &Mix, progress: &Progress) -> Result<Self> {
         let first = &probe.tracks[tracks[0]];
-        let mut plan = Self::plain(path, probe, tracks);
+        let mut plan = Self::plain(path, probe, tracks, mix);
         plan.offset = probe.picture_start.map_or(Duration::ZERO, |picture| first.start - picture);
         plan.promised = first.duration;
-        if *mix == Mix::Centre {
-            // Whatever the layout is, or switches to, the centre then stays third.
-            (plan.filters, plan.channels) = (format!("{},aformat=channel_layouts=3.0", plan.filters), 3);
-        }
         if probe.is_transmission && probe.picture_start.is_some() {
             let (duration, splice) = follow_picture(path, progress)?;
             plan.before = vec!["-dts_delta_threshold".into(), splice.to_string()];
@@ -49,17 +47,27 @@ impl Plan {
         Ok(plan)
     }
 
-    fn plain(path: &Path, probe: &Probe, tracks: &[usize]) -> Self {
+    fn plain(path: &Path, probe: &Probe, tracks: &[usize], mix: &Mix) -> Self {
         let resample = |track| format!("[0:a:{track}]aresample={SAMPLE_RATE}:async=1:min_hard_comp=0.02");
         let filters = match tracks {
-            [left, right] => format!("{}[left];{}[right];[left][right]amerge", resample(left), resample(right)),
+            [left, right] => {
+                format!("{}[left];{}[right];[left][right]join=2:stereo:0.0-FL|1.0-FR", resample(left), resample(right))
+            }
             _ => resample(&tracks[0]),
+        };
+        let (layout, channels) = match (mix, tracks.iter().map(|&track| probe.tracks[track].channels).sum()) {
+            // Whatever the layout is, or switches to, the centre then stays third.
+            (Mix::Centre, _) => ("5.1".into(), 6),
+            // Any layout with this many channels: `-ac` would remix to the usual one.
+            (Mix::Channels(_), channels) => (format!("{channels}C"), channels),
         };
         Self {
             path: path.into(),
             before: Vec::new(),
             filters,
-            channels: tracks.iter().map(|&track| probe.tracks[track].channels).sum(),
+            mix: mix.clone(),
+            layout,
+            channels,
             offset: Duration::ZERO,
             promised: None,
             is_transmission: probe.is_transmission,
@@ -68,21 +76,22 @@ impl Plan {
     }
 
     /// A stretch of one track, to hear what it holds.
-    pub fn excerpt(path: &Path, probe: &Probe, track: usize, start: Duration, length: Duration) -> Self {
+    pub fn excerpt(path: &Path, probe: &Probe, track: usize, mix: &Mix, start: Duration, length: Duration) -> Self {
         let before = ["-ss".into(), start.seconds().to_string(), "-t".into(), length.seconds().to_string()].into();
         // A seek may land inside a packet.
-        Self { before, is_transmission: true, ..Self::plain(path, probe, &[track]) }
+        Self { before, is_transmission: true, ..Self::plain(path, probe, &[track], mix) }
     }
 
     /// Gives the places where a transmission was damaged.
-    pub fn decode(&self, mix: Mix, sink: Sink, progress: &Progress) -> Result<Vec<Event>> {
+    pub fn decode(&self, sink: Sink, progress: &Progress) -> Result<Vec<Event>> {
         let before = ["-nostdin", "-nostats", "-v", "repeat+level+info"]
             .into_iter()
             .chain(self.before.iter().map(String::as_str));
-        let after = ["-filter_complex", &self.filters, "-ac", &self.channels.to_string(), "-f", "f32le", "-"];
+        let filters = format!("{},aformat=channel_layouts={}", self.filters, self.layout);
+        let after = ["-filter_complex", &filters, "-f", "f32le", "-"];
         let mut tool = Tool::start("ffmpeg", &before.collect::<Vec<_>>(), &self.path, &after)?;
 
-        let mut downmix = Downmix::new(mix, self.channels, SAMPLE_RATE);
+        let mut downmix = Downmix::new(self.mix.clone(), self.channels, SAMPLE_RATE);
         let offset_samples = (self.offset.seconds().abs() * SAMPLE_RATE as f64).round() as usize;
         let (late, mut early) =
             if self.offset > Duration::ZERO { (offset_samples, 0) } else { (0, offset_samples * self.channels) };

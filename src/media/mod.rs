@@ -34,13 +34,12 @@ pub struct Programme {
     pub frame_rate: Option<FrameRate>,
     pub start_timecode: Option<Timecode>,
     pub audio: AudioChoice,
-    mix: Mix,
     decoder: Decoder,
     max_duration: Duration,
 }
 
 enum Decoder {
-    Plain(plain::Reader),
+    Plain(plain::Reader, Mix),
     Ffmpeg(ffmpeg::Plan),
 }
 
@@ -70,7 +69,7 @@ impl Probed<'_> {
         let Self { path, probe, reader, max_duration } = self;
         let (audio, mix) = tracks::choose(path, &probe, settings, listener, progress)?;
         let (decoder, duration) = match reader {
-            Some(reader) => (Decoder::Plain(reader), probe.duration),
+            Some(reader) => (Decoder::Plain(reader, mix), probe.duration),
             None => {
                 let plan = ffmpeg::Plan::new(path, &probe, &audio.tracks, &mix, progress)?;
                 let duration = probe.duration.or(plan.picture_duration);
@@ -80,7 +79,7 @@ impl Probed<'_> {
         let frame_rate = settings.options.frame_rate.or(probe.frame_rate);
         let start_timecode =
             settings.options.start_timecode.or_else(|| probe.start_timecode(frame_rate.unwrap_or_default()));
-        Ok(Programme { duration, frame_rate, start_timecode, audio, mix, decoder, max_duration })
+        Ok(Programme { duration, frame_rate, start_timecode, audio, decoder, max_duration })
     }
 }
 
@@ -107,8 +106,8 @@ impl Programme {
             sink(piece)
         };
         let damage = match self.decoder {
-            Decoder::Plain(reader) => reader.decode(self.mix, &mut counted).map(|()| Vec::new())?,
-            Decoder::Ffmpeg(plan) => plan.decode(self.mix, &mut counted, progress)?,
+            Decoder::Plain(reader, mix) => reader.decode(mix, &mut counted).map(|()| Vec::new())?,
+            Decoder::Ffmpeg(plan) => plan.decode(&mut counted, progress)?,
         };
         if samples == 0 {
             return Err(Error::invalid("the audio track is empty"));

@@ -219,7 +219,7 @@ fn excerpts(path: &Path, probe: &Probe, candidate: Candidate, progress: &Progres
             samples.extend(piece);
             Ok(())
         };
-        Plan::excerpt(path, probe, candidate.track, start, length).decode(mix.clone(), &mut keep, progress)?;
+        Plan::excerpt(path, probe, candidate.track, &mix, start, length).decode(&mut keep, progress)?;
     }
     Ok(samples)
 }

@@ -138,3 +138,16 @@ impl Choices {
         self.logits[token as usize] - self.log_total
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_given_over_and_over_is_a_loop_but_a_word_said_three_times_is_not() {
+        let sentence: Vec<Token> = (10..22).collect();
+        assert_eq!(loop_in(&[&[1, 2, 3], &sentence.repeat(4)[..]].concat()), Some(3 + sentence.len()));
+        assert_eq!(loop_in(&sentence.repeat(3)), None);
+        assert_eq!(loop_in(&[&sentence[..], &[7, 8].repeat(3)].concat()), None);
+    }
+}

@@ -18,6 +18,9 @@ const LONE_HOLE_FRAMES: usize = frames_in(0.3);
 /// Words are guesses if they average under this confidence, in a language that Whisper gave under this chance.
 const GUESSING: f32 = 0.45;
 const NO_CHANCE: f32 = 0.05;
+/// So many words in a row that average under this confidence are flagged.
+const UNSURE_RUN: usize = 4;
+const UNSURE: f32 = 0.35;
 /// A sentence whose words average less support than this may be a translation.
 const WEAK_SUPPORT: f32 = 0.75;
 
@@ -37,7 +40,7 @@ pub fn holes(heard: &[Heard], frames: &[Frame]) -> Vec<Range<usize>> {
     let starts = heard.iter().map(|word| word.samples.start / FRAME_SAMPLES).chain([frames.len()]);
     let is_hole = |gap: &Range<usize>| {
         let Some(gap) = frames.get(gap.clone()) else { return false };
-        let voiced = gap.iter().filter(|frame| frame.is_voiced()).count();
+        let voiced = gap.iter().filter(|frame| frame.is_voiced).count();
         let pauses = window::pauses(gap);
         let is_lone =
             matches!(&pauses[..], [first, .., last] if first.frames.start == 0 && last.frames.end == gap.len());
@@ -71,6 +74,18 @@ pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, chance: f32) -> bool {
         || (chance < NO_CHANCE && confidence(heard) < GUESSING)
 }
 
+/// The runs of words that someone should check: a few in a row that were guessed, or a credit.
+pub fn unsure(heard: &[Heard], lexicon: &Lexicon) -> Vec<Range<usize>> {
+    let mut is_unsure: Vec<bool> =
+        sentences(heard).flat_map(|sentence| vec![is_credit(sentence, lexicon); sentence.len()]).collect();
+    for (start, run) in heard.windows(UNSURE_RUN).enumerate() {
+        if confidence(run) < UNSURE {
+            is_unsure[start..][..UNSURE_RUN].fill(true);
+        }
+    }
+    runs(&is_unsure, |&is_unsure| is_unsure)
+}
+
 pub fn confidence(heard: &[Heard]) -> f32 {
     heard.iter().map(|word| word.confidence).sum::<f32>() / heard.len().max(1) as f32
 }
@@ -88,7 +103,7 @@ fn usual_grounding(heard: &[Heard]) -> f32 {
 }
 
 /// The ranges of consecutive items that pass `test`.
-pub fn runs<T>(items: &[T], test: impl Fn(&T) -> bool) -> Vec<Range<usize>> {
+fn runs<T>(items: &[T], test: impl Fn(&T) -> bool) -> Vec<Range<usize>> {
     let (mut runs, mut start) = (Vec::new(), 0);
     for run in items.chunk_by(|a, b| test(a) == test(b)) {
         if test(&run[0]) {

@@ -14,7 +14,7 @@ use crate::text::words;
 use crate::timeline::{Event, EventKind, Time, Word};
 
 /// How many times over a stretch may be cut out and listened to again.
-const MAX_DEPTH: usize = 3;
+const MAX_DEPTH: usize = 4;
 /// Whisper gives a window in one language less than 0.005 for any other. More means that it holds two.
 const SECOND_LANGUAGE: f32 = 0.012;
 /// The chance at which a whole window, and then a doubtful stretch of it, is also read in another language.
@@ -23,11 +23,9 @@ const OTHER_LANGUAGE: [f32; 2] = [0.8, 0.5];
 const SURELY_FOREIGN: f32 = 0.55;
 /// Doubtful stretches with less than this between them are one.
 const JOINED_FRAMES: usize = frames_in(1.5);
+const SHORTEST_HALVED_FRAMES: usize = frames_in(4.0);
 /// How far a stretch grows on each side, through frames that no word has.
 const MARGIN_FRAMES: usize = frames_in(0.3);
-/// A run of words that are each less likely than this is flagged.
-const DOUBTFUL_WORD: f32 = 0.3;
-const DOUBTFUL_RUN: usize = 3;
 
 /// What a job tells the recogniser.
 pub struct Brief {
@@ -54,9 +52,8 @@ pub async fn hear(seat: Seat<'_>, frames: &[Frame], brief: &Brief) -> Result<Pas
     let holes = doubt::holes(&heard, frames);
     let mut events: Vec<Event> =
         holes.iter().map(|hole| event(EventKind::Unrecognised, samples_of(&voiced_part(hole, frames)))).collect();
-    let doubtful =
-        doubt::runs(&heard, |word| word.confidence < DOUBTFUL_WORD).into_iter().filter(|run| run.len() >= DOUBTFUL_RUN);
-    events.extend(doubtful.map(|run| event(EventKind::Doubtful, span(&heard[run]))));
+    let doubtful = doubt::unsure(&heard, Lexicon::of(brief.language));
+    events.extend(doubtful.into_iter().map(|run| event(EventKind::Doubtful, span(&heard[run]))));
 
     draw_out(&mut heard, frames, &holes);
     let words = heard.into_iter().zip(languages).map(|(word, language)| {
@@ -97,13 +94,9 @@ async fn read(seat: Seat<'_>, frames: &[Frame], brief: &Brief, depth: usize) -> 
     }
     let heard = brief.aids.revise(reading, &seat.whisper().tokens).await?;
 
-    let stretches = if depth < MAX_DEPTH {
-        doubtful_stretches(&heard, frames, lexicon, is_mixed && depth == 0)
-    } else {
-        Vec::new()
-    };
+    let stretches = doubtful_stretches(&heard, frames, lexicon, is_mixed && depth == 0);
     let mut spoken: Vec<Spoken> = heard.into_iter().map(|word| (word, language)).collect();
-    for stretch in stretches {
+    for stretch in stretches.into_iter().flat_map(|stretch| pieces(stretch, frames, depth)) {
         seat.listen(&window::sound(&frames[stretch.clone()]))?;
         let mut again = Box::pin(read(seat, &frames[stretch.clone()], brief, depth + 1)).await?;
         let offset = stretch.start * FRAME_SAMPLES;
@@ -126,7 +119,7 @@ fn doubtful_stretches(heard: &[Heard], frames: &[Frame], lexicon: &Lexicon, is_m
 
     let mut stretches: Vec<Range<usize>> = Vec::new();
     for Range { start, end } in doubtful {
-        let is_silent = |frame: &&Frame| !frame.is_voiced();
+        let is_silent = |frame: &&Frame| !frame.is_voiced;
         let start = start - frames[..start.min(end)].iter().rev().take(MARGIN_FRAMES).take_while(is_silent).count();
         let end = end + frames[end..].iter().take(MARGIN_FRAMES).take_while(is_silent).count();
         match stretches.last_mut() {
@@ -134,14 +127,22 @@ fn doubtful_stretches(heard: &[Heard], frames: &[Frame], lexicon: &Lexicon, is_m
             _ => stretches.push(start..end),
         }
     }
-    stretches.retain(|stretch| !stretch.is_empty());
-    match &stretches[..] {
-        // The same sound would give the same words.
-        [all] if all.len() == frames.len() => {
-            let cut = window::best_cut(frames, frames.len() / 4..frames.len() * 2 / 3);
-            if frames.len() < 4 * JOINED_FRAMES { Vec::new() } else { vec![0..cut, cut..frames.len()] }
+    stretches
+}
+
+/// What to listen to of a doubtful stretch. Much the same sound would give much the same words, so then it is halved.
+fn pieces(stretch: Range<usize>, frames: &[Frame], depth: usize) -> Vec<Range<usize>> {
+    let is_much_the_same =
+        stretch.len() + MARGIN_FRAMES > frames.len() || (depth > 0 && 2 * stretch.len() > frames.len());
+    match (is_much_the_same, stretch.len() >= SHORTEST_HALVED_FRAMES) {
+        _ if depth == MAX_DEPTH || stretch.is_empty() => Vec::new(),
+        (true, true) => {
+            let cut =
+                window::best_cut(frames, stretch.start + stretch.len() / 4..stretch.start + stretch.len() * 2 / 3);
+            vec![stretch.start..cut, cut..stretch.end]
         }
-        _ => stretches,
+        _ if stretch.len() + MARGIN_FRAMES > frames.len() => Vec::new(),
+        _ => vec![stretch],
     }
 }
 
@@ -169,7 +170,7 @@ fn draw_out(heard: &mut [Heard], frames: &[Frame], holes: &[Range<usize>]) {
     let mut limit = frames.len() * FRAME_SAMPLES;
     for word in heard.iter_mut().rev() {
         let next = word.samples.end.div_ceil(FRAME_SAMPLES).min(frames.len());
-        let voiced = frames[next..].iter().take_while(|frame| frame.is_voiced()).count();
+        let voiced = frames[next..].iter().take_while(|frame| frame.is_voiced).count();
         if voiced > 0 && !holes.iter().any(|hole| hole.contains(&next)) {
             word.samples.end = (next + voiced) * FRAME_SAMPLES;
         }
@@ -187,7 +188,7 @@ fn samples_of(frames: &Range<usize>) -> Range<usize> {
 }
 
 fn voiced_part(stretch: &Range<usize>, frames: &[Frame]) -> Range<usize> {
-    let mut voiced = stretch.clone().filter(|&frame| frames[frame].is_voiced());
+    let mut voiced = stretch.clone().filter(|&frame| frames[frame].is_voiced);
     let first = voiced.next().unwrap_or(stretch.start);
     first..voiced.next_back().unwrap_or(first) + 1
 }

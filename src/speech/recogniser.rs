@@ -145,7 +145,7 @@ impl Recogniser {
     fn speech_in(&mut self, samples: &[f32]) -> Result<(Vec<Frame>, usize)> {
         let mut detector = self.voice.detector(0);
         let frames = [detector.push(samples)?, detector.finish()?].concat();
-        let voiced = frames.iter().filter(|frame| frame.is_voiced()).count();
+        let voiced = frames.iter().filter(|frame| frame.is_voiced).count();
         let mut packer = Packer::default();
         let window = frames.into_iter().find_map(|frame| packer.push(frame)).or_else(|| packer.finish());
         Ok((window.map_or_else(Vec::new, |window| window.frames), voiced))

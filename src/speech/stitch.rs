@@ -83,3 +83,48 @@ fn shared_word(tail: &[Word], head: &[Word], cut: Time) -> Option<(usize, usize)
             Some((old, new))
         })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Words 0.3 s apart from `start` on.
+    fn passage(start: f64, text: &str) -> Passage {
+        let time = |index: usize| Time::from_seconds(start + 0.3 * index as f64);
+        let words = text.split(' ').enumerate().map(|(index, text)| Word::new(text, time(index), time(index + 1)));
+        Passage { words: words.collect(), events: Vec::new() }
+    }
+
+    fn stitched(first: &str, cut: f64, second: &str) -> String {
+        let mut heard = Checkpoint::new("fr");
+        heard.append(passage(0.0, first), Time::from_seconds(cut));
+        heard.append(passage(cut, second), Time::from_seconds(60.0));
+        heard.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn a_sentence_across_a_cut_gets_no_full_stop_and_no_capital_there() {
+        assert_eq!(
+            stitched("Il a dit que le train.", 0.9, "Que le trajet est long."),
+            "Il a dit que le trajet est long."
+        );
+    }
+
+    #[test]
+    fn a_word_cut_in_two_comes_from_the_window_that_heard_it_whole() {
+        assert_eq!(
+            stitched("Un grand bateau blanc part.", 0.7, "Tôt blanc partait hier."),
+            "Un grand bateau blanc partait hier."
+        );
+    }
+
+    #[test]
+    fn windows_that_disagree_about_their_overlap_do_not_both_keep_it() {
+        assert_eq!(stitched("Il voit un verre.", 0.6, "Hiver froid."), "Il voit Hiver froid.");
+    }
+
+    #[test]
+    fn a_word_said_twice_at_a_cut_stays_twice() {
+        assert_eq!(stitched("Il dit non, non, merci.", 0.9, "Non, merci bien."), "Il dit non, non, merci bien.");
+    }
+}

@@ -1,4 +1,4 @@
-//! Voice detection: cuts sound into frames, gives each the chance that it holds a voice, and drops long pauses.
+//! Voice detection: cuts sound into frames, tells which hold a voice, and drops long pauses.
 
 use std::collections::VecDeque;
 
@@ -26,9 +26,17 @@ const MAX_GAIN: f32 = 1e4;
 /// How far the level falls in a block, so that a pause is not raised but a quiet programme after line-up tone is.
 const LEVEL_DECAY: f32 = 0.5;
 
-/// A stretch of voice must reach the first, and lasts while it is over the second.
-const SURE_VOICE: f32 = 0.5;
+/// Silero's chance of a voice: a stretch must reach the first to be kept, and lasts while it is over the second.
+const LIKELY_VOICE: f32 = 0.3;
 const FAINT_VOICE: f32 = 0.1;
+/// Under this chance, a frame 20 dB quieter than the speech around it is a breath.
+const SURE_VOICE: f32 = 0.85;
+const BREATH_ENERGY: f32 = 0.01;
+/// The share of the speech's energy that each frame of sure voice renews: it follows the last second or so.
+const ENERGY_RENEWAL: f32 = 0.03;
+/// A pause this short and within 10 dB of the speech is kept whole: loud music hides words from Silero, but not from Whisper.
+const LOUD_PAUSE_FRAMES: usize = frames_in(3.0);
+const LOUD_PAUSE_ENERGY: f32 = 0.1;
 /// What is kept of a pause on each side of a voice.
 const MARGIN_FRAMES: usize = frames_in(0.26);
 const MAX_FAINT_FRAMES: usize = frames_in(10.0);
@@ -41,18 +49,13 @@ pub const fn frames_in(seconds: f32) -> usize {
 pub struct Frame {
     /// Counted from the start of the programme.
     pub index: usize,
-    /// The chance that a voice is heard.
-    pub voice: f32,
+    pub is_voiced: bool,
     pub samples: [f32; FRAME_SAMPLES],
 }
 
 impl Frame {
     pub fn start(&self) -> Time {
         Time::ZERO + duration_of(self.index * FRAME_SAMPLES, SAMPLE_RATE)
-    }
-
-    pub fn is_voiced(&self) -> bool {
-        self.voice >= 0.35
     }
 
     pub fn energy(&self) -> f32 {
@@ -137,7 +140,7 @@ impl Detector<'_> {
         let output = |name: &str| outputs[name].try_extract_tensor::<f32>().map(|(_, values)| values);
         self.state = [output("hn")?.into(), output("cn")?.into()];
         for (&samples, &voice) in block[CONTEXT_SAMPLES..].as_chunks().0.iter().zip(output("speech_probs")?) {
-            self.gate.push(Frame { index: self.next_frame, voice, samples }, kept);
+            self.gate.push(Frame { index: self.next_frame, is_voiced: false, samples }, voice, kept);
             self.next_frame += 1;
         }
         self.waiting.drain(..frames * FRAME_SAMPLES);
@@ -148,23 +151,34 @@ impl Detector<'_> {
 /// Lets through the stretches of voice, with a margin.
 #[derive(Default)]
 struct Gate {
-    /// The frames since the last one let through, or the latest of them.
-    held: VecDeque<Frame>,
+    /// The frames since the last one let through, or the latest of them, each with its chance of a voice.
+    held: VecDeque<(Frame, f32)>,
     margin_left: usize,
+    speech_energy: Option<f32>,
 }
 
 impl Gate {
-    fn push(&mut self, frame: Frame, kept: &mut Vec<Frame>) {
-        if frame.voice >= SURE_VOICE {
-            let rise = self.held.iter().rev().take_while(|frame| frame.voice >= FAINT_VOICE).count();
-            let dropped = self.held.len().saturating_sub(rise + MARGIN_FRAMES);
-            kept.extend(self.held.drain(..).skip(dropped));
+    fn push(&mut self, mut frame: Frame, voice: f32, kept: &mut Vec<Frame>) {
+        let energy = frame.energy();
+        let usual = self.speech_energy.unwrap_or(energy);
+        frame.is_voiced = voice >= SURE_VOICE || (voice >= LIKELY_VOICE && energy > BREATH_ENERGY * usual);
+        if voice >= LIKELY_VOICE {
+            let rise = self.held.iter().rev().take_while(|(_, voice)| *voice >= FAINT_VOICE).count();
+            let is_loud_pause = self.speech_energy.is_some()
+                && self.held.len() <= LOUD_PAUSE_FRAMES
+                && self.held.iter().map(|(frame, _)| frame.energy()).sum::<f32>()
+                    > LOUD_PAUSE_ENERGY * usual * self.held.len() as f32;
+            let dropped = if is_loud_pause { 0 } else { self.held.len().saturating_sub(rise + MARGIN_FRAMES) };
+            kept.extend(self.held.drain(..).skip(dropped).map(|(frame, _)| frame));
         } else if self.margin_left == 0 {
-            self.held.push_back(frame);
+            self.held.push_back((frame, voice));
             self.held.drain(..self.held.len().saturating_sub(MAX_FAINT_FRAMES));
             return;
         }
-        self.margin_left = if frame.voice >= FAINT_VOICE { MARGIN_FRAMES } else { self.margin_left - 1 };
+        if voice >= SURE_VOICE {
+            self.speech_energy = Some(usual + ENERGY_RENEWAL * (energy - usual));
+        }
+        self.margin_left = if voice >= FAINT_VOICE { MARGIN_FRAMES } else { self.margin_left - 1 };
         kept.push(frame);
     }
 }

@@ -38,9 +38,9 @@ pub struct Pause {
 
 pub fn pauses(frames: &[Frame]) -> Vec<Pause> {
     let (mut pauses, mut start) = (Vec::new(), 0);
-    for run in frames.chunk_by(|a, b| a.is_voiced() == b.is_voiced()) {
+    for run in frames.chunk_by(|a, b| a.is_voiced == b.is_voiced) {
         let (range, length) = (start..start + run.len(), run[run.len() - 1].index - run[0].index + 1);
-        if !run[0].is_voiced() && length >= SHORTEST_PAUSE_FRAMES {
+        if !run[0].is_voiced && length >= SHORTEST_PAUSE_FRAMES {
             let seam = run.windows(2).position(|pair| pair[1].index != pair[0].index + 1);
             pauses.push(Pause {
                 cut: start + seam.map_or(run.len() / 2, |seam| seam + 1),
@@ -114,5 +114,34 @@ impl Packer {
 
     pub fn finish(self) -> Option<Window> {
         Some(Window { next: self.frames.last()?.index + 1, frames: self.frames })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        /// Each stretch is some frames of voice, some of pause, and some dropped.
+        #[test]
+        fn windows_fit_whisper_and_leave_out_no_frame(stretches in prop::collection::vec((1..1200usize, 0..20usize, 0..200usize), 1..12)) {
+            let (mut packer, mut windows, mut all, mut index) = (Packer::default(), Vec::new(), Vec::new(), 0);
+            for (voiced, silent, dropped) in stretches {
+                for frame in 0..voiced + silent {
+                    all.push(index + frame);
+                    windows.extend(packer.push(Frame { index: index + frame, is_voiced: frame < voiced, samples: [0.0; FRAME_SAMPLES] }));
+                }
+                index += voiced + silent + dropped;
+            }
+            windows.extend(packer.finish());
+            prop_assert!(windows.iter().all(|window| window.frames.len() * FRAME_SAMPLES <= WINDOW_SAMPLES));
+            let own = windows.iter().flat_map(|window| window.frames.iter().map(|frame| frame.index).filter(|&index| index < window.next));
+            prop_assert_eq!(own.collect::<Vec<_>>(), all);
+        }
     }
 }

@@ -1,12 +1,15 @@
 //! The parts of a Transformer as nodes: our operators, or the runtime's own in int8 or in floats.
 
-use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, memory_len};
+use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, memory_len, sign};
 use rayon::prelude::*;
 
 use super::{Arithmetic, FRAMES};
 use crate::error::Result;
 use crate::inference::Attribute::{Int, Ints};
 use crate::inference::{Graph, operators};
+
+/// The channels that the portable graph turns together. Every layer's inputs are a multiple of it.
+const ROTATION: usize = HEAD_SIZE;
 
 /// A linear layer, with the layer normalisation before it and the GELU after it.
 pub struct Dense {
@@ -93,6 +96,7 @@ impl Layers {
             let gain = self.graph.vector(&gain)?;
             x = self.graph.node("LayerNormalization", &[&x, &gain], &[]);
         }
+        let x = self.rotate(&x, &mut dense)?;
         let peak = |row: &[f32]| row.iter().fold(1e-20, |peak: f32, weight| peak.max(weight.abs()));
         let steps: Vec<f32> = dense.weights.par_chunks(dense.inputs()).map(|row| peak(row) / 127.0).collect();
         let weights = dense.transposed(|weight, output| (weight / steps[output]).round() as i8);
@@ -100,6 +104,20 @@ impl Layers {
         let (steps, bias) = (self.graph.vector(&steps)?, self.graph.vector(&dense.bias)?);
         let y = self.graph.node("com.microsoft.DynamicQuantizeMatMul", &[&x, &weights, &steps, "", &bias], &[]);
         Ok(self.finish_dense(y, dense.gelu, residual))
+    }
+
+    /// Turns `x` and the weights by the same orthogonal matrix, as the kernels do and for the same reason:
+    /// a few outsize channels would otherwise take all of int8's range.
+    fn rotate(&mut self, x: &str, dense: &mut Dense) -> Result<String> {
+        let mut matrix = vec![0.0; ROTATION * ROTATION];
+        matrix.iter_mut().step_by(ROTATION + 1).for_each(|diagonal| *diagonal = 1.0);
+        matrix.chunks_mut(ROTATION).for_each(hadamard);
+        dense.weights.par_chunks_mut(ROTATION).for_each(hadamard);
+        let (blocks, matrix) =
+            (self.graph.reshape(x, &[-1, ROTATION as i64])?, self.graph.constant(&[ROTATION; 2], &matrix)?);
+        let (turned, shape) =
+            (self.graph.node("MatMul", &[&blocks, &matrix], &[]), self.graph.node("Shape", &[x], &[]));
+        Ok(self.graph.node("Reshape", &[&turned, &shape], &[]))
     }
 
     pub fn float_dense(&mut self, x: &str, dense: Dense, residual: Option<&str>) -> Result<String> {
@@ -190,5 +208,17 @@ impl Layers {
 
     fn split<const N: usize>(&mut self, value: &str) -> [String; N] {
         self.graph.node_with_outputs("Split", &[value], &[Int("axis", -1), Int("num_outputs", N as i64)])
+    }
+}
+
+/// The orthonormal Walsh-Hadamard transform of a block, after each channel's fixed sign.
+fn hadamard(block: &mut [f32]) {
+    let scale = (block.len() as f32).sqrt().recip();
+    block.iter_mut().enumerate().for_each(|(channel, value)| *value *= sign(channel) * scale);
+    for half in (0..block.len().ilog2()).map(|stage| 1 << stage) {
+        for pair in block.chunks_mut(2 * half) {
+            let (low, high) = pair.split_at_mut(half);
+            low.iter_mut().zip(high).for_each(|(low, high)| (*low, *high) = (*low + *high, *low - *high));
+        }
     }
 }

@@ -32,7 +32,7 @@ pub const FRAMES: usize = 1500;
 pub const MAX_TOKENS: usize = 448;
 
 /// Raised whenever the graphs or the kernels' layouts change, so that a cached conversion is not misread.
-const GRAPH_VERSION: u32 = 2;
+const GRAPH_VERSION: u32 = 3;
 
 /// Which operators a graph is written with.
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +91,7 @@ impl Arithmetic {
 /// What every thread shares of a loaded model.
 pub struct Whisper {
     pub tokens: Tokens,
-    mel: Mel,
+    pub mel: Mel,
 }
 
 impl Whisper {
