@@ -18,6 +18,7 @@ mod tile;
 pub use attention::Lookup;
 pub use linear::Linear;
 pub use memory::{HEAD_SIZE, memory_len};
+pub use quantise::sign;
 
 /// Proof that this processor has the instructions for one set of kernels.
 #[derive(Clone, Copy, Debug)]

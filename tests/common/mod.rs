@@ -1,6 +1,8 @@
 //! What the test programs share: the binary, and the sample programme.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod sound;
+
 use std::path::Path;
 use std::process::Command;
 
