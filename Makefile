@@ -1,0 +1,27 @@
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BINARY := $(TARGET)/release/cartouche
+PEER := $(TARGET)/peer
+
+.PHONY: demo test bench build tools
+
+# Subtitles a sample programme, or FILE, through the HTTP service, and prints the TTML.
+demo: build
+	@bash examples/demo.sh $(BINARY) "$$FILE"
+
+test: tools
+	cargo test --locked
+
+# Times recognition beside faster-whisper. ARGS goes to benches/recognition.py.
+bench: build $(PEER)/ready
+	$(PEER)/bin/python benches/recognition.py --binary $(BINARY) --work $(TARGET)/bench $(ARGS)
+
+build: tools
+	@cargo build --release --locked
+
+tools:
+	@bash scripts/install-tools.sh
+
+$(PEER)/ready:
+	python3 -m venv $(PEER)
+	$(PEER)/bin/pip install --quiet faster-whisper==1.2.1 'transformers<5' torch
+	touch $@
