@@ -6,6 +6,7 @@ mod child;
 mod downmix;
 mod ffmpeg;
 mod plain;
+pub mod preview;
 mod probe;
 mod tracks;
 

@@ -61,6 +61,7 @@ pub async fn hear(seat: Seat<'_>, frames: &[Frame], brief: &Brief) -> Result<Pas
         let language = (language != brief.language).then(|| language.into());
         Word {
             confidence: Some((word.confidence * 1000.0).round() / 1000.0),
+            retries: (word.retries > 0).then_some(word.retries),
             language,
             ..Word::new(word.text, times.start, times.end)
         }
@@ -100,7 +101,10 @@ async fn read(seat: Seat<'_>, frames: &[Frame], brief: &Brief, depth: usize) -> 
         seat.listen(&window::sound(&frames[stretch.clone()]))?;
         let mut again = Box::pin(read(seat, &frames[stretch.clone()], brief, depth + 1)).await?;
         let offset = stretch.start * FRAME_SAMPLES;
-        again.iter_mut().for_each(|(word, _)| word.samples = word.samples.start + offset..word.samples.end + offset);
+        for (word, _) in &mut again {
+            word.samples = word.samples.start + offset..word.samples.end + offset;
+            word.retries += 1;
+        }
         replace(&mut spoken, &samples_of(&stretch), again, lexicon);
     }
     Ok(spoken)

@@ -33,6 +33,7 @@ pub struct Heard {
     pub confidence: f32,
     /// The share of the decoder's attention that was on this part of the sound. An invented word has little.
     pub grounding: f32,
+    pub retries: u8,
 }
 
 impl Heard {
@@ -66,7 +67,7 @@ pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard>
         let grounding =
             spoken.iter().map(|&token| chosen[token].attention[near.clone()].iter().sum()).fold(0.0, f32::max);
         let log_probability: f32 = spoken.iter().map(|&token| chosen[token].log_probability).sum();
-        Heard { text, tokens: range, samples: start..end, confidence: log_probability.exp(), grounding }
+        Heard { text, tokens: range, samples: start..end, confidence: log_probability.exp(), grounding, retries: 0 }
     };
     split(&decode::text_of(&chosen[..chosen.len() - 1]), tokens).into_iter().map(word).collect()
 }

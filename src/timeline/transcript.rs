@@ -56,6 +56,9 @@ pub struct Word {
     /// The recogniser's probability for the word, from 0 to 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f32>,
+    /// How many times over the recogniser had to listen again to get the word.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retries: Option<u8>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
     /// Set where the word is not in the Transcript's language.
@@ -77,7 +80,16 @@ pub struct Style {
 
 impl Word {
     pub fn new(text: impl Into<String>, start: Time, end: Time) -> Self {
-        Self { text: text.into(), start, end, confidence: None, speaker: None, language: None, style: None }
+        Self {
+            text: text.into(),
+            start,
+            end,
+            confidence: None,
+            retries: None,
+            speaker: None,
+            language: None,
+            style: None,
+        }
     }
 }
 

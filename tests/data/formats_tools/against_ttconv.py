@@ -108,11 +108,13 @@ def shown_by_cartouche(cues, looks):
 
     times = sorted({cue[edge] for cue in cues for edge in ("start", "end")})
     active = ([cue for cue in cues if cue["start"] <= time < cue["end"]] for time in times)
-    return changes((t, screen([c for cue in on for c in characters(cue)], looks)) for t, on in zip(times, active))
+    return changes(
+        (t, screen([c for cue in on for c in characters(cue)], looks)) for t, on in zip(times, active, strict=True)
+    )
 
 
 def difference(ours, theirs, tolerance=0.0011):
-    for a, b in zip(ours, theirs):
+    for a, b in zip(ours, theirs, strict=False):
         if abs(a[0] - b[0]) > tolerance or a[1] != b[1]:
             return f"ours {a}\n  ttconv {b}"[:900]
     return None if len(ours) == len(theirs) else f"ours {ours[len(theirs) :]}\n  ttconv {theirs[len(ours) :]}"[:900]

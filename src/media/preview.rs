@@ -1,0 +1,1 @@
+//! A small copy of a programme that any browser plays.
