@@ -8,6 +8,7 @@ import difflib
 import html
 import itertools
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -25,13 +26,16 @@ Json = dict[str, Any]
 class Node:
     """A treebank token. `word` is the Transcript word that holds it."""
 
-    lemma: str
+    form: str
     word_class: str
     relation: str
     letters: str
     is_negation: bool
     head: "Node | None" = None
     word: int = -1
+
+    def is_broken_off(self) -> bool:
+        return "~" in self.form or self.in_restart()
 
     def in_restart(self) -> bool:
         return self.relation == "reparandum" or (self.head is not None and self.head.in_restart())
@@ -53,7 +57,7 @@ def recordings(treebank: Path) -> dict[str, list[Node]]:
                     forms |= dict(zip(row[0].split("-"), (row[1], ""), strict=True))
             rows = [row for row in rows if row[0].isdigit()]
             nodes = [
-                Node(r[2], r[3], r[7], letters(forms.get(r[0], r[1])), "Polarity=Neg" in r[5] or r[2] in NEGATIONS)
+                Node(r[1], r[3], r[7], letters(forms.get(r[0], r[1])), "Polarity=Neg" in r[5] or r[2] in NEGATIONS)
                 for r in rows
             ]
             for node, row in zip(nodes, rows, strict=True):
@@ -100,10 +104,21 @@ def tally(words: list[Json], cues: list[Json], nodes: list[Node]) -> Counter[str
             add("nouns, verbs and names kept", node.word not in dropped)
         if node.is_negation or node.word_class == "NUM":
             add("negations and numbers kept", node.word not in dropped)
-    needed = {node.head.word for node in nodes if node.head and node.word not in dropped}
-    for is_cut, run in itertools.groupby(range(len(words)), dropped.__contains__):
+    orphans = [node for node in nodes if node.head and node.word not in dropped and node.head.word in dropped]
+    needed = {node.head.word for node in orphans if node.head}
+    shown = {(node.letters, node.word) for node in nodes if node.word not in dropped}
+    lost = {
+        head.word
+        for head in (node.head for node in orphans)
+        if head
+        and not head.is_broken_off()
+        and all((head.letters, head.word + step) not in shown for step in range(-4, 5))
+    }
+    for is_cut, group in itertools.groupby(range(len(words)), dropped.__contains__):
+        run = list(group)
         if is_cut:
             add("cuts that leave a word without its head", not needed.isdisjoint(run))
+            add("the same, unless the head is a restart, a broken word or shown once", not lost.isdisjoint(run))
     return counts
 
 
@@ -148,6 +163,20 @@ class Bench:
             )
         return counts
 
+    def seconds_an_hour(self, options: list[str]) -> float:
+        """The processor time of `subtitle` on the Transcripts, end to end and repeated to an hour."""
+        words: list[Json] = []
+        paths = itertools.cycle(sorted((self.data / "transcripts").glob("*.json")))
+        while (offset := words[-1]["end"] + 1 if words else 0) < 3600:
+            said = json.loads(next(paths).read_bytes())["words"]
+            words += [word | {"start": word["start"] + offset, "end": word["end"] + offset} for word in said]
+        hour = self.scratch / "hour.json"
+        hour.write_text(json.dumps({"words": [word for word in words if word["end"] < 3600]}), encoding="utf-8")
+        before = os.times()
+        self.run("subtitle", hour, *options)
+        after = os.times()
+        return after.children_user + after.children_system - before.children_user - before.children_system
+
 
 def percent(counts: Counter[str], name: str) -> float:
     return 100 * counts[name] / max(counts[f"{name}/"], 1)
@@ -190,6 +219,7 @@ def main() -> None:
                 [f"`{genre}`", f"{percent(counts, 'words kept'):.1f}%", f"{counts['characters'] / counts['cues']:.1f}"]
             )
         table(["genre", "words kept", "characters a cue"], rows)
+        table(["", *SYSTEMS], [["an hour of speech", *(f"{bench.seconds_an_hour(o):.2f} s" for o in SYSTEMS.values())]])
 
 
 if __name__ == "__main__":

@@ -84,7 +84,9 @@ def _batch(passages: list[Passage], known: dict[str, list[int]], tags: list[str]
 
     pieces = padded([torch.tensor([i for word in p.words for i in known[word.text]]) for p in passages], -1)
     if rng:
-        pieces[(torch.rand(pieces.shape) < 0.02) & (pieces >= 0)] = UNKNOWN
+        # Subtitles are few, so more of their words are hidden: their breaks are not to be learnt by heart.
+        hidden = torch.tensor([[0.1 if passage.genre else 0.02] for passage in passages])
+        pieces[(torch.rand(pieces.shape) < hidden) & (pieces >= 0)] = UNKNOWN
     sizes = [torch.tensor([len(known[word.text]) for word in passage.words]) for passage in passages]
     first = padded([size.cumsum(0) - size for size in sizes], -1)
     last = padded([size.cumsum(0) - 1 for size in sizes], -1)

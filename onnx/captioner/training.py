@@ -16,6 +16,7 @@ from .model import Model
 from .network import Scores
 
 HEAD_RATE = 1e-3
+SYNTAX_RATE = 4e-3
 WARM_UP = 0.06
 # Heads, relations and classes, then the four labels of the edges.
 TREE_WEIGHTS = [1.0, 0.7, 0.3, 0.15, 0.15, 0.25, 0.25]
@@ -28,10 +29,11 @@ def train(
 ) -> None:
     """`draw` gives an epoch's passages. The run resumes from `checkpoint`, which it writes after each epoch."""
     network = model.network
-    learnt = [(name, weight) for name, weight in network.named_parameters() if weight.requires_grad]
-    encoder = [weight for name, weight in learnt if name.startswith(("layers", "positions", "norm"))]
-    heads = [weight for name, weight in learnt if not name.startswith(("layers", "positions", "norm"))]
-    optimiser = torch.optim.AdamW([{"params": encoder}, {"params": heads}], betas=(0.9, 0.98), fused=True)
+    groups: dict[float, list[Tensor]] = {rate: [], HEAD_RATE: [], SYNTAX_RATE: []}
+    for name, weight in network.named_parameters():
+        is_encoder = name.startswith(("pieces", "layers", "positions", "norm"))
+        groups[rate if is_encoder else SYNTAX_RATE if name.startswith("syntax") else HEAD_RATE].append(weight)
+    optimiser = torch.optim.AdamW([{"params": group} for group in groups.values()], betas=(0.9, 0.98), fused=True)
     done = 0
     if checkpoint.exists():
         done, weights, moments = torch.load(checkpoint)
@@ -45,11 +47,11 @@ def train(
         network.train()
         for step, batch in enumerate(work):
             progress = (epoch + (step + 1) / len(work)) / epochs
-            for group, peak in zip(optimiser.param_groups, (rate, HEAD_RATE), strict=True):
+            for group, peak in zip(optimiser.param_groups, groups, strict=True):
                 group["lr"] = peak * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
             loss = _loss(_run(model, batch), batch)
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(encoder + heads, 2.0)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
             optimiser.step()
             optimiser.zero_grad()
             total += loss.item()

@@ -25,6 +25,7 @@ pub fn clean(draft: &mut Draft) {
             let part = start..sentence.end.min(start + super::LONGEST_SENTENCE);
             drop_hesitations(draft, part.clone());
             drop_fillers(draft, part.clone());
+            drop_stranded(draft, part.clone());
             drop_repeats(draft, part.clone());
             drop_restarts(draft, part.clone());
             drop_repeats(draft, part);
@@ -41,7 +42,11 @@ fn drop_hesitations(draft: &mut Draft, sentence: Range<usize>) {
             && marks.is_empty()
             && (index > sentence.start || next.is_some_and(|next| draft.is_name(next)));
         let measured = index > sentence.start && draft.is_number(index - 1) && draft.language.symbols.has(bare);
-        if draft.language.condensing.hesitations.has(bare) && !named && !measured && !marks.contains('?') {
+        if draft.language.condensing.hesitations.has(bare)
+            && !named
+            && !measured
+            && (sentence.len() > 1 || !marks.contains('?'))
+        {
             draft.fates[index] = Fate::Dropped;
         } else if marks.starts_with('~')
             || (marks.starts_with('-') && next.is_some_and(|next| draft.bare[next].starts_with(bare.as_str())))
@@ -81,6 +86,19 @@ fn drop_fillers(draft: &mut Draft, sentence: Range<usize>) {
     // "Ah bon ?" and "Voilà." are all that was said.
     for index in fillers.into_iter().filter(|_| says_more) {
         draft.fates[index] = Fate::Dropped;
+    }
+}
+
+/// Drops the article or preposition of a broken word, if what follows cannot take it over: "cet ar~, avec cet argent".
+fn drop_stranded(draft: &mut Draft, sentence: Range<usize>) {
+    for pair in draft.kept(sentence).windows(2) {
+        let stranded = match (draft.class(pair[0]), draft.class(pair[1])) {
+            ("DET", next) => matches!(next, "DET" | "ADP" | "PRON" | "AUX"),
+            (class, next) => class == "ADP" && next == "ADP",
+        };
+        if stranded && draft.fates[pair[0] + 1] == Fate::Restarted && !draft.is_protected(pair[0]) {
+            draft.fates[pair[0]] = Fate::Restarted;
+        }
     }
 }
 
@@ -139,9 +157,6 @@ fn is_stumble(draft: &Draft, words: &[usize]) -> bool {
 fn drop_restarts(draft: &mut Draft, sentence: Range<usize>) {
     let kept = draft.kept(sentence);
     let is_restart = |index: usize| draft.readings[index].restart > 0.5;
-    let is_subject = |index: usize| {
-        draft.bare[index].split('\'').next().is_some_and(|word| draft.language.condensing.subjects.has(word))
-    };
     let mut restarts = Vec::new();
     let mut at = 0;
     for run in kept.chunk_by(|&a, &b| is_restart(a) == is_restart(b)) {
@@ -151,8 +166,8 @@ fn drop_restarts(draft: &mut Draft, sentence: Range<usize>) {
             let stem = |index: usize| draft.language.unelided(&draft.bare[index]);
             let tells = draft.is_content(index) && !draft.language.auxiliaries.has(stem(index));
             let matters = tells || draft.is_protected(index) || draft.class(index) == "ADV";
-            if is_subject(index) {
-                return after.iter().any(|&later| is_subject(later));
+            if draft.is_subject(index) {
+                return after.iter().any(|&later| draft.is_subject(later));
             }
             let negated = !draft.is_negation(index) || after.iter().any(|&later| draft.is_negation(later));
             !matters || (negated && after.iter().any(|&later| stem(later) == stem(index)))

@@ -49,14 +49,12 @@ fn shorter(draft: &Draft, before: &[usize], words: &[usize]) -> Found {
     let is_plain_cause = |found: &(usize, String)| {
         let frames =
             |index: &usize| draft.is_negation(*index) || draft.is_qualifier(*index) || bare(index).starts_with("c'");
-        let has_subject = found.1.contains(' ')
-            || words
-                .get(found.0)
-                .is_some_and(|next| lists.subjects.has(bare(next).split('\'').next().unwrap_or_default()));
+        let has_subject = found.1.contains(' ') || words.get(found.0).is_some_and(|&next| draft.is_subject(next));
         let goes_on = words.windows(2).any(|pair| {
             draft.class(pair[0]) == "CCONJ" && ["qu", "parce"].iter().any(|start| bare(&pair[1]).starts_with(start))
         });
-        before.last().is_some_and(|&index| draft.is_content(index))
+        before.len() > 2
+            && draft.is_content(before[before.len() - 1])
             && !before.iter().rev().take(12).any(frames)
             && has_subject
             && !goes_on
@@ -173,10 +171,13 @@ fn in_letters(draft: &Draft, words: &[usize]) -> Option<(usize, Option<u32>)> {
         }
     }
     let own = words.get(..length).filter(|own| !own.is_empty())?;
-    // "Neuf" can mean new, "Trois Mousquetaires" is a title, and "vingt et unième" is an ordinal.
+    // "Neuf" can mean new, "Trois Mousquetaires" is a title, "vingt et unième" an ordinal, "trois quarts" a fraction.
     let ordinal = words[length..].iter().take(2).any(|&next| draft.bare[next].contains("ième"));
-    let is_sure =
-        !ordinal && !own.iter().any(|&index| draft.is_name(index)) && (length > 1 || draft.class(own[0]) == "NUM");
+    let fraction = length == 1 && words.get(1).is_some_and(|&next| draft.is_qualifier(next));
+    let is_sure = !ordinal
+        && !fraction
+        && !own.iter().any(|&index| draft.is_name(index))
+        && (length > 1 || draft.class(own[0]) == "NUM");
     Some((length, cardinal(&run).filter(|_| is_sure)))
 }
 

@@ -100,6 +100,15 @@ impl<'a> Draft<'a> {
         self.bare[index].split(['\'', '-'])
     }
 
+    /// A token's first word: `j` for `j'ai`.
+    pub fn first_piece(&self, index: usize) -> &str {
+        self.bare[index].split('\'').next().unwrap_or_default()
+    }
+
+    pub fn is_subject(&self, index: usize) -> bool {
+        self.language.condensing.subjects.has(self.first_piece(index))
+    }
+
     pub fn is_negation(&self, index: usize) -> bool {
         self.pieces(index).any(|piece| self.language.condensing.negations.has(piece))
     }

@@ -25,7 +25,7 @@ const ADJUNCTS: [(&str, f32); 11] = [
     ("parataxis:parenth", 0.5),
     ("obl:mod", 0.65),
     ("obl", 0.65),
-    ("amod", 0.75),
+    ("amod", 0.85),
     ("nmod", 0.8),
     ("appos", 0.8),
     ("acl:relcl", 0.8),
@@ -202,18 +202,11 @@ impl<'a> Sentence<'a> {
         let clause = &above[..above.iter().position(closes).map_or(above.len(), |place| place + 1)];
         let bears =
             |&index: &usize| clause.contains(&index) || draft.head(index).is_some_and(|head| clause.contains(&head));
-        draft.relation(top) != "vocative"
-            && (self.asks()
-                || self.kept.iter().any(|index| {
-                    (draft.is_negation(*index)
-                        || draft.class(*index) == "SCONJ"
-                            && draft
-                                .language
-                                .condensing
-                                .conditions
-                                .has(draft.bare[*index].split('\'').next().unwrap_or_default()))
-                        && bears(index)
-                }))
+        let is_condition = |index: usize| {
+            draft.language.condensing.conditions.has(draft.first_piece(index)) && draft.class(index) != "VERB"
+        };
+        let scopes = |index: &usize| (draft.is_negation(*index) || is_condition(*index)) && bears(index);
+        draft.relation(top) != "vocative" && (self.asks() || self.kept.iter().any(scopes))
     }
 
     fn splits_idiom(&self, place: usize, length: usize) -> bool {
@@ -235,7 +228,7 @@ impl<'a> Sentence<'a> {
             || words.len() > 1 && !bare(first).starts_with("qu'");
         let is_plain = |index: &usize| {
             let (before, _, after) = words::parts(&draft.tokens[*index].text);
-            before.is_empty() && (*index == last || matches!(after, "" | ","))
+            before.is_empty() && ((*index == last && !after.contains('?')) || matches!(after, "" | ","))
         };
         if (elided && !own_elision) || !words.iter().all(is_plain) {
             return false;

@@ -145,7 +145,7 @@ fn close_up(draft: &Draft, previous: &mut Token, next: &mut Token, left: usize, 
     let is_tight = leans(draft, left, dropped.end) || (is_bound && !draft.is_read(left));
     match outer_marks(last) {
         "" | "," if has_own_comma => {}
-        "" if own_marks == "," && is_tight && stumbled => previous.text = bare_left,
+        "" if own_marks == "," && is_tight => previous.text = bare_left,
         "" => {}
         "," | "..." | "…" if is_tight => previous.text = bare_left,
         "," | "..." | "…" if stumbled || !own_marks.is_empty() => {}
@@ -171,7 +171,9 @@ fn leans(draft: &Draft, left: usize, right: usize) -> bool {
     let closing = draft.ancestry(left).take_while(|&index| index <= left).last().unwrap_or(left);
     if draft.head(closing).is_some_and(|head| head >= right) {
         let next_to_head = draft.relation(closing) == "advmod" && draft.head(closing) == Some(right);
-        return next_to_head || LEANS_RIGHT.contains(&draft.relation(closing));
+        // In "je suis, je sais pas, curieux", another clause cuts in.
+        let cuts_in = matches!(draft.relation(closing), "aux" | "cop") && draft.is_subject(right);
+        return next_to_head || (LEANS_RIGHT.contains(&draft.relation(closing)) && !cuts_in);
     }
     let opening = draft.ancestry(right).take_while(|&index| index >= right).last().unwrap_or(right);
     draft.head(opening).is_some() && LEANS_LEFT.contains(&draft.relation(opening))
