@@ -116,7 +116,12 @@ impl<'a> Clock<'a> {
         let [hold, glance] = [HOLD, GLANCE].map(|duration| self.rules.rate.frames_within(duration));
         let spoken = self.speech(cue.tokens.clone()).end;
         let next = next_start.map_or(i64::MAX, |start| start - self.gap);
-        let wished = (spoken + hold).max(start + self.reading_time(cue.characters) + glance);
+        // The profile's table can ask for more than its reading speed does.
+        let suffices = |frames: &i64| {
+            self.rules.table_allows(self.rules.rate.duration_of(*frames)).is_none_or(|most| most >= cue.characters)
+        };
+        let at_ease = (self.reading_time(cue.characters) + glance..self.longest).find(suffices).unwrap_or(self.longest);
+        let wished = (spoken + hold).max(start + at_ease);
         let wished = if next - wished < hold { next } else { wished };
         wished
             .min(next)

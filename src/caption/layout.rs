@@ -19,8 +19,10 @@ const KIND: f32 = 0.25;
 const SHORT_LINE: (f32, f32) = (0.58, 38.0);
 const LONG_LINE: (f32, f32) = (0.7, 28.0);
 /// For the square of the difference between two lines, and between a cue and its preferred length, in lines.
-const IMBALANCE: f32 = 3.2;
+const IMBALANCE: f32 = 4.7;
 const CUE_LENGTH: f32 = 4.0;
+/// The preferred length, in lines, for which those were set.
+const USUAL_LENGTH: f32 = 1.4;
 /// A cue in which one sentence ends and another is left open.
 const STRADDLE: f32 = 18.0;
 /// Lines more uneven than the profile allows.
@@ -62,6 +64,8 @@ pub struct Layout<'a> {
     rules: &'a Rules,
     /// The characters that the genre likes a cue to have.
     preferred: f32,
+    /// What it costs to stray from that.
+    insistence: f32,
 }
 
 impl<'a> Layout<'a> {
@@ -91,7 +95,9 @@ impl<'a> Layout<'a> {
             }
         };
         let cells = tokens.iter().enumerate().map(cell).collect();
-        Self { cells, rules, preferred: cue_length * rules.profile.line_width as f32 }
+        // The reading speed favours long cues, which have fewer gaps, so a genre must insist on short ones.
+        let insistence = CUE_LENGTH * (USUAL_LENGTH / cue_length).max(1.0).powi(2);
+        Self { cells, rules, insistence, preferred: cue_length * rules.profile.line_width as f32 }
     }
 
     /// The most room that a cue has.
@@ -134,7 +140,7 @@ impl<'a> Layout<'a> {
             best = shape.filter(|shape| best.is_none_or(|best| shape.cost < best.cost)).or(best);
         }
         let straddles = !last.ends_sentence && cells.iter().any(|cell| cell.ends_sentence);
-        let length = CUE_LENGTH * self.share(room as f32 - self.preferred).powi(2);
+        let length = self.insistence * self.share(room as f32 - self.preferred).powi(2);
         best.map(|shape| Shape { cost: shape.cost + last.cue_cost + length + f32::from(straddles) * STRADDLE, ..shape })
     }
 

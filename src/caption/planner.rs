@@ -12,9 +12,11 @@ use crate::progress::Progress;
 
 /// For a cue over the reading speed: once, and for each second that it lacks. A second counts for more the
 /// faster the cue is, so that no cue is made unreadable to spare the others.
-const FAST: (f32, f32) = (8.0, 2.0);
+const FAST: (f32, f32) = (9.0, 2.0);
 /// The same again, for a cue that is over it by more than `TOLERANCE`.
 const TOO_FAST: (f32, f32) = (6.0, 3.5);
+/// The length of cue that those are for.
+const USUAL_CHARACTERS: f32 = 45.0;
 /// The charter's, as a share of the reading speed.
 const TOLERANCE: f32 = 0.2;
 /// For each second that a cue starts behind its speech, and for each second past the profile's bound.
@@ -144,6 +146,8 @@ fn time_cue(step: Step, start: i64, tokens: &Range<usize>, clock: &Clock, arriva
     let tolerated = (needed as f32 / (1.0 + TOLERANCE)).ceil() as i64;
     let behind = BEHIND * clock.seconds((start - clock.speech(tokens.clone()).start).max(0));
     let (left, late) = (arrivals.deadline - start, (start - clock.starts(tokens.start).end).max(0));
+    // Were all cues charged alike, fast speech would be crammed into as few as possible, wherever they break.
+    let size = 0.5 + 0.5 * f32::from(step.characters) / USUAL_CHARACTERS;
     let mut tried = i64::MAX;
     for wished in [needed, tolerated, tolerated * 9 / 10, tolerated * 8 / 10, arrivals.on_time - start] {
         let frames = wished.min(left).clamp(clock.shortest, clock.longest);
@@ -153,7 +157,7 @@ fn time_cue(step: Step, start: i64, tokens: &Range<usize>, clock: &Clock, arriva
         tried = frames;
         let price = |wanted: i64, (once, each): (f32, f32)| {
             if frames < wanted {
-                once + each * clock.seconds(wanted - frames) * (wanted as f32 / frames as f32).powi(2)
+                once * size + each * clock.seconds(wanted - frames) * (wanted as f32 / frames as f32).powi(2)
             } else {
                 0.0
             }

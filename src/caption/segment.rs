@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::formats::tagged::{END_OF_CUE, END_OF_LINE};
 use crate::progress::Progress;
 use crate::text::language::Language;
-use crate::text::{typography, words};
+use crate::text::typography;
+use crate::text::words::{self, NO_BREAK_SPACE};
 
 /// A sentence's tokens as the scorers expect them, typeset, and the text that each was made from.
 pub fn tokens(sentence: &str, language: &Language) -> (Vec<Token>, Vec<String>) {
@@ -27,11 +28,11 @@ pub fn tokens(sentence: &str, language: &Language) -> (Vec<Token>, Vec<String>) 
 /// Scored tokens, with their own text back, and `<eol>` and `<eob>` among them.
 pub fn tag(tokens: Vec<Token>, texts: Vec<String>, rules: &Rules, cue_length: f32) -> Result<String> {
     let tokens = tokens.into_iter().zip(texts).map(|(token, text)| Token { text, ..token }).collect();
-    let tokens = tokens::fit(tokens, rules, |text| text.contains(words::is_unspaced));
+    let tokens = tokens::fit(tokens, rules, |text| text.contains(|c| words::is_unspaced(c) || c == NO_BREAK_SPACE));
     let mut tagged: Vec<&str> = Vec::new();
     for cue in planner::plan(&Layout::new(&tokens, rules, cue_length), None, &[], &Progress::silent())? {
         for line in cues::lines(&cue) {
-            tagged.extend(tokens[line.clone()].iter().map(|token| token.text.as_str()));
+            tagged.extend(tokens[line.clone()].iter().map(|token| token.text.trim_end_matches(NO_BREAK_SPACE)));
             tagged.push(if line.end == cue.tokens.end { END_OF_CUE } else { END_OF_LINE });
         }
     }

@@ -75,6 +75,7 @@ fn fast_speech_is_contracted_and_trimmed() {
         ("Il part tôt afin d'éviter la foule.", "Il part tôt pour éviter la foule."),
         ("Est-ce qu'il viendra nous voir ?", "Il viendra nous voir ?"),
         ("Alors, la situation est vraiment très grave.", "La situation est grave."),
+        ("Il vient d'une famille très unie, très aisée.", "Il vient d'une famille unie, aisée."),
         ("Il en faudrait deux trois.", "Il en faudrait deux trois."),
     ] {
         assert_eq!(squeezed(said), short);

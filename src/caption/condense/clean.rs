@@ -77,8 +77,10 @@ fn drop_fillers(draft: &mut Draft, sentence: Range<usize>) {
         } else {
             draft.marks_after(last) == "," && previous.is_none_or(|previous| draft.marks_after(previous) == ",")
         };
+        let last_said = kept[..at - phrase.len()].iter().rfind(|index| !fillers.contains(*index)).copied();
         let may_correct = |previous: usize| draft.is_content(previous) || draft.is_protected(previous);
-        let corrects = lists.corrections.has(&draft.bare[last]) && at < kept.len() && previous.is_some_and(may_correct);
+        let corrects =
+            lists.corrections.has(&draft.bare[last]) && at < kept.len() && last_said.is_some_and(may_correct);
         if is_filler && !corrects && !draft.marks_after(last).contains('?') {
             fillers.extend_from_slice(phrase);
         }
@@ -145,7 +147,8 @@ fn is_stumble(draft: &Draft, words: &[usize]) -> bool {
         let lists = [&language.determiners, &language.prepositions, &language.conjunctions, &language.pronouns];
         lists.iter().any(|list| list.has(language.unelided(&draft.bare[index])))
     };
-    let likely = draft.mean(words, |reading| reading.restart) > REPEAT;
+    let may_insist = words.len() == 1 && matches!(draft.class(words[0]), "ADV" | "INTJ");
+    let likely = draft.mean(words, |reading| reading.restart) > if may_insist { RESTART } else { REPEAT };
     // "Son son" and "en en parlant" are not one word twice.
     let last = words[words.len() - 1];
     let is_one_word =
@@ -175,7 +178,11 @@ fn drop_restarts(draft: &mut Draft, sentence: Range<usize>) {
         let last = run[run.len() - 1];
         // A restart shows: by a comma, by a hesitation, or by starting over with the same kind of word.
         let shows = |&next: &usize| {
-            !draft.marks_after(last).is_empty() || next > last + 1 || draft.class(next) == draft.class(run[0])
+            let restarts = draft.class(next) == draft.class(run[0]);
+            // "Entré au, fait mes études" reads no better without its "au".
+            let leads_on = |index: usize| matches!(draft.class(index), "DET" | "ADP");
+            restarts
+                || ((!draft.marks_after(last).is_empty() || next > last + 1) && (!leads_on(last) || leads_on(next)))
         };
         let likely = run.len() <= LONGEST_RESTART && draft.mean(run, |reading| reading.restart) > RESTART;
         // After "pour des études, non, pour les études", the "non" would be left with nothing to deny.

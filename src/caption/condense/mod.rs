@@ -26,8 +26,8 @@ use crate::text::words;
 const LONGEST_SENTENCE: usize = 200;
 /// The genre's depth of cut holds over each run of sentences with at least this many words.
 const PASSAGE_WORDS: usize = 80;
-/// The depth of cut for which the costs of offers are set.
-const USUAL_DEPTH: f32 = 0.3;
+/// Times the square of its depth of cut, the dearest phrase that a genre gives up: news keeps all but its connectives.
+const DEAREST: f32 = 100.0;
 
 /// Words of the draft that may go, or be written as `text`.
 struct Offer {
@@ -102,13 +102,13 @@ fn offers(draft: &Draft, crowded: &[bool], depth: f32) -> Vec<Offer> {
                 optional::offer(draft, part, &mut drops);
             }
         }
-        drops.retain(|offer| crowded[offer.tokens.start]);
+        drops.retain(|offer| crowded[offer.tokens.start] && offer.cost <= DEAREST * depth * depth);
         drops.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         for offer in drops {
             let more = draft.kept(offer.tokens.clone()).len();
             if (gone + more) as f32 <= depth * said as f32 {
                 gone += more;
-                all.push(Offer { cost: offer.cost * USUAL_DEPTH / depth, ..offer });
+                all.push(offer);
             }
         }
     }

@@ -103,7 +103,7 @@ impl<'a> Sentence<'a> {
         found
     }
 
-    /// All but the last of a word said over for emphasis: "très, très", "oui, oui, oui".
+    /// All but the first of a word said over for emphasis: "très, très", "oui, oui, oui".
     fn repeats(&self) -> Vec<Found<'a>> {
         let (draft, mut place) = (self.draft, 0);
         let mut found = Vec::new();
@@ -111,7 +111,7 @@ impl<'a> Sentence<'a> {
             let is_emphasis =
                 |&index: &usize| matches!(draft.class(index), "ADV" | "INTJ") && !draft.is_negation(index);
             if run.len() > 1 && run.iter().all(is_emphasis) {
-                found.push((place, &run[..run.len() - 1], CONNECTIVE));
+                found.push((place + 1, &run[1..], CONNECTIVE));
             }
             place += run.len();
         }
@@ -160,6 +160,8 @@ impl<'a> Sentence<'a> {
         let is_safe = words.len() <= LONGEST_PHRASE
             && !words.iter().any(|&index| draft.is_protected(index))
             && draft.orphans(words, self.kept) < ORPHANS
+            && (first == 0
+                || !words.iter().any(|&index| draft.language.condensing.corrections.has(&draft.bare[index])))
             && !self.is_qualified(first)
             && !self.leans_on_pronoun(first, words)
             && !self.is_in_scope(top);

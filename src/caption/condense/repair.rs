@@ -143,15 +143,18 @@ fn close_up(draft: &Draft, previous: &mut Token, next: &mut Token, left: usize, 
     let is_bound =
         draft.language.bond(&bare_left, &next.text).is_some_and(|_| !draft.is_read(left) || !draft.is_content(left));
     let is_tight = leans(draft, left, dropped.end) || (is_bound && !draft.is_read(left));
+    // In "unie, très aisée" the comma is not there for the word that goes.
+    let is_set_off =
+        dropped.clone().any(|index| draft.marks_after(index) == "," || draft.bare[index] == draft.bare[left]);
     match outer_marks(last) {
         "" | "," if has_own_comma => {}
-        "" if own_marks == "," && is_tight => previous.text = bare_left,
+        "" if own_marks == "," && is_tight && is_set_off => previous.text = bare_left,
         "" => {}
         "," | "..." | "…" if is_tight => previous.text = bare_left,
         "," | "..." | "…" if stumbled || !own_marks.is_empty() => {}
         marks => previous.text = bare_left + marks,
     }
-    if !unclosed(&draft.tokens[dropped.clone()]).is_empty() {
+    if own_marks.contains('.') || !unclosed(&draft.tokens[dropped.clone()]).is_empty() {
         open_sentence(next, &draft.tokens[dropped]);
     }
     if last.after.odds > previous.after.odds {
