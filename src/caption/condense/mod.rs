@@ -27,7 +27,7 @@ const LONGEST_SENTENCE: usize = 200;
 /// The genre's depth of cut holds over each run of sentences with at least this many words.
 const PASSAGE_WORDS: usize = 80;
 /// Times the square of its depth of cut, the dearest phrase that a genre gives up: news keeps all but its connectives.
-const DEAREST: f32 = 100.0;
+const DEAREST: f32 = 75.0;
 
 /// Words of the draft that may go, or be written as `text`.
 struct Offer {
