@@ -94,13 +94,18 @@ fn attend<S: Simd, const ROWS: usize>(
     let zero = simd.splat(0.0);
     let mut running = [Running::<S> { peak: f32::MIN, total: zero, weighted: [zero; VECTORS] }; ROWS];
     let mut scores = [[FloatRow::zeroed(); BLOCK_PANELS]; ROWS];
-    let mut weights = [[0; ROWS]; BLOCK_PANELS * STEPS];
+    let mut weights = [[[0u8; LANES]; BLOCK_PANELS * VECTORS]; ROWS];
+    let fetch = |row: &IntRow| {
+        if ROWS == 1 {
+            tile::stream(simd, row);
+        }
+    };
     let top = (S::MAX_BYTE as f32).log2();
 
     for (block, panels) in head.keys.chunks(BLOCK_PANELS).enumerate() {
         let first = block * BLOCK_FRAMES;
         for (p, panel) in panels.iter().enumerate() {
-            let products = tile::product(simd, &panel.start, &query_rows, &panel.body, || {});
+            let products = tile::product(simd, &panel.start, query_rows.iter().copied(), &panel.body, fetch);
             for r in 0..ROWS {
                 for v in 0..VECTORS {
                     scores[r][p][v] = simd.floats(simd.mul(simd.to_float(products[r][v]), simd.load(&panel.steps[v])));
@@ -128,18 +133,18 @@ fn attend<S: Simd, const ROWS: usize>(
 
         let mut totals = [zero; ROWS];
         for r in 0..ROWS {
-            let mut bytes = [[0; LANES]; BLOCK_PANELS * VECTORS];
-            for (bytes, scores) in bytes.iter_mut().zip(scores[r].as_flattened()) {
+            for (bytes, scores) in weights[r].iter_mut().zip(scores[r].as_flattened()) {
                 let weight =
                     simd.exp2(simd.mul_add(simd.load(scores), simd.splat(query_steps[r]), simd.splat(top - peaks[r])));
                 totals[r] = simd.add(totals[r], weight);
                 *bytes = simd.bytes(weight);
             }
-            tile::set_row(&mut weights, r, &bytes);
         }
 
         let values = &head.values[first / 4..][..panels.len() * STEPS];
-        let products = tile::product(simd, &IntRow::zeroed(), &weights, values, || {});
+        let word = |r: usize, step: usize| i32::from_ne_bytes(weights[r].as_flattened().as_chunks().0[step]);
+        let rows = (0..BLOCK_PANELS * STEPS).map(|step| std::array::from_fn::<_, ROWS, _>(|r| word(r, step)));
+        let products = tile::product(simd, &IntRow::zeroed(), rows, values, fetch);
         for r in 0..ROWS {
             let running = &mut running[r];
             let peak = running.peak.max(peaks[r]);

@@ -11,6 +11,7 @@ mod avx2;
 mod avx512;
 mod linear;
 mod memory;
+mod past;
 mod quantise;
 mod simd;
 mod tile;
@@ -74,6 +75,12 @@ impl Kernels {
     /// Attention of every frame over every frame. A row of `input` is a frame's queries, keys, then values.
     pub fn self_attention(self, heads: usize, input: &[f32], output: &mut [f32]) {
         dispatch!(self, simd => attention::over_self(simd, heads, input, output))
+    }
+
+    /// Adds a token's keys and values to `past` at `position`, and attends to it and to those before.
+    /// `input` is its queries, keys, then values. `past` has [`HEAD_SIZE`] words for each position of each head.
+    pub fn past_attention(self, input: &[f32], position: usize, past: &mut [i32], output: &mut [f32]) {
+        dispatch!(self, simd => past::attend(simd, input, position, past, output))
     }
 
     /// Quantises rows of keys then values into the [`memory_len`] words that [`Self::cross_attention`] reads.

@@ -65,7 +65,7 @@ impl RowBuffer {
         if normalise {
             quantise::normalise(simd, &mut self.floats, row.len());
         }
-        quantise::rotate(simd, &mut self.floats, gain);
+        quantise::rotate(simd, &mut self.floats, gain, row.as_ptr_range().end);
         quantise::to_bytes(simd, &self.floats, zero, &mut self.bytes)
     }
 }
@@ -166,7 +166,7 @@ impl Product<'_> {
     fn compute<S: Simd>(&self, simd: S, tiles: &[Tile], first_row: usize, panels: Range<usize>) {
         let Linear { outputs, gelu: with_gelu, .. } = self.layer;
         let panel_rows = HEADER_ROWS + self.layer.steps();
-        // The next panel is fetched a little at each step, so that it has all come when this one is done.
+        // With many tiles, the next panel is fetched a little at each step, so that it has all come when this one is done.
         let fetch_stride = size_of::<IntRow>().div_ceil(tiles.len()).min(CACHE_LINE);
         for index in panels {
             let panel = &self.panels[index * panel_rows..][..panel_rows];
@@ -185,17 +185,16 @@ impl Product<'_> {
                         );
                     }
                 }
-                let products = tile::product(
-                    simd,
-                    &start,
-                    &tile.rows,
-                    body,
-                    #[inline(always)]
-                    || {
+                let rows = tile.rows.iter().copied();
+                let products = if tiles.len() == 1 {
+                    tile::product(simd, &start, rows, body, |row| tile::stream(simd, row))
+                } else {
+                    let fetch = |_: &IntRow| {
                         simd.prefetch(upcoming);
                         upcoming = upcoming.wrapping_add(fetch_stride);
-                    },
-                );
+                    };
+                    tile::product(simd, &start, rows, body, fetch)
+                };
                 for (r, products) in products.iter().enumerate().take(tile.len) {
                     let offset = offset + r * outputs;
                     let mut row: FloatRow = [[0.0; LANES]; VECTORS];

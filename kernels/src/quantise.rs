@@ -39,12 +39,14 @@ pub fn normalise<S: Simd>(simd: S, row: &mut [Floats], len: usize) {
     }
 }
 
-/// Multiplies `row` by `gain`, then each block by the Hadamard matrix.
+/// Multiplies `row` by `gain`, then each block by the Hadamard matrix. Meanwhile, fetches as much from `upcoming`.
 #[inline(always)]
-pub fn rotate<S: Simd>(simd: S, row: &mut [Floats], gain: &[Floats]) {
+pub fn rotate<S: Simd>(simd: S, row: &mut [Floats], gain: &[Floats], mut upcoming: *const f32) {
     for (block, gain) in row.as_chunks_mut::<BLOCK_VECTORS>().0.iter_mut().zip(gain.as_chunks::<BLOCK_VECTORS>().0) {
         let mut vectors = [simd.splat(0.0); BLOCK_VECTORS];
         for i in 0..BLOCK_VECTORS {
+            simd.prefetch(upcoming);
+            upcoming = upcoming.wrapping_add(LANES);
             let v = simd.mul(simd.load(&block[i]), simd.load(&gain[i]));
             vectors[i] =
                 butterfly::<S, 8>(simd, butterfly::<S, 4>(simd, butterfly::<S, 2>(simd, butterfly::<S, 1>(simd, v))));

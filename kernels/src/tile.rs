@@ -11,15 +11,15 @@ pub const COLUMNS: usize = VECTORS * LANES;
 pub type IntRow = [Ints; VECTORS];
 pub type FloatRow = [Floats; VECTORS];
 
-/// Adds `rows × panel` to `start`. `rows[step]` holds four bytes of each row.
+/// Adds `rows × panel` to `start`. Each item of `rows` holds four bytes of each row.
 /// `each_step` is for prefetching while the arithmetic units are busy.
 #[inline(always)]
 pub fn product<S: Simd, const ROWS: usize>(
     simd: S,
     start: &IntRow,
-    rows: &[[i32; ROWS]],
+    rows: impl Iterator<Item = [i32; ROWS]> + Clone,
     panel: &[IntRow],
-    mut each_step: impl FnMut(),
+    mut each_step: impl FnMut(&IntRow),
 ) -> [[S::I; VECTORS]; ROWS] {
     if S::HOLDS_A_TILE || ROWS == 1 {
         return part(simd, start, rows, panel, (0, 0), each_step);
@@ -30,13 +30,13 @@ pub fn product<S: Simd, const ROWS: usize>(
             let part = part::<S, ROWS, { TILE_ROWS / 2 }, 1>(
                 simd,
                 start,
-                rows,
+                rows.clone(),
                 panel,
                 (first, v),
                 #[inline(always)]
-                || {
+                |row| {
                     if first + v == 0 {
-                        each_step()
+                        each_step(row)
                     }
                 },
             );
@@ -53,10 +53,10 @@ pub fn product<S: Simd, const ROWS: usize>(
 fn part<S: Simd, const ROWS: usize, const HEIGHT: usize, const WIDTH: usize>(
     simd: S,
     start: &IntRow,
-    rows: &[[i32; ROWS]],
+    rows: impl Iterator<Item = [i32; ROWS]> + Clone,
     panel: &[IntRow],
     corner: (usize, usize),
-    mut each_step: impl FnMut(),
+    mut each_step: impl FnMut(&IntRow),
 ) -> [[S::I; WIDTH]; HEIGHT] {
     assert!(corner.0 + HEIGHT <= ROWS && corner.1 + WIDTH <= VECTORS);
     let mut sums = [[simd.splat_int(0); WIDTH]; HEIGHT];
@@ -65,8 +65,8 @@ fn part<S: Simd, const ROWS: usize, const HEIGHT: usize, const WIDTH: usize>(
             *sum = simd.load_int(start);
         }
     }
-    for (rows, columns) in rows.iter().zip(panel) {
-        each_step();
+    for (rows, columns) in rows.zip(panel) {
+        each_step(columns);
         for (sums, &row) in sums.iter_mut().zip(&rows[corner.0..]) {
             let row = simd.splat_int(row);
             for (sum, columns) in sums.iter_mut().zip(&columns[corner.1..]) {
@@ -75,6 +75,13 @@ fn part<S: Simd, const ROWS: usize, const HEIGHT: usize, const WIDTH: usize>(
         }
     }
     sums
+}
+
+/// For a panel that is read once, straight from memory. The processor's own prefetching stops at each page's end.
+#[inline(always)]
+pub fn stream<S: Simd>(simd: S, row: &IntRow) {
+    const AHEAD_BYTES: usize = 4096;
+    row.iter().for_each(|line| simd.prefetch(line.as_ptr().wrapping_byte_add(AHEAD_BYTES)));
 }
 
 /// Puts a row's bytes in its place among the interleaved `rows` that [`product`] takes.

@@ -109,6 +109,22 @@ proptest! {
     }
 
     #[test]
+    fn each_token_attends_to_itself_and_to_those_before(tokens in 1..40usize, heads in 1..4usize, mut rng in any_rng()) {
+        let input = noise(&mut rng, tokens * 3 * heads * HEAD_SIZE, 2.0);
+        let rows: Vec<&[f32]> = input.chunks(3 * heads * HEAD_SIZE).collect();
+        for kernels in instruction_sets() {
+            let (mut past, mut output) = (vec![-1; heads * 41 * HEAD_SIZE], vec![f32::NAN; heads * HEAD_SIZE]);
+            for (position, row) in rows.iter().enumerate() {
+                kernels.past_attention(row, position, &mut past, &mut output);
+                for head in 0..heads {
+                    let memory: Vec<_> = rows[..=position].iter().map(|row| (part(row, heads + head), part(row, 2 * heads + head))).collect();
+                    prop_assert!(worst_error(part(&output, head), &attention(part(row, head), &memory).1) < 0.02, "{kernels:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
     fn cross_attention_and_its_probabilities_are_close_to_floats(frames in 1..700usize, heads in 1..4usize, mut rng in any_rng()) {
         let watched = rng.random_range(0..heads);
         let (queries, input) = (noise(&mut rng, heads * HEAD_SIZE, 2.0), noise(&mut rng, frames * 2 * heads * HEAD_SIZE, 2.0));

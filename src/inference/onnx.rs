@@ -147,7 +147,3 @@ impl Element for i32 {
 impl Element for i64 {
     const DATA_TYPE: i32 = 7;
 }
-
-impl Element for half::f16 {
-    const DATA_TYPE: i32 = 10;
-}

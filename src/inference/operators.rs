@@ -16,6 +16,9 @@ pub const LINEAR: &str = "cartouche.Linear";
 pub const LINEAR_ADD: &str = "cartouche.LinearAdd";
 /// `queries, keys and values [1, frames, 3 × width] → [1, frames, width]`.
 pub const SELF_ATTENTION: &str = "cartouche.SelfAttention";
+/// `(queries, keys and values [batch, 1, 3 × width], positions [batch], past) → ([batch, 1, width], present)`.
+/// The past and the present, `[batch, heads, positions, 64]`, must be bound to one buffer.
+pub const PAST_ATTENTION: &str = "cartouche.PastAttention";
 /// `keys and values [1, frames, 2 × width] → memory [1, words]`.
 pub const PACK_MEMORY: &str = "cartouche.PackMemory";
 /// `(queries [batch, 1, width], memory [batch, words]) → ([batch, 1, width],
@@ -56,6 +59,7 @@ pub(super) fn domain(kernels: Kernels) -> Result<OperatorDomain> {
         .add(define(LINEAR, &[Float32, Int32], &[Float32], linear))?
         .add(define(LINEAR_ADD, &[Float32, Int32, Float32], &[Float32], linear))?
         .add(define(SELF_ATTENTION, &[Float32], &[Float32], self_attention))?
+        .add(define(PAST_ATTENTION, &[Float32, Int32, Int32], &[Float32, Int32], past_attention))?
         .add(define(PACK_MEMORY, &[Float32], &[Int32], pack_memory))?
         .add(define(CROSS_ATTENTION, &[Float32, Int32], &[Float32, Float32], cross_attention))
 }
@@ -86,6 +90,23 @@ fn self_attention<'a>(kernels: Kernels, _: &KernelContext<'a>) -> Result<BoxedKe
             input,
             output(run, 0, &[1, frames, width])?.try_extract_tensor_mut()?.1,
         );
+        Ok(())
+    }))
+}
+
+fn past_attention<'a>(kernels: Kernels, _: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
+    Ok(Box::new(move |run: &ComputeContext| {
+        let (projected, positions) = (input(run, 0)?, input(run, 1)?);
+        let (shape, projected) = projected.try_extract_tensor()?;
+        let (batch, width) = (shape[0] as usize, shape[2] as usize / 3);
+        let past_shape: Vec<usize> = input(run, 2)?.shape().iter().map(|&size| size as usize).collect();
+        let (mut results, mut present) = (output(run, 0, &[batch, 1, width])?, output(run, 1, &past_shape)?);
+        let (results, present) = (results.try_extract_tensor_mut()?.1, present.try_extract_tensor_mut::<i32>()?.1);
+        let rows =
+            projected.chunks(3 * width).zip(present.chunks_mut(present.len() / batch)).zip(results.chunks_mut(width));
+        for (((projected, past), result), &position) in rows.zip(positions.try_extract_tensor::<i32>()?.1) {
+            kernels.past_attention(projected, position as usize, past, result);
+        }
         Ok(())
     }))
 }

@@ -6,7 +6,6 @@ use std::ptr;
 use std::sync::Arc;
 
 use cartouche_kernels::Kernels;
-use half::f16;
 use memmap2::Mmap;
 use ort::session::Session;
 use ort::session::builder::PrepackedWeights;
@@ -52,7 +51,6 @@ impl StoredGraph {
             let bytes = (|| self.weights.get(number("offset")?..)?.get(..number("length")?))().ok_or_else(damaged)?;
             let element = match tensor.data_type {
                 f32::DATA_TYPE => TensorElementType::Float32,
-                f16::DATA_TYPE => TensorElementType::Float16,
                 i8::DATA_TYPE => TensorElementType::Int8,
                 i32::DATA_TYPE => TensorElementType::Int32,
                 _ => TensorElementType::Int64,

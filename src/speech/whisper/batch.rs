@@ -12,8 +12,8 @@ use crate::inference::{Buffer, StoredSession};
 
 /// More rows share each pass over the weights, but put more of the programme beyond the last checkpoint.
 const MAX_ROWS: usize = 5;
-/// Past this, reading the rows' memories costs far more than reading the weights, and more rows gain nothing.
-const MEMORY_BUDGET_BYTES: usize = 256 << 20;
+/// Past this, reading the rows' memories costs far more than reading the weights, and more rows gain little.
+const MEMORY_BUDGET_BYTES: usize = 128 << 20;
 
 /// A token for one row to read.
 #[derive(Clone, Default)]
@@ -49,7 +49,7 @@ impl Batch {
             _ => unreachable!("our graphs take only tensors"),
         };
         let row_bytes: usize = inputs("memory").map(|input| Buffer::row_bytes(&row_shape(input).1)).sum();
-        let rows = (MEMORY_BUDGET_BYTES / row_bytes).clamp(1, MAX_ROWS);
+        let rows = (MEMORY_BUDGET_BYTES / row_bytes).clamp(2, MAX_ROWS);
         let buffers = |prefix, advise: fn(Buffer) -> Buffer| {
             let buffer = |input: &Outlet| {
                 let (element, shape) = row_shape(input);

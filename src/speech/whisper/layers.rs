@@ -3,7 +3,7 @@
 use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, memory_len, sign};
 use rayon::prelude::*;
 
-use super::{Arithmetic, FRAMES};
+use super::{Arithmetic, FRAMES, MAX_TOKENS};
 use crate::error::Result;
 use crate::inference::Attribute::{Int, Ints};
 use crate::inference::{Graph, operators};
@@ -61,6 +61,22 @@ impl Layers {
         Self { graph, arithmetic, heads }
     }
 
+    /// Each token's row of `table`.
+    pub fn embed(&mut self, tokens: &str, table: Vec<f32>, width: usize) -> Result<String> {
+        let (graph, shape) = (&mut self.graph, [table.len() / width, 1, width]);
+        if let Arithmetic::Float = self.arithmetic {
+            let table = graph.constant(&shape, &table)?;
+            return Ok(graph.node("Gather", &[&table, tokens], &[]));
+        }
+        let steps = int8_steps(&table, width);
+        let bytes: Vec<i8> =
+            table.par_iter().enumerate().map(|(i, value)| (value / steps[i / width]).round() as i8).collect();
+        let (bytes, steps) = (graph.constant(&shape, &bytes)?, graph.constant(&[steps.len(), 1, 1], &steps)?);
+        let [row, step] = [bytes, steps].map(|table| graph.node("Gather", &[&table, tokens], &[]));
+        let row = graph.cast::<f32>(&row);
+        Ok(graph.node("Mul", &[&row, &step], &[]))
+    }
+
     pub fn dense(&mut self, x: &str, dense: Dense, residual: Option<&str>) -> Result<String> {
         match self.arithmetic {
             Arithmetic::Kernels(kernels) => self.kernel_dense(kernels, x, dense, residual),
@@ -97,8 +113,7 @@ impl Layers {
             x = self.graph.node("LayerNormalization", &[&x, &gain], &[]);
         }
         let x = self.rotate(&x, &mut dense)?;
-        let peak = |row: &[f32]| row.iter().fold(1e-20, |peak: f32, weight| peak.max(weight.abs()));
-        let steps: Vec<f32> = dense.weights.par_chunks(dense.inputs()).map(|row| peak(row) / 127.0).collect();
+        let steps = int8_steps(&dense.weights, dense.inputs());
         let weights = dense.transposed(|weight, output| (weight / steps[output]).round() as i8);
         let weights = self.graph.constant(&[dense.inputs(), steps.len()], &weights)?;
         let (steps, bias) = (self.graph.vector(&steps)?, self.graph.vector(&dense.bias)?);
@@ -156,6 +171,29 @@ impl Layers {
         )
     }
 
+    /// The decoder's self-attention. Each `past_*` must be bound to the same buffer as its `present_*`.
+    pub fn past_attention(&mut self, projected: &str, layer: usize, positions: &str) -> Result<String> {
+        let (graph, shape) = (&mut self.graph, [Graph::BATCH, self.heads, MAX_TOKENS, HEAD_SIZE]);
+        if let Arithmetic::Kernels(_) = self.arithmetic {
+            let past = graph.input::<i32>(&format!("past_{layer}"), &shape);
+            let [attended, present] =
+                graph.node_with_outputs(operators::PAST_ATTENTION, &[projected, positions, &past], &[]);
+            graph.output::<i32>(&present, &format!("present_{layer}"), &shape);
+            return Ok(attended);
+        }
+        let (last, one) = (graph.node("ReduceMax", &[positions], &[Int("keepdims", 0)]), graph.constant(&[], &[1i32])?);
+        let longest = graph.node("Add", &[&last, &one], &[]);
+        let [keys, values] = ["keys", "values"].map(|part| graph.input::<f32>(&format!("past_{layer}_{part}"), &shape));
+        let [attended, new_keys, new_values] = graph.node_with_outputs(
+            "com.microsoft.GroupQueryAttention",
+            &[projected, "", "", &keys, &values, positions, &longest],
+            &[Int("num_heads", self.heads as i64), Int("kv_num_heads", self.heads as i64)],
+        );
+        graph.output::<f32>(&new_keys, &format!("present_{layer}_keys"), &shape);
+        graph.output::<f32>(&new_values, &format!("present_{layer}_values"), &shape);
+        Ok(attended)
+    }
+
     /// Gives out a decoder layer's keys and values, in the form that [`Self::cross_attention`] takes in.
     pub fn output_memory(&mut self, projected: &str, layer: usize) -> Result<()> {
         if let Arithmetic::Kernels(_) = self.arithmetic {
@@ -209,6 +247,11 @@ impl Layers {
     fn split<const N: usize>(&mut self, value: &str) -> [String; N] {
         self.graph.node_with_outputs("Split", &[value], &[Int("axis", -1), Int("num_outputs", N as i64)])
     }
+}
+
+/// What a step of int8 is worth in each row.
+fn int8_steps(rows: &[f32], width: usize) -> Vec<f32> {
+    rows.par_chunks(width).map(|row| row.iter().fold(1e-20, |peak: f32, value| peak.max(value.abs())) / 127.0).collect()
 }
 
 /// The orthonormal Walsh-Hadamard transform of a block, after each channel's fixed sign.

@@ -5,10 +5,6 @@
 
 use std::path::Path;
 
-use cartouche_kernels::HEAD_SIZE;
-use half::f16;
-use half::vec::HalfFloatVecExt;
-
 use super::checkpoint::Checkpoint;
 use super::layers::{Dense, Layers, Norm};
 use super::{Arithmetic, FRAMES, MAX_TOKENS};
@@ -75,22 +71,18 @@ impl Network<'_> {
 
         let embeddings = self.checkpoint.tensor("decoder.embed_tokens.weight")?;
         let vocabulary = embeddings.len() / sizes.width;
-        let embeddings = graph.constant(&[vocabulary, 1, sizes.width], &Vec::<f16>::from_f32_slice(&{ embeddings }))?;
-        let embedded = graph.node("Gather", &[&embeddings, &tokens], &[]);
-        let embedded = graph.cast::<f32>(&embedded);
+        let embedded = self.layers.embed(&tokens, embeddings, sizes.width)?;
+        let graph = &mut self.layers.graph;
         let places = graph
             .constant(&[MAX_TOKENS, 1, sizes.width], &self.checkpoint.tensor("decoder.embed_positions.weight")?)?;
         let placed = graph.node("Gather", &[&places, &positions], &[]);
         let mut x = graph.node("Add", &[&embedded, &placed], &[]);
-        let last = graph.node("ReduceMax", &[&positions], &[Int("keepdims", 0)]);
-        let one = graph.constant(&[], &[1i32])?;
-        let longest = graph.node("Add", &[&last, &one], &[]);
 
         let mut alignments = Vec::new();
         for layer in 0..sizes.decoder_layers {
             let name = format!("decoder.layers.{layer}");
             let projected = self.project(&x, &format!("{name}.self_attn"), &["q", "k", "v"])?;
-            let attended = self.attend_to_past(&projected, layer, &positions, &longest);
+            let attended = self.layers.past_attention(&projected, layer, &positions)?;
             x = self.add_projected(&x, &attended, &format!("{name}.self_attn.out_proj"))?;
 
             let heads = self.checkpoint.generation.alignment_heads.iter();
@@ -148,21 +140,6 @@ impl Network<'_> {
         let widen = self.dense(&[format!("{layer}.fc1")], Some(&format!("{layer}.final_layer_norm")))?;
         let wide = self.layers.dense(x, Dense { gelu: true, ..widen }, None)?;
         self.add_projected(x, &wide, &format!("{layer}.fc2"))
-    }
-
-    /// The decoder's self-attention. Each `past_*` must be bound to the same buffer as its `present_*`.
-    fn attend_to_past(&mut self, projected: &str, layer: usize, positions: &str, longest: &str) -> String {
-        let (graph, heads) = (&mut self.layers.graph, self.checkpoint.dimensions.heads());
-        let shape = [Graph::BATCH, heads, MAX_TOKENS, HEAD_SIZE];
-        let [keys, values] = ["keys", "values"].map(|part| graph.input::<f32>(&format!("past_{layer}_{part}"), &shape));
-        let [attended, new_keys, new_values] = graph.node_with_outputs(
-            "com.microsoft.GroupQueryAttention",
-            &[projected, "", "", &keys, &values, positions, longest],
-            &[Int("num_heads", heads as i64), Int("kv_num_heads", heads as i64)],
-        );
-        graph.output::<f32>(&new_keys, &format!("present_{layer}_keys"), &shape);
-        graph.output::<f32>(&new_values, &format!("present_{layer}_values"), &shape);
-        attended
     }
 
     /// The named layers as one, their outputs side by side.
