@@ -56,17 +56,26 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Goes on from `chosen` with the likeliest token at each step, up to and including the one that ends the text.
-    /// The first is not one of `avoided`.
-    pub async fn greedy(&mut self, mut chosen: Vec<Chosen>, mut avoided: &[Token]) -> Vec<Chosen> {
-        let (tokens, mut text) = (&self.seat.whisper().tokens, text_of(&chosen));
+    /// The likeliest token at each step after `text`, up to and including the one that ends it. The first is not one
+    /// of `avoided`. Stops early, with no end token, before a token that passes `is_past`.
+    pub async fn greedy(
+        &mut self,
+        text: &[Token],
+        mut avoided: &[Token],
+        is_past: impl Fn(&Chosen) -> bool,
+    ) -> Vec<Chosen> {
+        let (tokens, mut text, mut chosen) = (&self.seat.whisper().tokens, text.to_vec(), Vec::new());
         while text.last() != Some(&tokens.end) {
             let Prediction { logits, alignment } = self.predict(&text).await;
-            let choices = Choices::new(logits, tokens, std::mem::take(&mut avoided));
-            let must_stop = text.len() == self.room() || loop_in(&text).is_some();
-            let token = if must_stop { tokens.end } else { choices.best };
+            let choices = Choices::new(logits, tokens);
+            let must_stop = text.len() >= self.room() || loop_in(&text).is_some();
+            let token = if must_stop { tokens.end } else { choices.best(std::mem::take(&mut avoided)) };
+            let next = Chosen { token, log_probability: choices.log_probability(token), attention: alignment };
+            if is_past(&next) {
+                break;
+            }
             text.push(token);
-            chosen.push(Chosen { token, log_probability: choices.log_probability(token), attention: alignment });
+            chosen.push(next);
         }
         chosen
     }
@@ -76,7 +85,7 @@ impl<'a> Reader<'a> {
         let (mut text, mut sum) = (text.to_vec(), 0.0);
         for &token in continuation {
             let logits = self.predict(&text).await.logits;
-            sum += Choices::new(logits, &self.seat.whisper().tokens, &[]).log_probability(token);
+            sum += Choices::new(logits, &self.seat.whisper().tokens).log_probability(token);
             text.push(token);
         }
         sum
@@ -114,24 +123,31 @@ pub fn loop_in(text: &[Token]) -> Option<usize> {
 /// The text tokens that may come next, and the one that ends the text.
 struct Choices {
     logits: Vec<f32>,
-    best: Token,
+    likeliest: Token,
     log_total: f32,
 }
 
 impl Choices {
-    fn new(mut logits: Vec<f32>, tokens: &Tokens, avoided: &[Token]) -> Self {
+    fn new(mut logits: Vec<f32>, tokens: &Tokens) -> Self {
         logits.truncate(tokens.end as usize + 1);
         tokens.suppressed.iter().for_each(|&token| logits[token as usize] = f32::NEG_INFINITY);
-        avoided.iter().for_each(|&token| logits[token as usize] = f32::NEG_INFINITY);
         let top = logits.iter().copied().fold(f32::MIN, f32::max);
-        let (mut best, mut total) = (tokens.end, 0.0);
+        let (mut likeliest, mut total) = (tokens.end, 0.0);
         for (token, &logit) in logits.iter().enumerate().filter(|(_, logit)| **logit > top - NEGLIGIBLE_LOGIT) {
             total += (logit - top).exp();
             if logit == top {
-                best = token as Token;
+                likeliest = token as Token;
             }
         }
-        Self { logits, best, log_total: top + total.ln() }
+        Self { logits, likeliest, log_total: top + total.ln() }
+    }
+
+    fn best(&self, avoided: &[Token]) -> Token {
+        if !avoided.contains(&self.likeliest) {
+            return self.likeliest;
+        }
+        let others = (0..).zip(&self.logits).filter(|(token, _)| !avoided.contains(token));
+        others.max_by(|a, b| a.1.total_cmp(b.1)).map_or(self.likeliest, |(token, _)| token)
     }
 
     fn log_probability(&self, token: Token) -> f32 {

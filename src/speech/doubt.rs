@@ -16,7 +16,7 @@ const HOLE_FRAMES: usize = frames_in(0.9);
 /// Less is enough where it stands between pauses, as a one-word answer does.
 const LONE_HOLE_FRAMES: usize = frames_in(0.3);
 /// Words are guesses if they average under this confidence, in a language that Whisper gave under this chance.
-const GUESSING: f32 = 0.45;
+const GUESSING: f32 = 0.5;
 const NO_CHANCE: f32 = 0.05;
 /// So many words in a row that average under this confidence are flagged.
 const UNSURE_RUN: usize = 4;
@@ -66,12 +66,14 @@ pub fn is_credit(sentence: &[Heard], lexicon: &Lexicon) -> bool {
 }
 
 /// Whether a reading is what Whisper makes of music, laughter or a crowd. `chance` is the one that it gave the language.
-pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, chance: f32) -> bool {
+/// More is asked of a stretch in which a first reading found nothing.
+pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, chance: f32, is_retry: bool) -> bool {
     let is_stock = |sentence: &[Heard]| {
         is_credit(sentence, lexicon) || sentence.iter().all(|word| lexicon.is_stock_word(&word.text))
     };
+    let least_chance = if is_retry { lexicon.noise_chance } else { NO_CHANCE };
     (chance < lexicon.noise_chance && sentences(heard).all(is_stock))
-        || (chance < NO_CHANCE && confidence(heard) < GUESSING)
+        || (chance < least_chance && confidence(heard) < GUESSING)
 }
 
 /// The runs of words that someone should check: a few in a row that were guessed, or a credit.

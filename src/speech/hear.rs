@@ -8,7 +8,8 @@ use super::reading::Reading;
 use super::timing::{self, Heard};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::whisper::Seat;
-use super::{decode, doubt, window};
+use super::window::{self, Window};
+use super::{decode, doubt};
 use crate::error::Result;
 use crate::text::words;
 use crate::timeline::{Event, EventKind, Time, Word};
@@ -42,9 +43,10 @@ pub struct Passage {
 /// A word, and the language that it was read in.
 type Spoken = (Heard, &'static str);
 
-/// `seat` has listened to `frames`.
-pub async fn hear(seat: Seat<'_>, frames: &[Frame], brief: &Brief) -> Result<Passage> {
-    let (mut heard, languages): (Vec<Heard>, Vec<&str>) = read(seat, frames, brief, 0).await?.into_iter().unzip();
+/// `seat` has listened to the window.
+pub async fn hear(seat: Seat<'_>, Window { frames, next }: &Window, brief: &Brief) -> Result<Passage> {
+    let own = frames.iter().position(|frame| frame.index >= *next).unwrap_or(usize::MAX);
+    let (mut heard, languages): (Vec<Heard>, Vec<&str>) = read(seat, frames, own, brief, 0).await?.into_iter().unzip();
     let event = |kind, samples: Range<usize>| {
         let Range::<Time> { start, end } = window::times(frames, &samples);
         Event { kind, start, end }
@@ -57,7 +59,7 @@ pub async fn hear(seat: Seat<'_>, frames: &[Frame], brief: &Brief) -> Result<Pas
 
     draw_out(&mut heard, frames, &holes);
     let words = heard.into_iter().zip(languages).map(|(word, language)| {
-        let times = window::times(frames, &word.samples);
+        let times = window::word_times(frames, &word.samples);
         let language = (language != brief.language).then(|| language.into());
         Word {
             confidence: Some((word.confidence * 1000.0).round() / 1000.0),
@@ -69,7 +71,8 @@ pub async fn hear(seat: Seat<'_>, frames: &[Frame], brief: &Brief) -> Result<Pas
     Ok(Passage { words: words.collect(), events })
 }
 
-async fn read(seat: Seat<'_>, frames: &[Frame], brief: &Brief, depth: usize) -> Result<Vec<Spoken>> {
+/// Doubts that start after the first `own` frames are left to the next window.
+async fn read(seat: Seat<'_>, frames: &[Frame], own: usize, brief: &Brief, depth: usize) -> Result<Vec<Spoken>> {
     let chances = decode::languages(seat).await;
     let (likeliest, chance) = chances[0];
     let mut reading = Reading::new(seat, frames, brief.language).await?;
@@ -86,20 +89,24 @@ async fn read(seat: Seat<'_>, frames: &[Frame], brief: &Brief, depth: usize) -> 
     let text = timing::text_of(&reading.heard);
     tracing::debug!(at = %frames[0].start(), frames = frames.len(), depth, likeliest, chance, text, "read");
     let own_chance = chances.iter().find(|(other, _)| *other == language).map_or(1.0, |(_, chance)| *chance);
-    if doubt::is_noise(&reading.heard, lexicon, own_chance) {
+    if doubt::is_noise(&reading.heard, lexicon, own_chance, depth > 0) {
         return Ok(Vec::new());
     }
     let is_mixed = chances.iter().any(|&(other, chance)| other != language && chance > SECOND_LANGUAGE);
     if !is_mixed {
-        reading.fill_holes(seat, frames).await;
+        reading.fill_holes(seat, frames, own).await;
     }
     let heard = brief.aids.revise(reading, &seat.whisper().tokens).await?;
 
     let stretches = doubtful_stretches(&heard, frames, lexicon, is_mixed && depth == 0);
     let mut spoken: Vec<Spoken> = heard.into_iter().map(|word| (word, language)).collect();
-    for stretch in stretches.into_iter().flat_map(|stretch| pieces(stretch, frames, depth)) {
+    for stretch in stretches
+        .into_iter()
+        .filter(|stretch| stretch.start + MARGIN_FRAMES < own)
+        .flat_map(|stretch| pieces(stretch, frames, depth))
+    {
         seat.listen(&window::sound(&frames[stretch.clone()]))?;
-        let mut again = Box::pin(read(seat, &frames[stretch.clone()], brief, depth + 1)).await?;
+        let mut again = Box::pin(read(seat, &frames[stretch.clone()], usize::MAX, brief, depth + 1)).await?;
         let offset = stretch.start * FRAME_SAMPLES;
         for (word, _) in &mut again {
             word.samples = word.samples.start + offset..word.samples.end + offset;

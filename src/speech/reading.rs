@@ -2,13 +2,13 @@
 
 use super::decode::{self, Chosen, Reader};
 use super::doubt;
-use super::timing::{self, Heard};
+use super::timing::{self, Heard, MILLISECOND};
 use super::voice::{FRAME_SAMPLES, Frame};
 use super::whisper::Seat;
 use crate::error::Result;
 
-/// Each costs a part of a decoding, which is far less than listening again.
-const MAX_DETOURS: usize = 3;
+/// A detour ends at the first word that is this near to the end of its hole.
+const REJOIN: usize = 100 * MILLISECOND;
 /// A detour must get this share of its hole right.
 const DETOUR_GAIN: f32 = 0.25;
 
@@ -23,27 +23,32 @@ impl<'a> Reading<'a> {
     /// Decodes greedily, less what is invented.
     pub async fn new(seat: Seat<'a>, frames: &[Frame], language: &'static str) -> Result<Self> {
         let mut reader = Reader::new(seat, language)?;
-        let (chosen, heard) = sift(reader.greedy(Vec::new(), &[seat.whisper().tokens.end]).await, seat, frames);
+        let (chosen, heard) = sift(reader.greedy(&[], &[seat.whisper().tokens.end], |_| false).await, seat, frames);
         Ok(Self { language, reader, chosen, heard })
     }
 
     /// Where the decoder skipped some speech, makes it take its second choice there, which is often that speech.
-    pub async fn fill_holes(&mut self, seat: Seat<'a>, frames: &[Frame]) {
-        let mut tried_until = 0;
-        for _ in 0..MAX_DETOURS {
-            let Some(hole) = doubt::holes(&self.heard, frames).into_iter().find(|hole| hole.start >= tried_until)
-            else {
-                return;
+    /// That costs a few tokens, which is far less than listening again.
+    pub async fn fill_holes(&mut self, seat: Seat<'a>, frames: &[Frame], own: usize) {
+        let tokens = &seat.whisper().tokens;
+        // From the end, so that the decoder's cache still holds all that comes before each.
+        for hole in doubt::holes(&self.heard, frames).into_iter().rev().filter(|hole| hole.start < own) {
+            let samples = hole.start * FRAME_SAMPLES..hole.end * FRAME_SAMPLES;
+            let before = self.heard.iter().take_while(|word| word.samples.start < samples.start).last();
+            let (head, tail) = self.chosen.split_at(before.map_or(0, |word| word.tokens.end));
+            let is_past = |next: &Chosen| {
+                next.token == tokens.end
+                    || (timing::focus(next) + REJOIN > samples.end && tokens.decode(&[next.token]).starts_with(' '))
             };
-            tried_until = hole.end;
-            let before = self.heard.iter().take_while(|word| word.samples.start < hole.start * FRAME_SAMPLES).last();
-            let fork = before.map_or(0, |word| word.tokens.end);
-            let avoided = [self.chosen[fork].token, seat.whisper().tokens.end];
-            let (chosen, heard) = sift(self.reader.greedy(self.chosen[..fork].into(), &avoided).await, seat, frames);
-            let gain = doubt::merit(&heard) - doubt::merit(&self.heard);
-            tracing::debug!(at = %frames[hole.start].start(), frames = hole.len(), gain = gain / (hole.len() * FRAME_SAMPLES) as f32, "detour");
-            if gain > DETOUR_GAIN * (hole.len() * FRAME_SAMPLES) as f32 {
-                (self.chosen, self.heard, tried_until) = (chosen, heard, hole.start + 1);
+            let detour = self.reader.greedy(&decode::text_of(head), &[tail[0].token, tokens.end], is_past).await;
+            if self.chosen.len() + detour.len() > self.reader.room() {
+                continue;
+            }
+            let (chosen, heard) = sift([head, &detour, tail].concat(), seat, frames);
+            let gain = (doubt::merit(&heard) - doubt::merit(&self.heard)) / samples.len() as f32;
+            tracing::debug!(at = %frames[hole.start].start(), text = tokens.decode(&decode::text_of(&detour)), gain, "detour");
+            if gain > DETOUR_GAIN {
+                (self.chosen, self.heard) = (chosen, heard);
             }
         }
     }

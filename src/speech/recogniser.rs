@@ -186,7 +186,7 @@ impl Lanes {
                     let next = Time::ZERO + duration_of(window.next * FRAME_SAMPLES, SAMPLE_RATE);
                     seat.listen(&window::sound(&window.frames))?;
                     send(News::Encoded(next))?;
-                    send(News::Heard(number, hear(seat, &window.frames, brief).await?, next))
+                    send(News::Heard(number, hear(seat, &window, brief).await?, next))
                 }))
             });
             // Sending fails only if the job has already failed for another reason.

@@ -49,10 +49,7 @@ pub fn text_of(heard: &[Heard]) -> String {
 /// Places each word by attention alone. `chosen` ends with the token that ends the text.
 pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard> {
     let starts = warp(chosen, (frames.len() * FRAME_SAMPLES / ENCODER_FRAME_SAMPLES).max(1));
-    let focus = |token: usize| {
-        let (own, attention) = (starts[token]..starts[token + 1].max(starts[token] + 1), &chosen[token].attention);
-        own.max_by(|&a, &b| attention[a].total_cmp(&attention[b])).unwrap_or(0) * ENCODER_FRAME_SAMPLES
-    };
+    let focus = |token: usize| focus_within(&chosen[token], starts[token]..starts[token + 1].max(starts[token] + 1));
     // Punctuation is not spoken: it takes the pause that follows its word.
     let is_spoken = |&token: &usize| {
         tokens.decode(&[chosen[token].token]).contains(|c: char| c.is_alphanumeric() || "%€$£\u{fffd}".contains(c))
@@ -83,9 +80,19 @@ pub fn settle(heard: &mut [Heard], frames: &[Frame]) {
             heard[index].samples = next - SHORT_WORD..next;
         }
     }
-    for pause in window::pauses(frames).iter().filter(|pause| pause.length >= PAUSE_FRAMES) {
-        snap(heard, pause);
-    }
+    // The longest first: they are the surest boundaries, and settle the words around them.
+    let mut pauses = window::pauses(frames);
+    pauses.sort_by_key(|pause| std::cmp::Reverse(pause.length));
+    pauses.iter().take_while(|pause| pause.length >= PAUSE_FRAMES).for_each(|pause| snap(heard, pause));
+}
+
+/// The sample that a token attends to most.
+pub fn focus(chosen: &Chosen) -> usize {
+    focus_within(chosen, 0..FRAMES)
+}
+
+fn focus_within(chosen: &Chosen, frames: Range<usize>) -> usize {
+    frames.max_by(|&a, &b| chosen.attention[a].total_cmp(&chosen.attention[b])).unwrap_or(0) * ENCODER_FRAME_SAMPLES
 }
 
 /// Each word's text and tokens. A word starts at a space or, in a script without spaces, at any whole character.

@@ -70,6 +70,21 @@ pub fn times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
     time(samples.start, samples.start / FRAME_SAMPLES)..time(samples.end, last / FRAME_SAMPLES)
 }
 
+/// The same for a word, which cannot reach over frames that were dropped: it keeps its longest side.
+pub fn word_times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
+    let own = frames
+        .get(samples.start / FRAME_SAMPLES..samples.end.div_ceil(FRAME_SAMPLES).min(frames.len()))
+        .unwrap_or_default();
+    let whole = times(frames, samples);
+    match own.chunk_by(|a, b| a.index + 1 == b.index).max_by_key(|side| side.len()) {
+        Some(side @ [first, ..]) => {
+            whole.start.max(first.start())
+                ..whole.end.min(first.start() + duration_of(side.len() * FRAME_SAMPLES, SAMPLE_RATE))
+        }
+        _ => whole,
+    }
+}
+
 /// The place in `range` where a cut does least harm: in a pause, the longer and the later the better.
 pub fn best_cut(frames: &[Frame], range: Range<usize>) -> usize {
     let worth =
