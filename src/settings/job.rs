@@ -55,6 +55,10 @@ impl JobSettings {
         self.options.strategy.unwrap_or(self.genre.strategy)
     }
 
+    pub fn shots(&self) -> bool {
+        self.options.shots.unwrap_or(self.strategy() == Strategy::Stock)
+    }
+
     /// Characters a second.
     pub fn reading_speed(&self) -> f64 {
         self.options.reading_speed.or(self.genre.reading_speed).unwrap_or(self.profile.reading_speed)

@@ -72,6 +72,11 @@ pub struct JobOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frame_rate: Option<FrameRate>,
 
+    /// Whether to look for shot changes; true by default for stock video
+    #[arg(long, env = "CARTOUCHE_SHOTS", num_args = 0..=1, default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shots: Option<bool>,
+
     /// Names to spell right, one a line
     #[arg(skip)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -105,6 +110,7 @@ impl JobOptions {
             audio_channels: self.audio_channels.or(defaults.audio_channels),
             start_timecode: self.start_timecode.or(defaults.start_timecode),
             frame_rate: self.frame_rate.or(defaults.frame_rate),
+            shots: self.shots.or(defaults.shots),
             vocabulary: self.vocabulary.or(defaults.vocabulary),
             script: self.script.or(defaults.script),
             ttml_dialect: self.ttml_dialect.or(defaults.ttml_dialect),
