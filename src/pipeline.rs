@@ -1,12 +1,13 @@
 //! Joins the stages. The command line and the worker both come through here.
 //!
 //! ```text
-//! programme ─ media ─► sound ─ speech ─► Transcript ─ caption ─► Subtitles
+//! programme ─ media ─► sound, shots ─ speech ─► Transcript ─ caption ─► Subtitles
 //! ```
 
 mod written;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -68,8 +69,19 @@ impl Pipeline {
         let recogniser = self.recogniser(settings, progress)?;
         let mut settings = settings.clone();
         settings.options.script = settings.options.script.map(|script| script_text(script.as_bytes())).transpose()?;
+        let picture = probed.picture().filter(|_| settings.shots());
         let programme = probed.choose_sound(&settings, recogniser, progress)?;
-        let mut transcript = recogniser.recognise(programme, &settings, resume, save, progress)?;
+
+        let abandoned = AtomicBool::new(false);
+        let mut transcript = std::thread::scope(|scope| {
+            let shots = scope.spawn(|| picture.map_or(Ok(Vec::new()), |picture| picture.shots(&abandoned, progress)));
+            let transcript = recogniser.recognise(programme, &settings, resume, save, progress);
+            let transcript = transcript.inspect_err(|_| abandoned.store(true, Ordering::Relaxed))?;
+            shots
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                .map(|shots| Transcript { shots, ..transcript })
+        })?;
         transcript.words = caption::typeset(&transcript.words, &transcript.language);
         self.versions.asr_model = Some(recogniser.version().into());
         Ok(transcript)

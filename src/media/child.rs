@@ -18,7 +18,7 @@ const STALL_LIMIT: Duration = Duration::from_secs(120);
 /// The longest that it may keep us waiting in all. Reading a 200 GB master at 20 MB/s takes less.
 const TOTAL_LIMIT: Duration = Duration::from_secs(4 * 3600);
 const POLL: Duration = Duration::from_millis(100);
-const PIECE_BYTES: u64 = 1 << 15;
+const PIECE_BYTES: usize = 1 << 15;
 
 pub enum Output {
     Data(Vec<u8>),
@@ -61,10 +61,19 @@ impl Tool {
         let (log, url) = (data.clone(), url.to_string_lossy().into_owned());
         let (mut stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
         std::thread::spawn(move || {
-            let mut piece = Vec::new();
-            while (&mut stdout).take(PIECE_BYTES).read_to_end(&mut piece).is_ok_and(|length| length > 0)
-                && data.send(Output::Data(std::mem::take(&mut piece))).is_ok()
-            {}
+            let mut piece = vec![0; PIECE_BYTES];
+            // Whole samples, and no waiting for a full piece: a slow trickle is still a sign of life.
+            let mut filled = 0;
+            while let Ok(length @ 1..) = stdout.read(&mut piece[filled..]) {
+                filled += length;
+                let whole = filled - filled % size_of::<f32>();
+                if data.send(Output::Data(piece[..whole].into())).is_err() {
+                    return;
+                }
+                piece.copy_within(whole..filled, 0);
+                filled -= whole;
+            }
+            let _ = data.send(Output::Data(piece[..filled].into()));
         });
         std::thread::spawn(move || {
             let mut lines = BufReader::new(stderr).split(b'\n').map_while(std::io::Result::ok);

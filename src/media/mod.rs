@@ -8,10 +8,12 @@ mod ffmpeg;
 mod plain;
 pub mod preview;
 mod probe;
+mod shots;
 mod tracks;
 
 use std::path::Path;
 
+pub use shots::Picture;
 pub use tracks::Listener;
 
 use self::downmix::Mix;
@@ -60,6 +62,10 @@ pub struct Probed<'a> {
 }
 
 impl Probed<'_> {
+    pub fn picture(&self) -> Option<Picture> {
+        self.probe.picture_start.map(|_| Picture(self.path.into()))
+    }
+
     /// `listener` is asked only where neither the options nor the file's tags say which sound is the main one.
     pub fn choose_sound(
         self,

@@ -24,6 +24,14 @@ pub const VOICE_DETECTOR: WheelFile = WheelFile {
     sha256: "b8918bcf4e9e13870dd43a6eda22ab4faaa0afcb22b9c7cd6bc85900d30cffca",
 };
 
+/// Resemblyzer's voice encoder (Apache-2.0).
+pub const VOICE_ENCODER: WheelFile = WheelFile {
+    package: "resemblyzer",
+    version: "0.1.4",
+    member: "resemblyzer/pretrained.pt",
+    sha256: "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e",
+};
+
 /// ONNX Runtime (MIT), or the library that `ORT_DYLIB_PATH` names.
 pub fn runtime_library(cache: &Cache, progress: &Progress) -> Result<PathBuf> {
     if let Some(path) = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()) {

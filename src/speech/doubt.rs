@@ -105,7 +105,7 @@ fn usual_grounding(heard: &[Heard]) -> f32 {
 }
 
 /// The ranges of consecutive items that pass `test`.
-fn runs<T>(items: &[T], test: impl Fn(&T) -> bool) -> Vec<Range<usize>> {
+pub fn runs<T>(items: &[T], test: impl Fn(&T) -> bool) -> Vec<Range<usize>> {
     let (mut runs, mut start) = (Vec::new(), 0);
     for run in items.chunk_by(|a, b| test(a) == test(b)) {
         if test(&run[0]) {

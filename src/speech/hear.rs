@@ -44,7 +44,7 @@ pub struct Passage {
 type Spoken = (Heard, &'static str);
 
 /// `seat` has listened to the window.
-pub async fn hear(seat: Seat<'_>, Window { frames, next }: &Window, brief: &Brief) -> Result<Passage> {
+pub async fn hear(seat: Seat<'_>, Window { frames, next, .. }: &Window, brief: &Brief) -> Result<Passage> {
     let own = frames.iter().position(|frame| frame.index >= *next).unwrap_or(usize::MAX);
     let (mut heard, languages): (Vec<Heard>, Vec<&str>) = read(seat, frames, own, brief, 0).await?.into_iter().unzip();
     let event = |kind, samples: Range<usize>| {

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::hear::Passage;
+use super::speakers::Speakers;
+use super::timing::ends_sentence;
 use crate::text::words;
 use crate::timeline::{Duration, Event, Time, Word};
 
@@ -17,11 +19,18 @@ pub struct Checkpoint {
     pub language: String,
     pub words: Vec<Word>,
     pub events: Vec<Event>,
+    pub(super) speakers: Speakers,
 }
 
 impl Checkpoint {
     pub fn new(language: &str) -> Self {
-        Self { until: Time::ZERO, language: language.into(), words: Vec::new(), events: Vec::new() }
+        Self {
+            until: Time::ZERO,
+            language: language.into(),
+            words: Vec::new(),
+            events: Vec::new(),
+            speakers: Speakers::default(),
+        }
     }
 
     /// Adds the window that starts at `self.until`. The one after it will start at `next`.
@@ -33,8 +42,7 @@ impl Checkpoint {
                 // The earlier window heard what led to the word, and the later one what followed it.
                 let ((before, core, _), (.., after)) =
                     (words::parts(&self.words[overlap + old].text), words::parts(&words[new].text));
-                let follows_sentence =
-                    self.words[..overlap + old].last().is_some_and(|word| word.text.ends_with(['.', '?', '!']));
+                let follows_sentence = self.words[..overlap + old].last().is_some_and(|word| ends_sentence(&word.text));
                 if !(follows_sentence && words::is_capitalised(&words[new].text)) {
                     words[new].text = format!("{before}{core}{after}");
                 }

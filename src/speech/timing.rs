@@ -38,8 +38,12 @@ pub struct Heard {
 
 impl Heard {
     pub fn ends_sentence(&self) -> bool {
-        words::parts(&self.text).2.contains(['.', '?', '!', '…', '。', '？', '！'])
+        ends_sentence(&self.text)
     }
+}
+
+pub fn ends_sentence(word: &str) -> bool {
+    words::parts(word).2.contains(['.', '?', '!', '…', '。', '？', '！'])
 }
 
 pub fn text_of(heard: &[Heard]) -> String {

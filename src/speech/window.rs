@@ -20,9 +20,18 @@ const FRAMES_FOR_A_DOUBLING: f32 = frames_in(0.8) as f32;
 const SHORTEST_PAUSE_FRAMES: usize = 2;
 
 pub struct Window {
+    /// Counted from 0, in order.
+    pub number: usize,
     pub frames: Vec<Frame>,
     /// The frame of the programme at which the next window starts.
     pub next: usize,
+}
+
+impl Window {
+    /// When the next window starts.
+    pub fn until(&self) -> Time {
+        Time::ZERO + duration_of(self.next * FRAME_SAMPLES, SAMPLE_RATE)
+    }
 }
 
 /// A stretch with no voice.
@@ -104,6 +113,7 @@ fn quietest(frames: &[Frame], range: Range<usize>) -> usize {
 
 #[derive(Default)]
 pub struct Packer {
+    given: usize,
     frames: Vec<Frame>,
 }
 
@@ -122,13 +132,14 @@ impl Packer {
         } else {
             best_cut(frames, cut + OVERLAP_FRAMES.start..(WINDOW_FRAMES + 1).min(cut + OVERLAP_FRAMES.end))
         };
-        let window = Window { frames: frames[..end].into(), next: frames[cut].index };
+        let window = Window { number: self.given, frames: frames[..end].into(), next: frames[cut].index };
+        self.given += 1;
         self.frames.drain(..cut);
         Some(window)
     }
 
     pub fn finish(self) -> Option<Window> {
-        Some(Window { next: self.frames.last()?.index + 1, frames: self.frames })
+        Some(Window { number: self.given, next: self.frames.last()?.index + 1, frames: self.frames })
     }
 }
 

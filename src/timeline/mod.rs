@@ -14,10 +14,12 @@ pub use transcript::*;
 /// The version of both JSON forms.
 pub const FORMAT_VERSION: u32 = 1;
 
+pub const DEFAULT_LANGUAGE: &str = "fr";
+
 fn format_version() -> u32 {
     FORMAT_VERSION
 }
 
 fn default_language() -> String {
-    "fr".into()
+    DEFAULT_LANGUAGE.into()
 }

@@ -228,6 +228,48 @@ fn listed_names_come_out_as_listed_and_only_where_they_are_said() {
     assert!(unsaid.iter().all(|name| !aided.contains(name)), "{aided}");
 }
 
+#[test]
+fn music_is_marked_where_nobody_speaks_and_other_sound_is_not() {
+    let studio = Studio::new();
+    let stretches = |file: &Path| -> Vec<(f64, f64)> {
+        let events = crate::common::sound::transcribe(file, &[]).events.into_iter();
+        events
+            .filter(|event| event.kind == EventKind::Music)
+            .map(|event| (event.start.seconds(), event.end.seconds()))
+            .collect()
+    };
+    let (speech, _) = turns(&studio, 5..8);
+    for piece in MUSIC {
+        let found = stretches(&studio.join(&[&speech, &music(&studio, piece, 20), &speech], "interlude.wav"));
+        assert!(matches!(found[..], [(9.0..14.0, 28.0..31.0)]), "{piece}: {found:?}");
+    }
+    for sound in ["applause", "PartyNoise", "Laugh-female"] {
+        let long = studio.join(&[&*data(&format!("sounds/{sound}.wav")); 8], "long.wav");
+        assert_eq!(stretches(&long), [], "{sound}");
+    }
+    assert_eq!(stretches(&studio.ffmpeg(&[], "-f lavfi -i sine=1000:d=30", "line-up.wav")), []);
+}
+
+#[test]
+fn changes_of_speaker_are_found_and_one_voice_has_none() {
+    let changes = |file: &str| -> Vec<f64> {
+        let words = transcribe(&data(file), &[]).words;
+        words.windows(2).filter(|pair| pair[0].speaker != pair[1].speaker).map(|pair| pair[1].start.seconds()).collect()
+    };
+    let turns = table("programmes/voices.tsv");
+    let real: Vec<f64> =
+        turns.windows(2).filter(|pair| pair[0][2] != pair[1][2]).map(|pair| pair[1][0].parse().unwrap()).collect();
+    let found = changes("programmes/voices.flac");
+    let right = real.iter().filter(|&real| found.iter().any(|found| (found - real).abs() < 0.8)).count();
+    assert!(
+        2.0 * right as f64 / (real.len() + found.len()) as f64 >= 0.85,
+        "{right} of {}, with {} found",
+        real.len(),
+        found.len()
+    );
+    assert_eq!(changes("programmes/dense.flac"), [0.0; 0]);
+}
+
 /// Runs in a process of its own, so that no other test's memory counts.
 #[cfg(target_os = "linux")]
 #[test]

@@ -244,3 +244,23 @@ fn bad_input_is_refused_by_its_cause() {
     too_long.arg("transcribe").arg(studio.silence(10.0)).env("CARTOUCHE_LIMITS_PROGRAMME_HOURS", "0.001");
     assert!(refusal(&mut too_long).contains("limits.programme_hours"));
 }
+
+#[test]
+fn shot_changes_are_found_to_the_frame_and_a_flash_is_not_one() {
+    let studio = Studio::new();
+    let shots =
+        [("smptebars=", 2.04), ("testsrc=", 3.0), ("color=white:", 0.04), ("testsrc=", 1.0), ("rgbtestsrc=", 2.0)];
+    let sources: String = shots
+        .iter()
+        .enumerate()
+        .map(|(i, (source, seconds))| format!("{source}s=320x180:r=25:d={seconds},format=yuv420p[{i}v];"))
+        .collect();
+    let film = format!("-f lavfi -i anullsrc=d=8 -filter_complex {sources}[0v][1v][2v][3v][4v]concat=5 -q:v 3");
+    for name in ["film.mp4", "film.ts"] {
+        let shots = transcribe(&studio.ffmpeg(&[], &film, name), &[]).shots;
+        assert_eq!(shots.iter().map(|shot| shot.millis()).collect::<Vec<_>>(), [2040, 6080], "{name}");
+    }
+    for off in [["--shots", "false"], ["--strategy", "direct"]] {
+        assert!(transcribe(&studio.path("film.mp4"), &off).shots.is_empty());
+    }
+}

@@ -3,7 +3,6 @@
 mod batch;
 mod checkpoint;
 mod layers;
-mod mel;
 mod network;
 mod seat;
 mod tokens;
@@ -18,7 +17,7 @@ pub use seat::{Lane, Seat};
 pub use tokens::{Token, Tokens};
 
 use self::checkpoint::{Checkpoint, Dimensions, read_json};
-use self::mel::Mel;
+use super::mel::Mel;
 use crate::error::{Context, Error, Result};
 use crate::inference::{Runtime, StoredGraph};
 use crate::media::SAMPLE_RATE;
