@@ -82,6 +82,7 @@ struct Running<S: Simd> {
 }
 
 /// Attention of up to `ROWS` queries. `probabilities` gets those of the first.
+#[expect(clippy::needless_range_loop, reason = "one index runs over several arrays of registers")]
 #[inline(always)]
 fn attend<S: Simd, const ROWS: usize>(
     simd: S,

@@ -94,7 +94,8 @@ fn by_tags(tracks: &[Track], language: Option<&str>) -> Result<(Vec<usize>, Stri
     let spoken = |track: &Track| spoken_language(track.language.as_deref()?);
     let mut reason =
         if tracks.len() == 1 { "the only track" } else { "the only track that is not an audio description" }.to_owned();
-    let preferences: [(&dyn Fn(&Track) -> bool, &str); 3] = [
+    type Test<'a> = &'a dyn Fn(&Track) -> bool;
+    let preferences: [(Test, &str); 3] = [
         (&|track| !track.is_commentary, "the only track that is not a description or a commentary"),
         (&|track| language.is_some() && spoken(track) == language, "the main track tagged with the job's language"),
         (
@@ -178,7 +179,7 @@ fn by_ear(
     let is_pair = |left: Candidate, right: Candidate| match (left.channel, right.channel) {
         (Some(channel), Some(next)) => left.track == right.track && channel % 2 == 0 && next == channel + 1,
         _ => {
-            left.track % 2 == 0
+            left.track.is_multiple_of(2)
                 && right.track == left.track + 1
                 && [left, right].iter().all(|half| probe.tracks[half.track].channels == 1)
         }
