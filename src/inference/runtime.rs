@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use ort::AsPointer;
 use ort::environment::Environment;
+use ort::memory::{AllocationDevice, AllocatorType, MemoryInfo, MemoryType};
 use ort::session::Session;
 use ort::session::builder::SessionBuilder;
 
@@ -27,7 +29,16 @@ impl Runtime {
         Self::forbid_telemetry();
         let builder = ort::init_from(library)
             .map_err(|error| Error::unavailable(format_args!("loading ONNX Runtime: {error}")))?;
-        Ok(loaded.insert(Self(builder.with_name("cartouche").with_telemetry(false).build()?)).clone())
+        let environment = builder.with_name("cartouche").with_telemetry(false).build()?;
+        // One arena for all sessions: each of their own would keep that session's peak for ever.
+        let arena = MemoryInfo::new(AllocationDevice::CPU, 0, AllocatorType::Arena, MemoryType::Default)?;
+        // SAFETY: both pointers are live, and a null configuration asks for the default one.
+        unsafe {
+            let status =
+                (ort::api().CreateAndRegisterAllocator)(environment.ptr().cast_mut(), arena.ptr(), std::ptr::null());
+            ort::Error::result_from_status(status)?;
+        }
+        Ok(loaded.insert(Self(environment)).clone())
     }
 
     /// The library reports to its makers unless this variable is set before it is loaded.
@@ -48,6 +59,7 @@ impl Runtime {
     pub(super) fn builder(&self) -> Result<SessionBuilder> {
         Ok(Session::builder(&self.0)?
             .with_intra_threads(1)?
+            .with_env_allocators()?
             .with_memory_pattern(false)?
             .with_flush_to_zero()?
             // Without VNNI, the runtime's quick int8 product saturates and gives wrong sums.
