@@ -1563,6 +1563,18 @@ components:
           - 'null'
           description: The programme's script, or an earlier subtitle file
           default: null
+        shots:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to look for shot changes; true by default for stock video
+          default: null
+        speakers:
+          oneOf:
+          - $ref: '#/components/schemas/Speakers'
+            description: 'A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}'
+          - type: 'null'
+          default: null
         start_timecode:
           oneOf:
           - $ref: '#/components/schemas/Timecode'
@@ -1796,6 +1808,18 @@ components:
           default: null
           maximum: 100
           minimum: 1
+        shots:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to look for shot changes; true by default for stock video
+          default: null
+        speakers:
+          oneOf:
+          - $ref: '#/components/schemas/Speakers'
+            description: 'A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}'
+          - type: 'null'
+          default: null
         start_timecode:
           oneOf:
           - $ref: '#/components/schemas/Timecode'
@@ -1884,6 +1908,10 @@ components:
       - line_balance
       - shot_change
       - unit_of_sense
+      - speaker_change
+      - colour
+      - music
+      - silence
     Span:
       type: object
       required:
@@ -1895,6 +1923,30 @@ components:
           type: boolean
         text:
           type: string
+    Speaker:
+      type: object
+      properties:
+        colour:
+          oneOf:
+          - $ref: '#/components/schemas/Colour'
+            description: Of all their cues. Any but black.
+          - type: 'null'
+          default: null
+        name:
+          type:
+          - string
+          - 'null'
+          description: Opens each of their turns, with the direct strategy.
+          default: null
+          maxLength: 32
+      additionalProperties: false
+    Speakers:
+      type: object
+      description: By the speaker's id in the Transcript, such as `S1`.
+      additionalProperties:
+        $ref: '#/components/schemas/Speaker'
+      propertyNames:
+        type: string
     Strategy:
       type: string
       enum:
@@ -2155,6 +2207,18 @@ components:
           - 'null'
           description: The programme's script, or an earlier subtitle file
           default: null
+        shots:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to look for shot changes; true by default for stock video
+          default: null
+        speakers:
+          oneOf:
+          - $ref: '#/components/schemas/Speakers'
+            description: 'A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}'
+          - type: 'null'
+          default: null
         start_timecode:
           oneOf:
           - $ref: '#/components/schemas/Timecode'
@@ -2297,6 +2361,18 @@ components:
           - 'null'
           description: The programme's script, or an earlier subtitle file
           default: null
+        shots:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to look for shot changes; true by default for stock video
+          default: null
+        speakers:
+          oneOf:
+          - $ref: '#/components/schemas/Speakers'
+            description: 'A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}'
+          - type: 'null'
+          default: null
         start_timecode:
           oneOf:
           - $ref: '#/components/schemas/Timecode'
@@ -2350,6 +2426,13 @@ components:
           - string
           - 'null'
           description: Set where the word is not in the Transcript's language.
+        retries:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: How many times over the recogniser had to listen again to get the word.
+          minimum: 0
         speaker:
           type:
           - string

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::planner::Planned;
+use super::shots::{Shots, Slot};
 use super::tokens::Token;
 use crate::check::Rules;
 use crate::settings::Rule;
@@ -23,7 +24,7 @@ pub struct Clock<'a> {
     /// How far a cue may be from its speech.
     bound: i64,
     /// The programme, less its margins.
-    programme: Range<i64>,
+    pub programme: Range<i64>,
     /// The frames that each number of characters takes to read.
     reading: Vec<i64>,
 }
@@ -89,8 +90,9 @@ impl<'a> Clock<'a> {
     }
 
     /// The planner shows that each cue can have its frames by starting all of them as early as possible.
-    /// This moves them back as near their speech as those frames allow, then lets each stay as long as is useful.
-    pub fn place(&self, cues: &[Planned]) -> Vec<Range<i64>> {
+    /// This moves them back as near their speech as those frames allow, then lets each stay as long as is useful,
+    /// and keeps them to the shot changes.
+    pub fn place(&self, cues: &[Planned], shots: &Shots) -> Vec<Range<i64>> {
         let mut latest = vec![0; cues.len()];
         let mut free_until = self.programme.end;
         for (cue, latest) in cues.iter().zip(&mut latest).rev() {
@@ -108,8 +110,17 @@ impl<'a> Clock<'a> {
         let wished = cues.iter().zip(&before).map(|(cue, before)| self.speech[cue.tokens.start].start - before);
         let start = |(index, rising): (usize, i64)| (rising + before[index]).clamp(cues[index].earliest, latest[index]);
         let starts: Vec<i64> = nearest_rising(wished).enumerate().map(start).collect();
-        let shown = |(index, cue)| starts[index]..self.end(cue, starts[index], starts.get(index + 1).copied());
-        cues.iter().enumerate().map(shown).collect()
+        let near =
+            |frame: i64| (frame - self.bound).max(self.programme.start)..(frame + self.bound).min(self.programme.end);
+        let slot = |(index, cue): (usize, &Planned)| Slot {
+            shown: starts[index]..self.end(cue, starts[index], starts.get(index + 1).copied()),
+            starts: near(self.speech(cue.tokens.clone()).start),
+            ends: near(self.speech(cue.tokens.clone()).end),
+            reading: self.reading_time(cue.characters),
+        };
+        let mut slots: Vec<Slot> = cues.iter().enumerate().map(slot).collect();
+        shots.keep_to(&mut slots);
+        slots.into_iter().map(|slot| slot.shown).collect()
     }
 
     fn end(&self, cue: &Planned, start: i64, next_start: Option<i64>) -> i64 {

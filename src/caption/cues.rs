@@ -2,22 +2,29 @@
 
 use std::ops::Range;
 
-use super::clock::Clock;
 use super::planner::Planned;
 use super::tokens::{self, Token};
+use super::voices;
 use crate::check::Rules;
 use crate::text::words::NO_BREAK_SPACE;
 use crate::timeline::{Cue, EventKind, Flag, Line, Span, Time, Transcript};
 
-pub fn write(plan: &[Planned], tokens: &[Token], clock: &Clock, rules: &Rules, transcript: &Transcript) -> Vec<Cue> {
+pub fn write(
+    plan: &[Planned],
+    places: Vec<Range<i64>>,
+    tokens: &[Token],
+    rules: &Rules,
+    transcript: &Transcript,
+) -> Vec<Cue> {
     let turns = tokens::turns(tokens);
     let doubts = Doubts::new(transcript);
-    let cue = |(index, (planned, frames)): (usize, (&Planned, Range<i64>))| {
+    let cue = |(planned, frames): (&Planned, Range<i64>)| {
         let own = &tokens[planned.tokens.clone()];
         let (first, last) = (&own[0], &own[own.len() - 1]);
-        let dash = |line: &Range<usize>| if turns[line.start] { rules.profile.speaker_dash.as_str() } else { "" };
+        let dash = |line: &Range<usize>| {
+            if turns[line.start] { voices::dash(&tokens[line.start], &rules.profile) } else { "" }
+        };
         let mut cue = Cue {
-            id: format!("c{}", index + 1),
             start: rules.rate.time_of(frames.start),
             end: rules.rate.time_of(frames.end),
             kind: first.style.kind,
@@ -42,7 +49,7 @@ pub fn write(plan: &[Planned], tokens: &[Token], clock: &Clock, rules: &Rules, t
         cue.flags = flags.into_iter().filter_map(|(flag, raised)| raised.then_some(flag)).collect();
         cue
     };
-    plan.iter().zip(clock.place(plan)).enumerate().map(cue).collect()
+    plan.iter().zip(places).map(cue).collect()
 }
 
 /// The tokens of each line.

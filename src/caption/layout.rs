@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::tokens::{self, Token};
+use super::voices;
 use crate::check::Rules;
 use crate::text::words;
 
@@ -71,7 +72,6 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// `cue_length` is the preferred length of a cue, in lines.
     pub fn new(tokens: &[Token], rules: &'a Rules, cue_length: f32) -> Self {
-        let dash = rules.room_for(&rules.profile.speaker_dash);
         let turns = tokens::turns(tokens);
         let cell = |(index, token): (usize, &Token)| {
             let last = index.checked_sub(1).map(|index| &tokens[index]);
@@ -82,7 +82,7 @@ impl<'a> Layout<'a> {
                 room: rules.room_for(&token.text),
                 width: words::width(&token.text),
                 space: last.map_or(0, |last| last.separator(token).len()),
-                dash: if turns[index] { dash } else { 0 },
+                dash: if turns[index] { rules.room_for(voices::dash(token, &rules.profile)) } else { 0 },
                 line_room: rules.line_room(token.style.colour),
                 opens_line: turns[index] || last.is_some_and(|last| last.style.colour != token.style.colour),
                 opens_cue: last.is_some_and(|last| {

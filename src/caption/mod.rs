@@ -5,13 +5,16 @@ mod clock;
 mod condense;
 mod cues;
 mod from_subtitles;
+mod interludes;
 mod layout;
 mod model;
 mod planner;
 mod segment;
+mod shots;
 mod times;
 mod tokens;
 mod typeset;
+mod voices;
 
 pub use from_subtitles::transcript_of;
 pub use typeset::typeset;
@@ -22,6 +25,7 @@ use self::clock::Clock;
 use self::layout::Layout;
 use self::model::{Model, Reading};
 use self::planner::{Cut, Planned};
+use self::shots::Shots;
 use self::tokens::Token;
 use crate::check::Rules;
 use crate::error::Result;
@@ -59,13 +63,20 @@ impl Captioner {
         let rules = Rules::new(settings, settings.options.frame_rate.or(transcript.frame_rate).unwrap_or_default());
         let job = Job { transcript, settings, rules: &rules, progress };
         let mut tokens = tokens::of_transcript(transcript);
+        voices::colour(&mut tokens, settings);
         let readings = self.score(&mut tokens, &transcript.language, settings, progress)?;
         if self.model.is_some() {
             tokens = condense::condense(tokens, &readings, &job)?;
         }
-        let tokens = tokens::fit(tokens, &rules, |_| true);
+        let tokens = tokens::fit(voices::name(tokens, &transcript.language, settings), &rules, |_| true);
         let clock = if self.model.is_some() { job.clock(&tokens) } else { job.clock(&tokens).without_reading_time() };
-        let cues = cues::write(&job.plan(&tokens, &clock, &[])?, &tokens, &clock, &rules, transcript);
+        let shots = Shots::new(if settings.options.shots == Some(false) { &[] } else { &transcript.shots }, &rules);
+        let plan = job.plan(&tokens, &clock, &[])?;
+        let speech = cues::write(&plan, clock.place(&plan, &shots), &tokens, &rules, transcript);
+        let mut cues = interludes::add(speech, transcript, &clock, &shots, &rules);
+        for (cue, number) in cues.iter_mut().zip(1..) {
+            cue.id = format!("c{number}");
+        }
         progress.report(Stage::Captioning, 1.0);
         Ok(Subtitles {
             frame_rate: Some(rules.rate),

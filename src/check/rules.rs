@@ -1,5 +1,7 @@
 //! A profile's limits at one frame rate and reading speed, and the questions that can be put to them.
 
+mod conventions;
+
 use crate::formats::teletext_width;
 use crate::settings::{JobSettings, Length, Profile, Rule, Strategy};
 use crate::text::words;

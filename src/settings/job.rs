@@ -1,6 +1,6 @@
 //! A job's options once they are checked, and their names looked up.
 
-use super::{Config, Genre, JobOptions, Profile, Strategy, spoken_language};
+use super::{Config, Genre, JobOptions, Profile, Speakers, Strategy, spoken_language};
 use crate::error::{Error, Result};
 
 const AUTO: &str = "auto";
@@ -32,6 +32,7 @@ impl JobSettings {
             )));
         }
         super::aids::check_aids(&options)?;
+        options.speakers.as_ref().map_or(Ok(()), Speakers::check)?;
         let profile = Profile::load(options.profile.as_deref().unwrap_or(DEFAULT_PROFILE), config)?;
         let genre = Genre::load(options.genre.as_deref(), config)?;
         Ok(Self { options, profile, genre })

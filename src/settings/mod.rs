@@ -6,6 +6,7 @@ mod genre;
 mod job;
 mod options;
 mod profile;
+mod speakers;
 mod spoken;
 
 pub use aids::listed_name;
@@ -14,4 +15,5 @@ pub use genre::*;
 pub use job::*;
 pub use options::*;
 pub use profile::*;
+pub use speakers::*;
 pub use spoken::*;

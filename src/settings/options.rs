@@ -4,6 +4,7 @@ use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Speakers;
 use crate::timeline::{FrameRate, Timecode};
 
 /// What a job asks for. An option left unset takes the operator's default, then the genre's or the profile's.
@@ -77,6 +78,11 @@ pub struct JobOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shots: Option<bool>,
 
+    /// A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}
+    #[arg(long, env = "CARTOUCHE_SPEAKERS", value_name = "JSON")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speakers: Option<Speakers>,
+
     /// Names to spell right, one a line
     #[arg(skip)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,6 +117,7 @@ impl JobOptions {
             start_timecode: self.start_timecode.or(defaults.start_timecode),
             frame_rate: self.frame_rate.or(defaults.frame_rate),
             shots: self.shots.or(defaults.shots),
+            speakers: self.speakers.or(defaults.speakers),
             vocabulary: self.vocabulary.or(defaults.vocabulary),
             script: self.script.or(defaults.script),
             ttml_dialect: self.ttml_dialect.or(defaults.ttml_dialect),

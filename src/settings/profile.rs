@@ -42,6 +42,9 @@ pub struct Profile {
     pub frame_pairs: bool,
     pub sync_bound: Length,
     pub speaker_dash: String,
+    pub speaker_changes: bool,
+    pub colours: bool,
+    pub music_cue: String,
     pub long_silence: Length,
     pub shot_window: Length,
     pub shot_gap: Length,
@@ -68,6 +71,10 @@ pub enum Rule {
     LineBalance,
     ShotChange,
     UnitOfSense,
+    SpeakerChange,
+    Colour,
+    Music,
+    Silence,
 }
 
 /// A length of time in a profile: `"4 frames"` or `"1.5 s"`.
@@ -158,6 +165,7 @@ impl Profile {
         let rising = [(0.0, 0.0)].iter().chain(&self.reading_table).is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1);
         require(rising, "reading_table must rise in both seconds and characters")?;
         require(self.speaker_dash.chars().count() <= 3, "speaker_dash must be at most 3 characters")?;
+        require(!self.music_cue.contains(char::is_control), "music_cue must be one line")?;
         let seconds = |length| match length {
             Length::Frames(frames) => f64::from(frames) / 25.0,
             Length::Seconds(duration) => duration.seconds(),

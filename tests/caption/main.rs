@@ -4,6 +4,7 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod condensing;
+mod conventions;
 mod faults;
 mod properties;
 

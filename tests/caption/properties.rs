@@ -3,7 +3,7 @@
 use cartouche::check::Rules;
 use cartouche::settings::JobSettings;
 use cartouche::text::words;
-use cartouche::timeline::{Colour, Flag, Style, Subtitles, Transcript, Word};
+use cartouche::timeline::{Colour, Event, EventKind, Flag, Style, Subtitles, Transcript, Word};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -29,7 +29,20 @@ fn times() -> impl Strategy<Value = (f64, f64)> {
     (prop_oneof![8 => 0.0..0.5, 1 => odd()], prop_oneof![6 => 0.0..0.5, 1 => odd()])
 }
 
+/// Speech with cuts, music, unrecognised voices and words in another language.
 fn transcript() -> impl Strategy<Value = Transcript> {
+    let shots = prop::collection::vec(-1.0..30.0, 0..30);
+    let event = (select(vec![EventKind::Music, EventKind::Music, EventKind::Unrecognised]), -5.0..60.0, -2.0..30.0);
+    (speech(), shots, prop::collection::vec(event, 0..4), 0..60usize).prop_map(|(mut speech, shots, events, from)| {
+        speech.words.iter_mut().skip(from).take(4).for_each(|word| word.language = Some("de".into()));
+        let event =
+            |(kind, start, length): (_, f64, f64)| Event { kind, start: start.into(), end: (start + length).into() };
+        let (shots, events) = (shots.into_iter().map(Into::into).collect(), events.into_iter().map(event).collect());
+        Transcript { shots, events, ..speech }
+    })
+}
+
+fn speech() -> impl Strategy<Value = Transcript> {
     let word = (text(), times(), prop::option::weighted(0.1, 0..3u8), prop::bool::weighted(0.05));
     let pace = select(vec![0.0, 0.1, 1.0, 1.0, 3.0]);
     let duration = prop::option::of(0.0..60.0);
@@ -88,14 +101,14 @@ fn assert_legal(subtitles: &Subtitles, settings: &JobSettings) {
             pair[0].end <= pair[1].start && !rules.is_under(pair[1].start - pair[0].end, profile.min_gap),
             "{pair:?}"
         );
-        assert!(pair[0].words.unwrap()[1] <= pair[1].words.unwrap()[1], "{pair:?}");
     }
+    assert!(subtitles.cues.iter().filter_map(|cue| cue.words).is_sorted_by_key(|[_, last]| last));
 }
 
 /// Each word with a letter in it falls in the range of some cue.
 fn assert_accounted_for(transcript: &Transcript, subtitles: &Subtitles) {
     for (index, word) in transcript.words.iter().enumerate().filter(|(_, word)| !words::key(&word.text).is_empty()) {
-        let mut ranges = subtitles.cues.iter().map(|cue| cue.words.unwrap());
+        let mut ranges = subtitles.cues.iter().filter_map(|cue| cue.words);
         assert!(ranges.any(|[first, last]| (first..=last).contains(&index)), "{word:?}");
     }
 }
@@ -105,11 +118,22 @@ proptest! {
 
     #[test]
     fn verbatim_cues_are_legal_and_hold_every_word_in_order(transcript in transcript(), settings in job("verbatim")) {
+        let mut subtitles = caption(&transcript, &settings);
+        assert_legal(&subtitles, &settings);
+        assert_accounted_for(&transcript, &subtitles);
+        subtitles.cues.retain(|cue| cue.words.is_some());
+        let said: String = transcript.words.iter().map(|word| words::key(&word.text)).collect();
+        prop_assert_eq!(words::key(&lines(&subtitles).concat()), said);
+    }
+
+    #[test]
+    fn cues_with_names_and_colours_are_legal(transcript in transcript(), mut settings in job("standard"), name in "[a-zé€… <&]{0,32}") {
+        let speakers = json!({"S0": {"name": name, "colour": "cyan"}, "S1": {"name": "A. Martin"}});
+        settings.options.speakers = serde_json::from_value(speakers).unwrap();
+        settings.options.strategy = Some(cartouche::settings::Strategy::Direct);
         let subtitles = caption(&transcript, &settings);
         assert_legal(&subtitles, &settings);
         assert_accounted_for(&transcript, &subtitles);
-        let said: String = transcript.words.iter().map(|word| words::key(&word.text)).collect();
-        prop_assert_eq!(words::key(&lines(&subtitles).concat()), said);
     }
 
     #[test]

@@ -1,0 +1,60 @@
+//! Shows who speaks, as far as the profile allows: colours, dashes and names.
+
+use super::breaks::Gap;
+use super::tokens::Token;
+use crate::settings::{JobSettings, Profile, Speaker, Strategy};
+use crate::text::language;
+use crate::text::words::{self, NO_BREAK_SPACE};
+use crate::timeline::Colour;
+
+/// The odds of a break between a name and the words that it opens.
+const AFTER_NAME: f32 = -12.0;
+
+fn speaker<'a>(token: &Token, settings: &'a JobSettings) -> Option<&'a Speaker> {
+    settings.options.speakers.as_ref()?.0.get(token.speaker.as_ref()?)
+}
+
+/// Green for another language, and otherwise the speaker's own colour.
+pub fn colour(tokens: &mut [Token], settings: &JobSettings) {
+    for token in tokens.iter_mut().filter(|token| settings.profile.colours && token.is_speech()) {
+        let own = speaker(token, settings).and_then(|speaker| speaker.colour);
+        token.style.colour = if token.foreign { Colour::Green } else { own.unwrap_or(token.style.colour) };
+    }
+}
+
+/// What opens the line where a new voice starts with `token`. A dash that was in the text always stays.
+pub fn dash<'a>(token: &Token, profile: &'a Profile) -> &'a str {
+    if token.dashed || profile.speaker_changes { &profile.speaker_dash } else { "" }
+}
+
+/// With the direct strategy, opens each turn of a named speaker with a token for the name.
+pub fn name(tokens: Vec<Token>, language: &str, settings: &JobSettings) -> Vec<Token> {
+    if settings.strategy() != Strategy::Direct || !settings.profile.speaker_changes {
+        return tokens;
+    }
+    let colon = if language::primary(language) == "fr" { format!("{NO_BREAK_SPACE}:") } else { ":".into() };
+    let mut named = Vec::with_capacity(tokens.len());
+    let mut voice = None;
+    for mut token in tokens {
+        if token.speaker.is_some() && token.speaker != voice {
+            voice.clone_from(&token.speaker);
+            let name = speaker(&token, settings).and_then(|speaker| speaker.name.as_deref()).unwrap_or_default();
+            let name = words::split(name).collect::<Vec<_>>().join(" ");
+            if !name.is_empty() {
+                named.push(Token {
+                    text: name + &colon,
+                    source: token.source.start..token.source.start + 1,
+                    start: token.start,
+                    end: token.start,
+                    speaker: voice.clone(),
+                    style: token.style,
+                    dashed: std::mem::take(&mut token.dashed),
+                    after: Gap { odds: AFTER_NAME, ..Gap::default() },
+                    ..Token::default()
+                });
+            }
+        }
+        named.push(token);
+    }
+    named
+}
