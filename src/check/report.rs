@@ -109,6 +109,7 @@ impl<'a> Checker<'a> {
         cues.sort_by_key(|cue| cue.start);
         let mut reports = Vec::with_capacity(cues.len());
         let mut latest: Option<&Cue> = None;
+        let conventions = self.rules.conventions(&cues, self.transcript);
         for (index, &cue) in cues.iter().enumerate() {
             let lines: Vec<String> = cue.lines.iter().map(Line::text).collect();
             let line_lengths: Vec<usize> = cue.lines.iter().map(|line| self.rules.line_length(line)).collect();
@@ -116,6 +117,7 @@ impl<'a> Checker<'a> {
             let mut find = |rule, message| findings.push(Finding { rule, hard: self.rules.is_hard(rule), message });
             self.check_lines(&line_lengths, &mut find);
             self.check_breaks(cue, &lines, cues.get(index + 1).copied(), &mut find);
+            conventions[index].iter().cloned().for_each(|(rule, message)| find(rule, message));
             if self.is_timed {
                 self.check_length(cue, &mut find);
                 self.check_place(cue, latest, &mut find);
