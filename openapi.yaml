@@ -76,6 +76,18 @@ paths:
           - succeeded
           - failed
           - cancelled
+      - name: search
+        in: query
+        description: Part of the title or of `external_id`, whatever its case and its French accents.
+        required: false
+        schema:
+          type: string
+      - name: approved
+        in: query
+        description: 'Among jobs that succeeded: whether the latest revision is approved.'
+        required: false
+        schema:
+          type: boolean
       - name: external_id
         in: query
         required: false
@@ -354,6 +366,78 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/approve:
+    post:
+      summary: Approve the latest revision
+      description: |-
+        With `deliver=on_approval`, this posts it to the callback. A later revision needs its own approval.
+        Needs the scope `review`.
+      operationId: approve
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: If-Match
+        in: header
+        description: The ETag of the revision that was reviewed
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded, or the revision breaks a hard limit
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: There is a later revision
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The job's profile or genre is no longer configured
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/cancel:
     post:
       summary: Cancel a job
@@ -394,6 +478,94 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '409':
           description: It has already ended
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/check:
+    post:
+      summary: Check subtitles without saving them
+      description: Gives the report that they would get as the job's next revision. Needs the scope `read`.
+      operationId: check
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Subtitles'
+        required: true
+      responses:
+        '200':
+          description: The report
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+        '400':
+          description: The body was cut short
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The request stalled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body is not JSON
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: These are not subtitles
           content:
             application/problem+json:
               schema:
@@ -452,12 +624,130 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/preview:
+    get:
+      summary: Ask after a job's preview
+      description: |-
+        It is made after the job has succeeded, and goes with the programme. Asking moves a pending one to the front.
+        Needs the scope `read`.
+      operationId: preview
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: Where it stands
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Preview'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/preview.mp4:
+    get:
+      summary: Get the preview
+      description: H.264 and AAC, on the subtitles' clock, with the sound that was recognised. Needs the scope `read`.
+      operationId: proxy
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The file
+          content:
+            video/mp4:
+              schema:
+                $ref: '#/components/schemas/Binary'
+        '206':
+          description: The part that the Range header names
+          content:
+            video/mp4:
+              schema:
+                $ref: '#/components/schemas/Binary'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: No preview is ready
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '416':
+          description: The range is not in the file
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/recaption:
     post:
       summary: Caption a job again, with other options
       description: |-
         Makes a child job from the stored Transcript, with no new recognition. It inherits the options, `title`,
-        `external_id`, `priority` and `callback_url`; null unsets one. Needs the scope `submit`.
+        `external_id`, `priority`, `callback_url` and `deliver`; null unsets one. Needs the scope `submit`.
       operationId: recaption
       parameters:
       - name: id
@@ -604,7 +894,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: It has no callback, or has not ended
+          description: It has no callback, has not ended, or awaits its first approval
           content:
             application/problem+json:
               schema:
@@ -620,7 +910,9 @@ paths:
   /v1/jobs/{id}/report:
     get:
       summary: Check the subtitles against the job's profile
-      description: The same report as `cartouche check --json`. Needs the scope `read`.
+      description: |-
+        The same report as `cartouche check --json --transcript`, on the latest revision, with each cue's `doubt`.
+        Needs the scope `read`.
       operationId: report
       parameters:
       - name: id
@@ -733,6 +1025,52 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/revisions:
+    get:
+      summary: List a job's revisions, with who saved and who approved each
+      description: Needs the scope `read`.
+      operationId: revisions
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The revisions
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Revisions'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/subtitles.json:
     get:
       summary: Get the subtitles as JSON
@@ -746,9 +1084,16 @@ paths:
         schema:
           type: string
           format: uuid
+      - name: revision
+        in: query
+        description: The latest by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
       responses:
         '200':
-          description: The latest revision
+          description: The subtitles
           headers:
             ETag:
               schema:
@@ -796,6 +1141,116 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+    put:
+      summary: Save corrected subtitles as a new revision
+      description: A revision may break limits; it cannot be approved until it keeps the hard ones. Needs the scope `review`.
+      operationId: save
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: If-Match
+        in: header
+        description: The ETag of the revision that was corrected
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Subtitles'
+        required: true
+      responses:
+        '200':
+          description: The job
+          headers:
+            ETag:
+              schema:
+                type: string
+              description: The new revision's number, in quotes
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '400':
+          description: The body was cut short
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The request stalled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: There is a later revision
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body is not JSON
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: These are not subtitles that can be written
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '428':
+          description: If-Match is missing
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/subtitles.srt:
     get:
       summary: Get the subtitles as SRT
@@ -809,9 +1264,16 @@ paths:
         schema:
           type: string
           format: uuid
+      - name: revision
+        in: query
+        description: The latest by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
       responses:
         '200':
-          description: The latest revision
+          description: The subtitles
           headers:
             ETag:
               schema:
@@ -872,9 +1334,16 @@ paths:
         schema:
           type: string
           format: uuid
+      - name: revision
+        in: query
+        description: The latest by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
       responses:
         '200':
-          description: The latest revision
+          description: The subtitles
           headers:
             ETag:
               schema:
@@ -935,9 +1404,16 @@ paths:
         schema:
           type: string
           format: uuid
+      - name: revision
+        in: query
+        description: The latest by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
       responses:
         '200':
-          description: The latest revision
+          description: The subtitles
           headers:
             ETag:
               schema:
@@ -998,9 +1474,16 @@ paths:
         schema:
           type: string
           format: uuid
+      - name: revision
+        in: query
+        description: The latest by default.
+        required: false
+        schema:
+          type: integer
+          format: int32
       responses:
         '200':
-          description: The latest revision
+          description: The subtitles
           headers:
             ETag:
               schema:
@@ -1088,6 +1571,90 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '409':
           description: Recognition has not ended
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/waveform:
+    get:
+      summary: Get the preview's waveform
+      description: One byte for each peak, from 0 to 255, as the square root of the amplitude. Needs the scope `read`.
+      operationId: waveform
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The peaks
+          content:
+            application/octet-stream:
+              schema:
+                $ref: '#/components/schemas/Binary'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: No preview is ready
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/queue:
+    get:
+      summary: Get the depth of the queue, and the number of workers
+      description: Needs the scope `read`.
+      operationId: queue
+      responses:
+        '200':
+          description: The figures
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Gauges'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
           content:
             application/problem+json:
               schema:
@@ -1195,6 +1762,36 @@ components:
       - music
       - sound
       - silence
+    CueLimits:
+      type: object
+      description: The main figures that cues were checked against, for an editor to show. Lengths of time are in seconds.
+      required:
+      - line_width
+      - max_lines
+      - reading_speed
+      - min_duration
+      - max_duration
+      - min_gap
+      properties:
+        line_width:
+          type: integer
+          minimum: 0
+        max_duration:
+          type: number
+          format: double
+        max_lines:
+          type: integer
+          minimum: 0
+        min_duration:
+          type: number
+          format: double
+        min_gap:
+          type: number
+          format: double
+        reading_speed:
+          type: number
+          format: double
+          description: Characters a second.
     CueReport:
       type: object
       required:
@@ -1205,7 +1802,24 @@ components:
       - line_lengths
       - findings
       - flags
+      - doubtful
+      - doubtful_words
       properties:
+        doubt:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The predicted chance that the cue's words need correcting, from 0 to 1. Null without recognised words.
+        doubtful:
+          type: boolean
+          description: The cue is among those that a reviewer should hear first.
+        doubtful_words:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: The Transcript words in the cue that are likeliest to be wrong.
         end:
           $ref: '#/components/schemas/Time'
         findings:
@@ -1239,9 +1853,10 @@ components:
           $ref: '#/components/schemas/Time'
     Deliver:
       type: string
-      description: When the subtitles are posted.
+      description: When the subtitles are posted to the callback. A failure is always posted at once.
       enum:
       - on_success
+      - on_approval
     Deliveries:
       type: object
       required:
@@ -1375,6 +1990,31 @@ components:
       description: Frames a second, as a fraction. `25` and `29.97` are read too.
       examples:
       - 25/1
+    Gauges:
+      type: object
+      description: The queue and the workers, now.
+      required:
+      - queued
+      - oldest_queued_seconds
+      - running
+      - workers
+      - pending_deliveries
+      properties:
+        oldest_queued_seconds:
+          type: number
+          format: double
+        pending_deliveries:
+          type: integer
+          format: int64
+        queued:
+          type: integer
+          format: int64
+        running:
+          type: integer
+          format: int64
+        workers:
+          type: integer
+          format: int64
     Job:
       type: object
       required:
@@ -1385,9 +2025,16 @@ components:
       - priority
       - options
       - media
+      - deliver
       - models
       - created_at
       properties:
+        approved_revision:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The latest revision that was approved.
         attempts:
           type: integer
           format: int32
@@ -1400,6 +2047,8 @@ components:
         created_at:
           type: string
           format: date-time
+        deliver:
+          $ref: '#/components/schemas/Deliver'
         delivery:
           oneOf:
           - $ref: '#/components/schemas/DeliveryStatus'
@@ -1688,6 +2337,35 @@ components:
       enum:
       - top
       - bottom
+    Preview:
+      type: object
+      required:
+      - status
+      - fraction
+      - peaks_per_second
+      properties:
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why the last try at it failed.
+        fraction:
+          type: number
+          format: float
+          description: How much of it is made, from 0 to 1.
+        peaks_per_second:
+          type: integer
+          description: The waveform's bytes for each second of programme.
+          minimum: 0
+        status:
+          $ref: '#/components/schemas/PreviewStatus'
+    PreviewStatus:
+      type: string
+      enum:
+      - pending
+      - ready
+      - failed
+      - absent
     Problem:
       type: object
       description: Why a request was refused or a job failed (RFC 9457).
@@ -1728,6 +2406,10 @@ components:
       - idle
       - conflict
       - cancelled
+      - stale
+      - unconditional
+      - bad_range
+      - limit_broken
       - too_large
       - wrong_media_type
       - invalid
@@ -1808,12 +2490,6 @@ components:
           default: null
           maximum: 100
           minimum: 1
-        shots:
-          type:
-          - boolean
-          - 'null'
-          description: Whether to look for shot changes; true by default for stock video
-          default: null
         speakers:
           oneOf:
           - $ref: '#/components/schemas/Speakers'
@@ -1852,6 +2528,7 @@ components:
       required:
       - profile
       - passed
+      - limits
       - totals
       - flags
       - cues
@@ -1871,6 +2548,8 @@ components:
           items:
             $ref: '#/components/schemas/Event'
           description: 'Stretches of the programme that someone must listen to: `unrecognised`, `doubtful` or `damaged`.'
+        limits:
+          $ref: '#/components/schemas/CueLimits'
         passed:
           type: boolean
           description: No hard limit is broken.
@@ -1891,6 +2570,44 @@ components:
           description: Null once the wait is over.
         cause:
           $ref: '#/components/schemas/Problem'
+    Revision:
+      type: object
+      required:
+      - revision
+      - created_at
+      properties:
+        approved_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        approved_by:
+          type:
+          - string
+          - 'null'
+          description: The name of the key that approved it.
+        author:
+          type:
+          - string
+          - 'null'
+          description: The name of the key that saved it. Null for the first.
+        created_at:
+          type: string
+          format: date-time
+        revision:
+          type: integer
+          format: int32
+          description: From 1, which is Cartouche's own.
+    Revisions:
+      type: object
+      required:
+      - revisions
+      properties:
+        revisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Revision'
+          description: Oldest first.
     Rule:
       type: string
       description: What a cue is checked for.

@@ -1,3 +1,8 @@
+-- Text without case or French accents. `lower` knows only ASCII in some locales.
+CREATE FUNCTION folded(text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT translate(lower($1), 'ÀÂÇÉÈÊËÎÏÔÙÛÜŒàâçéèêëîïôùûü’', 'aaceeeeiiouuuœaaceeeeiiouuu''')
+$$;
+
 -- Jobs are the queue. A worker's every write names its `fence`, which each claim raises.
 CREATE TABLE jobs (
     id              uuid PRIMARY KEY,
@@ -6,6 +11,7 @@ CREATE TABLE jobs (
     priority        integer NOT NULL DEFAULT 0,
     title           text,
     external_id     text,
+    searched        text GENERATED ALWAYS AS (folded(coalesce(title, '') || ' ' || coalesce(external_id, ''))) STORED,
     submitted_by    text,
     feed            text,
     parent_id       uuid,
@@ -17,12 +23,15 @@ CREATE TABLE jobs (
     script          text,
     media_url       text,
     callback_url    text,
+    deliver         text NOT NULL CHECK (deliver IN ('on_success', 'on_approval')) DEFAULT 'on_success',
     -- The stored programme, until it expires.
     media_id        uuid,
     media_bytes     bigint,
     transcribed     boolean NOT NULL DEFAULT false,
     -- The latest revision of the subtitles.
     revision        integer,
+    -- The latest one that was approved.
+    approved_revision integer CHECK (approved_revision <= revision),
     duration        double precision,
     models          jsonb NOT NULL DEFAULT '{}',
     -- Why the job ended without subtitles or, while it is queued, why it waits to be tried again.
@@ -51,6 +60,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_queue ON jobs ((-priority), id) INCLUDE (priority) WHERE status = 'queued';
 CREATE INDEX jobs_by_age ON jobs (created_at, id);
 CREATE INDEX jobs_by_status ON jobs (status, created_at, id);
+CREATE INDEX jobs_by_approval ON jobs ((coalesce(approved_revision, 0) = revision), created_at, id);
 CREATE INDEX jobs_by_genre ON jobs ((options ->> 'genre'), created_at, id);
 CREATE INDEX jobs_by_external_id ON jobs (external_id, created_at, id) WHERE external_id IS NOT NULL;
 CREATE INDEX jobs_by_feed ON jobs (feed, created_at, id) WHERE feed IS NOT NULL;
@@ -70,12 +80,36 @@ CREATE TABLE transcripts (
 );
 
 CREATE TABLE revisions (
-    job_id     uuid NOT NULL REFERENCES jobs ON DELETE CASCADE,
-    number     integer NOT NULL CHECK (number > 0),
-    body       text NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (job_id, number)
+    job_id      uuid NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    number      integer NOT NULL CHECK (number > 0),
+    body        text NOT NULL,
+    author      text,
+    created_at  timestamptz NOT NULL DEFAULT now(),
+    approved_by text,
+    approved_at timestamptz,
+    PRIMARY KEY (job_id, number),
+    CHECK ((approved_by IS NULL) = (approved_at IS NULL))
 );
+
+-- A small copy of a job's programme for reviewers, from when it is owed until the programme goes.
+CREATE TABLE previews (
+    job_id    uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    status    text NOT NULL DEFAULT 'pending' CHECK (status IN ('pending', 'ready', 'failed')),
+    -- When a reviewer first waited for it.
+    wanted_at timestamptz,
+    -- Pushed back for as long as a worker is making it.
+    due_at    timestamptz NOT NULL DEFAULT now(),
+    fence     integer NOT NULL DEFAULT 0,
+    failures  integer NOT NULL DEFAULT 0,
+    fraction  real NOT NULL DEFAULT 0,
+    error     text,
+    file_id   uuid,
+    bytes     bigint,
+    waveform  bytea,
+    CHECK ((status = 'ready') = (file_id IS NOT NULL))
+);
+
+CREATE INDEX previews_pending ON previews (wanted_at, job_id) WHERE status = 'pending';
 
 CREATE TABLE deliveries (
     id         uuid PRIMARY KEY DEFAULT gen_random_uuid(),
@@ -120,6 +154,13 @@ CREATE TABLE api_keys (
 
 CREATE UNIQUE INDEX api_keys_by_name ON api_keys (name) WHERE revoked_at IS NULL;
 
+-- Sign-ins to the dashboard. One is worth only what its key is still worth.
+CREATE TABLE sessions (
+    hash       bytea PRIMARY KEY,
+    key_hash   bytea NOT NULL,
+    expires_at timestamptz NOT NULL
+);
+
 CREATE TABLE secrets (
     name  text PRIMARY KEY,
     value text NOT NULL
@@ -154,6 +195,15 @@ CREATE TABLE counters (
     PRIMARY KEY (name, label)
 );
 
+CREATE FUNCTION free_preview() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO loose_files (id) VALUES (OLD.file_id);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER free AFTER DELETE ON previews
+    FOR EACH ROW WHEN (OLD.file_id IS NOT NULL) EXECUTE FUNCTION free_preview();
+
 CREATE FUNCTION wake_workers() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_notify('cartouche', '');
@@ -164,5 +214,7 @@ CREATE TRIGGER wake AFTER INSERT OR UPDATE OF status ON jobs
     FOR EACH ROW WHEN (NEW.status = 'queued') EXECUTE FUNCTION wake_workers();
 CREATE TRIGGER wake AFTER INSERT OR UPDATE OF status ON deliveries
     FOR EACH ROW WHEN (NEW.status = 'pending') EXECUTE FUNCTION wake_workers();
+CREATE TRIGGER wake AFTER INSERT ON previews
+    FOR EACH ROW EXECUTE FUNCTION wake_workers();
 CREATE TRIGGER wake AFTER INSERT ON loose_files
     FOR EACH ROW WHEN (NEW.condemned) EXECUTE FUNCTION wake_workers();

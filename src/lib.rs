@@ -32,6 +32,7 @@ pub mod store;
 pub mod jobs;
 
 pub mod api;
+pub mod dashboard;
 pub mod worker;
 
 pub mod cli;

@@ -45,7 +45,7 @@ pub async fn retry(
     post, path = "/v1/jobs/{id}/redeliver", params(JobId),
     responses(
         (status = 202, description = "The job", body = Job),
-        (status = 409, description = "It has no callback, or has not ended"),
+        (status = 409, description = "It has no callback, has not ended, or awaits its first approval"),
     ),
 )]
 pub async fn redeliver(

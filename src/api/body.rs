@@ -30,24 +30,30 @@ pub async fn unless_idle<T>(idle: Duration, read: impl Future<Output = T>) -> Re
     })
 }
 
-/// The fields of a JSON body. No body is no fields.
-pub async fn json_fields(headers: &HeaderMap, body: Body, idle: Duration) -> Result<Fields, Problem> {
-    let too_large = || ProblemCode::TooLarge.because(format_args!("a JSON body may hold {LARGEST_FIELDS_BYTES} bytes"));
-    if declared_length(headers).is_some_and(|length| length > LARGEST_FIELDS_BYTES as u64) {
+/// A body of up to `limit` bytes that is empty, or says that it is JSON.
+pub async fn json_bytes(headers: &HeaderMap, body: Body, idle: Duration, limit: usize) -> Result<Vec<u8>, Problem> {
+    let too_large = || ProblemCode::TooLarge.because(format_args!("a JSON body may hold {limit} bytes"));
+    if declared_length(headers).is_some_and(|length| length > limit as u64) {
         return Err(too_large());
     }
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
     while let Some(chunk) = unless_idle(idle, chunks.next()).await? {
         bytes.extend_from_slice(&chunk.map_err(|error| ProblemCode::Malformed.because(error))?);
-        if bytes.len() > LARGEST_FIELDS_BYTES {
+        if bytes.len() > limit {
             return Err(too_large());
         }
     }
+    if !bytes.is_empty() && media_type(headers) != "application/json" {
+        return Err(ProblemCode::WrongMediaType.because("send the body as application/json"));
+    }
+    Ok(bytes)
+}
+
+/// The fields of a JSON body. No body is no fields.
+pub async fn json_fields(headers: &HeaderMap, body: Body, idle: Duration) -> Result<Fields, Problem> {
+    let bytes = json_bytes(headers, body, idle, LARGEST_FIELDS_BYTES).await?;
     if bytes.is_empty() {
         return Ok(Fields::default());
-    }
-    if media_type(headers) != "application/json" {
-        return Err(ProblemCode::WrongMediaType.because("send the fields as application/json"));
     }
     let unreadable =
         |error: &dyn std::fmt::Display| ProblemCode::Malformed.because(format_args!("the body is not JSON: {error}"));

@@ -9,12 +9,19 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use uuid::Uuid;
 
+use super::session;
 use crate::jobs::{Admission, Caller, Problem, ProblemCode, Service};
 
 impl FromRequestParts<Arc<Service>> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Problem> {
+        if let Some(token) = session::token(&parts.headers).filter(|_| !parts.headers.contains_key(AUTHORIZATION)) {
+            if !parts.method.is_safe() {
+                session::check_origin(&parts.headers)?;
+            }
+            return service.resume(token).await;
+        }
         match parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' ')) {
             Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => service.authenticate(key.trim()).await,
             _ => Err(ProblemCode::Unauthorised.because("send the header `Authorization: Bearer KEY`")),

@@ -6,16 +6,37 @@ use std::time::{Duration, Instant};
 
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::extract::{MatchedPath, Request};
-use axum::http::HeaderValue;
-use axum::http::header::{EXPECT, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{CACHE_CONTROL, EXPECT, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderValue, Method};
 use axum::middleware::Next;
 use axum::response::Response;
 use futures::{Stream, StreamExt};
+use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 use tracing::Instrument;
+use url::Url;
 use uuid::Uuid;
 
+use crate::error::Error;
+
 const REQUEST_ID: &str = "x-request-id";
+const PREFLIGHT_LIFE: Duration = Duration::from_secs(600);
 const LINGER: Duration = Duration::from_secs(10);
+
+/// Lets pages of these origins call the API with a key. The dashboard's cookie is never allowed along.
+pub fn cors(origins: &[String]) -> Result<CorsLayer, Error> {
+    let read = |text: &String| {
+        let url = Url::parse(text).ok().filter(|url| url.origin().is_tuple() && url.path() == "/");
+        url.and_then(|url| HeaderValue::try_from(url.origin().ascii_serialization()).ok()).ok_or_else(|| {
+            Error::invalid(format_args!("cors.origins: `{text}` is not an origin, such as https://mam.example"))
+        })
+    };
+    Ok(CorsLayer::new()
+        .allow_origin(origins.iter().map(read).collect::<Result<Vec<_>, _>>()?)
+        .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers(Any)
+        .max_age(PREFLIGHT_LIFE))
+}
 
 /// Gives the request an id, or keeps a proxy's, and logs it. The route is logged, not the URL, which a client wrote.
 pub async fn log(request: Request, next: Next) -> Response {
@@ -34,6 +55,8 @@ pub async fn log(request: Request, next: Next) -> Response {
         span.in_scope(|| tracing::info!(%method, route, status, milliseconds, "request"));
     }
     response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    // A cookie, unlike an Authorization header, does not by itself keep an answer out of shared caches.
+    response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     if let Ok(id) = HeaderValue::try_from(request_id) {
         response.headers_mut().insert(REQUEST_ID, id);
     }

@@ -8,7 +8,10 @@ mod health;
 mod layers;
 mod metrics;
 mod openapi;
+mod preview;
 mod results;
+mod review;
+pub mod session;
 mod status;
 mod submit;
 
@@ -34,7 +37,7 @@ use crate::jobs::{Problem, ProblemCode, Service};
 /// How long a stop waits for requests under way.
 const STOP_PATIENCE: Duration = Duration::from_secs(8);
 
-type Shared = axum::extract::State<Arc<Service>>;
+pub type Shared = axum::extract::State<Arc<Service>>;
 
 fn routes() -> OpenApiRouter<Arc<Service>> {
     OpenApiRouter::new()
@@ -48,7 +51,14 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(results::stl))
         .routes(routes!(results::vtt))
         .routes(routes!(results::srt))
-        .routes(routes!(results::json))
+        .routes(routes!(results::json, review::save))
+        .routes(routes!(review::check))
+        .routes(routes!(review::approve))
+        .routes(routes!(review::revisions))
+        .routes(routes!(preview::preview))
+        .routes(routes!(preview::proxy))
+        .routes(routes!(preview::waveform))
+        .routes(routes!(status::queue))
         .routes(routes!(results::transcript))
         .routes(routes!(results::report))
         .routes(routes!(status::deliveries))
@@ -58,9 +68,11 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(openapi::openapi))
 }
 
-/// Answers requests until the stop.
-pub async fn serve(service: Arc<Service>, listener: TcpListener, stop: CancellationToken) -> Result<()> {
-    let router = Router::from(routes())
+/// The API, with `pages` beside it.
+pub fn router(service: Arc<Service>, pages: Router<Arc<Service>>) -> Result<Router> {
+    let origins = &service.config.cors.origins;
+    let mut router = Router::from(routes())
+        .merge(pages)
         .fallback(async || ProblemCode::NotFound.because("there is no such route: /openapi.yaml lists them"))
         .method_not_allowed_fallback(async || {
             ProblemCode::MethodNotAllowed.because("the Allow header lists the methods")
@@ -69,10 +81,15 @@ pub async fn serve(service: Arc<Service>, listener: TcpListener, stop: Cancellat
         .layer(DefaultBodyLimit::disable())
         .layer(CatchPanicLayer::custom(|_| {
             ProblemCode::Internal.because("the server's log has the cause").into_response()
-        }))
-        .layer(from_fn(layers::linger))
-        .layer(from_fn(layers::log))
-        .with_state(service);
+        }));
+    if !origins.is_empty() {
+        router = router.layer(layers::cors(origins)?);
+    }
+    Ok(router.layer(from_fn(layers::linger)).layer(from_fn(layers::log)).with_state(service))
+}
+
+/// Answers requests until the stop.
+pub async fn serve(router: Router, listener: TcpListener, stop: CancellationToken) -> Result<()> {
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let server = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
     let out_of_patience = async {

@@ -1,7 +1,8 @@
 //! What a job has made.
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, ETAG};
 use axum::response::{IntoResponse, Response};
 
@@ -10,24 +11,37 @@ use super::extract::JobId;
 use super::openapi::Binary;
 use crate::check::Report;
 use crate::formats::Format;
-use crate::jobs::{Caller, Problem};
+use crate::jobs::{Caller, Problem, ProblemCode};
 use crate::timeline::{Subtitles, Transcript};
+
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Which {
+    /// The latest by default.
+    revision: Option<i32>,
+}
 
 /// One route for each format, since each has its own media type in `openapi.yaml`.
 macro_rules! subtitles {
     ($name:ident, $format:ident, $path:literal, $media_type:literal, $body:ident, $summary:literal) => {
         #[utoipa::path(
-                    get, path = $path, params(JobId), summary = $summary, description = "Needs the scope `read`.",
+                    get, path = $path, params(JobId, Which), summary = $summary, description = "Needs the scope `read`.",
                     responses(
-                        (status = 200, description = "The latest revision", body = $body, content_type = $media_type,
+                        (status = 200, description = "The subtitles", body = $body, content_type = $media_type,
                             headers(("ETag" = String, description = "The revision's number, in quotes"))),
                         (status = 409, description = "The job has not succeeded"),
                         (status = 422, description = "The format cannot hold these subtitles"),
                     ),
                 )]
-        pub async fn $name(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<Response, Problem> {
+        pub async fn $name(
+            State(service): Shared,
+            caller: Caller,
+            JobId { id }: JobId,
+            which: Result<Query<Which>, QueryRejection>,
+        ) -> Result<Response, Problem> {
+            let which = which.map_err(|rejection| ProblemCode::Invalid.because(rejection.body_text()))?;
             let format = Format::$format;
-            let file = service.subtitles(&caller, id, format).await?;
+            let file = service.subtitles(&caller, id, which.revision, format).await?;
             let headers = [
                 (CONTENT_TYPE, format.media_type().to_owned()),
                 (ETAG, format!("\"{}\"", file.revision)),
@@ -60,7 +74,8 @@ pub async fn transcript(State(service): Shared, caller: Caller, JobId { id }: Jo
 
 /// Check the subtitles against the job's profile
 ///
-/// The same report as `cartouche check --json`. Needs the scope `read`.
+/// The same report as `cartouche check --json --transcript`, on the latest revision, with each cue's `doubt`.
+/// Needs the scope `read`.
 #[utoipa::path(
     get, path = "/v1/jobs/{id}/report", params(JobId),
     responses(

@@ -7,7 +7,7 @@ use axum::extract::{Query, State};
 use super::Shared;
 use super::extract::JobId;
 use crate::jobs::{Caller, Deliveries, Job, JobPage, Problem, ProblemCode};
-use crate::store::JobFilter;
+use crate::store::{Gauges, JobFilter};
 
 /// List jobs
 ///
@@ -23,6 +23,14 @@ pub async fn list(
 ) -> Result<Json<JobPage>, Problem> {
     let filter = filter.map_err(|rejection| ProblemCode::Invalid.because(rejection.body_text()))?;
     service.jobs(&caller, &filter).await.map(Json)
+}
+
+/// Get the depth of the queue, and the number of workers
+///
+/// Needs the scope `read`.
+#[utoipa::path(get, path = "/v1/queue", responses((status = 200, description = "The figures", body = Gauges)))]
+pub async fn queue(State(service): Shared, caller: Caller) -> Result<Json<Gauges>, Problem> {
+    service.queue(&caller).await.map(Json)
 }
 
 /// Get a job

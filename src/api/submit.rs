@@ -57,7 +57,7 @@ pub async fn submit(State(service): Shared, admission: Admission, request: Reque
 /// Caption a job again, with other options
 ///
 /// Makes a child job from the stored Transcript, with no new recognition. It inherits the options, `title`,
-/// `external_id`, `priority` and `callback_url`; null unsets one. Needs the scope `submit`.
+/// `external_id`, `priority`, `callback_url` and `deliver`; null unsets one. Needs the scope `submit`.
 #[utoipa::path(
     post, path = "/v1/jobs/{id}/recaption",
     params(JobId, ("Idempotency-Key" = Option<String>, Header, nullable = false, max_length = 255,

@@ -1,5 +1,6 @@
 //! The rules of a profile, written once: the planner, the editor and `cartouche check` all ask here.
 
+mod doubt;
 mod flesch;
 mod report;
 mod rules;

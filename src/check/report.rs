@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::rules::is_faster_than;
-use super::{Rules, flesch};
+use super::{Rules, doubt, flesch};
 use crate::settings::{JobSettings, Rule};
 use crate::text::language::{self, Language};
 use crate::timeline::{AudioChoice, Cue, CueKind, Duration, Event, EventKind, Flag, Line, Subtitles, Time, Transcript};
@@ -21,6 +21,7 @@ pub struct Report {
     pub profile: String,
     /// No hard limit is broken.
     pub passed: bool,
+    pub limits: CueLimits,
     pub totals: Totals,
     /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful` or `damaged`.
     pub flags: Vec<Event>,
@@ -29,6 +30,18 @@ pub struct Report {
     pub audio: Option<AudioChoice>,
     /// In order of time.
     pub cues: Vec<CueReport>,
+}
+
+/// The main figures that cues were checked against, for an editor to show. Lengths of time are in seconds.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct CueLimits {
+    pub line_width: usize,
+    pub max_lines: usize,
+    /// Characters a second.
+    pub reading_speed: f64,
+    pub min_duration: f64,
+    pub max_duration: f64,
+    pub min_gap: f64,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -63,6 +76,12 @@ pub struct CueReport {
     pub findings: Vec<Finding>,
     /// What captioning noted about the cue.
     pub flags: Vec<Flag>,
+    /// The predicted chance that the cue's words need correcting, from 0 to 1. Null without recognised words.
+    pub doubt: Option<f64>,
+    /// The cue is among those that a reviewer should hear first.
+    pub doubtful: bool,
+    /// The Transcript words in the cue that are likeliest to be wrong.
+    pub doubtful_words: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -126,13 +145,32 @@ impl<'a> Checker<'a> {
             let speed = (self.is_timed && cue.end > cue.start).then(|| hundredths(speed(cue)));
             let Cue { start, end, .. } = *cue;
             let (id, flags) = (cue.id.clone(), cue.flags.clone());
-            reports.push(CueReport { id, start, end, lines, line_lengths, reading_speed: speed, findings, flags });
+            let estimate = self.transcript.and_then(|transcript| doubt::estimate(cue, &transcript.words));
+            let (doubt, doubtful_words) = estimate.unzip();
+            reports.push(CueReport {
+                id,
+                start,
+                end,
+                lines,
+                line_lengths,
+                reading_speed: speed,
+                findings,
+                flags,
+                doubt,
+                doubtful: false,
+                doubtful_words: doubtful_words.unwrap_or_default(),
+            });
+        }
+        let threshold = doubt::threshold(reports.iter().filter_map(|report| report.doubt));
+        for report in &mut reports {
+            report.doubtful = report.doubt >= Some(threshold) || report.flags.contains(&Flag::Doubtful);
         }
         let totals = self.totals(&cues, &reports);
         let events = self.transcript.iter().flat_map(|transcript| &transcript.events);
         Report {
             profile: self.rules.profile.name.clone(),
             passed: totals.errors == 0,
+            limits: self.limits(),
             totals,
             flags: events
                 .filter(|event| {
@@ -142,6 +180,18 @@ impl<'a> Checker<'a> {
                 .collect(),
             audio: self.transcript.and_then(|transcript| transcript.audio.clone()),
             cues: reports,
+        }
+    }
+
+    fn limits(&self) -> CueLimits {
+        let (rules, profile) = (&self.rules, &self.rules.profile);
+        CueLimits {
+            line_width: profile.line_width,
+            max_lines: rules.max_lines(),
+            reading_speed: rules.reading_speed,
+            min_duration: rules.duration(profile.min_duration).seconds(),
+            max_duration: rules.duration(profile.max_duration).seconds(),
+            min_gap: rules.duration(profile.min_gap).seconds(),
         }
     }
 

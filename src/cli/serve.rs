@@ -7,16 +7,16 @@ use std::os::unix::fs::OpenOptionsExt;
 use tokio::net::TcpListener;
 
 use super::worker::{Database, ServiceArgs, run_service};
-use crate::api;
 use crate::error::{Context, Result};
 use crate::jobs::{Service, create_key};
 use crate::settings::Config;
 use crate::store::Scope;
 use crate::worker::Workers;
+use crate::{api, dashboard};
 
 const SHORTEST_SAFE_KEY: usize = 16;
 
-/// Run the HTTP API, with workers and, unless DATABASE_URL is set, a private database
+/// Run the HTTP API and the dashboard, with workers and, unless DATABASE_URL is set, a private database
 #[derive(clap::Args)]
 pub struct Args {
     /// The address to listen on [default: 127.0.0.1:8080]
@@ -45,9 +45,10 @@ pub fn run(args: Args, config: Config) -> Result<()> {
             }
             Some(_) => {}
         }
+        let router = api::router(service.clone(), dashboard::routes())?;
         let workers = Workers::start(&service, args.workers, &stop).await?;
         tracing::info!(url = format!("http://{address}"), workers = args.workers, "listening");
-        let (served, worked) = tokio::join!(api::serve(service, listener, stop), workers.run());
+        let (served, worked) = tokio::join!(api::serve(router, listener, stop), workers.run());
         served.and(worked)
     })
 }

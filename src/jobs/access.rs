@@ -1,5 +1,7 @@
 //! Keys, and what each may do.
 
+use std::time::Duration;
+
 use sha2::{Digest, Sha256};
 
 use super::{Problem, ProblemCode, Service};
@@ -7,6 +9,9 @@ use crate::error::Result;
 use crate::outbound::Signer;
 use crate::settings::Config;
 use crate::store::{Scope, Store};
+
+/// A working day.
+pub const SESSION_LENGTH: Duration = Duration::from_secs(12 * 3600);
 
 /// The holder of a valid key.
 pub struct Caller {
@@ -27,12 +32,33 @@ impl Caller {
 
 impl Service {
     pub async fn authenticate(&self, key: &str) -> Result<Caller, Problem> {
-        // Only hashes are compared, so the time taken tells nothing about a key.
-        let hash = Sha256::digest(key);
-        if self.config.api_key.as_ref().is_some_and(|configured| Sha256::digest(configured.expose()) == hash) {
+        self.holder(&Sha256::digest(key)).await
+    }
+
+    /// Gives a token that stands for the key, so that a browser never keeps the key itself.
+    pub async fn sign_in(&self, key: &str) -> Result<String, Problem> {
+        self.authenticate(key).await?;
+        let token = hex::encode(rand::random::<[u8; 32]>());
+        self.store.insert_session(&Sha256::digest(&token), &Sha256::digest(key), SESSION_LENGTH).await?;
+        Ok(token)
+    }
+
+    pub async fn resume(&self, token: &str) -> Result<Caller, Problem> {
+        let key = self.store.session_key(&Sha256::digest(token)).await?;
+        self.holder(&key.ok_or_else(|| ProblemCode::Unauthorised.because("the session has ended: sign in again"))?)
+            .await
+    }
+
+    pub async fn sign_out(&self, token: &str) -> Result<()> {
+        self.store.delete_session(&Sha256::digest(token)).await
+    }
+
+    /// Only hashes are compared, so the time taken tells nothing about a key.
+    async fn holder(&self, hash: &[u8]) -> Result<Caller, Problem> {
+        if self.config.api_key.as_ref().is_some_and(|configured| Sha256::digest(configured.expose())[..] == *hash) {
             return Ok(Caller { name: "api_key".into(), scopes: vec![Scope::Admin] });
         }
-        let key = self.store.key(&hash).await?;
+        let key = self.store.key(hash).await?;
         let key = key.ok_or_else(|| ProblemCode::Unauthorised.because("the key is unknown or revoked"))?;
         Ok(Caller { name: key.name, scopes: key.scopes })
     }

@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::{Caller, Job, Problem, ProblemCode, Service, no_such_job};
-use crate::store::{JobStatus, Scope};
+use crate::store::{Deliver, JobStatus, Scope};
 
 impl Service {
     /// Cancelling twice is no error.
@@ -44,6 +44,9 @@ impl Service {
         let row = self.row(id).await?;
         if row.callback_url.is_none() {
             return Err(ProblemCode::Conflict.because("the job has no callback_url"));
+        }
+        if row.deliver == Deliver::OnApproval && row.revision.is_some() && row.approved_revision.is_none() {
+            return Err(ProblemCode::Conflict.because("the job is delivered on approval, and no revision is approved"));
         }
         if row.finished_at.is_none() || !self.store.redeliver(id).await? {
             return Err(ProblemCode::Conflict.because("the job has not ended, so there is nothing to deliver yet"));

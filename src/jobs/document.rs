@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::outbound::redact;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
-use crate::store::{DeliveryStatus, JobRow, JobStatus, Pace};
+use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, Pace};
 
 #[derive(Serialize, ToSchema)]
 pub struct Job {
@@ -35,10 +35,13 @@ pub struct Job {
     pub media: Media,
     /// Cut to its origin, since the rest may hold a token.
     pub callback_url: Option<String>,
+    pub deliver: Deliver,
     /// The state of the latest delivery.
     pub delivery: Option<DeliveryStatus>,
     /// The latest revision of the subtitles.
     pub revision: Option<i32>,
+    /// The latest revision that was approved.
+    pub approved_revision: Option<i32>,
     pub models: ModelVersions,
     /// The job that this one was recaptioned from.
     pub parent_id: Option<Uuid>,
@@ -142,6 +145,8 @@ impl Job {
                 stored: row.media_id.is_some(),
             },
             callback_url: row.callback_url.as_deref().map(redact),
+            deliver: row.deliver,
+            approved_revision: row.approved_revision,
             delivery: row.delivery,
             revision: row.revision,
             models,

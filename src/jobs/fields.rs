@@ -6,6 +6,7 @@ use utoipa::{PartialSchema, ToSchema};
 
 use crate::error::{Context, Error, Result};
 use crate::settings::JobOptions;
+use crate::store::Deliver;
 
 /// The most that `vocabulary` or `script` may hold. A 12-hour script as a subtitle file is about half of it.
 pub const LONGEST_TEXT_BYTES: usize = 4_000_000;
@@ -28,13 +29,6 @@ pub struct Envelope {
     /// Your own name for the programme. It comes back in the `Cartouche-External-Id` header.
     #[schema(max_length = 255)]
     pub external_id: Option<String>,
-}
-
-/// When the subtitles are posted.
-#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Deliver {
-    OnSuccess,
 }
 
 /// Fields that each have a known name and a value of the right type. Null unsets one.

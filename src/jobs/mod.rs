@@ -1,20 +1,24 @@
-//! What can be done to a job, and by whom. The API calls these; so do feeds.
+//! What can be done to a job, and by whom. The API and the dashboard call these; so do feeds.
 
 mod access;
 mod actions;
 mod document;
 mod fields;
+mod preview;
 mod problem;
 mod reading;
 mod request;
+mod review;
 mod submit;
 
 pub use access::*;
 pub use document::*;
 pub use fields::*;
+pub use preview::*;
 pub use problem::*;
 pub use reading::*;
 pub use request::*;
+pub use review::*;
 pub use submit::*;
 
 use crate::error::Result;

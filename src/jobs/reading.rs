@@ -5,13 +5,13 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Caller, Job, Problem, ProblemCode, Service, no_such_job};
+use super::{Caller, Job, Problem, ProblemCode, Service};
 use crate::check::{self, Report};
 use crate::error::{Error, Result};
 use crate::formats::{self, Format};
 use crate::outbound::redact;
-use crate::settings::{JobOptions, JobSettings};
-use crate::store::{Delivery, JobFilter, JobRow, Scope};
+use crate::settings::JobSettings;
+use crate::store::{Delivery, Gauges, JobFilter, JobRow, Scope};
 use crate::timeline::{Subtitles, Transcript};
 
 const DEFAULT_PAGE: u16 = 50;
@@ -50,7 +50,11 @@ impl Service {
                 ProblemCode::Invalid.because(format_args!("limit: {limit} is not between 1 and {LARGEST_PAGE}"))
             );
         }
-        if [&filter.external_id, &filter.genre, &filter.feed].into_iter().flatten().any(|text| text.contains('\0')) {
+        if [&filter.search, &filter.external_id, &filter.genre, &filter.feed]
+            .into_iter()
+            .flatten()
+            .any(|text| text.contains('\0'))
+        {
             return Err(ProblemCode::Invalid.because("a filter holds a NUL character"));
         }
         let bad_cursor = || ProblemCode::Invalid.because("cursor: this is not the `next` of a page");
@@ -62,9 +66,23 @@ impl Service {
         Ok(JobPage { jobs: self.documents(rows).await?, next })
     }
 
-    pub async fn subtitles(&self, caller: &Caller, id: Uuid, format: Format) -> Result<SubtitleFile, Problem> {
-        let (revision, json, options) = self.latest_revision(caller, id).await?;
-        let dialect = options.ttml_dialect.unwrap_or_default();
+    pub async fn queue(&self, caller: &Caller) -> Result<Gauges, Problem> {
+        caller.require(Scope::Read)?;
+        Ok(self.store.gauges().await?)
+    }
+
+    /// The latest revision, unless `revision` names another.
+    pub async fn subtitles(
+        &self,
+        caller: &Caller,
+        id: Uuid,
+        revision: Option<i32>,
+        format: Format,
+    ) -> Result<SubtitleFile, Problem> {
+        let (row, latest) = self.subtitled(caller, id).await?;
+        let revision = revision.unwrap_or(latest);
+        let json = self.revision(id, revision).await?;
+        let dialect = row.options.ttml_dialect.unwrap_or_default();
         let bytes = off_thread(move || formats::write(&stored::<Subtitles>(&json)?, format, dialect)).await?;
         Ok(SubtitleFile { revision, bytes })
     }
@@ -77,12 +95,22 @@ impl Service {
     }
 
     pub async fn report(&self, caller: &Caller, id: Uuid) -> Result<Report, Problem> {
-        let (_, subtitles, options) = self.latest_revision(caller, id).await?;
-        let transcript = self.store.transcript(id).await?;
-        let settings = JobSettings::resolve(options, &self.config)?;
+        let (row, latest) = self.subtitled(caller, id).await?;
+        let json = self.revision(id, latest).await?;
+        self.report_on(&row, move || stored(&json)).await
+    }
+
+    /// `subtitles` is called away from the threads that serve requests.
+    pub(super) async fn report_on(
+        &self,
+        row: &JobRow,
+        subtitles: impl FnOnce() -> Result<Subtitles> + Send + 'static,
+    ) -> Result<Report, Problem> {
+        let transcript = self.store.transcript(row.id).await?;
+        let settings = JobSettings::resolve(row.options.0.clone(), &self.config)?;
         Ok(off_thread(move || {
             let transcript = transcript.as_deref().map(stored::<Transcript>).transpose()?;
-            Ok(check::report(&stored(&subtitles)?, transcript.as_ref(), &settings))
+            Ok(check::report(&subtitles()?, transcript.as_ref(), &settings))
         })
         .await?)
     }
@@ -97,11 +125,17 @@ impl Service {
         Ok(Deliveries { deliveries })
     }
 
-    async fn latest_revision(&self, caller: &Caller, id: Uuid) -> Result<(i32, String, JobOptions), Problem> {
+    /// A job that has subtitles, and the number of its latest revision.
+    pub(super) async fn subtitled(&self, caller: &Caller, id: Uuid) -> Result<(JobRow, i32), Problem> {
         caller.require(Scope::Read)?;
         let row = self.row(id).await?;
         let revision = row.revision.ok_or_else(|| not_there(&row, "subtitles"))?;
-        Ok((revision, self.store.subtitles(id, revision).await?.ok_or_else(no_such_job)?, row.options.0))
+        Ok((row, revision))
+    }
+
+    pub(super) async fn revision(&self, id: Uuid, number: i32) -> Result<String, Problem> {
+        let missing = || ProblemCode::NotFound.because(format_args!("the job has no revision {number}"));
+        self.store.subtitles(id, number).await?.ok_or_else(missing)
     }
 }
 
@@ -110,7 +144,7 @@ pub fn stored<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
     serde_json::from_str(json).map_err(|error| Error::internal(format_args!("stored JSON: {error}")))
 }
 
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }
 

@@ -46,6 +46,7 @@ impl Service {
             options: JobSettings::resolve(options, &self.config)?.options,
             media_url: self.reachable(envelope.media_url).await.context("media_url")?,
             callback_url: self.reachable(envelope.callback_url).await.context("callback_url")?,
+            deliver: envelope.deliver.unwrap_or_default(),
             ..NewJob::default()
         })
     }

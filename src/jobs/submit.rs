@@ -14,8 +14,8 @@ use crate::store::{Insertion, NewJob, Scope, StoredFile, persist};
 const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
 
 /// The fields that a recaption cannot change, since it does not listen to the programme again.
-pub const RECOGNITION_FIELDS: [&str; 7] =
-    ["media_url", "asr_model", "language", "audio_track", "audio_channels", "vocabulary", "script"];
+pub const RECOGNITION_FIELDS: [&str; 8] =
+    ["media_url", "asr_model", "language", "audio_track", "audio_channels", "shots", "vocabulary", "script"];
 
 /// Leave to make a job, given before the body of its request is read.
 pub struct Admission {
@@ -107,6 +107,7 @@ impl Service {
         }
         let inherited = Envelope {
             callback_url: row.callback_url.clone(),
+            deliver: Some(row.deliver),
             priority: Some(row.priority),
             title: row.title,
             external_id: row.external_id,

@@ -42,6 +42,7 @@ pub struct Config {
     pub worker: WorkerConfig,
     pub deliveries: DeliveriesConfig,
     pub outbound: OutboundConfig,
+    pub cors: CorsConfig,
     #[serde(default)]
     pub defaults: JobOptions,
     #[serde(default)]
@@ -111,6 +112,12 @@ pub struct DeliveriesConfig {
 #[serde(deny_unknown_fields)]
 pub struct OutboundConfig {
     pub allow: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CorsConfig {
+    pub origins: Vec<String>,
 }
 
 /// A registry to poll.

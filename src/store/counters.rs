@@ -24,7 +24,8 @@ pub enum Counter {
     DeliveriesEnded,
 }
 
-#[derive(sqlx::FromRow)]
+/// The queue and the workers, now.
+#[derive(sqlx::FromRow, serde::Serialize, utoipa::ToSchema)]
 pub struct Gauges {
     pub queued: i64,
     pub oldest_queued_seconds: f64,

@@ -21,7 +21,7 @@ pub enum DeliveryStatus {
     Delivered,
     /// Every try failed.
     Failed,
-    /// The job ended again before this could be delivered.
+    /// The job ended again, or a later revision was approved, before this could be delivered.
     Superseded,
 }
 
@@ -72,14 +72,15 @@ pub struct DueDelivery {
     pub body: String,
 }
 
-/// Adds the delivery for a job that has just ended, if it has a callback. With no `ttml`, the body is its problem.
+/// Adds the delivery for a job that has just ended or been approved, if one is owed. With no `ttml`, the body is its problem.
 pub(super) async fn enqueue(connection: &mut PgConnection, job: Uuid, ttml: Option<&str>) -> Result<()> {
     let query = sqlx::query(
         "WITH outdated AS (UPDATE deliveries SET status = 'superseded', due_at = NULL
                            WHERE job_id = $1 AND status = 'pending')
          INSERT INTO deliveries (job_id, event, revision, url, body)
          SELECT id, 'job.' || status, revision, callback_url, coalesce($2, error::text)
-         FROM jobs WHERE id = $1 AND callback_url IS NOT NULL",
+         FROM jobs WHERE id = $1 AND callback_url IS NOT NULL
+           AND (status <> 'succeeded' OR deliver = 'on_success' OR approved_revision = revision)",
     );
     query.bind(job).bind(ttml).execute(connection).await?;
     Ok(())

@@ -46,7 +46,9 @@ impl Store {
     pub async fn succeed(&self, lease: Lease, success: &Success, counts: &[(Counter, String, f64)]) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         sqlx::query(
-            "WITH saved AS (INSERT INTO revisions (job_id, number, body) VALUES ($1, 1, $2))
+            "WITH saved AS (INSERT INTO revisions (job_id, number, body) VALUES ($1, 1, $2)),
+                  owed AS (INSERT INTO previews (job_id) SELECT id FROM jobs
+                           WHERE id = $1 AND media_id IS NOT NULL AND models ->> 'asr_model' IS NOT NULL)
              UPDATE jobs SET status = 'succeeded', revision = 1, stage = 'done', fraction = 1, seconds_left = NULL,
                              lease_until = NULL, finished_at = now(), options = $3 - 'vocabulary' - 'script',
                              models = models || jsonb_build_object('caption_model', $4)

@@ -1,18 +1,22 @@
 //! Stored programmes: in a local folder, or in an S3 bucket for several machines.
 
 use std::fs::{DirBuilder, File};
-use std::io;
+use std::io::{self, SeekFrom};
+use std::ops::Range;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bytes::Bytes;
+use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::multipart::MultipartStore;
 use object_store::path::Path as Key;
-use object_store::{ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{ClientConfigKey, GetOptions, ObjectStore, ObjectStoreExt, RetryConfig};
 use tempfile::NamedTempFile;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
+use tokio_util::io::ReaderStream;
 use uuid::Uuid;
 
 use super::Store;
@@ -21,6 +25,7 @@ use crate::error::{Context, Error, Result};
 use crate::settings::Config;
 
 const DOWNLOAD_PIECE_BYTES: u64 = 8 << 20;
+const READ_PIECE_BYTES: usize = 256 << 10;
 const DOWNLOAD_PIECES_AT_ONCE: usize = 4;
 /// How long one request to the bucket is repeated before its error counts.
 const BUCKET_PATIENCE: Duration = Duration::from_secs(60);
@@ -92,6 +97,8 @@ pub struct Files {
     pub(super) bucket: Option<Bucket>,
     /// The stored programmes or, with a bucket, the workers' copies of them.
     pub(super) folder: PathBuf,
+    /// Files in the making, and copies.
+    scratch: PathBuf,
     pub(super) limit_bytes: u64,
     pub(super) idle: Duration,
     reserve_bytes: u64,
@@ -128,12 +135,15 @@ impl Bucket {
 impl Files {
     pub async fn open(config: &Config, store: Store) -> Result<Self> {
         let bucket = config.storage.url.as_deref().map(Bucket::open).transpose()?;
-        let folder = config.data_dir()?.join(if bucket.is_some() { "scratch" } else { "media" });
+        let scratch = config.data_dir()?.join("scratch");
+        let folder = if bucket.is_some() { scratch.clone() } else { config.data_dir()?.join("media") };
+        create_private_folder(&scratch)?;
         create_private_folder(&folder)?;
         let files = Self {
             store,
             bucket,
             folder,
+            scratch,
             limit_bytes: (config.limits.upload_gb * 1e9) as u64,
             idle: config.limits.idle_seconds.0,
             reserve_bytes: config.storage.reserve_mb.saturating_mul(1_000_000),
@@ -179,8 +189,8 @@ impl Files {
     }
 
     /// A file that goes when dropped, and whose lock tells the sweep that its process is alive.
-    pub(super) fn scratch_file(&self) -> io::Result<NamedTempFile> {
-        let file = NamedTempFile::with_prefix_in(SCRATCH_PREFIX, &self.folder)?;
+    pub fn scratch_file(&self) -> io::Result<NamedTempFile> {
+        let file = NamedTempFile::with_prefix_in(SCRATCH_PREFIX, &self.scratch)?;
         file.as_file().lock_shared()?;
         Ok(file)
     }
@@ -216,11 +226,20 @@ impl Files {
         Ok(LocalFile::Copy(copy))
     }
 
+    /// Part of a stored file, a piece at a time.
+    pub async fn read(&self, id: Uuid, range: Range<u64>) -> Result<BoxStream<'static, io::Result<Bytes>>, FileError> {
+        if let Some(bucket) = &self.bucket {
+            let options = GetOptions { range: Some(range.into()), ..GetOptions::default() };
+            return Ok(bucket.s3.get_opts(&bucket.key(id), options).await?.into_stream().err_into().boxed());
+        }
+        let mut file = tokio::fs::File::open(self.path(id)).await?;
+        file.seek(SeekFrom::Start(range.start)).await?;
+        Ok(ReaderStream::with_capacity(file.take(range.end - range.start), READ_PIECE_BYTES).boxed())
+    }
+
     /// Removes expired programmes, and what dead processes left of uploads and copies.
     pub async fn sweep(&self) -> Result<()> {
-        if self.bucket.is_some() {
-            self.sweep_scratch().context("scratch files")?;
-        }
+        self.sweep_scratch().context("scratch files")?;
         for file in self.store.condemn_due_files().await? {
             self.remove(&file).await?;
         }
@@ -228,7 +247,7 @@ impl Files {
     }
 
     fn sweep_scratch(&self) -> io::Result<()> {
-        let entries = std::fs::read_dir(&self.folder)?.flatten();
+        let entries = std::fs::read_dir(&self.scratch)?.flatten();
         for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
             let path = entry.path();
             let Ok(file) = File::open(&path) else { continue };

@@ -20,6 +20,16 @@ pub enum JobStatus {
     Cancelled,
 }
 
+/// When the subtitles are posted to the callback. A failure is always posted at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum Deliver {
+    #[default]
+    OnSuccess,
+    OnApproval,
+}
+
 #[derive(Clone, Default)]
 pub struct NewJob {
     pub id: Uuid,
@@ -37,6 +47,7 @@ pub struct NewJob {
     pub media: Option<StoredFile>,
     pub media_url: Option<String>,
     pub callback_url: Option<String>,
+    pub deliver: Deliver,
     /// The job fails at once with this problem document.
     pub refusal: Option<serde_json::Value>,
 }
@@ -62,9 +73,10 @@ impl Store {
         }
         let inserted = sqlx::query(
             "INSERT INTO jobs (id, priority, title, external_id, submitted_by, feed, parent_id, idempotency_key,
-                               fingerprint, options, vocabulary, script, media_id, media_bytes, media_url, callback_url)
+                               fingerprint, options, vocabulary, script, media_id, media_bytes, media_url, callback_url,
+                               deliver)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10 - 'vocabulary' - 'script', $10 ->> 'vocabulary',
-                     $10 ->> 'script', $11, $12, $13, $14)
+                     $10 ->> 'script', $11, $12, $13, $14, $15)
              ON CONFLICT DO NOTHING",
         )
         .bind(job.id)
@@ -81,6 +93,7 @@ impl Store {
         .bind(job.media.map(|file| file.bytes as i64))
         .bind(&job.media_url)
         .bind(&job.callback_url)
+        .bind(job.deliver)
         .execute(&mut *transaction)
         .await?;
         if inserted.rows_affected() == 0 {

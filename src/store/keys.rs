@@ -1,4 +1,6 @@
-//! API keys, of which only hashes are kept, and the installation's own secrets.
+//! API keys and dashboard sessions, of which only hashes are kept, and the installation's own secrets.
+
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use uuid::Uuid;
@@ -14,7 +16,7 @@ pub enum Scope {
     Submit,
     /// See jobs and download their results
     Read,
-    /// A reviewer's key; it can read
+    /// Correct and approve subtitles; it can also read
     Review,
     /// Everything, deleting jobs included
     Admin,
@@ -53,6 +55,27 @@ impl Store {
         let query =
             sqlx::query("UPDATE api_keys SET revoked_at = now() WHERE $1 IN (id::text, name) AND revoked_at IS NULL");
         Ok(query.bind(id_or_name).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    /// Also forgets the sessions that have expired.
+    pub async fn insert_session(&self, hash: &[u8], key_hash: &[u8], length: Duration) -> Result<()> {
+        let query = sqlx::query(
+            "WITH expired AS (DELETE FROM sessions WHERE expires_at < now())
+             INSERT INTO sessions VALUES ($1, $2, now() + make_interval(secs => $3))",
+        );
+        query.bind(hash).bind(key_hash).bind(length.as_secs_f64()).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// The hash of the key that opened a session, unless the session has ended.
+    pub async fn session_key(&self, hash: &[u8]) -> Result<Option<Vec<u8>>> {
+        let query = sqlx::query_scalar("SELECT key_hash FROM sessions WHERE hash = $1 AND expires_at > now()");
+        Ok(query.bind(hash).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn delete_session(&self, hash: &[u8]) -> Result<()> {
+        sqlx::query("DELETE FROM sessions WHERE hash = $1").bind(hash).execute(&self.pool).await?;
+        Ok(())
     }
 
     /// The secret of that name, which is `candidate` if there was none yet.

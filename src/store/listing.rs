@@ -8,7 +8,7 @@ use sqlx::types::Json;
 use sqlx::{Postgres, QueryBuilder};
 use uuid::Uuid;
 
-use super::{DeliveryStatus, JobStatus, Store};
+use super::{Deliver, DeliveryStatus, JobStatus, Store};
 use crate::error::Result;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
@@ -19,7 +19,7 @@ const DEEPEST_POSITION: i64 = 20_000;
 const SELECT_JOBS: &str = "
     SELECT id, status, priority, title, external_id, submitted_by, feed, parent_id, options, media_url, callback_url,
            media_id, media_bytes, transcribed, revision, duration, models, error, attempts, stage, fraction,
-           seconds_left, created_at, started_at, finished_at,
+           seconds_left, deliver, approved_revision, created_at, started_at, finished_at,
            CASE WHEN status = 'queued' AND run_at > now() THEN run_at END AS retry_at,
            (SELECT status FROM deliveries WHERE job_id = jobs.id ORDER BY created_at DESC LIMIT 1) AS delivery
     FROM jobs WHERE true";
@@ -38,10 +38,12 @@ pub struct JobRow {
     pub options: Json<JobOptions>,
     pub media_url: Option<String>,
     pub callback_url: Option<String>,
+    pub deliver: Deliver,
     pub media_id: Option<Uuid>,
     pub media_bytes: Option<i64>,
     pub transcribed: bool,
     pub revision: Option<i32>,
+    pub approved_revision: Option<i32>,
     pub duration: Option<f64>,
     pub models: Json<ModelVersions>,
     pub error: Option<serde_json::Value>,
@@ -62,6 +64,10 @@ pub struct JobRow {
 pub struct JobFilter {
     #[param(inline)]
     pub status: Option<JobStatus>,
+    /// Part of the title or of `external_id`, whatever its case and its French accents.
+    pub search: Option<String>,
+    /// Among jobs that succeeded: whether the latest revision is approved.
+    pub approved: Option<bool>,
     pub external_id: Option<String>,
     pub genre: Option<String>,
     /// The feed's name.
@@ -113,6 +119,12 @@ impl Store {
             if let Some(text) = text {
                 query.push(format_args!(" AND {column} = ")).push_bind(text);
             }
+        }
+        if let Some(search) = &filter.search {
+            query.push(" AND strpos(searched, folded(").push_bind(search.trim()).push(")) > 0");
+        }
+        if let Some(approved) = filter.approved {
+            query.push(" AND (coalesce(approved_revision, 0) = revision) = ").push_bind(approved);
         }
         if let Some(parent) = filter.parent_id {
             query.push(" AND parent_id = ").push_bind(parent);

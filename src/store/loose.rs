@@ -55,14 +55,15 @@ impl Store {
         Ok(())
     }
 
-    /// Takes their programmes from the jobs that ended more than `days` ago, and leaves them to the sweep.
+    /// Takes their programmes and previews from the jobs that ended more than `days` ago, and leaves them to the sweep.
     pub async fn expire_media(&self, days: f64) -> Result<()> {
         let query = sqlx::query(
             "WITH old AS (SELECT id, media_id FROM jobs
                           WHERE media_id IS NOT NULL AND finished_at < now() - least($1, 36500) * interval '1 day'
                           ORDER BY finished_at LIMIT 100 FOR UPDATE SKIP LOCKED),
                   expired AS (UPDATE jobs SET media_id = NULL FROM old WHERE jobs.id = old.id),
-                  useless AS (DELETE FROM checkpoints USING old WHERE job_id = old.id)
+                  useless AS (DELETE FROM checkpoints USING old WHERE job_id = old.id),
+                  previewed AS (DELETE FROM previews USING old WHERE job_id = old.id)
              INSERT INTO loose_files (id) SELECT media_id FROM old",
         );
         query.bind(days).execute(&self.pool).await?;

@@ -10,9 +10,11 @@ mod jobs;
 mod keys;
 mod listing;
 mod loose;
+mod previews;
 mod private;
 mod queue;
 mod results;
+mod revisions;
 mod upload;
 
 use std::time::Duration;
@@ -28,8 +30,10 @@ pub use files::*;
 pub use jobs::*;
 pub use keys::*;
 pub use listing::*;
+pub use previews::*;
 pub use private::PrivateDatabase;
 pub use queue::*;
+pub use revisions::*;
 pub use upload::*;
 
 use crate::error::{Error, ErrorKind, Result};

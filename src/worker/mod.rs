@@ -1,4 +1,4 @@
-//! Claims and runs jobs, sends deliveries, polls feeds and sweeps. None of these waits for another.
+//! Claims and runs jobs, sends deliveries, makes previews, polls feeds and sweeps. None of these waits for another.
 
 mod attempt;
 mod chores;
@@ -6,6 +6,7 @@ mod deliveries;
 mod engine;
 mod feeds;
 mod fetch;
+mod previews;
 mod runner;
 mod tracker;
 
@@ -43,6 +44,7 @@ impl Workers {
                 tasks.spawn(Runner::new(service.clone(), lane, pacer.clone())?.run());
             }
             tasks.spawn(deliveries::send(service.clone(), signer, pacer.clone()));
+            tasks.spawn(previews::make(service.clone(), pacer.clone()));
             tasks.spawn(chores::announce(service.clone(), count, stop.clone()));
             tasks.spawn(chores::rescue(service.clone(), pacer.clone()));
             tasks.spawn(chores::sweep(service.clone(), pacer.clone()));

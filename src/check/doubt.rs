@@ -1,0 +1,113 @@
+//! Quality estimation: a logistic regression gives each recognised word its chance of being wrong.
+//! `benches/doubt.py` fits the weights.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::timeline::{Cue, Word};
+
+/// The share of cues that a reviewer is sent to, unless they are all but sure.
+const REVIEWED_SHARE: f64 = 0.2;
+const NEARLY_SURE: f64 = 0.15;
+/// From here on a cue is doubtful, however many are.
+const LIKELY_WRONG: f64 = 0.75;
+const DOUBTFUL_WORD: f64 = 0.3;
+
+#[derive(Deserialize)]
+struct Weights {
+    bias: f64,
+    /// Of the log-odds against the word, by the recogniser.
+    unsure: f64,
+    /// The same for the less sure of its two neighbours.
+    unsure_neighbour: f64,
+    retried: f64,
+    /// Of the logarithm of the word's length.
+    length: f64,
+    /// Of the logarithm of the seconds that each of its characters took to say.
+    drawl: f64,
+    /// Of the share of the cue's words that condensing dropped.
+    cut: f64,
+    /// Of the cue's reading speed, in tens of characters a second.
+    speed: f64,
+}
+
+static WEIGHTS: LazyLock<Weights> =
+    LazyLock::new(|| toml::from_str(include_str!("doubt.toml")).expect("the fitted weights are TOML"));
+
+/// The chance that any of the cue's words is wrong, and the words likeliest to be.
+pub(super) fn estimate(cue: &Cue, words: &[Word]) -> Option<(f64, Vec<usize>)> {
+    let [first, last] = cue.words?;
+    let own = words.get(first..=last).filter(|own| own.iter().any(|word| word.confidence.is_some()))?;
+    let weights = &*WEIGHTS;
+    let speed = (cue.characters() as f64 / cue.duration().seconds().max(0.1)).min(30.0);
+    let shared = weights.bias
+        + weights.cut * (cue.dropped.len() as f64 / own.len() as f64).min(1.0)
+        + weights.speed * speed / 10.0;
+    let (mut all_right, mut doubtful) = (1.0, Vec::new());
+    for (word, index) in own.iter().zip(first..) {
+        let neighbours = [index.wrapping_sub(1), index + 1].map(|index| unsure(words.get(index)));
+        let length = word.text.chars().count().max(1) as f64;
+        let odds = shared
+            + weights.unsure * unsure(Some(word))
+            + weights.unsure_neighbour * neighbours[0].max(neighbours[1])
+            + weights.retried * f64::from(word.retries.unwrap_or(0).min(1))
+            + weights.length * length.ln()
+            + weights.drawl * ((word.end - word.start).seconds() / length).clamp(0.01, 0.5).ln();
+        let wrong = 1.0 / (1.0 + (-odds).exp());
+        all_right *= 1.0 - wrong;
+        if wrong >= DOUBTFUL_WORD {
+            doubtful.push(index);
+        }
+    }
+    Some((((1.0 - all_right) * 1e4_f64).round() / 1e4, doubtful))
+}
+
+/// The doubt from which a cue of this programme is called doubtful.
+pub(super) fn threshold(doubts: impl Iterator<Item = f64>) -> f64 {
+    let mut doubts: Vec<f64> = doubts.collect();
+    doubts.sort_by(|a, b| b.total_cmp(a));
+    let reviewed = (doubts.len() as f64 * REVIEWED_SHARE).ceil() as usize;
+    doubts[..reviewed].last().map_or(LIKELY_WRONG, |least| least.clamp(NEARLY_SURE, LIKELY_WRONG))
+}
+
+fn unsure(word: Option<&Word>) -> f64 {
+    let confidence = word.and_then(|word| word.confidence).map_or(1.0, f64::from).clamp(0.01, 0.999);
+    ((1.0 - confidence) / confidence).ln()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::timeline::{Line, Time};
+
+    fn doubt_of(confidences: [Option<f32>; 2], range: [usize; 2]) -> Option<(f64, Vec<usize>)> {
+        let (start, end) = (Time::ZERO, Time::from_seconds(0.4));
+        let words = confidences.map(|confidence| Word { confidence, ..Word::new("bonsoir", start, end) });
+        let lines = vec![Line::plain("bonsoir bonsoir")];
+        estimate(&Cue { end: Time::from_seconds(1.5), words: Some(range), lines, ..Cue::default() }, &words)
+    }
+
+    #[test]
+    fn an_unsure_word_is_marked_and_raises_its_cues_doubt() {
+        let (sure, none) = doubt_of([Some(0.999); 2], [0, 1]).unwrap();
+        let (unsure, marked) = doubt_of([Some(0.999), Some(0.1)], [0, 1]).unwrap();
+        assert!(sure < NEARLY_SURE && unsure > 0.5, "{sure} {unsure}");
+        assert_eq!((none, marked), (vec![], vec![1]));
+    }
+
+    #[test]
+    fn words_that_were_not_recognised_or_are_not_there_give_no_estimate() {
+        assert_eq!(doubt_of([None; 2], [0, 1]), None);
+        for range in [[1, 0], [0, 2], [0, usize::MAX]] {
+            assert_eq!(doubt_of([Some(0.5); 2], range), None);
+        }
+    }
+
+    #[test]
+    fn a_fifth_of_the_cues_are_doubtful_unless_nearly_all_are_sure_or_many_are_wrong() {
+        assert_eq!(threshold([0.1, 0.6, 0.2, 0.3, 0.4].into_iter()), 0.6);
+        assert_eq!(threshold([0.01; 5].into_iter()), NEARLY_SURE);
+        assert_eq!(threshold([0.9; 5].into_iter()), LIKELY_WRONG);
+    }
+}

@@ -1,0 +1,67 @@
+// The list of jobs.
+
+import { $, api, date, h, length, number, poll, redraw, t } from "./page.js";
+import { mainAction, stateOf, status, titleOf } from "./status.js";
+import { offerUpload } from "./upload.js";
+
+const STATES = { to_review: ["approved", false], approved: ["approved", true] };
+const filters = $("filters");
+const body = $("jobs").tBodies[0];
+/** The cursors of the pages that lead to this one. */
+let trail = [];
+let next = null;
+let asked = 0;
+let rows = new Map();
+
+function query() {
+  const { search, state, genre } = Object.fromEntries(new FormData(filters));
+  const pairs = [["search", search], ["genre", genre], STATES[state] ?? ["status", state], ["cursor", trail.at(-1) ?? ""]];
+  return new URLSearchParams(pairs.filter(([, value]) => value !== ""));
+}
+
+function rowOf(job) {
+  const row = rows.get(job.id) ?? h("tr", {}, Array.from({ length: 5 }, () => h("td")));
+  const [name, state, duration, created, action] = row.cells;
+  const about = [job.options.genre, job.options.profile, job.external_id, job.parent_id && t("recaptioned")].filter(Boolean).join(" · ");
+  redraw(name, about, () => [h("a", { href: `/jobs/${job.id}` }, titleOf(job)), h("div", { className: "muted" }, about)]);
+  redraw(state, job, () => status(job));
+  redraw(duration, job.media.duration, () => job.media.duration && length(job.media.duration));
+  redraw(created, job.created_at, () => date(job.created_at));
+  redraw(action, stateOf(job), () => mainAction(job, refresh));
+  return row;
+}
+
+async function refresh() {
+  const [turn, filter] = [++asked, query()];
+  const [page, gauges] = await Promise.all([api(`/v1/jobs?${filter}`), api("/v1/queue")]);
+  if (turn !== asked) return;
+  for (const gauge of document.querySelectorAll("[data-gauge]")) gauge.textContent = number(gauges[gauge.dataset.gauge]);
+  $("no-workers").hidden = gauges.workers > 0 || gauges.queued === 0;
+
+  const shown = new Map(page.jobs.map((job) => [job.id, rowOf(job)]));
+  for (const [id, row] of rows) if (!shown.has(id)) row.remove();
+  [...shown.values()].forEach((row, index) => body.rows[index] === row || body.insertBefore(row, body.rows[index] ?? null));
+  [rows, next] = [shown, page.next];
+  $("jobs").hidden = !rows.size;
+  Object.assign($("empty"), { hidden: rows.size > 0, textContent: t(filter.size ? "no_match" : "no_jobs") });
+  $("older").hidden = !next;
+  $("newer").hidden = !trail.length;
+}
+
+function turnTo(cursors) {
+  trail = cursors;
+  return refresh();
+}
+
+for (const [name, value] of new URLSearchParams(location.search)) {
+  if (filters.elements.namedItem(name)) filters.elements[name].value = value;
+}
+filters.onsubmit = (event) => event.preventDefault();
+filters.oninput = () => {
+  history.replaceState(null, "", `?${new URLSearchParams([...new FormData(filters)].filter(([, value]) => value))}`);
+  turnTo([]);
+};
+$("older").onclick = () => turnTo([...trail, next]);
+$("newer").onclick = () => turnTo(trail.slice(0, -1));
+if ($("upload")) offerUpload(refresh);
+poll(refresh);

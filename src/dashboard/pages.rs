@@ -1,0 +1,89 @@
+//! The pages behind the sign-in.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
+use axum::response::{Html, IntoResponse, Redirect, Response};
+
+use super::words::Words;
+use crate::api::Shared;
+use crate::jobs::{Caller, Problem, ProblemCode, Service};
+use crate::settings::{Config, Genre, Profile};
+use crate::store::Scope;
+
+/// What every page shows around its own content.
+pub struct Frame {
+    pub words: Words,
+    pub holder: Option<Caller>,
+}
+
+impl Frame {
+    pub fn may(&self, scope: Scope) -> bool {
+        self.holder.as_ref().is_some_and(|caller| caller.require(scope).is_ok())
+    }
+}
+
+impl FromRequestParts<Arc<Service>> for Frame {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Response> {
+        match Caller::from_request_parts(parts, service).await {
+            Ok(caller) => Ok(Self { words: Words::for_request(&parts.headers), holder: Some(caller) }),
+            Err(problem) if problem.code == ProblemCode::Unauthorised => {
+                let next: String = url::form_urlencoded::byte_serialize(parts.uri.path().as_bytes()).collect();
+                Err(Redirect::to(&format!("/sign-in?next={next}")).into_response())
+            }
+            Err(problem) => Err(problem.into_response()),
+        }
+    }
+}
+
+/// The names that a job's options may take on this server.
+struct Choices {
+    genres: Vec<String>,
+    profiles: Vec<String>,
+}
+
+impl Choices {
+    fn of(config: &Config) -> Result<Self, Problem> {
+        Ok(Self { genres: Genre::names(config)?, profiles: Profile::names(config)? })
+    }
+}
+
+#[derive(Template)]
+#[template(path = "jobs.html")]
+struct JobsPage {
+    frame: Frame,
+    choices: Choices,
+}
+
+#[derive(Template)]
+#[template(path = "job.html")]
+struct JobPage {
+    frame: Frame,
+    choices: Choices,
+}
+
+#[derive(Template)]
+#[template(path = "review.html")]
+struct ReviewPage {
+    frame: Frame,
+}
+
+pub async fn jobs(State(service): Shared, frame: Frame) -> Result<Html<String>, Problem> {
+    render(&JobsPage { frame, choices: Choices::of(&service.config)? })
+}
+
+pub async fn job(State(service): Shared, frame: Frame) -> Result<Html<String>, Problem> {
+    render(&JobPage { frame, choices: Choices::of(&service.config)? })
+}
+
+pub async fn review(frame: Frame) -> Result<Html<String>, Problem> {
+    render(&ReviewPage { frame })
+}
+
+pub fn render(page: &impl Template) -> Result<Html<String>, Problem> {
+    page.render().map(Html).map_err(|error| ProblemCode::Internal.because(error))
+}

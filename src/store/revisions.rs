@@ -1,0 +1,62 @@
+//! Corrected revisions of a job's subtitles, and their approval.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Deliver, Store, deliveries};
+use crate::error::Result;
+
+#[derive(Serialize, sqlx::FromRow, ToSchema)]
+pub struct Revision {
+    /// From 1, which is Cartouche's own.
+    #[sqlx(rename = "number")]
+    pub revision: i32,
+    /// The name of the key that saved it. Null for the first.
+    pub author: Option<String>,
+    pub created_at: DateTime<Utc>,
+    /// The name of the key that approved it.
+    pub approved_by: Option<String>,
+    pub approved_at: Option<DateTime<Utc>>,
+}
+
+impl Store {
+    /// Adds the revision that follows `base`. False if `base` is no longer the latest.
+    pub async fn add_revision(&self, job: Uuid, base: i32, json: &str, author: &str) -> Result<bool> {
+        let query = sqlx::query(
+            "WITH raised AS (UPDATE jobs SET revision = revision + 1 WHERE id = $1 AND revision = $2 RETURNING revision)
+             INSERT INTO revisions (job_id, number, body, author) SELECT $1, revision, $3, $4 FROM raised",
+        );
+        Ok(query.bind(job).bind(base).bind(json).bind(author).execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    /// Marks a revision, once, along with the delivery that waits for it. False if it is no longer the latest.
+    pub async fn approve(&self, job: Uuid, revision: i32, approver: &str, ttml: &str) -> Result<bool> {
+        let mut transaction = self.pool.begin().await?;
+        let latest = sqlx::query_scalar::<_, Deliver>(
+            "UPDATE jobs SET approved_revision = revision WHERE id = $1 AND revision = $2 RETURNING deliver",
+        );
+        let Some(deliver) = latest.bind(job).bind(revision).fetch_optional(&mut *transaction).await? else {
+            return Ok(false);
+        };
+        let mark = sqlx::query(
+            "UPDATE revisions SET approved_by = $3, approved_at = now()
+             WHERE job_id = $1 AND number = $2 AND approved_at IS NULL",
+        );
+        let marked = mark.bind(job).bind(revision).bind(approver).execute(&mut *transaction).await?;
+        if marked.rows_affected() == 1 && deliver == Deliver::OnApproval {
+            deliveries::enqueue(&mut transaction, job, Some(ttml)).await?;
+        }
+        transaction.commit().await?;
+        Ok(true)
+    }
+
+    /// Oldest first.
+    pub async fn revisions(&self, job: Uuid) -> Result<Vec<Revision>> {
+        let query = sqlx::query_as(
+            "SELECT number, author, created_at, approved_by, approved_at FROM revisions WHERE job_id = $1 ORDER BY number",
+        );
+        Ok(query.bind(job).fetch_all(&self.pool).await?)
+    }
+}

@@ -1,0 +1,157 @@
+//! Revisions, approval, previews, and who may ask for them from a browser.
+
+use std::process::Command;
+
+use reqwest::Method;
+use reqwest::blocking::Client;
+use serde_json::{Value, json};
+
+use crate::common;
+use crate::harness::*;
+
+fn put(api: &Api, id: &str, tag: Option<&str>, subtitles: &Value) -> Answer {
+    let request = api.request(Method::PUT, &format!("/v1/jobs/{id}/subtitles.json")).json(subtitles);
+    Answer::of(tag.into_iter().fold(request, |request, tag| request.header("If-Match", tag))).unwrap()
+}
+
+fn saying(text: &str) -> Value {
+    json!({"cues": [{"start": 1.0, "end": 4.0, "lines": [{"spans": [{"text": text}]}]}]})
+}
+
+#[test]
+fn only_an_approved_revision_that_keeps_the_hard_limits_is_delivered() {
+    let (site, receiver) = (Site::new(), Mock::accepting());
+    let (_server, api) = site.serve(1);
+    let key = |name, scope| api.with_key(&common::run(&mut site.command(&["keys", "create", name, "--scope", scope])));
+    let (reviewer, reader) = (key("relecture", "review"), key("lecture", "read"));
+    let fields = [("callback_url", &*receiver.url("/")), ("deliver", "on_approval"), ("start_timecode", "10:00:00:00")];
+    let id = api.upload(TRANSCRIPT, &fields).id();
+    assert_eq!(api.ends(&id, "succeeded")["delivery"], Value::Null);
+    api.act(&id, "redeliver").refused(409, "no revision is approved");
+
+    let long = saying("Une ligne beaucoup trop longue pour passer à l'antenne.");
+    assert_eq!(reader.post(&format!("/v1/jobs/{id}/check"), &long).json(200)["passed"], false);
+    put(&reader, &id, Some("\"1\""), &long).refused(403, "review");
+    put(&reviewer, &id, None, &long).refused(428, "If-Match");
+    put(&reviewer, &id, Some("\"1\""), &json!({"cues": [{"start": 2, "end": 1, "lines": []}]}))
+        .refused(422, "ends before");
+    assert_eq!(put(&reviewer, &id, Some("\"1\""), &long).expect(200).headers["etag"], "\"2\"");
+    reviewer.act(&id, "approve").refused(409, "line_length");
+
+    let racers: Vec<u16> = std::thread::scope(|scope| {
+        let racers = [(); 4].map(|()| scope.spawn(|| put(&reviewer, &id, Some("\"2\""), &saying("Bonsoir.")).status));
+        racers.map(|racer| racer.join().unwrap()).into()
+    });
+    assert_eq!([200, 412].map(|status| racers.iter().filter(|&&found| found == status).count()), [1, 3]);
+    let late = reviewer.request(Method::POST, &format!("/v1/jobs/{id}/approve")).header("If-Match", "\"2\"");
+    Answer::of(late).unwrap().refused(412, "\"3\"");
+    reader.act(&id, "approve").refused(403, "review");
+    for _ in 0..2 {
+        assert_eq!(reviewer.act(&id, "approve").json(200)["approved_revision"], 3);
+    }
+    let delivered = receiver.request(0);
+    assert_eq!(
+        (&*delivered.headers["cartouche-revision"], delivered.body),
+        ("3", api.part(&id, "subtitles.ttml").text())
+    );
+    assert_eq!(api.part(&id, "subtitles.json").json(200)["start_timecode"], "10:00:00:00");
+    assert_eq!(api.list("approved=true").len(), 1);
+
+    put(&api, &id, Some("\"3\""), &saying("Bonjour.")).expect(200);
+    assert_eq!(api.list("approved=false").len(), 1);
+    assert_eq!(api.part(&id, "deliveries").json(200)["deliveries"].as_array().unwrap().len(), 1);
+    assert!(api.part(&id, "subtitles.srt?revision=1").text().contains("Voici le journal."));
+    let revisions = api.part(&id, "revisions").json(200);
+    let names = revisions["revisions"].as_array().unwrap().iter().map(|one| json!([one["author"], one["approved_by"]]));
+    assert_eq!(
+        Value::from_iter(names),
+        json!([[null, null], ["relecture", null], ["relecture", "relecture"], ["api_key", null]])
+    );
+}
+
+#[test]
+fn a_preview_has_the_recognised_sound_on_the_pictures_clock_and_goes_with_its_programme() {
+    let site = Site::new();
+    let (_server, api) = site.serve(1);
+    // The picture turns white 2 s in. The second track starts 1 s after the picture, and beeps 1 s later.
+    let master = site.path().join("master.ts");
+    let recipe = "-v error -f lavfi -i color=black:720x576:25:d=4,negate=enable='gte(t,2)' -f lavfi -i anoisesrc=d=4 \
+                  -itsoffset 1 -f lavfi -i aevalsrc='gte(t,1)*sin(2000*t)/2':d=3:s=48000 \
+                  -map 0 -map 1 -map 2 -aspect 16:9 -c:v mpeg2video -c:a mp2";
+    common::run(Command::new("ffmpeg").args(recipe.split_whitespace()).arg(&master));
+    let id = api.upload(std::fs::read(master).unwrap(), &[("audio_track", "1")]).id();
+    api.ends(&id, "succeeded");
+    let child = api.act(&id, "recaption").id();
+    api.ends(&child, "succeeded");
+    let made = eventually("the preview", || {
+        Some(api.part(&child, "preview").json(200)).filter(|made| made["status"] != "pending")
+    });
+    assert_eq!(made["status"], "ready", "{made}");
+
+    let beep = api.part(&id, "waveform").expect(200).body.iter().position(|&peak| peak > 100).unwrap();
+    assert!((98..=102).contains(&beep), "{beep}");
+    let (whole, proxy) = (api.part(&id, "preview.mp4").expect(200).body, site.path().join("proxy.mp4"));
+    std::fs::write(&proxy, &whole).unwrap();
+    let greys =
+        Command::new("ffmpeg").arg("-i").arg(proxy).args("-s 1x1 -pix_fmt gray -f rawvideo -".split(' ')).output();
+    assert_eq!(greys.unwrap().stdout.iter().position(|&grey| grey > 128), Some(50));
+    let range = |range| {
+        Answer::of(api.request(Method::GET, &format!("/v1/jobs/{id}/preview.mp4")).header("Range", range)).unwrap()
+    };
+    assert_eq!(range("bytes=10-19").expect(206).body, whole[10..20]);
+    assert_eq!(range("bytes=10-99999999").expect(206).body, whole[10..]);
+    range("bytes=99999999-").refused(416, "bytes");
+
+    site.sql("UPDATE jobs SET finished_at = now() - interval '8 days'");
+    until("the programme and its preview to go", || site.stored_files() == 0);
+    assert_eq!(api.part(&id, "preview").json(200)["status"], "absent");
+}
+
+#[test]
+fn a_cookie_works_only_from_the_dashboard_and_only_while_its_key_does() {
+    let site = Site::new().with("CORS_ORIGINS", "https://mam.example");
+    let (_server, api) = site.serve(0);
+    let key = common::run(&mut site.command(&["keys", "create", "desk", "--scope", "submit,read"]));
+    let browser = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
+    let from = |origin: &str, method, path: &str| {
+        browser.request(method, format!("{}{path}", api.url)).header("Origin", origin)
+    };
+    let sign_in = |origin| {
+        let form = from(origin, Method::POST, "/sign-in").header("Content-Type", "application/x-www-form-urlencoded");
+        Answer::of(form.body(format!("key={}&next=//other.example", key.trim()))).unwrap()
+    };
+    sign_in("https://other.example").refused(403, "origin");
+    let session = || {
+        let answer = sign_in(&api.url).expect(303);
+        let cookie = answer.headers["set-cookie"].to_str().unwrap();
+        assert!(
+            cookie.contains("; HttpOnly; SameSite=")
+                && !cookie.contains(key.trim())
+                && answer.headers["location"] == "/"
+        );
+        cookie.split(';').next().unwrap().to_owned()
+    };
+    let with = |cookie: &str, origin: &str, method, path: &str| {
+        Answer::of(from(origin, method, path).header("Cookie", cookie)).unwrap()
+    };
+
+    let (cookie, job) = (session(), format!("/v1/jobs/{}", api.upload(TRANSCRIPT, &[]).id()));
+    with(&cookie, "https://mam.example", Method::POST, &format!("{job}/cancel")).refused(403, "origin");
+    with(&cookie, &api.url, Method::POST, &format!("{job}/cancel")).expect(200);
+    with(&cookie, &api.url, Method::DELETE, &job).refused(403, "admin");
+    with(&cookie, &api.url, Method::POST, "/sign-out").expect(303);
+    with(&cookie, &api.url, Method::GET, &job).refused(401, "sign in");
+    let cookie = session();
+    common::run(&mut site.command(&["keys", "revoke", "desk"]));
+    with(&cookie, &api.url, Method::GET, &job).refused(401, "revoked");
+
+    let preflight = |origin| {
+        Answer::of(from(origin, Method::OPTIONS, &job).header("Access-Control-Request-Method", "DELETE"))
+            .unwrap()
+            .headers
+    };
+    let allowed = preflight("https://mam.example");
+    assert_eq!(allowed["access-control-allow-origin"], "https://mam.example");
+    assert!(!allowed.contains_key("access-control-allow-credentials"));
+    assert!(!preflight("https://other.example").contains_key("access-control-allow-origin"));
+}
