@@ -35,6 +35,9 @@ impl Job {
         let read_script = |path: &Path| pipeline::script_text(&encoding::read_bytes(path)?).context(path.display());
         let vocabulary = self.vocabulary.as_deref().map(encoding::read).transpose()?;
         let script = self.script.as_deref().map(read_script).transpose()?;
+        if [&vocabulary, &script].into_iter().flatten().any(|text| text.trim().is_empty()) {
+            return Err(Error::invalid("the file that --vocabulary or --script names is empty"));
+        }
         super::job_settings(JobOptions { vocabulary, script, ..self.options.clone() }, config)
     }
 

@@ -40,7 +40,7 @@ pub struct Script {
 
 impl Script {
     pub fn new(text: &str, language: &str) -> Self {
-        let typeset = typography::typeset(words::split(text), Language::of(language));
+        let typeset = typography::typeset(text.split_whitespace(), Language::of(language));
         let spoken =
             typeset.into_iter().map(|word| word.text.trim_start_matches(typography::DASHES).trim_start().to_owned());
         let (words, keys): (Vec<String>, Vec<String>) = spoken
