@@ -12,7 +12,7 @@ const REVIEWED_SHARE: f64 = 0.2;
 const NEARLY_SURE: f64 = 0.15;
 /// From here on a cue is doubtful, however many are.
 const LIKELY_WRONG: f64 = 0.75;
-const DOUBTFUL_WORD: f64 = 0.3;
+const DOUBTFUL_WORD: f64 = 0.4;
 
 #[derive(Deserialize)]
 struct Weights {
