@@ -13,6 +13,8 @@ use crate::timeline::{Duration, Time};
 const HOLD: Duration = Duration::from_millis(500);
 /// Where there is room, a cue gets this much more than its reading time, for the eye to find it.
 const GLANCE: Duration = Duration::from_millis(400);
+/// The charter's, as a share of the reading speed.
+const TOLERANCE: f64 = 0.2;
 
 pub struct Clock<'a> {
     rules: &'a Rules,
@@ -25,8 +27,8 @@ pub struct Clock<'a> {
     bound: i64,
     /// The programme, less its margins.
     pub programme: Range<i64>,
-    /// The frames that each number of characters takes to read.
-    reading: Vec<i64>,
+    /// The frames that each number of characters takes to read, and the same at the tolerated speed.
+    reading: Vec<[i64; 2]>,
 }
 
 impl<'a> Clock<'a> {
@@ -39,7 +41,10 @@ impl<'a> Clock<'a> {
         let last_word = tokens.last().map_or(Time::ZERO, |token| token.start);
         let duration = duration.filter(|&duration| Time::ZERO + duration >= last_word);
         let end = duration.map_or(i64::MAX, |all| rate.frames_within(all) - rules.frames_at_least(profile.end_margin));
-        let reading = |characters| rate.frames_covering(rules.reading_time(characters));
+        let reading = |characters| {
+            let time = rules.reading_time(characters);
+            [time, Duration::from_seconds(time.seconds() / (1.0 + TOLERANCE))].map(|time| rate.frames_covering(time))
+        };
         Self {
             rules,
             speech: tokens.iter().map(|token| rate.nearest_frame(token.start)..rate.nearest_frame(token.end)).collect(),
@@ -54,11 +59,15 @@ impl<'a> Clock<'a> {
 
     /// A clock that gives a cue the time of its speech, however long it takes to read.
     pub fn without_reading_time(self) -> Self {
-        Self { reading: vec![0], ..self }
+        Self { reading: vec![[0; 2]], ..self }
     }
 
     pub fn reading_time(&self, characters: usize) -> i64 {
-        self.reading[characters.min(self.reading.len() - 1)]
+        self.reading[characters.min(self.reading.len() - 1)][0]
+    }
+
+    pub fn tolerated_time(&self, characters: usize) -> i64 {
+        self.reading[characters.min(self.reading.len() - 1)][1]
     }
 
     pub fn seconds(&self, frames: i64) -> f32 {
@@ -72,9 +81,9 @@ impl<'a> Clock<'a> {
     /// When a cue that opens with token `first` may start.
     pub fn starts(&self, first: usize) -> Range<i64> {
         let speech = self.speech[first].start;
-        // Silence is free to use. Leading into other speech takes its cue away early, so that gets half the bound.
-        let silence = first.checked_sub(1).map_or(i64::MAX, |last| speech - self.speech[last].end);
-        (speech - silence.clamp(self.bound / 2, self.bound)).max(self.programme.start)
+        // The cue before leaves a gap sooner still, and must stay within the bound of its own speech too.
+        let silence = first.checked_sub(1).map_or(self.gap, |last| speech - self.speech[last].end);
+        (speech - (self.bound - self.gap + silence).clamp(0, self.bound)).max(self.programme.start)
             ..(speech + self.bound).max(self.programme.start)
     }
 
@@ -89,17 +98,41 @@ impl<'a> Clock<'a> {
         (spoken + self.bound).min(given).min(needed)
     }
 
+    /// When each cue must end, for those after it to have their frames.
+    fn latest_ends(&self, cues: &[Planned]) -> Vec<i64> {
+        let mut ends = vec![0; cues.len()];
+        let mut free_until = self.programme.end;
+        for (cue, end) in cues.iter().zip(&mut ends).rev() {
+            *end = self.deadline(cue.tokens.end).min(free_until).max(cue.earliest + cue.frames);
+            free_until = self.latest_start(cue, *end) - self.gap;
+        }
+        ends
+    }
+
+    fn latest_start(&self, cue: &Planned, end: i64) -> i64 {
+        (end - cue.frames).min(self.starts(cue.tokens.start).end).max(cue.earliest)
+    }
+
+    /// The planner tries only a few lengths for each cue. This gives the frames left over to the fastest cues first.
+    pub fn share_spare_time(&self, cues: &mut [Planned]) {
+        for percent in [60, 66, 72, 78, 84, 100] {
+            let mut free = i64::MIN;
+            let ends = self.latest_ends(cues);
+            for (cue, end) in cues.iter_mut().zip(ends) {
+                cue.earliest = cue.earliest.max(free);
+                let wished = (self.reading_time(cue.characters) * percent / 100).min(self.longest);
+                cue.frames = cue.frames.max(wished.min(end - cue.earliest));
+                free = cue.earliest + cue.frames + self.gap;
+            }
+        }
+    }
+
     /// The planner shows that each cue can have its frames by starting all of them as early as possible.
     /// This moves them back as near their speech as those frames allow, then lets each stay as long as is useful,
     /// and keeps them to the shot changes.
     pub fn place(&self, cues: &[Planned], shots: &Shots) -> Vec<Range<i64>> {
-        let mut latest = vec![0; cues.len()];
-        let mut free_until = self.programme.end;
-        for (cue, latest) in cues.iter().zip(&mut latest).rev() {
-            let end = self.deadline(cue.tokens.end).min(free_until);
-            *latest = (end - cue.frames).min(self.starts(cue.tokens.start).end).max(cue.earliest);
-            free_until = *latest - self.gap;
-        }
+        let latest: Vec<i64> =
+            cues.iter().zip(self.latest_ends(cues)).map(|(cue, end)| self.latest_start(cue, end)).collect();
         // Less the frames of the cues before it, each start must be no earlier than the last.
         let mut total = 0;
         let mut before = Vec::with_capacity(cues.len());

@@ -71,7 +71,8 @@ impl Captioner {
         let tokens = tokens::fit(voices::name(tokens, &transcript.language, settings), &rules, |_| true);
         let clock = if self.model.is_some() { job.clock(&tokens) } else { job.clock(&tokens).without_reading_time() };
         let shots = Shots::new(if settings.options.shots == Some(false) { &[] } else { &transcript.shots }, &rules);
-        let plan = job.plan(&tokens, &clock, &[])?;
+        let mut plan = job.plan(&tokens, &clock, &[])?;
+        clock.share_spare_time(&mut plan);
         let speech = cues::write(&plan, clock.place(&plan, &shots), &tokens, &rules, transcript);
         let mut cues = interludes::add(speech, transcript, &clock, &shots, &rules);
         for (cue, number) in cues.iter_mut().zip(1..) {

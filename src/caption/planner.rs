@@ -12,18 +12,16 @@ use crate::progress::Progress;
 
 /// For a cue over the reading speed: once, and for each second that it lacks. A second counts for more the
 /// faster the cue is, so that no cue is made unreadable to spare the others.
-const FAST: (f32, f32) = (9.0, 2.0);
-/// The same again, for a cue that is over it by more than `TOLERANCE`.
-const TOO_FAST: (f32, f32) = (6.0, 3.5);
+const FAST: (f32, f32) = (13.0, 1.0);
+/// The same again, for a cue that is over it by more than the charter's tolerance.
+const TOO_FAST: (f32, f32) = (12.0, 1.5);
 /// The length of cue that those are for.
 const USUAL_CHARACTERS: f32 = 45.0;
-/// The charter's, as a share of the reading speed.
-const TOLERANCE: f32 = 0.2;
 /// For each second that a cue starts behind its speech, and for each second past the profile's bound.
 const BEHIND: f32 = 0.4;
 const OUT_OF_SYNC: f32 = 100.0;
 /// What a unit of a cut's cost weighs against these.
-const CUT: f32 = 0.3;
+const CUT: f32 = 0.2;
 /// Paths are told apart by when they free the screen, in this many steps.
 const STEPS: usize = 20;
 /// More tokens than a cue can hold, unless they have no width.
@@ -143,13 +141,13 @@ impl Search<'_> {
 /// Offers a cue with all its reading time, with just the tolerated time or less, and with what leaves the next on time.
 fn time_cue(step: Step, start: i64, tokens: &Range<usize>, clock: &Clock, arrivals: &mut Arrivals) {
     let needed = clock.reading_time(step.characters.into());
-    let tolerated = (needed as f32 / (1.0 + TOLERANCE)).ceil() as i64;
+    let tolerated = clock.tolerated_time(step.characters.into());
     let behind = BEHIND * clock.seconds((start - clock.speech(tokens.clone()).start).max(0));
     let (left, late) = (arrivals.deadline - start, (start - clock.starts(tokens.start).end).max(0));
     // Were all cues charged alike, fast speech would be crammed into as few as possible, wherever they break.
-    let size = 0.5 + 0.5 * f32::from(step.characters) / USUAL_CHARACTERS;
+    let size = 0.7 + 0.3 * f32::from(step.characters) / USUAL_CHARACTERS;
     let mut tried = i64::MAX;
-    for wished in [needed, tolerated, tolerated * 9 / 10, tolerated * 8 / 10, arrivals.on_time - start] {
+    for wished in [needed, tolerated, tolerated * 9 / 10, tolerated * 74 / 100, arrivals.on_time - start] {
         let frames = wished.min(left).clamp(clock.shortest, clock.longest);
         if frames >= tried {
             continue;
@@ -157,7 +155,7 @@ fn time_cue(step: Step, start: i64, tokens: &Range<usize>, clock: &Clock, arriva
         tried = frames;
         let price = |wanted: i64, (once, each): (f32, f32)| {
             if frames < wanted {
-                once * size + each * clock.seconds(wanted - frames) * (wanted as f32 / frames as f32).powi(2)
+                once * size + each * clock.seconds(wanted - frames) * (wanted as f32 / frames as f32).powi(3)
             } else {
                 0.0
             }

@@ -76,6 +76,9 @@ fn fast_speech_is_contracted_and_trimmed() {
         ("Est-ce qu'il viendra nous voir ?", "Il viendra nous voir ?"),
         ("Alors, la situation est vraiment très grave.", "La situation est grave."),
         ("Il vient d'une famille très unie, très aisée.", "Il vient d'une famille unie, aisée."),
+        ("Elle habite au quatrième étage.", "Elle habite au 4e étage."),
+        ("Elle habite au vingt quatrième étage.", "Elle habite au vingt quatrième étage."),
+        ("Pourquoi est-ce que vous avez choisi ce métier ?", "Pourquoi avez-vous choisi ce métier ?"),
         ("Il en faudrait deux trois.", "Il en faudrait deux trois."),
     ] {
         assert_eq!(squeezed(said), short);

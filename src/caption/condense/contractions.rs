@@ -38,6 +38,9 @@ fn shorter(draft: &Draft, before: &[usize], words: &[usize]) -> Found {
     // "Aussi" at the start of a sentence means "therefore".
     let listed = reworded(draft, &lists.shorter, words)
         .filter(|found| !before.is_empty() || found.0 > 1 || draft.class(words[0]) != "ADV");
+    // "Vingt deuxième" is one ordinal, and "un dixième" a fraction.
+    let follows_number = before.last().is_some_and(|&index| draft.is_number(index));
+    let listed = listed.filter(|found| !(follows_number && found.1.starts_with(|c: char| c.is_ascii_digit())));
     let asks = before.iter().all(|&index| !draft.is_content(index))
         && words.len() <= LONGEST_BARE_QUESTION
         && draft.marks_after(words[words.len() - 1]).contains('?');
