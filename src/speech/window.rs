@@ -73,7 +73,8 @@ pub fn sound(frames: &[Frame]) -> Vec<f32> {
 pub fn times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
     let time = |sample: usize, frame: usize| {
         let frame = frame.min(frames.len() - 1);
-        frames[frame].start() + duration_of(sample.saturating_sub(frame * FRAME_SAMPLES).min(FRAME_SAMPLES), SAMPLE_RATE)
+        frames[frame].start()
+            + duration_of(sample.saturating_sub(frame * FRAME_SAMPLES).min(FRAME_SAMPLES), SAMPLE_RATE)
     };
     let last = samples.end.saturating_sub(1).max(samples.start);
     time(samples.start, samples.start / FRAME_SAMPLES)..time(samples.end, last / FRAME_SAMPLES)

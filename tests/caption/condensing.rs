@@ -79,6 +79,7 @@ fn fast_speech_is_contracted_and_trimmed() {
         ("Elle habite au quatrième étage.", "Elle habite au 4e étage."),
         ("Elle habite au vingt quatrième étage.", "Elle habite au vingt quatrième étage."),
         ("Pourquoi est-ce que vous avez choisi ce métier ?", "Pourquoi avez-vous choisi ce métier ?"),
+        ("Les prix montent de deux pour cent.", "Les prix montent de deux pour cent."),
         ("Il en faudrait deux trois.", "Il en faudrait deux trois."),
     ] {
         assert_eq!(squeezed(said), short);

@@ -129,7 +129,11 @@ fn number(draft: &Draft, words: &[usize]) -> Found {
         let (length, value) = in_letters(draft, words)?;
         match value.filter(|&value| value >= LEAST_IN_FIGURES || length > 1) {
             Some(value) => (length, figures(value)),
-            None => return Some((length, String::new(), 0.0)),
+            // Its unit stays in letters too: "un pour cent" is not "un pour 100".
+            None => {
+                let unit = draft.phrase(&lists.after_number, &words[length..]).map_or(0, |found| found.0.len());
+                return Some((length + unit, String::new(), 0.0));
+            }
         }
     };
     let runs_on = |length: usize| draft.marks_after(words[length - 1]).is_empty();
