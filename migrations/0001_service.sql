@@ -187,6 +187,12 @@ CREATE TABLE workers (
     alive_until timestamptz NOT NULL
 );
 
+-- Whether some worker is not recognising.
+CREATE FUNCTION a_worker_is_free() RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT (SELECT count(*) FROM jobs WHERE status = 'running' AND NOT transcribed)
+         < (SELECT coalesce(sum(slots), 0) FROM workers WHERE alive_until > now())
+$$;
+
 -- Totals for /metrics, so that any API process can report on workers elsewhere.
 CREATE TABLE counters (
     name  text NOT NULL,

@@ -62,24 +62,26 @@ impl Store {
         Ok(())
     }
 
+    /// One that no reviewer waits for is left while every worker is recognising.
     /// If this process dies, the preview is due again after `hold`.
     pub async fn claim_preview(&self, hold: Duration) -> Result<Option<DuePreview>> {
         let query = sqlx::query_as(
             "UPDATE previews p SET fence = p.fence + 1, fraction = 0, due_at = now() + make_interval(secs => $1)
              FROM jobs WHERE jobs.id = p.job_id AND p.job_id = (
                  SELECT job_id FROM previews WHERE status = 'pending' AND due_at <= now()
+                   AND (wanted_at IS NOT NULL OR (SELECT a_worker_is_free()))
                  ORDER BY wanted_at, job_id LIMIT 1 FOR UPDATE SKIP LOCKED)
              RETURNING p.job_id, media_id, p.fence",
         );
         Ok(query.bind(hold.as_secs_f64()).fetch_optional(&self.pool).await?)
     }
 
-    /// False once the preview is gone or another's, or should give way to one that a reviewer waits for.
+    /// False once the preview is gone or another's, or should give way to recognition or to one that a reviewer waits for.
     pub async fn hold_preview(&self, due: &DuePreview, hold: Duration, fraction: f32) -> Result<bool> {
         let query = sqlx::query_scalar(
             "UPDATE previews SET due_at = now() + make_interval(secs => $3), fraction = $4
              WHERE job_id = $1 AND fence = $2
-             RETURNING wanted_at IS NOT NULL OR NOT EXISTS (
+             RETURNING wanted_at IS NOT NULL OR a_worker_is_free() AND NOT EXISTS (
                  SELECT FROM previews WHERE status = 'pending' AND wanted_at IS NOT NULL AND due_at <= now())",
         );
         let query = query.bind(due.job_id).bind(due.fence).bind(hold.as_secs_f64()).bind(fraction);
