@@ -126,13 +126,13 @@ def ours(binary: Path, model: str, path: Path) -> Run:
 def peer(model: str, path: Path, tuned: bool, work: Path) -> Run:
     converted = work / f"ct2-{model}"
     if not converted.exists():
-        converter = [Path(sys.executable).with_name("ct2-transformers-converter"), "--quantization", "int8"]
+        converter = [str(Path(sys.executable).with_name("ct2-transformers-converter")), "--quantization", "int8"]
         files = ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
         subprocess.run(
             [*converter, "--model", f"openai/whisper-{model}", "--output_dir", converted, *files], check=True
         )
     environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1", **(TUNED_ENVIRONMENT if tuned else {})}
-    command = [sys.executable, __file__, "--as-peer", converted, path, str(CORES if tuned else 1)]
+    command = [sys.executable, __file__, "--as-peer", str(converted), str(path), str(CORES if tuned else 1)]
     return Run(**json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout))
 
 
