@@ -24,7 +24,7 @@ const OTHER_LANGUAGE: [f32; 2] = [0.8, 0.5];
 const SURELY_FOREIGN: f32 = 0.55;
 /// Doubtful stretches with less than this between them are one.
 const JOINED_FRAMES: usize = frames_in(1.5);
-const SHORTEST_HALVED_FRAMES: usize = frames_in(4.0);
+const SHORTEST_HALVED_FRAMES: usize = frames_in(2.5);
 /// How far a stretch grows on each side, through frames that no word has.
 const MARGIN_FRAMES: usize = frames_in(0.3);
 

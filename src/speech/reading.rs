@@ -6,6 +6,7 @@ use super::timing::{self, Heard, MILLISECOND};
 use super::voice::{FRAME_SAMPLES, Frame};
 use super::whisper::Seat;
 use crate::error::Result;
+use crate::text::language::Language;
 
 /// A detour ends at the first word that is this near to the end of its hole.
 const REJOIN: usize = 100 * MILLISECOND;
@@ -23,7 +24,8 @@ impl<'a> Reading<'a> {
     /// Decodes greedily, less what is invented.
     pub async fn new(seat: Seat<'a>, frames: &[Frame], language: &'static str) -> Result<Self> {
         let mut reader = Reader::new(seat, language)?;
-        let (chosen, heard) = sift(reader.greedy(&[], &[seat.whisper().tokens.end], |_| false).await, seat, frames);
+        let (chosen, heard) =
+            sift(reader.greedy(&[], &[seat.whisper().tokens.end], |_| false).await, seat, frames, language);
         Ok(Self { language, reader, chosen, heard })
     }
 
@@ -44,7 +46,7 @@ impl<'a> Reading<'a> {
             if self.chosen.len() + detour.len() > self.reader.room() {
                 continue;
             }
-            let (chosen, heard) = sift([head, &detour, tail].concat(), seat, frames);
+            let (chosen, heard) = sift([head, &detour, tail].concat(), seat, frames, self.language);
             let gain = (doubt::merit(&heard) - doubt::merit(&self.heard)) / samples.len() as f32;
             tracing::debug!(at = %frames[hole.start].start(), text = tokens.decode(&decode::text_of(&detour)), gain, "detour");
             if gain > DETOUR_GAIN {
@@ -55,7 +57,7 @@ impl<'a> Reading<'a> {
 }
 
 /// Takes out loops and invented words, and times the rest.
-fn sift(mut chosen: Vec<Chosen>, seat: Seat, frames: &[Frame]) -> (Vec<Chosen>, Vec<Heard>) {
+fn sift(mut chosen: Vec<Chosen>, seat: Seat, frames: &[Frame], language: &str) -> (Vec<Chosen>, Vec<Heard>) {
     let (tokens, end) = (&seat.whisper().tokens, chosen.len() - 1);
     if let Some(second_time) = decode::loop_in(&decode::text_of(&chosen[..end])) {
         chosen.drain(second_time..end);
@@ -69,6 +71,6 @@ fn sift(mut chosen: Vec<Chosen>, seat: Seat, frames: &[Frame]) -> (Vec<Chosen>, 
     if !invented.is_empty() {
         heard = timing::place(&chosen, tokens, frames);
     }
-    timing::settle(&mut heard, frames);
+    timing::settle(&mut heard, frames, Language::of(language));
     (chosen, heard)
 }

@@ -6,7 +6,9 @@ use super::decode::{self, Chosen};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::whisper::{FRAMES, Token, Tokens, WINDOW_SAMPLES};
 use super::window::{self, Pause};
+use crate::text::language::{Bond, Language};
 use crate::text::words;
+use crate::timeline::Duration;
 
 const ENCODER_FRAME_SAMPLES: usize = WINDOW_SAMPLES / FRAMES;
 pub const MILLISECOND: usize = crate::media::SAMPLE_RATE / 1000;
@@ -20,6 +22,7 @@ const SNAP: usize = 350 * MILLISECOND;
 const PUNCTUATION_PULL: usize = 150 * MILLISECOND;
 /// The first word of a sentence that is this far from the second has been left behind.
 const STRANDED: usize = 700 * MILLISECOND;
+const LONG_PAUSE: Duration = Duration::from_millis(500);
 const SHORT_WORD: usize = 200 * MILLISECOND;
 
 /// A word as the decoder gave it.
@@ -74,7 +77,7 @@ pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard>
 }
 
 /// Makes placed words agree with the voice.
-pub fn settle(heard: &mut [Heard], frames: &[Frame]) {
+pub fn settle(heard: &mut [Heard], frames: &[Frame], language: &Language) {
     // When the decoder skips some speech, it chooses the next sentence's first word while still attending to that speech.
     for index in 0..heard.len().saturating_sub(1) {
         let opens_sentence =
@@ -88,6 +91,20 @@ pub fn settle(heard: &mut [Heard], frames: &[Frame]) {
     let mut pauses = window::pauses(frames);
     pauses.sort_by_key(|pause| std::cmp::Reverse(pause.length));
     pauses.iter().take_while(|pause| pause.length >= PAUSE_FRAMES).for_each(|pause| snap(heard, pause));
+
+    // The same goes for a skipped word between two pauses. Nobody opens a sentence with "Le" and then waits.
+    for index in (0..heard.len().saturating_sub(1))
+        .filter(|&index| index == 0 || heard[index - 1].ends_sentence())
+        .collect::<Vec<_>>()
+    {
+        let [word, next] = heard.get_disjoint_mut([index, index + 1]).expect("both are in range");
+        let gap = window::times(frames, &next.samples).start - window::times(frames, &word.samples).end;
+        if gap >= LONG_PAUSE && matches!(language.bond(&word.text, &next.text), Some(Bond::Determiner | Bond::Pronoun))
+        {
+            word.samples = next.samples.start..next.samples.start + SHORT_WORD.min(next.samples.len() / 3);
+            next.samples.start = word.samples.end;
+        }
+    }
 }
 
 /// The sample that a token attends to most.
