@@ -39,11 +39,7 @@ impl Plan {
         let mut plan = Self::plain(path, probe, tracks, mix);
         plan.offset = probe.picture_start.map_or(Duration::ZERO, |picture| first.start - picture);
         plan.promised = first.duration;
-        if probe.is_transmission && probe.picture_start.is_some() {
-            let (duration, splice) = follow_picture(path, progress)?;
-            plan.before = vec!["-dts_delta_threshold".into(), splice.to_string()];
-            plan.picture_duration = Some(duration);
-        }
+        (plan.picture_duration, plan.before) = follow_picture(path, probe, progress)?;
         Ok(plan)
     }
 
@@ -143,8 +139,12 @@ impl Plan {
     }
 }
 
-/// How long the picture lasts, and the step in seconds from which it is spliced too. A shorter step in the sound is a gap.
-fn follow_picture(path: &Path, progress: &Progress) -> Result<(Duration, f64)> {
+/// For a transmission with a picture: how long the picture lasts, and the input options with which ffmpeg closes up
+/// only the steps in time that the picture has too. A shorter step in the sound is a gap.
+pub fn follow_picture(path: &Path, probe: &Probe, progress: &Progress) -> Result<(Option<Duration>, Vec<String>)> {
+    if !probe.is_transmission || probe.picture_start.is_none() {
+        return Ok((None, Vec::new()));
+    }
     let arguments =
         ["-v", "quiet", "-select_streams", "V:0", "-show_entries", "packet=dts_time", "-of", "default=nw=1:nk=1"];
     let mut tool = Tool::start("ffprobe", &arguments, path, &[])?;
@@ -162,5 +162,6 @@ fn follow_picture(path: &Path, progress: &Progress) -> Result<(Duration, f64)> {
         }
         text.drain(..whole);
     }
-    Ok((Duration::from_seconds(seconds), (0.9 * shortest).max(SPLICE_SECONDS)))
+    let threshold = (0.9 * shortest).max(SPLICE_SECONDS);
+    Ok((Some(Duration::from_seconds(seconds)), vec!["-dts_delta_threshold".into(), threshold.to_string()]))
 }

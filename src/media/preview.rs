@@ -36,7 +36,9 @@ pub fn make(
         [picture.map(|_| PICTURE), Some(SOUND), Some(CONTAINER)].into_iter().flatten().flat_map(|part| part.split(' ')),
     );
     after.extend([&url, "-map", "[peaks]", "-ar", &rate, "-f", "s16le", "-"]);
-    let before = ["-nostdin", "-y", "-v", "error", "-threads", "1", "-filter_complex_threads", "1"];
+    let (_, splices) = super::ffmpeg::follow_picture(programme, &probe, progress)?;
+    let mut before = vec!["-nostdin", "-y", "-v", "error", "-threads", "1", "-filter_complex_threads", "1"];
+    before.extend(splices.iter().map(String::as_str));
     let mut tool = Tool::start("ffmpeg", &before, programme, &after)?;
 
     let (mut peaks, mut pending, mut complaint) = (Vec::new(), Vec::new(), String::new());

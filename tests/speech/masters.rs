@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use cartouche::media::preview;
+use cartouche::progress::Progress;
 use cartouche::timeline::{EventKind, Transcript};
 
 use crate::common::sound::{GREETING, Studio, text, transcribe};
@@ -38,6 +40,15 @@ fn assert_timed(transcript: &Transcript, plain: &Transcript, shifts: [f64; 2]) {
         assert!(error.abs() <= FRAME_SECONDS, "{found:?} against {expected:?}: {}", text(&transcript.words));
     }
     assert!(text(&transcript.words).contains("monde"), "{}", text(&transcript.words));
+}
+
+/// When each sentence starts in the waveform of the programme's preview.
+fn preview_starts(studio: &Studio, file: &Path, transcript: &Transcript) -> Vec<f64> {
+    let (audio, output) = (transcript.audio.as_ref().unwrap(), studio.path("preview.mp4"));
+    let peaks = preview::make(file, audio, &output, |_| {}, &Progress::silent()).unwrap();
+    let onsets =
+        peaks.windows(41).enumerate().filter(|(_, run)| run[..40].iter().all(|&peak| peak < 30) && run[40] >= 30);
+    onsets.map(|(index, _)| (index + 40) as f64 / preview::PEAKS_PER_SECOND as f64).collect()
 }
 
 fn refused(file: &Path, arguments: &[&str]) -> String {
@@ -86,6 +97,10 @@ fn words_follow_the_pictures_clock() {
         println!("{name}");
         assert_timed(&transcribe(&studio.ffmpeg(&[&speech], &arguments, name), &[]), &plain, shifts);
     }
+    let long_gap = studio.path("long-gap.ts");
+    let starts = preview_starts(&studio, &long_gap, &transcribe(&long_gap, &[]));
+    assert!(matches!(starts[..], [0.9..1.2, 25.9..26.2]), "{starts:?}");
+
     studio.ffmpeg(&[&speech], &format!("{PICTURE} -c:v mpeg4 -g 250 -c:a aac"), "whole.mp4");
     let edited = studio.ffmpeg(&[], "-ss 0.6 -i whole.mp4 -c copy", "edit-list.mp4");
     assert_timed(&transcribe(&edited, &[]), &plain, [-0.6; 2]);
@@ -161,6 +176,7 @@ fn a_master_of_eight_mono_tracks_gives_the_pair_with_speech_and_its_timecode() {
         studio.ffmpeg(&[&speech], &format!("{inputs} {tracks} -c:a pcm_s24le -timecode 10:00:00:00"), "master.mxf");
     let transcript = transcribe(&master, &[]);
     assert_timed(&transcript, &transcribe(&speech, &[]), [0.0; 2]);
+    assert!(matches!(preview_starts(&studio, &master, &transcript)[..], [0.9..1.2, 5.9..6.2]));
     assert_eq!(transcript.audio.unwrap().tracks, [2, 3]);
     assert_eq!(transcript.start_timecode.unwrap().to_string(), "10:00:00:00");
     assert_eq!(transcript.frame_rate.unwrap().to_string(), "25/1");
