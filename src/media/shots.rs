@@ -9,10 +9,20 @@ use crate::progress::Progress;
 use crate::timeline::{Duration, Time};
 
 /// Timestamps are made whole microseconds: ffmpeg prints seconds to six figures, which is not a frame after an hour.
-const FILTERS: &str =
-    "scale=160:90:flags=neighbor,settb=AVTB,setpts=PTS-STARTPTS,scdet=t=10,metadata=print:key=lavfi.scd.time";
-/// Two changes this close are a camera flash or a bad frame.
+const FILTERS: &str = "scale=160:90:flags=neighbor,settb=AVTB,setpts=PTS-STARTPTS,scdet=t=10,\
+                       metadata=print:key=lavfi.scd.mafd:value=10:function=greater,metadata=print:key=lavfi.scd.time";
+/// A change with another nearly as large this close to it is a camera flash or a bad frame.
 const FLASH: Duration = Duration::from_millis(130);
+const NEARLY: f32 = 0.7;
+
+/// A picture that differs much from the one before.
+struct Change {
+    time: Time,
+    /// The mean difference, in per cent.
+    size: f32,
+    /// Whether it stands out from the change before it, as movement does not.
+    is_sudden: bool,
+}
 
 /// A programme that has a picture.
 pub struct Picture(pub(super) PathBuf);
@@ -23,29 +33,36 @@ impl Picture {
         // Deblocking is a fifth of decoding, and makes no difference at this size. The progress report shows a sign of life.
         let before = ["-nostdin", "-nostats", "-progress", "pipe:1", "-skip_loop_filter", "all"];
         let mut tool = Tool::start("ffmpeg", &before, &self.0, &["-map", "0:V:0", "-vf", FILTERS, "-f", "null", "-"])?;
-        let mut changes = Vec::new();
+        let (mut changes, mut time) = (Vec::new(), Time::ZERO);
         while let Some(output) = tool.next(progress)? {
             if abandoned.load(Ordering::Relaxed) {
                 return Ok(Vec::new());
             }
-            if let Output::Log(line) = output
-                && line.starts_with("[Parsed_metadata")
-            {
-                changes.extend(
-                    line.split_whitespace()
-                        .find_map(|field| field.strip_prefix("pts:")?.parse().ok())
-                        .map(Time::from_micros),
-                );
+            let Output::Log(line) = output else { continue };
+            let field = |name: &str| {
+                line.split_whitespace()
+                    .find_map(|field| field.strip_prefix(name))
+                    .filter(|_| line.starts_with("[Parsed_metadata"))
+            };
+            if let Some(micros) = field("pts:").and_then(|pts| pts.parse().ok()) {
+                time = Time::from_micros(micros);
+            } else if let Some(size) = field("lavfi.scd.mafd=").and_then(|size| size.parse().ok()) {
+                changes.push(Change { time, size, is_sudden: false });
+            } else if let Some(change) = field("lavfi.scd.time=").and(changes.last_mut()) {
+                change.is_sudden = true;
             }
         }
         if !tool.succeeded()? {
             tracing::warn!("the picture could not be decoded to its end, so some shot changes are not known");
         }
-        changes.sort_unstable();
-        Ok(changes
-            .chunk_by(|a, b| *b - *a <= FLASH)
-            .filter(|together| together.len() == 1)
-            .map(|alone| alone[0])
-            .collect())
+        changes.sort_by_key(|change| change.time);
+        let is_cut = |change: &&Change| {
+            let near = changes[changes.partition_point(|other| other.time < change.time - FLASH)..].iter();
+            let rivals = near
+                .take_while(|other| other.time <= change.time + FLASH)
+                .filter(|other| other.size >= NEARLY * change.size);
+            change.is_sudden && rivals.count() == 1
+        };
+        Ok(changes.iter().filter(is_cut).map(|change| change.time).collect())
     }
 }

@@ -24,7 +24,7 @@ fn a_programme_becomes_legal_subtitles_in_each_format_asked_for() {
     sample_programme(&programme);
     assert_eq!(run(cartouche().arg("subtitle").arg(&programme).arg("-o").arg(&json).arg("-o").arg(&stl)), "");
     let subtitles: Subtitles = serde_json::from_slice(&std::fs::read(&json).unwrap()).unwrap();
-    assert!(subtitles.cues[0].lines[0].text().starts_with("Bonsoir"), "{subtitles:?}");
+    assert!(subtitles.cues[0].lines[0].text().starts_with("-Bonsoir"), "{subtitles:?}");
     assert_eq!(subtitles.start_timecode.unwrap().to_string(), "10:00:00:00");
     run(cartouche().arg("check").arg(&stl));
     assert!(run(cartouche().arg("subtitle").arg(&json)).contains("urn:ebu:tt:distribution"));
