@@ -66,7 +66,17 @@ impl Checkpoint {
         }
         self.words.append(&mut words);
         events.retain(|event| event.start < next);
-        self.events.append(&mut events);
+        for event in events {
+            match self
+                .events
+                .iter_mut()
+                .rfind(|earlier| earlier.kind == event.kind)
+                .filter(|earlier| event.start <= earlier.end)
+            {
+                Some(earlier) => earlier.end = earlier.end.max(event.end),
+                None => self.events.push(event),
+            }
+        }
         self.until = next;
     }
 }

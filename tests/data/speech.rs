@@ -241,7 +241,8 @@ fn music_is_marked_where_nobody_speaks_and_other_sound_is_not() {
     let (speech, _) = turns(&studio, 5..8);
     for piece in MUSIC {
         let found = stretches(&studio.join(&[&speech, &music(&studio, piece, 20), &speech], "interlude.wav"));
-        assert!(matches!(found[..], [(9.0..14.0, 28.0..31.0)]), "{piece}: {found:?}");
+        // The music is from 10.5 to 30.5 s, and is judged two seconds at a time.
+        assert!(matches!(found[..], [(9.0..15.0, 28.0..31.0)]), "{piece}: {found:?}");
     }
     for sound in ["applause", "PartyNoise", "Laugh-female"] {
         let long = studio.join(&[&*data(&format!("sounds/{sound}.wav")); 8], "long.wav");
