@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(args: Args, config: Config) -> Result<()> {
     let settings = super::job_settings(args.options, &config)?;
-    let language = settings.options.language.as_deref().unwrap_or("fr");
+    let language = settings.options.language.as_deref().unwrap_or(crate::timeline::DEFAULT_LANGUAGE);
     if language == "auto" {
         return Err(Error::invalid("language: `auto` needs speech: name the language of the text"));
     }

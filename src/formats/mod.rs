@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::settings::TtmlDialect;
 use crate::text::encoding;
 use crate::text::language::Language;
-use crate::timeline::{Cue, FrameRate, Subtitles, Time, Timecode, Transcript};
+use crate::timeline::{Cue, DEFAULT_LANGUAGE, FrameRate, Subtitles, Time, Timecode, Transcript};
 
 /// Twelve hours at one word a cue make about 150,000.
 const MAX_CUES: usize = 500_000;
@@ -225,7 +225,7 @@ impl Found {
         for (cue, number) in self.0.iter_mut().zip(1..) {
             cue.id = format!("c{number}");
         }
-        Subtitles::new(language.filter(|language| !language.is_empty()).unwrap_or("fr"), self.0)
+        Subtitles::new(language.filter(|language| !language.is_empty()).unwrap_or(DEFAULT_LANGUAGE), self.0)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::{Config, Genre, JobOptions, Profile, Speakers, Strategy, spoken_language};
 use crate::error::{Error, Result};
+use crate::timeline::DEFAULT_LANGUAGE;
 
 const AUTO: &str = "auto";
-const DEFAULT_LANGUAGE: &str = "fr";
 const DEFAULT_PROFILE: &str = "csa";
 const DEFAULT_ASR_MODEL: &str = "large-v3-turbo";
 

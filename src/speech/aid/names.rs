@@ -140,8 +140,7 @@ impl Names {
         let mut words = name.words.clone();
         if opens_sentence(range.start) && words::is_capitalised(&old[0].text) && !words[0].contains(char::is_uppercase)
         {
-            let mut letters = words[0].chars();
-            words[0] = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+            words[0] = words::capitalised(&words[0]);
         }
         words[0].insert_str(0, &[words::parts(&old[0].text).0, kept].concat());
         let (last, after) = (words.len() - 1, words::parts(&old[old.len() - 1].text).2);
