@@ -1,0 +1,1 @@
+"""What the caption model's trainer and the rewriter's share: the corpus, and the command line."""
