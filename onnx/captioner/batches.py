@@ -72,10 +72,10 @@ def batches(passages: list[Passage], model: Model, rng: random.Random | None) ->
             groups[-1].append(passage)
     if rng:
         rng.shuffle(groups)
-    return [_batch(group, known, model.tags, rng) for group in groups]
+    return [_batch(group, known, model, rng) for group in groups]
 
 
-def _batch(passages: list[Passage], known: dict[str, list[int]], tags: list[str], rng: random.Random | None) -> Batch:
+def _batch(passages: list[Passage], known: dict[str, list[int]], model: Model, rng: random.Random | None) -> Batch:
     def padded(rows: list[Tensor], value: int) -> Tensor:
         return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=value)
 
@@ -91,7 +91,7 @@ def _batch(passages: list[Passage], known: dict[str, list[int]], tags: list[str]
     first = padded([size.cumsum(0) - size for size in sizes], -1)
     last = padded([size.cumsum(0) - 1 for size in sizes], -1)
     return Batch(
-        [torch.tensor([_tags(passage, tags, rng) for passage in passages]), pieces, first, last],
+        [torch.tensor([_tags(passage, model, rng) for passage in passages]), pieces, first, last],
         # What follows the last word is not in sight, so the break there is not the model's to score.
         padded([allowed([word.after for word in p.words[:-1]] + [()], BREAKS) for p in passages], 0),
         padded([allowed([word.role for word in p.words], ROLES) for p in passages], 0),
@@ -99,14 +99,15 @@ def _batch(passages: list[Passage], known: dict[str, list[int]], tags: list[str]
     )
 
 
-def _tags(passage: Passage, tags: list[str], rng: random.Random | None) -> list[int]:
+def _tags(passage: Passage, model: Model, rng: random.Random | None) -> list[int]:
     strategy, genre = passage.strategy or STRATEGIES[0], passage.genre or GENERIC
-    if rng:
+    # A style hides its own tags.
+    if rng and not model.network.style:
         if rng.random() < 0.5:
             strategy, genre = rng.choice(STRATEGIES), GENERIC
         elif passage.genre is None:
-            strategy, genre = rng.choice(STRATEGIES), rng.choice(tags[len(STRATEGIES) :])
-    return [tags.index(strategy), tags.index(genre)]
+            strategy, genre = rng.choice(STRATEGIES), rng.choice(model.tags[len(STRATEGIES) :])
+    return [model.tags.index(strategy), model.genre_tag(genre)]
 
 
 def _tree(words: list[Word]) -> list[list[int]]:

@@ -6,25 +6,32 @@ from pathlib import Path
 
 import torch
 
+from common import command
+
 from . import export, subtitles, treebanks
 from .labels import Passage
 from .model import from_base
-from .training import evaluate, train
+from .scores import evaluate
+from .training import train
 
 HOME = Path(__file__).parent.parent
 HELD_OUT = "fr_rhapsodie-ud-dev.conllu"
+MEASURES = ["heads", "relations", "classes", "filler F1", "restart F1"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds treebanks/ and subtitles/open/")
     parser.add_argument("--checkpoints", type=Path, required=True)
-    parser.add_argument("--out", type=Path, default=HOME / "model")
+    parser.add_argument("--out", type=Path, default=export.SHIPPED)
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(0)
     data = arguments.data
+    for needed in (data / "treebanks/rhapsodie" / HELD_OUT, data / "subtitles/open"):
+        if not needed.exists():
+            raise command.Refusal(f"{needed} is missing: onnx/README.md lists the data")
 
     def srt(pattern: str, genre: str, lines_are_chosen: bool) -> list[Passage]:
         paths = sorted((data / "subtitles/open").glob(f"{pattern}.srt"))
@@ -48,11 +55,13 @@ def main() -> None:
         return examples + lines + [passage for passage in trees + cues if rng.random() < 0.25]
 
     arguments.checkpoints.mkdir(parents=True, exist_ok=True)
-    train(model, syntax, 12, 2.5e-4, arguments.checkpoints / "syntax.pt")
-    train(model, subtitling, 6, 6e-5, arguments.checkpoints / "subtitling.pt")
-    export.save(model, arguments.out, {"breaks": ["fr", "en"], "syntax": ["fr"]})
-    print(evaluate(export.load(arguments.out), treebanks.read(data / "treebanks/rhapsodie" / HELD_OUT)))
+    train(model, [syntax] * 12, 2.5e-4, arguments.checkpoints / "syntax.pt")
+    train(model, [subtitling] * 6, 6e-5, arguments.checkpoints / "subtitling.pt")
+    export.save(model, arguments.out)
+    held_out = treebanks.read(data / "treebanks/rhapsodie" / HELD_OUT)
+    scores = evaluate(export.load(arguments.out), held_out)
+    command.table([HELD_OUT, "score"], [[name, f"{scores[name]:.3f}"] for name in MEASURES])
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main)

@@ -14,24 +14,36 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer
 
+from common.command import Refusal
+
 from .labels import BREAKS, CLASSES, RELATIONS, ROLES
 from .model import MAX_WORD_PIECES, Model
-from .network import ARC_REACH, ATTENTION_HEADS, EDGE_LABELS, MAX_PIECES, NORM_EPSILON, WIDTH, Network
+from .network import (
+    ARC_REACH,
+    ATTENTION_HEADS,
+    DROP_WIDTH,
+    EDGE_LABELS,
+    MAX_PIECES,
+    NORM_EPSILON,
+    STYLE_LAYERS,
+    WIDTH,
+    Network,
+    Style,
+)
 
+SHIPPED = Path(__file__).parent.parent / "model"
 FORMAT_VERSION = 1
 INPUTS = ["tags", "pieces", "first", "last"]
 OUTPUTS = ["breaks", "roles", "heads", "relations", "classes"]
 RUNTIME = "com.microsoft"
 
 
-def save(model: Model, folder: Path, languages: dict[str, list[str]]) -> None:
-    """`languages` lists those whose `breaks` the model has learnt, and those whose `syntax` it has."""
+def save(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    onnx.save(_graph(model.network), folder / "model.onnx")
     model.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     description = {
         "version": FORMAT_VERSION,
-        "languages": languages,
+        "languages": model.languages,
         "tags": model.tags,
         "max_pieces": MAX_PIECES,
         "max_word_pieces": MAX_WORD_PIECES,
@@ -42,15 +54,26 @@ def save(model: Model, folder: Path, languages: dict[str, list[str]]) -> None:
     }
     rows = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in description.items())
     (folder / "model.json").write_text(f"{{\n{rows}\n}}\n", encoding="utf-8")
+    onnx.save(_graph(model.network), folder / "model.onnx")
 
 
 def load(folder: Path) -> Model:
+    try:
+        return _load(folder)
+    # The tokenizer's library raises nothing narrower.
+    except Exception as error:
+        raise Refusal(f"{folder} is not a caption model's folder: {error}") from error
+
+
+def _load(folder: Path) -> Model:
+    description = json.loads((folder / "model.json").read_bytes())
     stored = {
         tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(folder / "model.onnx").graph.initializer
     }
-    tags = json.loads((folder / "model.json").read_bytes())["tags"]
-    layers = sum(name.endswith("qkv.bias") for name in stored)
-    network = Network(len(stored["pieces.weight"]), len(tags), layers)
+    layers = sum(name.startswith("layers") and name.endswith("qkv.bias") for name in stored)
+    network = Network(len(stored["pieces.weight"]), len(description["tags"]), layers)
+    if "style.tags.weight" in stored:
+        network.style = Style(network)
     weights = {}
     for name in network.state_dict():
         array = stored[name]
@@ -58,7 +81,8 @@ def load(folder: Path) -> Model:
             array = (array if name == "pieces.weight" else array.T) * stored[f"{name}.scale"].reshape(-1, 1)
         weights[name] = torch.tensor(array)
     network.load_state_dict(weights)
-    return Model(network, Tokenizer.from_file(str(folder / "tokenizer.json")), tags)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    return Model(network, tokenizer, description["tags"], description["languages"])
 
 
 class Graph:
@@ -67,7 +91,7 @@ class Graph:
         self.stored: dict[str, np.ndarray] = {}
         for name, weight in network.state_dict().items():
             array = weight.numpy()
-            if array.ndim == 2 and name not in ("tags.weight", "positions.weight"):
+            if array.ndim == 2 and not name.endswith(("tags.weight", "positions.weight")):
                 scale = np.abs(array).max(1, keepdims=True).clip(min=1e-8) / 127
                 rounded = np.round(array / scale).astype(np.int8)
                 is_table = name == "pieces.weight"
@@ -100,43 +124,77 @@ class Graph:
         x = self.op("Add", x, added)
         return self.op("LayerNormalization", x, f"{name}.weight", f"{name}.bias", epsilon=NORM_EPSILON)
 
+    def columns(self, x: str, start: int, end: int) -> str:
+        return self.op("Slice", x, [start], [end], [-1])
+
     def places(self, x: str) -> str:
         return self.op("Range", 0, self.op("Gather", self.op("Shape", x), 0), 1)
 
 
-def _encoder(g: Graph, layers: int) -> str:
+def _embed(g: Graph) -> str:
     pieces = g.op("Cast", g.op("Gather", "pieces.weight", "pieces"), to=TensorProto.FLOAT)
     pieces = g.op("Mul", pieces, g.op("Gather", "pieces.weight.scale", "pieces"))
     x = g.op("Concat", g.op("Gather", "tags.weight", "tags"), pieces, axis=0)
-    x = g.op("Unsqueeze", g.norm("norm", x, g.op("Gather", "positions.weight", g.places(x))), [0])
-    for layer in (f"layers.{index}" for index in range(layers)):
+    return g.op("Unsqueeze", g.norm("norm", x, g.op("Gather", "positions.weight", g.places(x))), [0])
+
+
+def _layers(g: Graph, top: str, indexes: range, x: str) -> str:
+    for layer in (f"{top}layers.{index}" for index in indexes):
         qkv = g.linear(f"{layer}.qkv", x)
-        parts = [g.op("Slice", qkv, [part * WIDTH], [(part + 1) * WIDTH], [2]) for part in range(3)]
+        parts = [g.columns(qkv, part * WIDTH, (part + 1) * WIDTH) for part in range(3)]
         attended = g.op(f"{RUNTIME}:MultiHeadAttention", *parts, num_heads=ATTENTION_HEADS)
         x = g.norm(f"{layer}.mix_norm", x, g.linear(f"{layer}.mix", attended))
         x = g.norm(f"{layer}.down_norm", x, g.linear(f"{layer}.down", g.hidden(f"{layer}.up", x)))
-    return g.op("Slice", g.op("Squeeze", x, [0]), g.op("Shape", "tags"), [MAX_PIECES], [0])
+    return x
+
+
+def _words(g: Graph, top: str, layers: range, x: str) -> str:
+    x = g.op("Slice", g.op("Squeeze", _layers(g, top, layers, x), [0]), g.op("Shape", "tags"), [MAX_PIECES], [0])
+    return g.hidden(f"{top}word", g.op("Gather", x, "first"), g.op("Gather", x, "last"))
+
+
+def _attach(g: Graph, top: str, words: str, following: str) -> tuple[str, str]:
+    attached = g.hidden(f"{top}attached", words, g.op("MatMul", "heads", words))
+    return attached, g.hidden(f"{top}gap", attached, g.op("Gather", attached, following))
+
+
+def _styled_roles(g: Graph, roles: str, words: str, shift: str) -> None:
+    keep, optional = (g.columns(roles, index, index + 1) for index in (0, 3))
+    learnt = g.linear("style.optional", g.op("Gelu", g.op("Add", g.linear("style.drop", words), shift)))
+    share = g.op("Sigmoid", g.op("Sum", optional, g.op("Neg", keep), learnt))
+    before = g.op("Softmax", roles)
+    either = g.op("Add", g.columns(before, 0, 1), g.columns(before, 3, 4))
+    optional = g.op("Mul", either, share)
+    g.op("Concat", g.op("Sub", either, optional), g.columns(before, 1, 3), optional, axis=-1, name="roles")
 
 
 def _graph(network: Network) -> onnx.ModelProto:
     """`Network.forward`, step for step."""
     g = Graph(network)
-    x = _encoder(g, len(network.layers))
-    words = g.hidden("word", g.op("Gather", x, "first"), g.op("Gather", x, "last"))
+    shared = len(network.layers) - STYLE_LAYERS
+    x = _layers(g, "", range(shared), _embed(g))
     places = g.places("first")
+    following = g.op("Min", g.op("Add", places, 1), g.op("ReduceMax", places))
+
+    words = _words(g, "", range(shared, len(network.layers)), x)
     distances = g.op("Clip", g.op("Sub", places, g.op("Unsqueeze", places, [1])), -ARC_REACH, ARC_REACH)
     arcs = g.op("MatMul", g.linear("dependant", words), g.op("Transpose", g.linear("governor", words)))
-    arcs = g.op("Add", arcs, g.op("Gather", "distances", g.op("Add", distances, ARC_REACH)))
-    attached = g.hidden("attached", words, g.op("MatMul", g.op("Softmax", arcs, name="heads"), words))
-    following = g.op("Min", g.op("Add", places, 1), g.op("ReduceMax", places))
-    gaps = g.hidden("gap", attached, g.op("Gather", attached, following))
-    sources = {"roles": attached, "relations": attached, "classes": words}
-    for name, source in sources.items():
-        g.op("Softmax", g.linear(name, source), name=name)
+    g.op("Softmax", g.op("Add", arcs, g.op("Gather", "distances", g.op("Add", distances, ARC_REACH))), name="heads")
+    attached, gaps = _attach(g, "", words, following)
+    g.op("Softmax", g.linear("relations", attached), name="relations")
+    g.op("Softmax", g.linear("classes", words), name="classes")
+    roles, edges = g.linear("roles", attached), g.linear("edges", gaps)
+    if network.style:
+        shifts = g.op("ReduceSum", g.op("Gather", "style.tags.weight", "tags"), [0])
+        x = g.op("Add", x, g.columns(shifts, 0, WIDTH))
+        _, gaps = _attach(g, "style.", _words(g, "style.", range(STYLE_LAYERS), x), following)
+        _styled_roles(g, roles, g.op("Concat", words, attached, axis=-1), g.columns(shifts, WIDTH, WIDTH + DROP_WIDTH))
+    else:
+        g.op("Softmax", roles, name="roles")
 
-    grammar, edges = g.op("Concat", "relations", "classes", axis=-1), g.linear("edges", gaps)
+    grammar = g.op("Concat", "relations", "classes", axis=-1)
     bounds = itertools.pairwise(itertools.accumulate(EDGE_LABELS, initial=0))
-    phrases = [g.op("Softmax", g.op("Slice", edges, [start], [end], [1])) for start, end in bounds]
+    phrases = [g.op("Softmax", g.columns(edges, start, end)) for start, end in bounds]
     by_syntax = g.linear("syntax_breaks", g.hidden("syntax", grammar, g.op("Gather", grammar, following), *phrases))
     g.op("Softmax", g.op("Mean", g.linear("breaks", gaps), by_syntax), name="breaks")
     graph = helper.make_graph(

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-GENERIC = "generic"
-STRATEGIES = ["stock", "direct"]
+from common.corpus import BREAKS as BREAKS
+from common.corpus import GENERIC as GENERIC
+from common.corpus import STRATEGIES as STRATEGIES
+
 GENRES = [
     GENERIC,
     "journal",
@@ -16,7 +18,6 @@ GENRES = [
     "vulgarisation",
 ]
 
-BREAKS = ["none", "line", "cue"]
 ROLES = ["keep", "filler", "restart", "optional"]
 # Universal Dependencies. A subtype that is not listed counts as its type.
 CLASSES = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PRON PROPN SCONJ VERB X".split()

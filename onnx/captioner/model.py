@@ -11,12 +11,13 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from .labels import GENRES, STRATEGIES
-from .network import MAX_PIECES, Network
+from .labels import GENERIC, GENRES, STRATEGIES
+from .network import MAX_PIECES, Network, Style
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 BASE_START, BASE_UNKNOWN = 0, 3
+LANGUAGES = {"breaks": ["fr", "en"], "syntax": ["fr"]}
 LAYERS = 8
 VOCABULARY = 20_000
 UNKNOWN = 0
@@ -29,7 +30,26 @@ LATIN = re.compile(r"▁?[a-zA-Z0-9àâçéèêëîïôùûüœÀÂÇÉÈÊÎÔ�
 class Model:
     network: Network
     tokenizer: Tokenizer
+    # The strategies, then the genres.
     tags: list[str]
+    # Those whose `breaks` it has learnt, and those whose `syntax` it has.
+    languages: dict[str, list[str]]
+
+    def genre_tag(self, genre: str) -> int:
+        """The generic tag stands in for one that the model lacks."""
+        return self.tags.index(genre if genre in self.tags[len(STRATEGIES) :] else GENERIC, len(STRATEGIES))
+
+    def open_to_style(self, genres: set[str]) -> None:
+        """Leaves only the style and the break heads to be trained. A new genre starts as the generic one."""
+        network = self.network
+        network.style = network.style or Style(network)
+        new = sorted(genres - set(self.tags[len(STRATEGIES) :]))
+        rows = [*range(len(self.tags)), *map(self.genre_tag, new)]
+        for table in (network.tags, network.style.tags):
+            table.weight, table.num_embeddings = torch.nn.Parameter(table.weight[rows]), len(rows)
+        self.tags = self.tags + new
+        for name, weight in network.named_parameters():
+            weight.requires_grad_(name.startswith(("style", "breaks", "syntax")))
 
     def pieces(self, word: str) -> list[int]:
         ids = self.tokenizer.encode(word).ids or [UNKNOWN]
@@ -51,7 +71,7 @@ def from_base(words: Iterable[str]) -> Model:
     tags = STRATEGIES + GENRES
     network = Network(len(kept), len(tags), LAYERS)
     network.load_state_dict(_weights(load_file(fetch("model.safetensors")), kept, len(tags)), strict=False)
-    return Model(network, _tokenizer([scored[index] for index in kept], UNKNOWN), tags)
+    return Model(network, _tokenizer([scored[index] for index in kept], UNKNOWN), tags, LANGUAGES)
 
 
 def _tokenizer(scored: list[tuple[str, float]], unknown: int) -> Tokenizer:
