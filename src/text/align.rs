@@ -1,11 +1,16 @@
 //! The one sequence aligner.
 //!
 //! Long sequences are first pinned together where they share rare runs of items. What lies between
-//! the pins is aligned exactly, 64 rows at a time (Myers, 1999).
+//! the pins is aligned exactly: for the fewest edits, 64 rows at a time (Myers, 1999), or else in runs.
 
+mod runs;
+
+use std::cmp::Reverse;
 use std::hash::Hash;
 
 use foldhash::HashMap;
+
+pub use self::runs::align_in_runs;
 
 /// A step from the first sequence to the second, with the indices of its items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +38,7 @@ const MAX_REPEATS: usize = 64;
 /// passages that the two share are kept together even where writing over them would take fewer edits.
 pub fn align<T: Hash + Eq>(a: &[T], b: &[T]) -> Vec<Edit> {
     let (a, b, mut table) = number(a, b);
-    let pins = if a.len() * b.len() > UNPINNED_CELLS { pins(&a, &b, table.len()) } else { Vec::new() };
+    let pins = if a.len() * b.len() > UNPINNED_CELLS { pins(&a, &b, table.len(), in_order) } else { Vec::new() };
     let mut edits = Vec::with_capacity(a.len().max(b.len()));
     for (from, to) in pieces(&pins, (a.len(), b.len()), TRACED_CELLS) {
         trace(&a[from.0..to.0], &b[from.1..to.1], from, &mut table, &mut edits);
@@ -44,7 +49,7 @@ pub fn align<T: Hash + Eq>(a: &[T], b: &[T]) -> Vec<Edit> {
 /// The Levenshtein distance: exact up to 32,768 items each, and a close upper bound beyond.
 pub fn distance<T: Hash + Eq>(a: &[T], b: &[T]) -> usize {
     let (a, b, mut table) = number(a, b);
-    let mut pins = if a.len() * b.len() > COUNTED_CELLS { pins(&a, &b, table.len()) } else { Vec::new() };
+    let mut pins = if a.len() * b.len() > COUNTED_CELLS { pins(&a, &b, table.len(), in_order) } else { Vec::new() };
     pins.dedup_by(|next, kept| next.0 < kept.0 + COUNTED_SPACING);
     let pieces = pieces(&pins, (a.len(), b.len()), COUNTED_CELLS);
     pieces.map(|(from, to)| sweep(&a[from.0..to.0], &b[from.1..to.1], &mut table, |_| {})).sum()
@@ -78,27 +83,34 @@ fn pieces(pins: &[Point], end: Point, max_cells: usize) -> impl Iterator<Item = 
     })
 }
 
-/// Places that an alignment should pass through, rising in both sequences.
-fn pins(a: &[u32], b: &[u32], symbols: usize) -> Vec<Point> {
+/// A run of items: its hash, the sequence that it is in (0 or 1), and where.
+type Run = (u64, u8, u32);
+
+/// For each run, its places in the first sequence and in the second.
+fn places(runs: &[Run]) -> impl Iterator<Item = (&[Run], &[Run])> {
+    runs.chunk_by(|x, y| x.0 == y.0).map(|same| same.split_at(same.partition_point(|run| run.1 == 0)))
+}
+
+/// A run that comes as often in both is paired in order, so that a repeated passage has landmarks too.
+fn in_order(runs: &[Run]) -> Vec<Point> {
+    let landmarks = places(runs).filter(|(in_a, in_b)| in_a.len() == in_b.len() && in_a.len() <= MAX_REPEATS);
+    landmarks.flat_map(|(in_a, in_b)| in_a.iter().zip(in_b)).map(|(x, y)| (x.2 as usize, y.2 as usize)).collect()
+}
+
+/// Places that an alignment should pass through, rising in both sequences, among those that `pair` offers.
+fn pins(a: &[u32], b: &[u32], symbols: usize, pair: fn(&[Run]) -> Vec<Point>) -> Vec<Point> {
     let length = landmark_length(a, b, symbols);
     let hash = |run: &[u32]| {
         run.iter()
             .fold(0, |hash: u64, &item| (hash ^ u64::from(item)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31))
     };
-    let mut runs: Vec<(u64, u8, u32)> = Vec::with_capacity(a.len() + b.len());
+    let mut runs: Vec<Run> = Vec::with_capacity(a.len() + b.len());
     for (side, items) in [(0, a), (1, b)] {
         runs.extend(items.windows(length).zip(0..).map(|(run, at)| (hash(run), side, at)));
     }
     runs.sort_unstable();
-    // A run that comes as often in both is paired in order, so that a repeated passage has landmarks too.
-    let mut pairs = Vec::new();
-    for same in runs.chunk_by(|x, y| x.0 == y.0) {
-        let (in_a, in_b) = same.split_at(same.partition_point(|run| run.1 == 0));
-        if in_a.len() == in_b.len() && in_a.len() <= MAX_REPEATS {
-            pairs.extend(in_a.iter().zip(in_b).map(|(x, y)| (x.2 as usize, y.2 as usize)));
-        }
-    }
-    pairs.sort_unstable();
+    let mut pairs = pair(&runs);
+    pairs.sort_unstable_by_key(|pair| (pair.0, Reverse(pair.1)));
     let chain = longest_rising(&pairs);
     // A chance likeness stands alone. A true one has another beyond its own run, about as far along in both.
     let agree = |x: Point, y: Point| {
@@ -219,7 +231,7 @@ mod tests {
     }
 
     /// The number of edits, once they are seen to cover both sequences in order.
-    fn cost(a: &[u32], b: &[u32], edits: &[Edit]) -> usize {
+    pub(super) fn cost(a: &[u32], b: &[u32], edits: &[Edit]) -> usize {
         let (mut i, mut j) = (0, 0);
         for &edit in edits {
             match edit {
@@ -236,7 +248,7 @@ mod tests {
     }
 
     /// Words with the frequencies of a language.
-    fn text(rng: &mut StdRng, length: usize) -> Vec<u32> {
+    pub(super) fn text(rng: &mut StdRng, length: usize) -> Vec<u32> {
         (0..length).map(|_| 10_000_f64.powf(rng.random()) as u32).collect()
     }
 
