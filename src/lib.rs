@@ -24,6 +24,8 @@ pub mod metrics;
 pub mod caption;
 pub mod speech;
 
+pub mod corpus;
+
 pub mod pipeline;
 
 pub mod outbound;

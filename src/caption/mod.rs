@@ -12,7 +12,7 @@ mod planner;
 mod segment;
 mod shots;
 mod times;
-mod tokens;
+pub(crate) mod tokens;
 mod typeset;
 mod voices;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::error::{Context, Error, Result};
 use crate::jobs::{create_key, identifier, webhook_secret};
 use crate::settings::Config;
-use crate::store::{PrivateDatabase, Scope, Store};
+use crate::store::{Scope, Store};
 
 /// Make, list and revoke API keys
 #[derive(clap::Args)]
@@ -48,19 +48,7 @@ enum Action {
 
 pub fn run(args: Args, mut config: Config) -> Result<()> {
     config.data_dir = args.data_dir.or(config.data_dir);
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        if let Some(url) = &config.database_url {
-            return act(args.action, &config, &Store::connect_to(url.expose()).await?).await;
-        }
-        let data_dir = config.data_dir()?;
-        let private = match PrivateDatabase::running_in(&data_dir).await? {
-            Some(running) => running,
-            None => PrivateDatabase::start(&data_dir, config.postgres_bin.as_deref()).await?,
-        };
-        let outcome = async { act(args.action, &config, &Store::connect(private.options()).await?).await }.await;
-        private.stop().await;
-        outcome
-    })
+    super::database::with_store(&config, async |store| act(args.action, &config, store).await)
 }
 
 async fn act(action: Action, config: &Config, store: &Store) -> Result<()> {

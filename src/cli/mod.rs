@@ -2,6 +2,8 @@
 
 mod check;
 mod convert;
+mod corpus;
+mod database;
 mod job;
 mod keys;
 mod logging;
@@ -44,6 +46,7 @@ enum Command {
     Convert(convert::Args),
     Check(check::Args),
     Score(score::Args),
+    Corpus(corpus::Args),
     Serve(serve::Args),
     Worker(worker::Args),
     Keys(keys::Args),
@@ -68,6 +71,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Convert(args) => convert::run(args, config),
         Command::Check(args) => return check::run(args, config),
         Command::Score(args) => score::run(args, config),
+        Command::Corpus(args) => corpus::run(args, config),
         Command::Serve(args) => serve::run(args, config),
         Command::Worker(args) => worker::run(args, config),
         Command::Keys(args) => keys::run(args, config),

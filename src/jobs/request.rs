@@ -81,7 +81,7 @@ fn one_line(text: &str, longest: usize) -> Result<String> {
     Ok(text.into())
 }
 
-fn plain_name(name: &str) -> Result<()> {
+pub fn plain_name(name: &str) -> Result<()> {
     if name.len() > LONGEST_NAME || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_')) {
         return Err(Error::invalid(format_args!(
             "{name:.64} is not a name: only letters, digits, - and _ may be used"

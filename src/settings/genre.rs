@@ -1,6 +1,7 @@
 //! How a kind of programme is subtitled.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -23,6 +24,8 @@ const BUILT_IN: [(&str, &str); 8] = [
 
 /// The name of the thesis's baseline, where a caption model's folder can stand.
 pub const RULES_MODEL: &str = "rules";
+pub const DEPTHS_OF_CUT: RangeInclusive<f32> = 0.0..=0.6;
+pub const CUE_LENGTHS: RangeInclusive<f32> = 0.5..=2.0;
 
 /// Each key is described in `config/genres/generic.toml`.
 #[derive(Clone, Debug, Deserialize)]
@@ -61,6 +64,10 @@ impl Genre {
         Ok(BUILT_IN.iter().map(|&(name, _)| name.into()).chain(own).collect())
     }
 
+    pub fn is_built_in(name: &str) -> bool {
+        built_in(name).is_some()
+    }
+
     /// The tags that a model may be given for this genre, best first.
     pub fn tags(&self) -> impl Iterator<Item = &str> {
         [&self.tag, &self.name, &self.based_on].into_iter().filter_map(Option::as_deref)
@@ -85,8 +92,8 @@ impl Genre {
         let genre: Self =
             keys.try_into().map_err(|error| Error::invalid(error.to_string().trim().replace('\n', " ")))?;
         let require = |holds: bool, message: &str| if holds { Ok(()) } else { Err(Error::invalid(message)) };
-        require((0.0..=0.6).contains(&genre.depth_of_cut), "depth_of_cut must be from 0 to 0.6")?;
-        require((0.5..=2.0).contains(&genre.cue_length), "cue_length must be from 0.5 to 2")?;
+        require(DEPTHS_OF_CUT.contains(&genre.depth_of_cut), "depth_of_cut must be from 0 to 0.6")?;
+        require(CUE_LENGTHS.contains(&genre.cue_length), "cue_length must be from 0.5 to 2")?;
         let readable = genre.reading_speed.is_none_or(|speed| (1.0..=100.0).contains(&speed));
         require(readable, "reading_speed must be from 1 to 100")?;
         Ok(genre)

@@ -1,0 +1,230 @@
+//! `cartouche corpus add`.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use super::places::{Places, has_moved};
+use super::speech;
+use crate::corpus::archive::{Archive, Item};
+use crate::corpus::{
+    About, CORPUS_VERSION, Dialogue, Folder, GENERIC_GENRE, Inputs, Origin, Paired, SourceKind, Split, Stored, Summary,
+};
+use crate::error::{Context, Error, Result};
+use crate::formats::{self, Format, ReadOptions};
+use crate::jobs::plain_name;
+use crate::pipeline::Pipeline;
+use crate::settings::{Config, Genre, JobOptions, JobSettings, Strategy};
+use crate::text::{encoding, words};
+use crate::timeline::FrameRate;
+
+/// Pair the subtitle files of a folder with the media or Transcripts of the same name
+///
+/// Subtitles with nothing beside them are added too. A sub-folder named for a genre, for stock or direct, or for train
+/// or test says so of all that it holds. Adding again takes only what is new or has changed.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Folders, searched to any depth, or files
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// A built-in genre, one of the operator's own, or a new name
+    #[arg(long, env = "CARTOUCHE_GENRE")]
+    genre: Option<String>,
+
+    /// How the subtitles were made: prepared ahead (stock) or live (direct); the genre gives the default
+    #[arg(long, env = "CARTOUCHE_STRATEGY")]
+    strategy: Option<Strategy>,
+
+    /// By default a genre's second programme is held out as test, and then one in ten
+    #[arg(long)]
+    split: Option<Split>,
+
+    /// A model that writes the speech for subtitles with no audio; without one they teach breaks only
+    #[arg(long, value_name = "FOLDER")]
+    reverse_model: Option<PathBuf>,
+
+    /// The language spoken: fr (default), any Whisper language code, or auto
+    #[arg(long, env = "CARTOUCHE_LANGUAGE")]
+    language: Option<String>,
+
+    /// large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder
+    #[arg(long, env = "CARTOUCHE_ASR_MODEL")]
+    asr_model: Option<String>,
+
+    /// Zero-based, among the audio tracks; chosen from each file unless given
+    #[arg(long, env = "CARTOUCHE_AUDIO_TRACK")]
+    audio_track: Option<u16>,
+
+    /// Zero-based channels to mix, such as 0,1; chosen from each file unless given
+    #[arg(long, env = "CARTOUCHE_AUDIO_CHANNELS", value_delimiter = ',')]
+    audio_channels: Option<Vec<u16>>,
+
+    /// Such as 25 or 30000/1001, for subtitles that count frames and do not say
+    #[arg(long, env = "CARTOUCHE_FRAME_RATE")]
+    frame_rate: Option<FrameRate>,
+}
+
+struct Adder<'a> {
+    args: &'a Args,
+    config: &'a Config,
+    settings: JobSettings,
+    genres: Vec<String>,
+    corpus: Folder,
+    places: Places,
+    pipeline: Pipeline,
+    reverse: Option<((), String)>,
+}
+
+pub fn run(args: Args, config: &Config) -> Result<()> {
+    args.genre.as_deref().map(plain_name).transpose().context("genre")?;
+    let options = JobOptions {
+        language: args.language.clone(),
+        asr_model: args.asr_model.clone(),
+        audio_track: args.audio_track,
+        audio_channels: args.audio_channels.clone(),
+        frame_rate: args.frame_rate,
+        shots: Some(false),
+        ..JobOptions::default()
+    };
+    let settings = JobSettings::resolve(options, config)?;
+    let corpus = Folder::in_data_dir(&config.data_dir()?);
+    let Archive { items, passed_over, unreadable, .. } = Archive::find(&args.paths, &corpus.0, settings.language())?;
+    passed_over.iter().for_each(|reason| eprintln!("passed over {reason}"));
+    unreadable.iter().for_each(|error| eprintln!("error: {error}"));
+    if items.is_empty() {
+        return Err(Error::invalid(
+            "no subtitle files were found: .stl .ttml .xml .vtt .srt .json and .tagged are read",
+        ));
+    }
+    let reverse =
+        args.reverse_model.as_deref().map(|folder| speech::model_fingerprint(folder).map(|f| ((), f))).transpose()?;
+
+    let _lock = corpus.lock()?;
+    let mut places = Places::default();
+    corpus.programmes()?.into_iter().for_each(|programme| places.put(programme));
+    let (genres, pipeline) = (Genre::names(config)?, Pipeline::new(config)?);
+    let mut adder = Adder { args: &args, config, settings, genres, corpus, places, pipeline, reverse };
+    let mut failures = unreadable.len();
+    for item in &items {
+        match adder.add(item) {
+            Ok(outcome) => formats::print(format!("{outcome}\n").as_bytes())?,
+            Err(error) => {
+                eprintln!("error: {error}");
+                failures += 1;
+            }
+        }
+    }
+    if failures > 0 {
+        let (all, corpus) = (items.len() + unreadable.len(), adder.corpus.0.display());
+        return Err(Error::invalid(format_args!("{failures} of {all} could not be added; any others are in {corpus}")));
+    }
+    Ok(())
+}
+
+impl Adder<'_> {
+    /// Says what was done.
+    fn add(&mut self, item: &Item) -> Result<String> {
+        let (dialogue, path) = (self.dialogue(item)?, std::path::absolute(&item.subtitles)?);
+        let sound = item.programme.as_deref().map(|path| speech::fingerprint(path, &self.settings)).transpose()?;
+        let has_audio = sound.is_some();
+        let inputs = Inputs {
+            path: path.canonicalize().unwrap_or(path).to_string_lossy().into_owned(),
+            dialogue: dialogue.fingerprint(),
+            source: sound.or_else(|| self.reverse.as_ref().map(|(_, fingerprint)| fingerprint.clone())),
+        };
+        let sketch = dialogue.sketch();
+        let before = self.places.same(&inputs, &sketch, has_audio).cloned();
+        // Pairs stay when their media is cleared away, or the reverse model is not named again.
+        let has_better_source = |before: &Stored| match before.summary.about.source_kind {
+            SourceKind::Speech => !has_audio,
+            _ => inputs.source.is_none(),
+        };
+        let is_current = |before: &&Stored| {
+            let has_same_source = before.inputs.source == inputs.source;
+            (before.inputs.dialogue == inputs.dialogue && (has_same_source || has_better_source(before)))
+                || (before.summary.about.source_kind == SourceKind::Speech && !has_audio)
+        };
+        if let Some(before) = &before {
+            let is_copy = before.inputs.dialogue == inputs.dialogue && before.inputs.path != inputs.path;
+            let brings_audio = has_audio && before.summary.about.source_kind != SourceKind::Speech;
+            if is_copy && !has_moved(before) && !brings_audio {
+                return Ok(format!("{:9} {}: the same as {}", "duplicate", item.name, before.inputs.path));
+            }
+        }
+
+        let mut about = self.about(item, before.as_ref().map(|before| &before.summary.about), |genre| {
+            self.places.split(genre, &inputs, &sketch, has_audio)
+        })?;
+        let (stored, pairs) = if let Some(before) = before.as_ref().filter(is_current) {
+            let inputs = Inputs { path: inputs.path, ..before.inputs.clone() };
+            let stored = Stored { summary: Summary { about, ..before.summary.clone() }, inputs };
+            if stored == *before {
+                return Ok(describe("unchanged", &stored.summary));
+            }
+            (stored, self.corpus.pairs(&before.summary)?)
+        } else {
+            let (paired, language) = self.pair(item, &dialogue, &inputs, &about)?;
+            (about.source_kind, about.language) = (paired.source_kind, language);
+            let pairs = paired.lines();
+            (Stored { summary: Summary { about, counts: paired.counts, sketch }, inputs }, pairs)
+        };
+        self.corpus.save(&stored, &pairs)?;
+        let outcome = describe(if before.is_some() { "updated" } else { "added" }, &stored.summary);
+        self.places.put(stored);
+        Ok(outcome)
+    }
+
+    fn dialogue(&self, item: &Item) -> Result<Dialogue> {
+        let options = &self.settings.options;
+        let format = Format::from_path(&item.subtitles).ok();
+        let reading = ReadOptions { format, frame_rate: options.frame_rate, start_timecode: None };
+        let language = options.language.as_ref().and(self.settings.language());
+        Dialogue::read(&encoding::read_bytes(&item.subtitles)?, &reading, language).context(item.subtitles.display())
+    }
+
+    /// Each label comes from its option, or else the nearest folder that gives it, or else stays as it was.
+    fn about(&self, item: &Item, before: Option<&About>, next_split: impl FnOnce(&str) -> Split) -> Result<About> {
+        let folders = || item.folders.iter().rev();
+        let known = |name: &String| self.genres.iter().find(|genre| words::key(genre) == words::key(name)).cloned();
+        let genre = self.args.genre.as_ref().map(|name| known(name).unwrap_or(name.clone()));
+        let genre = genre.or_else(|| folders().find_map(known)).or(before.map(|before| before.genre.clone()));
+        let genre = genre.or(self.config.defaults.genre.clone()).unwrap_or(GENERIC_GENRE.into());
+        let usual = Genre::load(known(&genre).as_deref(), self.config)?.strategy;
+        let strategy = self.args.strategy.or_else(|| folders().find_map(|name| Strategy::from_str(name, true).ok()));
+        let strategy = strategy.or(before.filter(|before| before.genre == genre).map(|before| before.strategy));
+        let split = self.args.split.or_else(|| folders().find_map(|name| Split::from_str(name, true).ok()));
+        Ok(About {
+            version: CORPUS_VERSION,
+            programme: before.map_or_else(|| self.places.free_name(&item.name), |before| before.programme.clone()),
+            split: split.or(before.map(|before| before.split)).unwrap_or_else(|| next_split(&genre)),
+            origin: Origin::Archive,
+            source_kind: before.map_or(SourceKind::Speech, |before| before.source_kind),
+            language: before.map(|before| before.language.clone()).unwrap_or_default(),
+            strategy: strategy.or(self.config.defaults.strategy).unwrap_or(usual),
+            genre,
+        })
+    }
+
+    /// The pairs, and their language.
+    fn pair(&mut self, item: &Item, dialogue: &Dialogue, inputs: &Inputs, about: &About) -> Result<(Paired, String)> {
+        let subject = item.subtitles.display();
+        if let (Some(programme), Some(sound)) = (&item.programme, &inputs.source) {
+            let transcript = speech::transcript(programme, sound, &self.settings, &mut self.pipeline, &self.corpus)?;
+            return Ok((Paired::with_speech(dialogue, &transcript).context(subject)?, transcript.language));
+        }
+        let _ = about;
+        Ok((Paired::without_speech(dialogue), dialogue.language.clone()))
+    }
+}
+
+fn describe(verb: &str, Summary { about, counts, .. }: &Summary) -> String {
+    let source = match about.source_kind {
+        SourceKind::Speech => "",
+        SourceKind::BackTranslated => ", no audio: back-translated",
+        SourceKind::Subtitles => ", no audio: breaks only",
+    };
+    let About { programme, genre, split, .. } = about;
+    let (strategy, pairs, filtered) = (about.strategy.name(), counts.pairs, counts.filtered);
+    format!("{verb:9} {programme} ({genre}, {strategy}, {split}): {pairs} pairs, {filtered} filtered{source}")
+}

@@ -1,0 +1,38 @@
+//! `cartouche corpus`.
+
+mod add;
+mod places;
+mod reading;
+mod speech;
+
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::settings::Config;
+
+/// Gather training pairs from programmes and their professional subtitles
+#[derive(clap::Args)]
+pub struct Args {
+    /// The data folder, which holds the corpus
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    Add(add::Args),
+    Stats(reading::StatsArgs),
+    Export(reading::ExportArgs),
+}
+
+pub fn run(args: Args, mut config: Config) -> Result<()> {
+    config.data_dir = args.data_dir.or(config.data_dir);
+    match args.action {
+        Action::Add(args) => add::run(args, &config),
+        Action::Stats(args) => reading::stats(args, &config),
+        Action::Export(args) => reading::export(args, &config),
+    }
+}

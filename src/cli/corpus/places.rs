@@ -1,0 +1,70 @@
+//! Where a programme stands among those of the corpus: whether it is there already, and its name and split if not.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::corpus::{About, Inputs, Likeness, Sketch, SourceKind, Split, Stored};
+
+#[derive(Default)]
+pub struct Places {
+    programmes: BTreeMap<String, Stored>,
+    /// The name for each number in `likeness`.
+    names: Vec<String>,
+    likeness: Likeness,
+}
+
+impl Places {
+    /// In place of the programme of the same name.
+    pub fn put(&mut self, programme: Stored) {
+        let name = programme.summary.about.programme.clone();
+        self.likeness.add(&programme.summary.sketch, self.names.len());
+        self.names.push(name.clone());
+        self.programmes.insert(name, programme);
+    }
+
+    fn alike(&self, sketch: &Sketch) -> impl Iterator<Item = &Stored> {
+        self.likeness.alike(sketch).into_iter().map(|number| &self.programmes[&self.names[number]])
+    }
+
+    /// The programme that these inputs are a copy of, or a later state of. A path alone does not tell: each week's
+    /// programme may arrive under the same name.
+    pub fn same(&self, inputs: &Inputs, sketch: &Sketch, has_audio: bool) -> Option<&Stored> {
+        let has_same_sound = |other: &&Stored| has_audio && other.inputs.source == inputs.source;
+        let is_in_place = |other: &&Stored| other.inputs.path == inputs.path;
+        // As when subtitles are converted or corrected, and the old file is removed or outranked.
+        let is_replaced = |other: &&Stored| {
+            let [old, new] = [&other.inputs.path, &inputs.path].map(|path| Path::new(path).with_extension(""));
+            old == new || (old.file_name() == new.file_name() && has_moved(other))
+        };
+        let resubtitled = || self.programmes.values().filter(has_same_sound).find(is_replaced);
+        self.alike(sketch)
+            .find(is_in_place)
+            .or_else(|| self.alike(sketch).find(|other| other.inputs.dialogue == inputs.dialogue))
+            .or_else(|| self.alike(sketch).find(is_replaced))
+            .or_else(resubtitled)
+    }
+
+    /// That of a programme with the same sound or much the same words. Otherwise, programmes with audio and without
+    /// take turns apart in each genre, since only those with audio can judge all that is learned.
+    pub fn split(&self, genre: &str, inputs: &Inputs, sketch: &Sketch, has_audio: bool) -> Split {
+        let same_sound = || self.programmes.values().find(|other| has_audio && other.inputs.source == inputs.source);
+        if let Some(other) = self.alike(sketch).next().or_else(same_sound) {
+            return other.summary.about.split;
+        }
+        let all = || self.programmes.values().map(|other| &other.summary.about);
+        let is_peer = |about: &&About| about.genre == genre && (about.source_kind == SourceKind::Speech) == has_audio;
+        let count = |split| all().filter(is_peer).filter(|about| about.split == split).count();
+        Split::next(count(Split::Train), count(Split::Test))
+    }
+
+    /// `name`, with a number after it if it is taken.
+    pub fn free_name(&self, name: &str) -> String {
+        let numbered = (2..).map(|number| format!("{name} ({number})"));
+        let mut names = [name.to_owned()].into_iter().chain(numbered);
+        names.find(|name| !self.programmes.contains_key(name)).expect("the numbers never end")
+    }
+}
+
+pub fn has_moved(programme: &Stored) -> bool {
+    !Path::new(&programme.inputs.path).exists()
+}

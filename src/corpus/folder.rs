@@ -1,0 +1,105 @@
+//! The corpus on disk: a file for each programme, whose first line is its summary and whose other lines are its pairs.
+
+use std::fs::{DirBuilder, File};
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Summary, read_summary};
+use crate::error::{Context, Error, Result};
+use crate::formats;
+
+const EXTENSION: &str = "jsonl";
+/// Of the end of a programme's name, kept in its file's name for a person to find it by.
+const NAME_CHARACTERS: usize = 50;
+
+/// What a programme's pairs were made from. While this stays the same, they need not be made again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    /// The subtitle file's absolute path.
+    pub path: String,
+    /// Fingerprints of the subtitles, and of the programme or the reverse model.
+    pub dialogue: String,
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stored {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub inputs: Inputs,
+}
+
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    pub fn in_data_dir(data_dir: &Path) -> Self {
+        Self(data_dir.join("corpus"))
+    }
+
+    /// Makes the folder, and keeps other writers out for as long as the result lives.
+    pub fn lock(&self) -> Result<File> {
+        // The database's own user may have to pass through the data folder, so only the corpus is closed.
+        let made = std::fs::create_dir_all(self.0.parent().unwrap_or(&self.0))
+            .and_then(|()| DirBuilder::new().recursive(true).mode(0o700).create(self.transcripts()));
+        let lock = made.and_then(|()| File::create(self.0.join("lock"))).context(self.0.display())?;
+        if lock.try_lock().is_err() {
+            tracing::warn!("waiting for another `cartouche corpus add` to end");
+            lock.lock().context(self.0.display())?;
+        }
+        Ok(lock)
+    }
+
+    /// Where recognition is kept, so that it is never done twice.
+    pub fn transcripts(&self) -> PathBuf {
+        self.0.join("transcripts")
+    }
+
+    /// In order of name.
+    pub fn programmes(&self) -> Result<Vec<Stored>> {
+        if !self.0.try_exists().context(self.0.display())? {
+            return Ok(Vec::new());
+        }
+        let mut programmes: Vec<Stored> = Vec::new();
+        for entry in self.0.read_dir().context(self.0.display())? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|extension| extension == EXTENSION) {
+                let mut line = String::new();
+                let read = File::open(&path).and_then(|file| BufReader::new(file).read_line(&mut line));
+                programmes.push(read.map_err(Error::from).and_then(|_| read_summary(&line)).context(path.display())?);
+            }
+        }
+        programmes.sort_by(|a, b| a.summary.about.programme.cmp(&b.summary.about.programme));
+        Ok(programmes)
+    }
+
+    /// A programme's pairs, one a line.
+    pub fn pairs(&self, programme: &Summary) -> Result<String> {
+        let path = self.path(programme);
+        let text = std::fs::read_to_string(&path).context(path.display())?;
+        let pairs = text.split_once('\n').map_or("", |(_, pairs)| pairs);
+        if pairs.matches('\n').count() != programme.counts.pairs {
+            let path = path.display();
+            return Err(Error::invalid(format_args!(
+                "{path}: pairs are missing: delete it, and add the programme again"
+            )));
+        }
+        Ok(pairs.into())
+    }
+
+    /// Whole or not at all, in place of the programme of the same name.
+    pub fn save(&self, programme: &Stored, pairs: &str) -> Result<()> {
+        let summary = serde_json::to_string(programme).map_err(Error::internal)?;
+        formats::save(&self.path(&programme.summary), [&summary, "\n", pairs].concat().as_bytes())
+    }
+
+    fn path(&self, programme: &Summary) -> PathBuf {
+        let name = &programme.about.programme;
+        let end = name.chars().skip(name.chars().count().saturating_sub(NAME_CHARACTERS));
+        let plain: String = end.map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+        self.0.join(format!("{plain}-{}.{EXTENSION}", hex::encode(&Sha256::digest(name)[..6])))
+    }
+}

@@ -1,0 +1,48 @@
+//! Knows a programme again by its words, in another file or after corrections, so that it is never in two splits.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::text::words;
+
+const PHRASE_WORDS: usize = 4;
+const SKETCH_PHRASES: usize = 32;
+
+/// The smallest hashes of a text's phrases. Two texts share about as many of these as of their phrases (Broder, 1997).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sketch(pub Vec<i64>);
+
+impl Sketch {
+    pub(super) fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+        let keys: Vec<String> = texts.map(words::key).collect();
+        let hash = |phrase: &[String]| {
+            Sha256::digest(phrase.concat())[..6].iter().fold(0, |hash, &byte| hash << 8 | i64::from(byte))
+        };
+        let mut hashes: Vec<i64> = keys.windows(keys.len().clamp(1, PHRASE_WORDS)).map(hash).collect();
+        hashes.sort_unstable();
+        hashes.dedup();
+        hashes.truncate(SKETCH_PHRASES);
+        Self(hashes)
+    }
+}
+
+/// Sketches, each under a number of the caller's.
+#[derive(Default)]
+pub struct Likeness(HashMap<i64, Vec<usize>>);
+
+impl Likeness {
+    pub fn add(&mut self, sketch: &Sketch, number: usize) {
+        sketch.0.iter().for_each(|&hash| self.0.entry(hash).or_default().push(number));
+    }
+
+    /// The numbers of those that have over half of this one's phrases, lowest first.
+    pub fn alike(&self, sketch: &Sketch) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        for holders in sketch.0.iter().filter_map(|hash| self.0.get(hash)) {
+            numbers.extend(holders);
+        }
+        numbers.sort_unstable();
+        numbers.chunk_by(usize::eq).filter(|same| 2 * same.len() > sketch.0.len()).map(|same| same[0]).collect()
+    }
+}

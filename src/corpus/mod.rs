@@ -1,0 +1,30 @@
+//! Training pairs from what was said and what a subtitler showed (the thesis, 5.2.1). `docs/corpus.md` is the reference.
+//!
+//! ```text
+//! Subtitles ─ dialogue ─┐
+//!                       ├─ links ─ segments ─ labels ─► pairs, and counts for the stats
+//! Transcript ─ tokens ──┘
+//! ```
+
+pub mod archive;
+mod counts;
+mod dialogue;
+mod folder;
+mod genres;
+mod labels;
+mod likeness;
+mod links;
+mod pairing;
+mod record;
+mod segments;
+mod stats;
+mod unspoken;
+
+pub use counts::Counts;
+pub use dialogue::Dialogue;
+pub use folder::{Folder, Inputs, Stored};
+pub use genres::write_genres;
+pub use likeness::{Likeness, Sketch};
+pub use pairing::Paired;
+pub use record::*;
+pub use stats::Stats;

@@ -1,0 +1,150 @@
+//! A pair as it is stored and exported, and what is known of the programme that it comes from.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Counts, Sketch};
+use crate::error::{Error, Result};
+use crate::settings::Strategy;
+use crate::timeline::Time;
+
+/// The version of a record, and of all that a corpus stores.
+pub const CORPUS_VERSION: u32 = 1;
+pub const GENERIC_GENRE: &str = "generic";
+pub const PAIRS_MEDIA_TYPE: &str = "application/x-ndjson";
+/// Training programmes for each one that is held out.
+const TRAINED_PER_HELD_OUT: usize = 9;
+
+/// Whether a programme is trained on, or held out to judge the training.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, ToSchema, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Split {
+    Train,
+    Test,
+}
+
+impl Split {
+    /// For a new programme, given how many of its peers are in each: the second is held out, and then one in ten.
+    pub fn next(train: usize, test: usize) -> Self {
+        if train > test * TRAINED_PER_HELD_OUT { Self::Test } else { Self::Train }
+    }
+}
+
+/// How the subtitles reached the corpus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Archive,
+    Reference,
+    Feed,
+    Revision,
+}
+
+/// What a pair's source is: a transcript or, with no audio, a reverse model's text or the subtitles' own words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SourceKind {
+    Speech,
+    BackTranslated,
+    Subtitles,
+}
+
+/// What all the pairs of a programme share.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct About {
+    pub version: u32,
+    pub programme: String,
+    pub split: Split,
+    pub origin: Origin,
+    pub source_kind: SourceKind,
+    pub language: String,
+    /// `generic` where there is none.
+    pub genre: String,
+    pub strategy: Strategy,
+}
+
+/// A stretch of speech and its subtitles.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Pair {
+    pub start: Time,
+    pub end: Time,
+    pub source: String,
+    /// With `<eol>` after a line and `<eob>` after a cue.
+    pub target: String,
+    /// The source, as the caption model is given it.
+    pub words: Vec<LabelledWord>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct LabelledWord {
+    pub text: String,
+    pub start: Time,
+    pub end: Time,
+    /// Null where it was rewritten or misheard, or where the source is the subtitles' own words.
+    pub kept: Option<bool>,
+    /// The break after the word. Null where the subtitles do not tell.
+    #[serde(rename = "break")]
+    pub after: Option<Break>,
+    /// The caption model reads up to here at one go.
+    pub ends_sentence: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Break {
+    None,
+    Line,
+    Cue,
+}
+
+/// A programme without its pairs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub about: About,
+    pub counts: Counts,
+    pub sketch: Sketch,
+}
+
+impl About {
+    /// The records of a programme, from its stored pairs. Each is this object and a pair's, made one: a change of
+    /// split or genre thus leaves the pairs alone, and an export does not parse them.
+    pub fn records(&self, pairs: &str) -> String {
+        let about = serde_json::to_string(self).expect("our values have only text for keys");
+        let opening = about.trim_end_matches('}');
+        pairs.lines().flat_map(|pair| [opening, ",", pair.trim_start_matches('{'), "\n"]).collect()
+    }
+}
+
+/// Reads a summary, or what holds one. The version comes first, since a later one may give the rest another shape.
+pub fn read_summary<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Outline {
+        version: u32,
+    }
+    let damaged = |error| Error::invalid(format_args!("this is not a programme of the corpus: {error}"));
+    match serde_json::from_str::<Outline>(json).map_err(damaged)?.version {
+        CORPUS_VERSION => serde_json::from_str(json).map_err(damaged),
+        version => Err(Error::unsupported(format_args!(
+            "these pairs are version {version}, and this Cartouche reads version {CORPUS_VERSION}"
+        ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_second_programme_is_held_out_and_then_one_in_ten() {
+        let mut held_out = Vec::new();
+        for number in 1..=30 {
+            if Split::next(number - 1 - held_out.len(), held_out.len()) == Split::Test {
+                held_out.push(number);
+            }
+        }
+        assert_eq!(held_out, [2, 12, 22]);
+    }
+}
