@@ -9,6 +9,7 @@ mod interludes;
 mod layout;
 mod model;
 mod planner;
+pub mod rewrite;
 mod segment;
 mod shots;
 mod times;
@@ -17,18 +18,21 @@ mod typeset;
 mod voices;
 
 pub use from_subtitles::transcript_of;
+pub use rewrite::BackTranslator;
 pub use typeset::typeset;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use self::clock::Clock;
 use self::layout::Layout;
 use self::model::{Model, Reading};
 use self::planner::{Cut, Planned};
+use self::rewrite::Rewriter;
 use self::shots::Shots;
 use self::tokens::Token;
 use crate::check::Rules;
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::inference::Runtime;
 use crate::models::Cache;
 use crate::progress::{Progress, Stage};
@@ -39,18 +43,28 @@ use crate::timeline::{FrameRate, Subtitles, Transcript};
 pub struct Captioner {
     /// `None` is the thesis's baseline, which breaks by rules, drops nothing and borrows no time.
     model: Option<Model>,
+    /// With one, `model` is the one that ships: it reads for the guards, and takes the sentences that fail them.
+    rewriter: Option<Rewriter>,
 }
 
 impl Captioner {
-    /// `name` is `rules`, a model's folder, or `None` for the model that ships in the binary.
+    /// `name` is `rules`, the folder of a caption model or a rewriter, or `None` for the model that ships in the binary.
     pub fn load(name: Option<&str>, cache: &Cache, progress: &Progress) -> Result<Self> {
-        let load = || Model::load(name.map(Path::new), || Runtime::load(cache, progress));
-        Ok(Self { model: (name != Some(RULES_MODEL)).then(load).transpose()? })
+        if name == Some(RULES_MODEL) {
+            return Ok(Self { model: None, rewriter: None });
+        }
+        let folder = name.map(Path::new);
+        let rewriter = folder.map_or(Ok(None), |folder| {
+            Rewriter::load(folder, cache, progress).context(format_args!("caption_model: {}", folder.display()))
+        })?;
+        let model = Model::load(folder.filter(|_| rewriter.is_none()), || Runtime::load(cache, progress))?;
+        Ok(Self { model: Some(model), rewriter })
     }
 
     /// Names the model and its weights, for a job's record.
     pub fn version(&self) -> String {
-        self.model.as_ref().map_or(RULES_MODEL, |model| &model.version).into()
+        let model = self.model.as_ref().map_or(RULES_MODEL, |model| &model.version);
+        self.rewriter.as_ref().map_or(model.into(), |rewriter| format!("{}+{model}", rewriter.version()))
     }
 
     pub fn caption(
@@ -66,7 +80,12 @@ impl Captioner {
         voices::colour(&mut tokens, settings);
         let readings = self.score(&mut tokens, &transcript.language, settings, progress)?;
         if self.model.is_some() {
-            tokens = condense::condense(tokens, &readings, &job)?;
+            let mut admitted = Vec::new();
+            tokens = condense::condense(tokens, &readings, &job, |draft| {
+                admitted = self.rewriter.as_mut().map_or(Ok(Vec::new()), |rewriter| rewriter.revise(draft, &job))?;
+                Ok(())
+            })?;
+            rewrite::score_breaks(&mut tokens, &admitted);
         }
         let tokens = tokens::fit(voices::name(tokens, &transcript.language, settings), &rules, |_| true);
         let clock = if self.model.is_some() { job.clock(&tokens) } else { job.clock(&tokens).without_reading_time() };
@@ -105,7 +124,13 @@ impl Captioner {
             return Ok(Vec::new());
         };
         breaks::score_by_lists(tokens, Language::of(language));
-        model.read(tokens, language, settings, progress)
+        let mut settings = Cow::Borrowed(settings);
+        if self.rewriter.is_some() && settings.genre.tag.is_some() {
+            // The tag is the rewriter's. The model that ships takes it only if it knows it, as it would a name.
+            let genre = &mut settings.to_mut().genre;
+            genre.name = genre.tag.take();
+        }
+        model.read(tokens, language, &settings, progress)
     }
 }
 

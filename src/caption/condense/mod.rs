@@ -12,7 +12,7 @@ mod repair;
 
 use std::ops::Range;
 
-use self::draft::{Draft, Fate};
+pub use self::draft::{Draft, Fate};
 use super::Job;
 use super::model::Reading;
 use super::planner::{Cut, Planned};
@@ -25,24 +25,33 @@ use crate::text::words;
 /// A run of more words with no full stop is condensed a part at a time.
 const LONGEST_SENTENCE: usize = 200;
 /// The genre's depth of cut holds over each run of sentences with at least this many words.
-const PASSAGE_WORDS: usize = 80;
+pub const PASSAGE_WORDS: usize = 80;
 /// Times the square of its depth of cut, the dearest phrase that a genre gives up: news keeps all but its connectives.
 const DEAREST: f32 = 75.0;
 
 /// Words of the draft that may go, or be written as `text`.
-struct Offer {
-    tokens: Range<usize>,
-    text: Option<String>,
-    cost: f32,
+pub struct Offer {
+    pub tokens: Range<usize>,
+    pub text: Option<String>,
+    pub cost: f32,
 }
 
-pub fn condense(tokens: Vec<Token>, readings: &[Reading], job: &Job) -> Result<Vec<Token>> {
+/// Where words may go for the reading speed, `rewrite` has the first say on the clean draft.
+pub fn condense(
+    tokens: Vec<Token>,
+    readings: &[Reading],
+    job: &Job,
+    rewrite: impl FnOnce(&mut Draft) -> Result<()>,
+) -> Result<Vec<Token>> {
     let level = job.settings.options.condense.unwrap_or_default();
     if level == Condense::Verbatim {
         return Ok(tokens);
     }
     let mut draft = Draft::new(&tokens, readings, Language::of(&job.transcript.language));
     clean::clean(&mut draft);
+    if level == Condense::Standard {
+        rewrite(&mut draft)?;
+    }
     let (shown, origins) = repair::apply(&draft);
     if level == Condense::Clean {
         return Ok(shown);
@@ -117,8 +126,19 @@ fn offers(draft: &Draft, crowded: &[bool], depth: f32) -> Vec<Offer> {
     all
 }
 
+/// All that the guards allow in one sentence, for a genre with this depth of cut, whatever the reading speed.
+pub fn allowed(draft: &Draft, sentence: Range<usize>, depth: f32) -> Vec<Offer> {
+    let (kept, mut all) = (draft.kept(sentence), Vec::new());
+    for part in kept.chunks(LONGEST_SENTENCE) {
+        optional::offer(draft, part, &mut all);
+    }
+    all.retain(|offer| offer.cost <= DEAREST * depth * depth);
+    kept.chunks(LONGEST_SENTENCE).for_each(|part| contractions::offer(draft, part, &mut all));
+    all
+}
+
 /// Where two offers overlap, the first stands, unless the second drops all of it.
-fn accept(draft: &mut Draft, offer: &Offer) {
+pub fn accept(draft: &mut Draft, offer: &Offer) {
     let is_split = |index: usize| draft.fates.get(index) == Some(&Fate::Absorbed);
     if is_split(offer.tokens.start) || is_split(offer.tokens.end) {
         return;

@@ -1,0 +1,86 @@
+"""Pairs as symbols, in batches of like length."""
+
+import random
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from common.corpus import GENERIC, Pair
+from torch import Tensor
+
+from .vocabulary import Lines, Vocabulary, lines, untagged
+
+# No model reads or writes more symbols than this at once.
+MAX_SYMBOLS = 512
+IGNORED = -100
+# So often a pair is shown as generic: that tag stands in for every genre that the corpus lacks.
+GENERIC_SHARE = 0.1
+
+
+@dataclass(slots=True)
+class Example:
+    # The strategy, the genre, then the text (table 6.1).
+    source: np.ndarray
+    target: np.ndarray
+
+
+class Batch(NamedTuple):
+    source: Tensor
+    # The decoder's inputs, the characters written once each is, and the characters to write in all.
+    written: Tensor
+    places: Tensor
+    lengths: Tensor
+    expected: Tensor
+
+
+def sides(pair: Pair, reverse: bool) -> tuple[str, Lines]:
+    """What a model reads and what it writes. The reverse model goes from subtitles to speech (5.2.1.5)."""
+    return (untagged(pair.target), [(pair.source, "")]) if reverse else (pair.source, lines(pair.target))
+
+
+def examples(pairs: list[Pair], vocabulary: Vocabulary, reverse: bool) -> list[Example]:
+    """Leaves out the pairs that are empty or too long."""
+    found = []
+    for pair in pairs:
+        text, written = sides(pair, reverse)
+        tags = [vocabulary.strategies[pair.strategy], vocabulary.genres.get(pair.genre, vocabulary.genres[GENERIC])]
+        source, target = tags + vocabulary.pieces(text), vocabulary.symbols(written)
+        if len(tags) < len(source) <= MAX_SYMBOLS and 0 < len(target) <= MAX_SYMBOLS:
+            found.append(Example(np.array(source, np.int32), np.array(target, np.int32)))
+    return found
+
+
+def grouped(all_examples: list[Example], symbols: int, seed: int) -> list[list[Example]]:
+    """In random order, groups of up to `symbols` symbols on their longer side, padding included."""
+
+    def size(example: Example) -> int:
+        return max(len(example.source), len(example.target) + 1)
+
+    chance = random.Random(seed)
+    groups: list[list[Example]] = [[]]
+    for example in sorted(chance.sample(all_examples, len(all_examples)), key=size):
+        if groups[-1] and (len(groups[-1]) + 1) * size(example) > symbols:
+            groups.append([])
+        groups[-1].append(example)
+    chance.shuffle(groups)
+    return groups
+
+
+def batch(group: list[Example], vocabulary: Vocabulary, widths: Tensor, training: bool) -> Batch:
+    """`widths` is the vocabulary's, on the device that the batch is for."""
+
+    def padded(rows: list[np.ndarray], before: int, after: int) -> Tensor:
+        table = np.full((len(rows), before + max(map(len, rows)) + after), vocabulary.end)
+        for index, row in enumerate(rows):
+            table[index, before : before + len(row)] = row
+        return torch.from_numpy(table)
+
+    source = padded([example.source for example in group], 0, 0)
+    if training:
+        source[torch.rand(len(group)) < GENERIC_SHARE, 1] = vocabulary.genres[GENERIC]
+    target = padded([example.target for example in group], 1, 1).to(widths.device)
+    written, following = target[:, :-1], target[:, 1:]
+    is_padding = (written == vocabulary.end) & (following == vocabulary.end)
+    places = widths[written].cumsum(1)
+    return Batch(source.to(widths.device), written, places, places[:, -1], following.masked_fill(is_padding, IGNORED))

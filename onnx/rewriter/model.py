@@ -1,0 +1,78 @@
+"""A rewriter, and the folder that holds it. `docs/rewriting.md` describes the files."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from common.command import Refusal
+from common.corpus import GENERIC
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from . import export
+from .batches import MAX_SYMBOLS
+from .network import Network, Shape
+from .vocabulary import Vocabulary, read
+
+FORMAT_VERSION = 1
+DESCRIPTION, TOKENIZER, WEIGHTS = "rewriter.json", "tokenizer.json", "weights.safetensors"
+
+
+@dataclass
+class Model:
+    network: Network
+    vocabulary: Vocabulary
+    reverse: bool
+    # The highest learning rate of its first training.
+    rate: float
+
+
+def network_for(shape: Shape, vocabulary: Vocabulary, dropout: float) -> Network:
+    return Network(shape, vocabulary.size, vocabulary.outputs, vocabulary.end, dropout)
+
+
+def load(folder: Path, genres: list[str], dropout: float = 0.0) -> Model:
+    """Those of `genres` that the model has no tag for get one, which starts as the generic tag."""
+    if not (folder / DESCRIPTION).is_file():
+        raise Refusal(f"--from: {folder} holds no {DESCRIPTION}: name a folder that rewriter.train wrote")
+    try:
+        description = json.loads((folder / DESCRIPTION).read_bytes())
+        if description["version"] != FORMAT_VERSION:
+            raise ValueError(f"version {description['version']} is unknown")
+        all_genres = dict.fromkeys([*description["genres"], *genres])
+        vocabulary = Vocabulary(read(folder / TOKENIZER), description["strategies"], all_genres)
+        network = network_for(Shape(**description["shape"]), vocabulary, dropout)
+        weights = load_file(folder / WEIGHTS)
+        known = weights["symbols"]
+        added = known[vocabulary.genres[GENERIC]].expand(vocabulary.size - len(known), -1)
+        network.load_state_dict(weights | {"symbols": torch.cat([known, added])})
+        return Model(network, vocabulary, description["reverse"], description["rate"])
+    except (ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        raise Refusal(f"--from: {folder} is damaged: {error}") from error
+
+
+def save(model: Model, folder: Path, languages: list[str], ratio: float, phrases: list[tuple[str, str, int]]) -> None:
+    """`ratio` is the characters that the model writes for each that it reads."""
+    vocabulary = model.vocabulary
+    save_file(model.network.cpu().state_dict(), folder / WEIGHTS)
+    vocabulary.tokenizer.save(str(folder / TOKENIZER), pretty=False)
+    if not model.reverse:
+        rows = "".join(f"{said}\t{shown}\t{uses}\n" for said, shown, uses in phrases)
+        (folder / "rephrasings.tsv").write_text(rows, encoding="utf-8")
+    description = {
+        "version": FORMAT_VERSION,
+        "reverse": model.reverse,
+        "languages": languages,
+        "shape": asdict(model.network.shape),
+        "rate": model.rate,
+        "ratio": round(ratio, 4),
+        "max_symbols": MAX_SYMBOLS,
+        "end": vocabulary.end,
+        "line": vocabulary.breaks["<eol>"],
+        "cue": vocabulary.breaks["<eob>"],
+        "strategies": vocabulary.strategies,
+        "genres": vocabulary.genres,
+    }
+    (folder / DESCRIPTION).write_text(json.dumps(description, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    export.write(model.network, folder)
