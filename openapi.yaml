@@ -624,6 +624,60 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/pairs:
+    get:
+      summary: Get the training pairs
+      description: |-
+        JSON Lines: stretches of the Transcript, each with its subtitles from the job's reference or, if it has none, from
+        the revision last approved. Needs the scope `read`.
+      operationId: pairs
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: One pair a line
+          content:
+            application/x-ndjson:
+              schema:
+                $ref: '#/components/schemas/PairRecord'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has no reference that matches its speech, and no approved revision
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/preview:
     get:
       summary: Ask after a job's preview
@@ -1669,6 +1723,38 @@ paths:
       - key: []
 components:
   schemas:
+    About:
+      type: object
+      description: What all the pairs of a programme share.
+      required:
+      - version
+      - programme
+      - split
+      - origin
+      - source_kind
+      - language
+      - genre
+      - strategy
+      properties:
+        genre:
+          type: string
+          description: '`generic` where there is none.'
+        language:
+          type: string
+        origin:
+          $ref: '#/components/schemas/Origin'
+        programme:
+          type: string
+        source_kind:
+          $ref: '#/components/schemas/SourceKind'
+        split:
+          $ref: '#/components/schemas/Split'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
+        version:
+          type: integer
+          format: int32
+          minimum: 0
     AudioChoice:
       type: object
       description: Which of a programme's tracks and channels were recognised, and why.
@@ -1694,6 +1780,12 @@ components:
     Binary:
       type: string
       format: binary
+    Break:
+      type: string
+      enum:
+      - none
+      - line
+      - cue
     Colour:
       type: string
       description: The eight teletext colours.
@@ -2082,6 +2174,11 @@ components:
         options:
           $ref: '#/components/schemas/JobOptions'
           description: With the operator's defaults, and without `vocabulary` and `script`.
+        pairing:
+          oneOf:
+          - $ref: '#/components/schemas/Pairing'
+            description: Null until the job's reference, or an approved revision, has been paired with its speech.
+          - type: 'null'
         parent_id:
           type:
           - string
@@ -2287,6 +2384,33 @@ components:
       - succeeded
       - failed
       - cancelled
+    LabelledWord:
+      type: object
+      required:
+      - text
+      - start
+      - end
+      - ends_sentence
+      properties:
+        break:
+          oneOf:
+          - $ref: '#/components/schemas/Break'
+            description: The break after the word. Null where the subtitles do not tell.
+          - type: 'null'
+        end:
+          $ref: '#/components/schemas/Time'
+        ends_sentence:
+          type: boolean
+          description: The caption model reads up to here at one go.
+        kept:
+          type:
+          - boolean
+          - 'null'
+          description: Null where it was rewritten or misheard, or where the source is the subtitles' own words.
+        start:
+          $ref: '#/components/schemas/Time'
+        text:
+          type: string
     Line:
       type: object
       required:
@@ -2332,6 +2456,69 @@ components:
           type:
           - string
           - 'null'
+    Origin:
+      type: string
+      description: How the subtitles reached the corpus.
+      enum:
+      - archive
+      - reference
+      - feed
+      - revision
+    Pair:
+      type: object
+      description: A stretch of speech and its subtitles.
+      required:
+      - start
+      - end
+      - source
+      - target
+      - words
+      properties:
+        end:
+          $ref: '#/components/schemas/Time'
+        source:
+          type: string
+        start:
+          $ref: '#/components/schemas/Time'
+        target:
+          type: string
+          description: With `<eol>` after a line and `<eob>` after a cue.
+        words:
+          type: array
+          items:
+            $ref: '#/components/schemas/LabelledWord'
+          description: The source, as the caption model is given it.
+    PairRecord:
+      allOf:
+      - $ref: '#/components/schemas/About'
+      - $ref: '#/components/schemas/Pair'
+      description: One line of the pairs.
+    Pairing:
+      type: object
+      description: What came of pairing a job's Transcript with its reference, or else with its approved revision.
+      required:
+      - origin
+      - pairs
+      - filtered
+      properties:
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why there are no pairs.
+        filtered:
+          type: integer
+          description: Segments whose speech and subtitles differ by over 40%.
+          minimum: 0
+        origin:
+          $ref: '#/components/schemas/Origin'
+        pairs:
+          type: integer
+          minimum: 0
+        split:
+          oneOf:
+          - $ref: '#/components/schemas/Split'
+          - type: 'null'
     Position:
       type: string
       enum:
@@ -2490,10 +2677,27 @@ components:
           default: null
           maximum: 100
           minimum: 1
+        reference:
+          type:
+          - string
+          - 'null'
+          description: 'The programme''s professional subtitles, to make training pairs of: a file in a form, or its text in JSON.'
+          default: null
+        reference_url:
+          type:
+          - string
+          - 'null'
+          description: Where to fetch them instead, by HTTP or HTTPS.
+          default: null
         speakers:
           oneOf:
           - $ref: '#/components/schemas/Speakers'
             description: 'A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}'
+          - type: 'null'
+          default: null
+        split:
+          oneOf:
+          - $ref: '#/components/schemas/Split'
           - type: 'null'
           default: null
         start_timecode:
@@ -2629,6 +2833,13 @@ components:
       - colour
       - music
       - silence
+    SourceKind:
+      type: string
+      description: 'What a pair''s source is: a transcript or, with no audio, a reverse model''s text or the subtitles'' own words.'
+      enum:
+      - speech
+      - back-translated
+      - subtitles
     Span:
       type: object
       required:
@@ -2664,6 +2875,12 @@ components:
         $ref: '#/components/schemas/Speaker'
       propertyNames:
         type: string
+    Split:
+      type: string
+      description: Whether a programme is trained on, or held out to judge the training.
+      enum:
+      - train
+      - test
     Strategy:
       type: string
       enum:
@@ -2918,6 +3135,18 @@ components:
           default: null
           maximum: 100
           minimum: 1
+        reference:
+          type:
+          - string
+          - 'null'
+          description: 'The programme''s professional subtitles, to make training pairs of: a file in a form, or its text in JSON.'
+          default: null
+        reference_url:
+          type:
+          - string
+          - 'null'
+          description: Where to fetch them instead, by HTTP or HTTPS.
+          default: null
         script:
           type:
           - string
@@ -2934,6 +3163,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Speakers'
             description: 'A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}'
+          - type: 'null'
+          default: null
+        split:
+          oneOf:
+          - $ref: '#/components/schemas/Split'
           - type: 'null'
           default: null
         start_timecode:
@@ -3072,6 +3306,18 @@ components:
           default: null
           maximum: 100
           minimum: 1
+        reference:
+          type:
+          - string
+          - 'null'
+          description: 'The programme''s professional subtitles, to make training pairs of: a file in a form, or its text in JSON.'
+          default: null
+        reference_url:
+          type:
+          - string
+          - 'null'
+          description: Where to fetch them instead, by HTTP or HTTPS.
+          default: null
         script:
           type:
           - string
@@ -3088,6 +3334,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Speakers'
             description: 'A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}'
+          - type: 'null'
+          default: null
+        split:
+          oneOf:
+          - $ref: '#/components/schemas/Split'
           - type: 'null'
           default: null
         start_timecode:

@@ -3,7 +3,8 @@
 
     python3 examples/registry.py PROGRAMMES RESULTS --token SECRET --port 8090
 
-Each file is an item, with its name as its id. docs/integrating.md gives the wire format.
+Each file is an item, with its name as its id. If PROGRAMMES/subtitles/ has a file of the same name, whatever its
+extension, that is the item's reference, and the result is training pairs. docs/integrating.md gives the wire format.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 PAGE_ITEMS = 100
+RESULTS = {"application/ttml+xml": ".ttml", "application/x-ndjson": ".pairs.jsonl"}
 
 
 class Registry(BaseHTTPRequestHandler):
@@ -33,8 +35,8 @@ class Registry(BaseHTTPRequestHandler):
         name = unquote(url.path.removeprefix("/media/"))
         if url.path == "/registry":
             self.send_page(after=parse_qs(url.query).get("after", [""])[0])
-        elif name in self.names():
-            self.send_programme(self.programmes / name)
+        elif name in self.names() or name in self.references().values():
+            self.send_file(self.programmes / name)
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 
@@ -47,7 +49,7 @@ class Registry(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.NOT_FOUND)
             return
         # A result can arrive twice. Saving it under the item's name makes that harmless.
-        suffix = ".ttml" if self.headers.get("Cartouche-Event") == "job.succeeded" else ".problem.json"
+        suffix = RESULTS.get(self.headers.get_content_type(), ".problem.json")
         with tempfile.NamedTemporaryFile(dir=self.results, prefix=".", delete=False) as draft:
             draft.write(body)
         Path(draft.name).replace(self.results / (name + suffix))
@@ -64,18 +66,25 @@ class Registry(BaseHTTPRequestHandler):
         """Copy a programme in under a name that starts with a dot, and rename it once it is whole."""
         return sorted(p.name for p in self.programmes.iterdir() if p.is_file() and not p.name.startswith("."))
 
+    def references(self) -> dict[str, str]:
+        return {path.stem: f"subtitles/{path.name}" for path in self.programmes.glob("subtitles/[!.]*")}
+
     def send_page(self, after: str) -> None:
         names = [name for name in self.names() if name > after]
         items = [{"id": name, "title": name, "media_url": f"/media/{quote(name)}"} for name in names[:PAGE_ITEMS]]
+        references = self.references()
+        for item in items:
+            if reference := references.get(Path(item["id"]).stem):
+                item["reference_url"] = f"/media/{quote(reference)}"
         following = f"/registry?after={quote(names[PAGE_ITEMS - 1])}" if len(names) > PAGE_ITEMS else None
         body = json.dumps({"items": items, "next": following}).encode()
         self.send_head("application/json", len(body))
         self.wfile.write(body)
 
-    def send_programme(self, path: Path) -> None:
-        with path.open("rb") as programme:
+    def send_file(self, path: Path) -> None:
+        with path.open("rb") as file:
             self.send_head("application/octet-stream", path.stat().st_size)
-            shutil.copyfileobj(programme, self.wfile)
+            shutil.copyfileobj(file, self.wfile)
 
     def send_head(self, media_type: str, length: int) -> None:
         self.send_response(HTTPStatus.OK)

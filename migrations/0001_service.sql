@@ -15,6 +15,8 @@ CREATE TABLE jobs (
     submitted_by    text,
     feed            text,
     parent_id       uuid,
+    -- The job that recognised the programme, where this one is a recaption.
+    root_id         uuid,
     idempotency_key text,
     fingerprint     bytea,
     -- The two long options stand apart, so that a list of jobs never reads them.
@@ -22,6 +24,11 @@ CREATE TABLE jobs (
     vocabulary      text,
     script          text,
     media_url       text,
+    -- Professional subtitles, as the file came.
+    reference       bytea,
+    reference_url   text,
+    split           jsonb,
+    pairing         jsonb,
     callback_url    text,
     deliver         text NOT NULL CHECK (deliver IN ('on_success', 'on_approval')) DEFAULT 'on_success',
     -- The stored programme, until it expires.
@@ -91,6 +98,22 @@ CREATE TABLE revisions (
     CHECK ((approved_by IS NULL) = (approved_at IS NULL))
 );
 
+-- A job's training pairs, one a line, under the summary that holds their format's version.
+CREATE TABLE pairs (
+    job_id    uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    -- These four are in the summary too. They stand apart to choose the next programme's split by.
+    programme uuid NOT NULL,
+    genre     text NOT NULL,
+    split     jsonb NOT NULL,
+    sketch    bigint[] NOT NULL,
+    summary   text NOT NULL,
+    body      text NOT NULL,
+    made_at   timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE INDEX pairs_by_programme ON pairs (programme);
+CREATE INDEX pairs_by_sketch ON pairs USING gin (sketch);
+
 -- A small copy of a job's programme for reviewers, from when it is owed until the programme goes.
 CREATE TABLE previews (
     job_id    uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
@@ -120,6 +143,7 @@ CREATE TABLE deliveries (
     -- A sender limits its open requests to each of these two.
     origin     text GENERATED ALWAYS AS (substring(url FROM '^[^/]*//[^/]*')) STORED,
     endpoint   text GENERATED ALWAYS AS (split_part(url, '?', 1)) STORED,
+    media_type text NOT NULL DEFAULT 'application/problem+json',
     body       text NOT NULL,
     status     text NOT NULL DEFAULT 'pending' CHECK (status IN ('pending', 'delivered', 'failed', 'superseded')),
     fence      integer NOT NULL DEFAULT 0,

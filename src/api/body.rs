@@ -10,8 +10,8 @@ use futures::StreamExt;
 use crate::jobs::{Fields, LONGEST_TEXT_BYTES, Problem, ProblemCode};
 use crate::text::encoding;
 
-/// Room for the two long texts, and for JSON's escapes in them.
-pub const LARGEST_FIELDS_BYTES: usize = 3 * LONGEST_TEXT_BYTES;
+/// Room for the three long texts, and for JSON's escapes in them.
+pub const LARGEST_FIELDS_BYTES: usize = 4 * LONGEST_TEXT_BYTES;
 
 /// In lower case, without its parameters.
 pub fn media_type(headers: &HeaderMap) -> String {

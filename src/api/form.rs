@@ -12,7 +12,10 @@ use sha2::{Digest, Sha256};
 
 use super::body::{LARGEST_FIELDS_BYTES, declared_length, unless_idle};
 use crate::error::Context;
-use crate::jobs::{Fields, LONGEST_TEXT_BYTES, LONGEST_TITLE, Problem, ProblemCode, Service, UploadedMedia};
+use crate::jobs::{
+    Fields, LARGEST_REFERENCE_BYTES, LONGEST_TEXT_BYTES, LONGEST_TITLE, Problem, ProblemCode, REFERENCE, Service,
+    UploadedMedia,
+};
 use crate::store::Uploaded;
 use crate::text::encoding;
 
@@ -78,14 +81,18 @@ impl Reader<'_> {
 
     /// A field may be a file, such as a script, in any encoding that the command line takes.
     async fn text(&self, name: &str, field: &mut Field<'_>, fields: &mut Fields) -> Result<(), Problem> {
-        let mut bytes = Vec::new();
+        let (mut bytes, limit) =
+            (Vec::new(), if name == REFERENCE { LARGEST_REFERENCE_BYTES } else { LONGEST_TEXT_BYTES });
         while let Some(chunk) = self.next(field.chunk()).await? {
             bytes.extend_from_slice(&chunk);
-            if bytes.len() > LONGEST_TEXT_BYTES {
-                let detail =
-                    format!("{name}: longer than {LONGEST_TEXT_BYTES} bytes; a programme goes in the field media");
+            if bytes.len() > limit {
+                let detail = format!("{name}: longer than {limit} bytes; a programme goes in the field media");
                 return Err(ProblemCode::TooLarge.because(detail));
             }
+        }
+        // A browser sends a file that was not chosen with no name and no bytes.
+        if name == REFERENCE && (!bytes.is_empty() || field.file_name().is_some_and(|name| !name.is_empty())) {
+            return Ok(fields.set_reference(bytes)?);
         }
         Fields::default().set(name, serde_json::Value::Null)?;
         Ok(fields.set_text(name, &encoding::decode(&bytes).context(name)?)?)

@@ -61,6 +61,7 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(status::queue))
         .routes(routes!(results::transcript))
         .routes(routes!(results::report))
+        .routes(routes!(results::pairs))
         .routes(routes!(status::deliveries))
         .routes(routes!(health::healthz))
         .routes(routes!(health::readyz))

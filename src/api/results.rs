@@ -10,6 +10,7 @@ use super::Shared;
 use super::extract::JobId;
 use super::openapi::Binary;
 use crate::check::Report;
+use crate::corpus::{About, PAIRS_MEDIA_TYPE, Pair};
 use crate::formats::Format;
 use crate::jobs::{Caller, Problem, ProblemCode};
 use crate::timeline::{Subtitles, Transcript};
@@ -86,4 +87,28 @@ pub async fn transcript(State(service): Shared, caller: Caller, JobId { id }: Jo
 )]
 pub async fn report(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<Json<Report>, Problem> {
     service.report(&caller, id).await.map(Json)
+}
+
+/// One line of the pairs.
+#[derive(serde::Serialize, utoipa::ToSchema)]
+struct PairRecord {
+    #[serde(flatten)]
+    about: About,
+    #[serde(flatten)]
+    pair: Pair,
+}
+
+/// Get the training pairs
+///
+/// JSON Lines: stretches of the Transcript, each with its subtitles from the job's reference or, if it has none, from
+/// the revision last approved. Needs the scope `read`.
+#[utoipa::path(
+    get, path = "/v1/jobs/{id}/pairs", params(JobId),
+    responses(
+        (status = 200, description = "One pair a line", body = PairRecord, content_type = "application/x-ndjson"),
+        (status = 409, description = "The job has no reference that matches its speech, and no approved revision"),
+    ),
+)]
+pub async fn pairs(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<Response, Problem> {
+    Ok(([(CONTENT_TYPE, PAIRS_MEDIA_TYPE)], service.pairs(&caller, id).await?).into_response())
 }

@@ -21,9 +21,10 @@ const NAME_CHARACTERS: usize = 50;
 pub struct Inputs {
     /// The subtitle file's absolute path.
     pub path: String,
-    /// Fingerprints of the subtitles, and of the programme or the reverse model.
+    /// Fingerprints of the subtitles, of the media or Transcript, and of the reverse model.
     pub dialogue: String,
-    pub source: Option<String>,
+    pub sound: Option<String>,
+    pub reverse: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

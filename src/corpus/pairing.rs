@@ -4,7 +4,7 @@ use super::counts::Counts;
 use super::dialogue::{self, Dialogue, Shown};
 use super::links::{self, Letters, Link};
 use super::segments::{self, Segment};
-use super::{LabelledWord, Pair, SourceKind, labels};
+use super::{About, LabelledWord, Pair, Sketch, SourceKind, Summary, labels};
 use crate::caption::tokens::{self, Token};
 use crate::error::{Error, Result};
 use crate::text::align::distance;
@@ -19,8 +19,11 @@ const LEAST_PAIRED: f64 = 0.1;
 
 pub struct Paired {
     pub source_kind: SourceKind,
-    pub pairs: Vec<Pair>,
+    pub language: String,
+    /// A [`Pair`] a line, as JSON.
+    pub pairs: String,
     pub counts: Counts,
+    pub sketch: Sketch,
 }
 
 impl Paired {
@@ -43,10 +46,7 @@ impl Paired {
 
     /// Pairs whose source is the subtitles' own words.
     pub fn without_speech(dialogue: &Dialogue) -> Self {
-        let spoken = likely_spoken(dialogue);
-        let cues = spoken.chunk_by(|a, b| a.cue == b.cue);
-        let words = cues.flat_map(|cue| spread(cue.iter().map(|word| &*word.text).collect(), cue[0].start, cue[0].end));
-        Self::new(dialogue, &Transcript::new(&dialogue.language, words.collect()), SourceKind::Subtitles)
+        Self::new(dialogue, &own_words(dialogue), SourceKind::Subtitles)
     }
 
     /// Pairs whose source is what `reverse` makes of their target (the thesis, 5.2.1.5).
@@ -54,7 +54,7 @@ impl Paired {
         dialogue: &Dialogue,
         reverse: impl FnOnce(&[&str]) -> Result<Vec<Option<String>>>,
     ) -> Result<Self> {
-        let own = Self::without_speech(dialogue).pairs;
+        let (own, _) = pairs(dialogue, &own_words(dialogue), SourceKind::Subtitles);
         let sources = reverse(&own.iter().map(|pair| pair.target.as_str()).collect::<Vec<_>>())?;
         let words = own.iter().zip(&sources).flat_map(|(pair, source)| {
             spread(words::split(source.as_deref().unwrap_or_default()).collect(), pair.start, pair.end)
@@ -67,48 +67,51 @@ impl Paired {
         Ok(paired)
     }
 
-    /// The pairs as they are stored: one object a line.
-    pub fn lines(&self) -> String {
-        self.pairs
-            .iter()
-            .map(|pair| serde_json::to_string(pair).expect("a pair has only text for keys") + "\n")
-            .collect()
+    pub fn summary(&self, about: About) -> Summary {
+        Summary { about, counts: self.counts.clone(), sketch: self.sketch.clone() }
     }
 
     fn new(dialogue: &Dialogue, transcript: &Transcript, source_kind: SourceKind) -> Self {
-        let (said, ends_sentence) = speech(transcript);
-        let said_letters = Letters::of(said.iter().map(|token| token.text.as_str()));
-        let link = |shown: &[Shown]| links::find(&said_letters, &letters(shown));
-        let (shown, links) = if source_kind == SourceKind::Speech {
-            heard(&dialogue.words, &link(&dialogue.words))
-        } else {
-            let shown = likely_spoken(dialogue);
-            let links = link(&shown);
-            (shown, links)
-        };
-        let (shown_letters, language) = (letters(&shown), Language::of(&dialogue.language));
-
-        let mut counts = Counts::of_subtitles(&shown, language, dialogue.timed);
-        if source_kind == SourceKind::Speech {
-            counts.add_speech(&said, language, transcript.duration);
-        }
-        let mut pairs = Vec::new();
-        for segment in segments::cut(&ends_sentence, &shown, &links, language) {
-            let sides = [said_letters.of_words(&segment.said), shown_letters.of_words(&segment.shown)];
-            let (edits, letters) = (distance(sides[0], sides[1]), sides[0].len().max(sides[1].len()));
-            if source_kind == SourceKind::Speech && !segment.said.is_empty() {
-                counts.add_aligned(&segment, edits, letters);
-            }
-            if segment.said.is_empty() || edits as f64 > MOST_DISTANCE * letters as f64 {
-                counts.filtered += 1;
-                continue;
-            }
-            counts.pairs += 1;
-            counts.paired_words += segment.shown.len();
-            pairs.push(pair(&segment, &said, &ends_sentence, &shown, source_kind));
-        }
-        Self { source_kind, pairs, counts }
+        let (pairs, counts) = pairs(dialogue, transcript, source_kind);
+        let lines = pairs.iter().map(|pair| serde_json::to_string(pair).expect("a pair has only text for keys") + "\n");
+        let (language, sketch) = (transcript.language.clone(), dialogue.sketch());
+        Self { source_kind, language, pairs: lines.collect(), counts, sketch }
     }
+}
+
+fn pairs(dialogue: &Dialogue, transcript: &Transcript, source_kind: SourceKind) -> (Vec<Pair>, Counts) {
+    let (said, ends_sentence) = speech(transcript);
+    let said_letters = Letters::of(said.iter().map(|token| token.text.as_str()));
+    let link = |shown: &[Shown]| links::find(&said_letters, &letters(shown));
+    let (shown, links) = if source_kind == SourceKind::Speech {
+        heard(&dialogue.words, &link(&dialogue.words))
+    } else {
+        let shown = likely_spoken(dialogue);
+        let links = link(&shown);
+        (shown, links)
+    };
+    let (shown_letters, language) = (letters(&shown), Language::of(&dialogue.language));
+
+    let mut counts = Counts::of_subtitles(&shown, language, dialogue.timed);
+    if source_kind == SourceKind::Speech {
+        counts.add_speech(&said, language, transcript.duration);
+    }
+    let mut pairs = Vec::new();
+    for segment in segments::cut(&ends_sentence, &shown, &links, language) {
+        let sides = [said_letters.of_words(&segment.said), shown_letters.of_words(&segment.shown)];
+        let (edits, letters) = (distance(sides[0], sides[1]), sides[0].len().max(sides[1].len()));
+        if source_kind == SourceKind::Speech && !segment.said.is_empty() {
+            counts.add_aligned(&segment, edits, letters);
+        }
+        if segment.said.is_empty() || edits as f64 > MOST_DISTANCE * letters as f64 {
+            counts.filtered += 1;
+            continue;
+        }
+        counts.pairs += 1;
+        counts.paired_words += segment.shown.len();
+        pairs.push(pair(&segment, &said, &ends_sentence, &shown, source_kind));
+    }
+    (pairs, counts)
 }
 
 /// The tokens that the caption model would be given, and whether each ends one of its sentences.
@@ -121,6 +124,13 @@ fn speech(transcript: &Transcript) -> (Vec<Token>, Vec<bool>) {
 
 fn letters(shown: &[Shown]) -> Letters {
     Letters::of(shown.iter().map(|word| word.text.as_str()))
+}
+
+fn own_words(dialogue: &Dialogue) -> Transcript {
+    let spoken = likely_spoken(dialogue);
+    let cues = spoken.chunk_by(|a, b| a.cue == b.cue);
+    let words = cues.flat_map(|cue| spread(cue.iter().map(|word| &*word.text).collect(), cue[0].start, cue[0].end));
+    Transcript::new(&dialogue.language, words.collect())
 }
 
 fn likely_spoken(dialogue: &Dialogue) -> Vec<Shown> {

@@ -26,9 +26,17 @@ pub enum Split {
 }
 
 impl Split {
-    /// For a new programme, given how many of its peers are in each: the second is held out, and then one in ten.
-    pub fn next(train: usize, test: usize) -> Self {
-        if train > test * TRAINED_PER_HELD_OUT { Self::Test } else { Self::Train }
+    /// For a new programme, given the split of each other one and whether it is a peer. The second among peers is held
+    /// out, and then one in ten. So is the second of all, so that any corpus of two has something to judge by.
+    pub fn next(others: impl Iterator<Item = (Self, bool)>) -> Self {
+        let (mut all, mut peers) = ([0; 2], [0; 2]);
+        for (split, is_peer) in others {
+            all[split as usize] += 1;
+            peers[split as usize] += usize::from(is_peer);
+        }
+        let (train, test) = (Self::Train as usize, Self::Test as usize);
+        let is_due = peers[train] > peers[test] * TRAINED_PER_HELD_OUT || (all[train] > 0 && all[test] == 0);
+        if is_due { Self::Test } else { Self::Train }
     }
 }
 
@@ -137,14 +145,19 @@ pub fn read_summary<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
 mod tests {
     use super::*;
 
+    /// The numbers of those held out, among programmes that each have a letter for their genre.
+    fn held_out(genres: &str) -> Vec<usize> {
+        let mut added: Vec<(Split, char)> = Vec::new();
+        for genre in genres.chars() {
+            added.push((Split::next(added.iter().map(|&(split, other)| (split, other == genre))), genre));
+        }
+        (1..).zip(added).filter(|(_, added)| added.0 == Split::Test).map(|(number, _)| number).collect()
+    }
+
     #[test]
     fn the_second_programme_is_held_out_and_then_one_in_ten() {
-        let mut held_out = Vec::new();
-        for number in 1..=30 {
-            if Split::next(number - 1 - held_out.len(), held_out.len()) == Split::Test {
-                held_out.push(number);
-            }
-        }
-        assert_eq!(held_out, [2, 12, 22]);
+        assert_eq!(held_out(&"a".repeat(30)), [2, 12, 22]);
+        assert_eq!(held_out("aaabbb"), [2, 5]);
+        assert_eq!(held_out("abc"), [2]);
     }
 }

@@ -15,7 +15,7 @@ mod vtt;
 use std::borrow::Cow;
 use std::path::Path;
 
-pub use output::{print, save};
+pub use output::{print, save, save_with};
 pub use stl::charset::teletext_width;
 use strum::{EnumIter, IntoEnumIterator};
 

@@ -1,6 +1,6 @@
 //! Writing a result out.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -9,14 +9,15 @@ use crate::error::{Context, Result};
 
 /// Writes a file whole or not at all: what was there stays until the new content is all written.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes).context(path.display())
+    save_with(path, |file| Ok(file.write_all(bytes)?)).context(path.display())
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// [`save`], for content that comes a part at a time. Errors do not name the file.
+pub fn save_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let existing = fs::metadata(path).ok();
     // A pipe or a device is written to, not replaced. So is what a link points at.
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
+        return write(&mut File::create(path)?);
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let mut file = tempfile::Builder::new()
@@ -27,8 +28,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(existing) = existing {
         file.as_file().set_permissions(existing.permissions())?;
     }
-    file.write_all(bytes)?;
-    file.persist(path)?;
+    write(file.as_file_mut())?;
+    file.persist(path).map_err(io::Error::from)?;
     Ok(())
 }
 

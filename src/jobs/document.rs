@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::outbound::redact;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
-use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, Pace};
+use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, Pace, Pairing};
 
 #[derive(Serialize, ToSchema)]
 pub struct Job {
@@ -42,6 +42,8 @@ pub struct Job {
     pub revision: Option<i32>,
     /// The latest revision that was approved.
     pub approved_revision: Option<i32>,
+    /// Null until the job's reference, or an approved revision, has been paired with its speech.
+    pub pairing: Option<Pairing>,
     pub models: ModelVersions,
     /// The job that this one was recaptioned from.
     pub parent_id: Option<Uuid>,
@@ -149,6 +151,7 @@ impl Job {
             approved_revision: row.approved_revision,
             delivery: row.delivery,
             revision: row.revision,
+            pairing: row.pairing.map(|pairing| pairing.0),
             models,
             parent_id: row.parent_id,
             feed: row.feed,

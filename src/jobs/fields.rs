@@ -4,12 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::{PartialSchema, ToSchema};
 
+use crate::corpus::Split;
 use crate::error::{Context, Error, Result};
 use crate::settings::JobOptions;
 use crate::store::Deliver;
 
 /// The most that `vocabulary` or `script` may hold. A 12-hour script as a subtitle file is about half of it.
 pub const LONGEST_TEXT_BYTES: usize = 4_000_000;
+pub const REFERENCE: &str = "reference";
 
 /// What a request says beside its job options.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -29,6 +31,13 @@ pub struct Envelope {
     /// Your own name for the programme. It comes back in the `Cartouche-External-Id` header.
     #[schema(max_length = 255)]
     pub external_id: Option<String>,
+    /// The programme's professional subtitles, to make training pairs of: a file in a form, or its text in JSON.
+    pub reference: Option<String>,
+    #[serde(skip)]
+    pub reference_file: Option<Vec<u8>>,
+    /// Where to fetch them instead, by HTTP or HTTPS.
+    pub reference_url: Option<String>,
+    pub split: Option<Split>,
 }
 
 /// Fields that each have a known name and a value of the right type. Null unsets one.
@@ -36,6 +45,7 @@ pub struct Envelope {
 pub struct Fields {
     envelope: Map<String, Value>,
     options: Map<String, Value>,
+    reference_file: Option<Vec<u8>>,
 }
 
 impl Fields {
@@ -87,13 +97,21 @@ impl Fields {
         Ok(())
     }
 
+    /// A form's `reference` stays in bytes, since EBU STL is not text.
+    pub fn set_reference(&mut self, bytes: Vec<u8>) -> Result<()> {
+        self.set_text(REFERENCE, "")?;
+        self.reference_file = Some(bytes);
+        Ok(())
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.envelope.contains_key(name) || self.options.contains_key(name)
     }
 
     /// These fields over those of an earlier job or a feed.
     pub fn over(&self, envelope: &Envelope, options: &JobOptions) -> Result<(Envelope, JobOptions)> {
-        Ok((overlay(envelope, &self.envelope)?, overlay(options, &self.options)?))
+        let envelope = Envelope { reference_file: self.reference_file.clone(), ..overlay(envelope, &self.envelope)? };
+        Ok((envelope, overlay(options, &self.options)?))
     }
 
     pub fn read(&self) -> Result<(Envelope, JobOptions)> {

@@ -6,7 +6,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::{Envelope, Service};
+use super::{Envelope, Service, check_reference};
 use crate::error::{Context, Error, Result};
 use crate::outbound::parse_url;
 use crate::settings::{JobOptions, JobSettings};
@@ -38,13 +38,24 @@ impl Service {
         options.caption_model =
             configured(options.caption_model, &listed.caption, [&defaults.caption_model, &trusted.caption_model])
                 .context("caption_model")?;
+        let options = JobSettings::resolve(options, &self.config)?.options;
+        let reference = match envelope.reference_file.or(envelope.reference.map(String::into_bytes)) {
+            Some(_) if envelope.reference_url.is_some() => {
+                return Err(Error::invalid("reference: give either this or a reference_url"));
+            }
+            Some(bytes) => Some(check_reference(bytes, &options).await.context("reference")?),
+            None => None,
+        };
         Ok(NewJob {
             id: Uuid::now_v7(),
             priority,
             title,
             external_id,
-            options: JobSettings::resolve(options, &self.config)?.options,
+            options,
             media_url: self.reachable(envelope.media_url).await.context("media_url")?,
+            reference,
+            reference_url: self.reachable(envelope.reference_url).await.context("reference_url")?,
+            split: envelope.split,
             callback_url: self.reachable(envelope.callback_url).await.context("callback_url")?,
             deliver: envelope.deliver.unwrap_or_default(),
             ..NewJob::default()
@@ -63,7 +74,8 @@ impl Service {
 pub(super) fn fingerprint(request: &(Envelope, JobOptions), source: &[u8]) -> Vec<u8> {
     let mut fields = json!(request);
     fields.sort_all_objects();
-    Sha256::new().chain_update(fields.to_string()).chain_update(source).finalize().to_vec()
+    let reference = request.0.reference_file.as_deref().unwrap_or_default();
+    Sha256::new().chain_update(fields.to_string()).chain_update(source).chain_update(reference).finalize().to_vec()
 }
 
 pub fn identifier(text: &str) -> Result<String> {

@@ -83,6 +83,7 @@ impl Service {
         let (row, revision) = self.subtitled(caller, id).await?;
         expected.check(revision)?;
         let json = self.revision(id, revision).await?;
+        let pairs = self.pair_revision(&row, json.clone());
         let report = self.report_on(&row, move || stored(&json)).await?;
         let broken = report.cues.iter().find_map(|cue| Some((cue, cue.findings.iter().find(|finding| finding.hard)?)));
         if let Some((cue, finding)) = broken {
@@ -92,7 +93,8 @@ impl Service {
             )));
         }
         let ttml = self.subtitles(caller, id, Some(revision), Format::Ttml).await?.bytes;
-        if !self.store.approve(id, revision, &caller.name, &String::from_utf8_lossy(&ttml)).await? {
+        let pairs = pairs.await?;
+        if !self.store.approve(id, revision, &caller.name, &String::from_utf8_lossy(&ttml), pairs.as_ref()).await? {
             return Err(overtaken());
         }
         tracing::info!(job_id = %id, revision, key = caller.name, "revision approved");

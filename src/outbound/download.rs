@@ -67,6 +67,18 @@ impl Download {
         }
     }
 
+    /// All that is left, or `None` if that is over `limit` bytes.
+    pub async fn bytes(mut self, limit: usize) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > limit {
+                return Ok(None);
+            }
+        }
+        Ok(Some(bytes))
+    }
+
     async fn ask_for_the_rest(&self) -> Result<Response> {
         let mut request = self.outbound.get(&self.url, self.token.as_ref())?;
         if let Some(version) = &self.version {

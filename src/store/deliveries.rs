@@ -10,7 +10,9 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Counter, Store, counters};
+use crate::corpus::PAIRS_MEDIA_TYPE;
 use crate::error::Result;
+use crate::formats::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, sqlx::Type, strum::Display, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -64,25 +66,39 @@ pub struct DueDelivery {
     pub external_id: Option<String>,
     pub feed: Option<String>,
     pub event: String,
-    /// `None` where the body is a problem document.
+    /// `None` unless the body is subtitles.
     pub revision: Option<i32>,
     pub url: String,
     pub origin: String,
     pub endpoint: String,
+    pub media_type: String,
     pub body: String,
 }
 
-/// Adds the delivery for a job that has just ended or been approved, if one is owed. With no `ttml`, the body is its problem.
-pub(super) async fn enqueue(connection: &mut PgConnection, job: Uuid, ttml: Option<&str>) -> Result<()> {
+pub(super) enum Body<'a> {
+    Ttml(&'a str),
+    /// JSON Lines. They wait for no approval.
+    Pairs(&'a str),
+    /// The job's own.
+    Problem,
+}
+
+/// Adds the delivery for a job that has just ended or been approved, if one is owed.
+pub(super) async fn enqueue(connection: &mut PgConnection, job: Uuid, body: Body<'_>) -> Result<()> {
+    let (media_type, text) = match body {
+        Body::Ttml(ttml) => (Format::Ttml.media_type(), Some(ttml)),
+        Body::Pairs(records) => (PAIRS_MEDIA_TYPE, Some(records)),
+        Body::Problem => ("application/problem+json", None),
+    };
     let query = sqlx::query(
         "WITH outdated AS (UPDATE deliveries SET status = 'superseded', due_at = NULL
                            WHERE job_id = $1 AND status = 'pending')
-         INSERT INTO deliveries (job_id, event, revision, url, body)
-         SELECT id, 'job.' || status, revision, callback_url, coalesce($2, error::text)
+         INSERT INTO deliveries (job_id, event, revision, url, media_type, body)
+         SELECT id, 'job.' || status, CASE WHEN $4 THEN revision END, callback_url, $2, coalesce($3, error::text)
          FROM jobs WHERE id = $1 AND callback_url IS NOT NULL
-           AND (status <> 'succeeded' OR deliver = 'on_success' OR approved_revision = revision)",
+           AND (NOT $4 OR deliver = 'on_success' OR approved_revision = revision)",
     );
-    query.bind(job).bind(ttml).execute(connection).await?;
+    query.bind(job).bind(media_type).bind(text).bind(matches!(body, Body::Ttml(_))).execute(connection).await?;
     Ok(())
 }
 
@@ -95,7 +111,8 @@ impl Store {
                  SELECT id FROM deliveries
                  WHERE status = 'pending' AND due_at <= now() AND origin <> ALL($1) AND endpoint <> ALL($1)
                  ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
-             RETURNING d.id, d.fence, d.failures, job_id, external_id, feed, event, d.revision, url, origin, endpoint, body",
+             RETURNING d.id, d.fence, d.failures, job_id, external_id, feed, event, d.revision, url, origin, endpoint,
+                       media_type, body",
         );
         Ok(query.bind(busy).bind(hold.as_secs_f64()).fetch_optional(&self.pool).await?)
     }

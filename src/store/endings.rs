@@ -7,7 +7,9 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{Counter, JobStatus, Lease, Standing, Store, counters, deliveries};
+use super::deliveries::{self, Body};
+use super::{Counter, JobStatus, Lease, NewPairs, Standing, Store, counters, pairs};
+use crate::corpus::Origin;
 use crate::error::Result;
 use crate::settings::JobOptions;
 
@@ -22,6 +24,8 @@ pub struct Success {
     /// With the worker's defaults filled in.
     pub options: JobOptions,
     pub caption_model: Option<String>,
+    /// From the job's reference. A feed gets these instead of the TTML.
+    pub pairs: Option<NewPairs>,
 }
 
 /// Why a job goes back to the queue.
@@ -60,7 +64,12 @@ impl Store {
         .bind(&success.caption_model)
         .execute(&mut *transaction)
         .await?;
-        deliveries::enqueue(&mut transaction, lease.job, Some(&success.ttml)).await?;
+        let mut records = None;
+        if let Some(new) = &success.pairs {
+            records = pairs::save(&mut transaction, lease.job, new).await?.filter(|_| new.origin == Origin::Feed);
+        }
+        let body = records.as_deref().map_or(Body::Ttml(&success.ttml), Body::Pairs);
+        deliveries::enqueue(&mut transaction, lease.job, body).await?;
         let ended = (Counter::JobsEnded, JobStatus::Succeeded.to_string(), 1.0);
         counters::add(&mut transaction, &[counts, &[ended]].concat()).await?;
         Ok(transaction.commit().await?)
@@ -125,6 +134,6 @@ pub(super) async fn end_without_subtitles(
          WHERE id = $1",
     );
     query.bind(id).bind(status).bind(problem).execute(&mut *connection).await?;
-    deliveries::enqueue(connection, id, None).await?;
+    deliveries::enqueue(connection, id, Body::Problem).await?;
     counters::add(connection, &[(Counter::JobsEnded, status.to_string(), 1.0)]).await
 }

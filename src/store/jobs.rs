@@ -5,6 +5,7 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::{Store, StoredFile, endings, loose};
+use crate::corpus::Split;
 use crate::error::Result;
 use crate::settings::JobOptions;
 
@@ -46,6 +47,9 @@ pub struct NewJob {
     pub options: JobOptions,
     pub media: Option<StoredFile>,
     pub media_url: Option<String>,
+    pub reference: Option<Vec<u8>>,
+    pub reference_url: Option<String>,
+    pub split: Option<Split>,
     pub callback_url: Option<String>,
     pub deliver: Deliver,
     /// The job fails at once with this problem document.
@@ -74,9 +78,9 @@ impl Store {
         let inserted = sqlx::query(
             "INSERT INTO jobs (id, priority, title, external_id, submitted_by, feed, parent_id, idempotency_key,
                                fingerprint, options, vocabulary, script, media_id, media_bytes, media_url, callback_url,
-                               deliver)
+                               deliver, reference, reference_url, split)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10 - 'vocabulary' - 'script', $10 ->> 'vocabulary',
-                     $10 ->> 'script', $11, $12, $13, $14, $15)
+                     $10 ->> 'script', $11, $12, $13, $14, $15, $16, $17, $18)
              ON CONFLICT DO NOTHING",
         )
         .bind(job.id)
@@ -94,6 +98,9 @@ impl Store {
         .bind(&job.media_url)
         .bind(&job.callback_url)
         .bind(job.deliver)
+        .bind(&job.reference)
+        .bind(&job.reference_url)
+        .bind(job.split.map(Json))
         .execute(&mut *transaction)
         .await?;
         if inserted.rows_affected() == 0 {
@@ -109,7 +116,8 @@ impl Store {
         if let Some(parent) = job.parent_id {
             let copy = sqlx::query(
                 "WITH copied AS (INSERT INTO transcripts SELECT $1, body FROM transcripts WHERE job_id = $2 RETURNING 1)
-                 UPDATE jobs SET transcribed = true, duration = parent.duration, models = parent.models - 'caption_model'
+                 UPDATE jobs SET transcribed = true, duration = parent.duration, models = parent.models - 'caption_model',
+                                 root_id = coalesce(parent.root_id, parent.id), split = coalesce(jobs.split, parent.split)
                  FROM jobs parent, copied WHERE jobs.id = $1 AND parent.id = $2",
             );
             if copy.bind(job.id).bind(parent).execute(&mut *transaction).await?.rows_affected() == 0 {

@@ -8,7 +8,7 @@ use sqlx::types::Json;
 use sqlx::{Postgres, QueryBuilder};
 use uuid::Uuid;
 
-use super::{Deliver, DeliveryStatus, JobStatus, Store};
+use super::{Deliver, DeliveryStatus, JobStatus, Pairing, Store};
 use crate::error::Result;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
@@ -19,7 +19,7 @@ const DEEPEST_POSITION: i64 = 20_000;
 const SELECT_JOBS: &str = "
     SELECT id, status, priority, title, external_id, submitted_by, feed, parent_id, options, media_url, callback_url,
            media_id, media_bytes, transcribed, revision, duration, models, error, attempts, stage, fraction,
-           seconds_left, deliver, approved_revision, created_at, started_at, finished_at,
+           seconds_left, deliver, approved_revision, pairing, created_at, started_at, finished_at,
            CASE WHEN status = 'queued' AND run_at > now() THEN run_at END AS retry_at,
            (SELECT status FROM deliveries WHERE job_id = jobs.id ORDER BY created_at DESC LIMIT 1) AS delivery
     FROM jobs WHERE true";
@@ -44,6 +44,7 @@ pub struct JobRow {
     pub transcribed: bool,
     pub revision: Option<i32>,
     pub approved_revision: Option<i32>,
+    pub pairing: Option<Json<Pairing>>,
     pub duration: Option<f64>,
     pub models: Json<ModelVersions>,
     pub error: Option<serde_json::Value>,

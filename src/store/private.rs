@@ -19,6 +19,7 @@ use super::files::create_private_folder;
 use crate::error::{Context, Error, Result};
 
 const ROLE: &str = "cartouche";
+const CLUSTER: &str = "postgres";
 const PORT: u16 = 5432;
 /// `sockaddr_un` holds 104 bytes on macOS, of which `/.s.PGSQL.5432` and the terminator take 15.
 const LONGEST_SOCKET_FOLDER: usize = 89;
@@ -56,7 +57,7 @@ impl PrivateDatabase {
             }
         }
         let lock = lock(data_dir).await?;
-        let cluster = data_dir.join("postgres");
+        let cluster = data_dir.join(CLUSTER);
         let binaries = binaries::find(postgres_bin, &cluster)?;
         if !cluster.exists() {
             initialise(data_dir, &cluster, &binaries).await?;
@@ -84,8 +85,12 @@ impl PrivateDatabase {
         )))
     }
 
+    pub fn exists_in(data_dir: &Path) -> bool {
+        data_dir.join(CLUSTER).exists()
+    }
+
     pub async fn running_in(data_dir: &Path) -> Result<Option<Self>> {
-        let cluster = data_dir.join("postgres");
+        let cluster = data_dir.join(CLUSTER);
         if !cluster.try_exists().context(cluster.display())? {
             return Ok(None);
         }

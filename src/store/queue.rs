@@ -35,6 +35,8 @@ pub struct Claim {
     pub transcribed: bool,
     pub media_id: Option<Uuid>,
     pub media_url: Option<String>,
+    pub reference: Option<Vec<u8>>,
+    pub reference_url: Option<String>,
     pub feed: Option<String>,
 }
 
@@ -54,7 +56,7 @@ impl Store {
                              attempts = attempts + 1, started_at = now(), lease_until = now() + make_interval(secs => $2)
              WHERE id = (SELECT id FROM jobs WHERE status = 'queued' AND run_at <= now() AND (transcribed OR NOT $1)
                          ORDER BY -priority, id LIMIT 1 FOR UPDATE SKIP LOCKED)
-             RETURNING id, fence, attempts, failures, transcribed, media_id, media_url, feed,
+             RETURNING id, fence, attempts, failures, transcribed, media_id, media_url, reference, reference_url, feed,
                        options || jsonb_build_object('vocabulary', vocabulary, 'script', script) AS options",
         );
         Ok(query.bind(only_transcribed).bind(lease.as_secs_f64()).fetch_optional(&self.pool).await?)

@@ -5,7 +5,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Deliver, Store, deliveries};
+use super::deliveries::{self, Body};
+use super::{Deliver, NewPairs, Store, pairs};
 use crate::error::Result;
 
 #[derive(Serialize, sqlx::FromRow, ToSchema)]
@@ -31,8 +32,16 @@ impl Store {
         Ok(query.bind(job).bind(base).bind(json).bind(author).execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    /// Marks a revision, once, along with the delivery that waits for it. False if it is no longer the latest.
-    pub async fn approve(&self, job: Uuid, revision: i32, approver: &str, ttml: &str) -> Result<bool> {
+    /// Marks a revision, once, along with its pairs and the delivery that waits for it.
+    /// False if it is no longer the latest.
+    pub async fn approve(
+        &self,
+        job: Uuid,
+        revision: i32,
+        approver: &str,
+        ttml: &str,
+        new: Option<&NewPairs>,
+    ) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         let latest = sqlx::query_scalar::<_, Deliver>(
             "UPDATE jobs SET approved_revision = revision WHERE id = $1 AND revision = $2 RETURNING deliver",
@@ -44,9 +53,13 @@ impl Store {
             "UPDATE revisions SET approved_by = $3, approved_at = now()
              WHERE job_id = $1 AND number = $2 AND approved_at IS NULL",
         );
-        let marked = mark.bind(job).bind(revision).bind(approver).execute(&mut *transaction).await?;
-        if marked.rows_affected() == 1 && deliver == Deliver::OnApproval {
-            deliveries::enqueue(&mut transaction, job, Some(ttml)).await?;
+        let marked =
+            mark.bind(job).bind(revision).bind(approver).execute(&mut *transaction).await?.rows_affected() == 1;
+        if let Some(new) = new.filter(|_| marked) {
+            pairs::save(&mut transaction, job, new).await?;
+        }
+        if marked && deliver == Deliver::OnApproval {
+            deliveries::enqueue(&mut transaction, job, Body::Ttml(ttml)).await?;
         }
         transaction.commit().await?;
         Ok(true)

@@ -5,11 +5,12 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 
 use super::engine::Engine;
-use super::fetch::fetch;
+use super::fetch::{fetch, reference};
 use super::tracker::{FETCHING, STARTING, Tracker};
-use crate::error::{Error, ErrorKind, Result};
+use crate::corpus::Origin;
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::formats::{self, Format};
-use crate::jobs::{Problem, ProblemCode, Service, public_name, stored};
+use crate::jobs::{Problem, ProblemCode, Service, pair, public_name, read_reference, stored};
 use crate::pipeline::Checkpoint;
 use crate::progress::{Progress, Stage};
 use crate::settings::JobSettings;
@@ -35,12 +36,13 @@ pub struct Finished {
 impl Attempt<'_> {
     pub async fn run(&self) -> Result<Finished, Problem> {
         let settings = JobSettings::resolve(self.claim.options.0.clone(), &self.service.config)?;
+        let reference = reference(self.service, self.claim).await.context("reference_url")?;
         let mut counts = Vec::new();
         let transcript = match persist(|| self.service.store.transcript(self.claim.lease.job)).await? {
             Some(json) => self.engine.run(move |_| stored(&json)).await?,
             None => self.transcribe(&settings, &mut counts).await?,
         };
-        let success = self.caption(transcript, settings).await?;
+        let success = self.caption(transcript, reference, settings).await?;
         for (stage, seconds) in self.tracker.times() {
             counts.extend([(Counter::StageSeconds, stage.clone(), seconds), (Counter::StageRuns, stage, 1.0)]);
         }
@@ -110,9 +112,21 @@ impl Attempt<'_> {
         }
     }
 
-    async fn caption(&self, transcript: Transcript, settings: JobSettings) -> Result<Success> {
+    async fn caption(
+        &self,
+        transcript: Transcript,
+        reference: Option<Vec<u8>>,
+        settings: JobSettings,
+    ) -> Result<Success> {
         let progress = self.progress.clone();
+        let origin = if self.claim.feed.is_some() { Origin::Feed } else { Origin::Reference };
         let work = self.engine.run(move |pipeline| {
+            let dialogue = reference.map(|bytes| read_reference(&bytes, &settings.options, Some(&transcript.language)));
+            let pairs = dialogue.map(|dialogue| pair(dialogue, &transcript, &settings, origin));
+            // A registry is owed the pairs. Anyone else still gets subtitles, and the job says why it has no pairs.
+            if let (Some(Err(error)), Origin::Feed) = (pairs.as_ref().map(|pairs| &pairs.paired), origin) {
+                return Err(error.clone()).context("reference");
+            }
             let subtitles = pipeline.caption(&transcript, &settings, &progress)?;
             let ttml = formats::write(&subtitles, Format::Ttml, settings.options.ttml_dialect.unwrap_or_default())?;
             Ok(Success {
@@ -120,6 +134,7 @@ impl Attempt<'_> {
                 ttml: String::from_utf8(ttml).map_err(Error::internal)?,
                 options: settings.options,
                 caption_model: pipeline.versions().caption_model,
+                pairs,
             })
         });
         work.await

@@ -99,11 +99,11 @@ async fn post(service: &Service, signer: &Signer, due: &DueDelivery) -> Result<S
         .header("webhook-id", id)
         .header("webhook-timestamp", timestamp)
         .header("Cartouche-Job-Id", due.job_id.to_string())
-        .header("Cartouche-Event", &due.event);
-    request = match due.revision {
-        Some(revision) => request.header(CONTENT_TYPE, "application/ttml+xml").header("Cartouche-Revision", revision),
-        None => request.header(CONTENT_TYPE, "application/problem+json"),
-    };
+        .header("Cartouche-Event", &due.event)
+        .header(CONTENT_TYPE, &due.media_type);
+    if let Some(revision) = due.revision {
+        request = request.header("Cartouche-Revision", revision);
+    }
     if let Some(external_id) = &due.external_id {
         request = request.header("Cartouche-External-Id", header_text(external_id));
     }

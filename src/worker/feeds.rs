@@ -74,16 +74,9 @@ async fn poll_if_due(service: &Service, feed: &Feed) -> Result<(), Problem> {
 
 async fn read_page(service: &Service, feed: &Feed, url: &Url) -> Result<Page> {
     let token = service.store.feed_token(Some(&feed.name()), url).await?;
-    let mut download = service.outbound.download(url, token).await?;
-    let mut body = Vec::new();
-    while let Some(chunk) = download.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > LARGEST_PAGE_BYTES {
-            return Err(Error::over_limit(format_args!(
-                "a page is over {LARGEST_PAGE_BYTES} bytes: split it with `next`"
-            )));
-        }
-    }
+    let too_large =
+        || Error::over_limit(format_args!("a page is over {LARGEST_PAGE_BYTES} bytes: split it with `next`"));
+    let body = service.outbound.download(url, token).await?.bytes(LARGEST_PAGE_BYTES).await?.ok_or_else(too_large)?;
     let text = crate::text::encoding::decode(&body)?;
     serde_json::from_str(&text).map_err(|error| Error::invalid(format_args!("the registry's page: {error}")))
 }
@@ -127,15 +120,22 @@ async fn draft(service: &Service, feed: &Feed, page_url: &Url, item: &Value) -> 
     let options =
         item.get("options").filter(|options| !options.is_null()).cloned().unwrap_or_else(|| Map::new().into());
     let mut fields = Fields::from_json(options).context("options")?;
-    let media_url =
-        item["media_url"].as_str().filter(|url| !url.is_empty()).ok_or_else(|| Error::invalid("media_url: missing"))?;
-    fields.set("media_url", page_url.join(media_url).map_err(Error::invalid).context("media_url")?.as_str().into())?;
-    for name in ["title", "priority"] {
-        fields.set(name, item[name].clone())?;
+    for name in ["media_url", "reference_url", "title", "priority"] {
+        match &item[name] {
+            Value::Null => {}
+            Value::String(url) if name.ends_with("_url") && url.is_empty() => {}
+            Value::String(url) if name.ends_with("_url") => {
+                fields.set(name, page_url.join(url).map_err(Error::invalid).context(name)?.as_str().into())?;
+            }
+            value => fields.set(name, value.clone())?,
+        }
     }
     if let Some(name) = ["callback_url", "external_id"].iter().find(|name| fields.has(name)) {
         return Err(Error::invalid(format_args!("options: {name} is set by the feed")));
     }
     let (envelope, options) = fields.over(&Envelope::default(), &feed.options)?;
+    if envelope.media_url.is_none() {
+        return Err(Error::invalid("media_url: missing"));
+    }
     service.draft(envelope, options, &feed.options).await
 }

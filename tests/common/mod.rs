@@ -32,3 +32,8 @@ pub fn refusal(command: &mut Command) -> String {
 pub fn sample_programme(path: &Path) {
     run(Command::new("bash").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/sample-programme.sh")).arg(path));
 }
+
+/// The objects of a JSON Lines text.
+pub fn records(lines: &str) -> Vec<serde_json::Value> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::common;
 use crate::harness::*;
+use crate::pairs::{OTHER_REFERENCE, REFERENCE, SECOND_TARGET};
 
 fn with_feed(site: Site, origin: &str, more: &str) -> Site {
     let file = site.path().join("cartouche.toml");
@@ -51,6 +52,15 @@ fn each_item_of_the_example_registry_becomes_one_job_however_many_poll() {
     publish("z.json", TRANSCRIPT);
     result("z.json.ttml");
     assert_eq!(api.list("").len(), 9, "a deleted job's item is still seen");
+
+    fs::create_dir(programmes.join("subtitles")).unwrap();
+    fs::write(programmes.join("subtitles/jt.srt"), REFERENCE).unwrap();
+    fs::write(programmes.join("subtitles/autre.srt"), OTHER_REFERENCE).unwrap();
+    ["jt.json", "autre.json"].iter().for_each(|name| publish(name, TRANSCRIPT));
+    let pairs = common::records(&result("jt.json.pairs.jsonl"));
+    assert_eq!([&pairs[1]["target"], &pairs[1]["origin"], &pairs[1]["genre"]], [SECOND_TARGET, "feed", "magazine"]);
+    assert!(result("autre.json.problem.json").contains("another programme's"));
+    assert!(!results.join("jt.json.ttml").exists());
     assert!(!site.logs().contains("T0KEN"));
 }
 

@@ -11,6 +11,7 @@ mod feeds;
 mod jobs;
 mod leases;
 mod main_loop;
+mod pairs;
 mod review;
 mod storm;
 mod uploads;

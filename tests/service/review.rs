@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use crate::common;
 use crate::harness::*;
 
-fn put(api: &Api, id: &str, tag: Option<&str>, subtitles: &Value) -> Answer {
+pub fn put(api: &Api, id: &str, tag: Option<&str>, subtitles: &Value) -> Answer {
     let request = api.request(Method::PUT, &format!("/v1/jobs/{id}/subtitles.json")).json(subtitles);
     Answer::of(tag.into_iter().fold(request, |request, tag| request.header("If-Match", tag))).unwrap()
 }
 
-fn saying(text: &str) -> Value {
+pub fn saying(text: &str) -> Value {
     json!({"cues": [{"start": 1.0, "end": 4.0, "lines": [{"spans": [{"text": text}]}]}]})
 }
 

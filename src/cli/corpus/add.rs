@@ -6,6 +6,8 @@ use clap::ValueEnum;
 
 use super::places::{Places, has_moved};
 use super::speech;
+use crate::caption::BackTranslator;
+use crate::cli::job::progress_bar;
 use crate::corpus::archive::{Archive, Item};
 use crate::corpus::{
     About, CORPUS_VERSION, Dialogue, Folder, GENERIC_GENRE, Inputs, Origin, Paired, SourceKind, Split, Stored, Summary,
@@ -13,6 +15,7 @@ use crate::corpus::{
 use crate::error::{Context, Error, Result};
 use crate::formats::{self, Format, ReadOptions};
 use crate::jobs::plain_name;
+use crate::models::Cache;
 use crate::pipeline::Pipeline;
 use crate::settings::{Config, Genre, JobOptions, JobSettings, Strategy};
 use crate::text::{encoding, words};
@@ -73,7 +76,8 @@ struct Adder<'a> {
     corpus: Folder,
     places: Places,
     pipeline: Pipeline,
-    reverse: Option<((), String)>,
+    /// With its fingerprint.
+    reverse: Option<(BackTranslator, String)>,
 }
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
@@ -97,8 +101,10 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
             "no subtitle files were found: .stl .ttml .xml .vtt .srt .json and .tagged are read",
         ));
     }
-    let reverse =
-        args.reverse_model.as_deref().map(|folder| speech::model_fingerprint(folder).map(|f| ((), f))).transpose()?;
+    let load = |folder: &PathBuf| -> Result<_> {
+        Ok((BackTranslator::load(folder, &Cache::open(config)?, &progress_bar())?, speech::model_fingerprint(folder)?))
+    };
+    let reverse = args.reverse_model.as_ref().map(load).transpose()?;
 
     let _lock = corpus.lock()?;
     let mut places = Places::default();
@@ -125,54 +131,42 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
 impl Adder<'_> {
     /// Says what was done.
     fn add(&mut self, item: &Item) -> Result<String> {
-        let (dialogue, path) = (self.dialogue(item)?, std::path::absolute(&item.subtitles)?);
+        let dialogue = self.dialogue(item)?;
         let sound = item.programme.as_deref().map(|path| speech::fingerprint(path, &self.settings)).transpose()?;
-        let has_audio = sound.is_some();
-        let inputs = Inputs {
-            path: path.canonicalize().unwrap_or(path).to_string_lossy().into_owned(),
-            dialogue: dialogue.fingerprint(),
-            source: sound.or_else(|| self.reverse.as_ref().map(|(_, fingerprint)| fingerprint.clone())),
-        };
+        let reverse = self.reverse.as_ref().map(|(_, fingerprint)| fingerprint.clone());
+        let path = item.subtitles.canonicalize().context(item.subtitles.display())?.to_string_lossy().into_owned();
+        let inputs = Inputs { path, dialogue: dialogue.fingerprint(), sound, reverse };
         let sketch = dialogue.sketch();
-        let before = self.places.same(&inputs, &sketch, has_audio).cloned();
-        // Pairs stay when their media is cleared away, or the reverse model is not named again.
-        let has_better_source = |before: &Stored| match before.summary.about.source_kind {
-            SourceKind::Speech => !has_audio,
-            _ => inputs.source.is_none(),
-        };
-        let is_current = |before: &&Stored| {
-            let has_same_source = before.inputs.source == inputs.source;
-            (before.inputs.dialogue == inputs.dialogue && (has_same_source || has_better_source(before)))
-                || (before.summary.about.source_kind == SourceKind::Speech && !has_audio)
-        };
-        if let Some(before) = &before {
-            let is_copy = before.inputs.dialogue == inputs.dialogue && before.inputs.path != inputs.path;
-            let brings_audio = has_audio && before.summary.about.source_kind != SourceKind::Speech;
-            if is_copy && !has_moved(before) && !brings_audio {
-                return Ok(format!("{:9} {}: the same as {}", "duplicate", item.name, before.inputs.path));
-            }
-        }
-
-        let mut about = self.about(item, before.as_ref().map(|before| &before.summary.about), |genre| {
-            self.places.split(genre, &inputs, &sketch, has_audio)
+        let before = self.places.same(&inputs, &sketch).cloned();
+        let about = self.about(item, before.as_ref().map(|before| &before.summary.about), |genre| {
+            self.places.split(genre, &inputs, &sketch)
         })?;
-        let (stored, pairs) = if let Some(before) = before.as_ref().filter(is_current) {
-            let inputs = Inputs { path: inputs.path, ..before.inputs.clone() };
-            let stored = Stored { summary: Summary { about, ..before.summary.clone() }, inputs };
-            if stored == *before {
-                return Ok(describe("unchanged", &stored.summary));
+        let Some(before) = before else { return self.pair("added", item, &dialogue, inputs, about) };
+
+        let (old, name) = (&before.inputs, &item.name);
+        let has_same_words = old.dialogue == inputs.dialogue;
+        let brings_sound = old.sound.is_none() && inputs.sound.is_some();
+        if has_same_words && old.path != inputs.path && !has_moved(&before) && !brings_sound {
+            return Ok(format!("{:9} {name}: the same as {}", "duplicate", old.path));
+        }
+        // Pairs are not made worse when their media is cleared away, or the reverse model is not named again.
+        let has_new_source = match (&old.sound, &inputs.sound) {
+            (_, Some(_)) => old.sound != inputs.sound,
+            (None, None) => inputs.reverse.is_some() && old.reverse != inputs.reverse,
+            (Some(_), None) if has_same_words => false,
+            (Some(_), None) => {
+                return Ok(format!("{:9} {name}: its subtitles have changed, but its audio is gone", "kept"));
             }
-            (stored, self.corpus.pairs(&before.summary)?)
-        } else {
-            let (paired, language) = self.pair(item, &dialogue, &inputs, &about)?;
-            (about.source_kind, about.language) = (paired.source_kind, language);
-            let pairs = paired.lines();
-            (Stored { summary: Summary { about, counts: paired.counts, sketch }, inputs }, pairs)
         };
-        self.corpus.save(&stored, &pairs)?;
-        let outcome = describe(if before.is_some() { "updated" } else { "added" }, &stored.summary);
-        self.places.put(stored);
-        Ok(outcome)
+        if has_new_source || !has_same_words {
+            return self.pair("updated", item, &dialogue, inputs, about);
+        }
+        let inputs = Inputs { path: inputs.path, ..old.clone() };
+        let stored = Stored { summary: Summary { about, ..before.summary.clone() }, inputs };
+        if stored == before {
+            return Ok(describe("unchanged", &stored.summary));
+        }
+        self.save("updated", stored, &self.corpus.pairs(&before.summary)?)
     }
 
     fn dialogue(&self, item: &Item) -> Result<Dialogue> {
@@ -186,11 +180,11 @@ impl Adder<'_> {
     /// Each label comes from its option, or else the nearest folder that gives it, or else stays as it was.
     fn about(&self, item: &Item, before: Option<&About>, next_split: impl FnOnce(&str) -> Split) -> Result<About> {
         let folders = || item.folders.iter().rev();
-        let known = |name: &String| self.genres.iter().find(|genre| words::key(genre) == words::key(name)).cloned();
-        let genre = self.args.genre.as_ref().map(|name| known(name).unwrap_or(name.clone()));
-        let genre = genre.or_else(|| folders().find_map(known)).or(before.map(|before| before.genre.clone()));
+        let genre = self.args.genre.as_deref().map(|name| self.known(name).unwrap_or(name));
+        let genre = genre.or_else(|| folders().find_map(|name| self.known(name)));
+        let genre = genre.or(before.map(|before| before.genre.as_str())).map(String::from);
         let genre = genre.or(self.config.defaults.genre.clone()).unwrap_or(GENERIC_GENRE.into());
-        let usual = Genre::load(known(&genre).as_deref(), self.config)?.strategy;
+        let usual = Genre::load(self.known(&genre), self.config)?.strategy;
         let strategy = self.args.strategy.or_else(|| folders().find_map(|name| Strategy::from_str(name, true).ok()));
         let strategy = strategy.or(before.filter(|before| before.genre == genre).map(|before| before.strategy));
         let split = self.args.split.or_else(|| folders().find_map(|name| Split::from_str(name, true).ok()));
@@ -206,15 +200,39 @@ impl Adder<'_> {
         })
     }
 
-    /// The pairs, and their language.
-    fn pair(&mut self, item: &Item, dialogue: &Dialogue, inputs: &Inputs, about: &About) -> Result<(Paired, String)> {
-        let subject = item.subtitles.display();
-        if let (Some(programme), Some(sound)) = (&item.programme, &inputs.source) {
-            let transcript = speech::transcript(programme, sound, &self.settings, &mut self.pipeline, &self.corpus)?;
-            return Ok((Paired::with_speech(dialogue, &transcript).context(subject)?, transcript.language));
-        }
-        let _ = about;
-        Ok((Paired::without_speech(dialogue), dialogue.language.clone()))
+    fn pair(&mut self, verb: &str, item: &Item, dialogue: &Dialogue, inputs: Inputs, about: About) -> Result<String> {
+        let genre = Genre::load(self.known(&about.genre), self.config)?;
+        let genre = Genre { name: Some(about.genre.clone()), ..genre };
+        let paired = match (item.programme.as_ref().zip(inputs.sound.as_ref()), &mut self.reverse) {
+            (Some((programme, sound)), _) => {
+                let heard = speech::transcript(programme, sound, &self.settings, &mut self.pipeline, &self.corpus)?;
+                Paired::with_speech(dialogue, &heard)
+            }
+            (None, Some((model, _))) if model.knows(&dialogue.language) => {
+                Paired::back_translated(dialogue, |targets| {
+                    model.translate(targets, &genre, about.strategy, &progress_bar())
+                })
+            }
+            (None, Some(_)) => {
+                Err(Error::invalid(format_args!("the reverse model does not know `{}`", dialogue.language)))
+            }
+            (None, None) => Ok(Paired::without_speech(dialogue)),
+        };
+        let paired = paired.context(item.subtitles.display())?;
+        let about = About { source_kind: paired.source_kind, language: paired.language.clone(), ..about };
+        self.save(verb, Stored { summary: paired.summary(about), inputs }, &paired.pairs)
+    }
+
+    fn save(&mut self, verb: &str, stored: Stored, pairs: &str) -> Result<String> {
+        self.corpus.save(&stored, pairs)?;
+        let outcome = describe(verb, &stored.summary);
+        self.places.put(stored);
+        Ok(outcome)
+    }
+
+    /// The genre that has a file and is called `name`, however that is spelt.
+    fn known(&self, name: &str) -> Option<&str> {
+        self.genres.iter().map(String::as_str).find(|genre| words::key(genre) == words::key(name))
     }
 }
 

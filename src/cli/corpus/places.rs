@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::corpus::{About, Inputs, Likeness, Sketch, SourceKind, Split, Stored};
+use crate::corpus::{Inputs, Likeness, Sketch, Split, Stored};
 
 #[derive(Default)]
 pub struct Places {
@@ -26,35 +26,35 @@ impl Places {
         self.likeness.alike(sketch).into_iter().map(|number| &self.programmes[&self.names[number]])
     }
 
+    fn with_sound(&self, inputs: &Inputs) -> impl Iterator<Item = &Stored> {
+        self.programmes.values().filter(|other| inputs.sound.is_some() && other.inputs.sound == inputs.sound)
+    }
+
     /// The programme that these inputs are a copy of, or a later state of. A path alone does not tell: each week's
     /// programme may arrive under the same name.
-    pub fn same(&self, inputs: &Inputs, sketch: &Sketch, has_audio: bool) -> Option<&Stored> {
-        let has_same_sound = |other: &&Stored| has_audio && other.inputs.source == inputs.source;
+    pub fn same(&self, inputs: &Inputs, sketch: &Sketch) -> Option<&Stored> {
         let is_in_place = |other: &&Stored| other.inputs.path == inputs.path;
         // As when subtitles are converted or corrected, and the old file is removed or outranked.
         let is_replaced = |other: &&Stored| {
             let [old, new] = [&other.inputs.path, &inputs.path].map(|path| Path::new(path).with_extension(""));
             old == new || (old.file_name() == new.file_name() && has_moved(other))
         };
-        let resubtitled = || self.programmes.values().filter(has_same_sound).find(is_replaced);
         self.alike(sketch)
             .find(is_in_place)
             .or_else(|| self.alike(sketch).find(|other| other.inputs.dialogue == inputs.dialogue))
-            .or_else(|| self.alike(sketch).find(is_replaced))
-            .or_else(resubtitled)
+            .or_else(|| self.alike(sketch).chain(self.with_sound(inputs)).find(is_replaced))
     }
 
-    /// That of a programme with the same sound or much the same words. Otherwise, programmes with audio and without
-    /// take turns apart in each genre, since only those with audio can judge all that is learned.
-    pub fn split(&self, genre: &str, inputs: &Inputs, sketch: &Sketch, has_audio: bool) -> Split {
-        let same_sound = || self.programmes.values().find(|other| has_audio && other.inputs.source == inputs.source);
-        if let Some(other) = self.alike(sketch).next().or_else(same_sound) {
+    /// That of a programme with much the same words or the same sound. Otherwise its peers are those of its genre
+    /// that have audio as it has, or none, since only those with audio can judge all that is learned.
+    pub fn split(&self, genre: &str, inputs: &Inputs, sketch: &Sketch) -> Split {
+        if let Some(other) = self.alike(sketch).chain(self.with_sound(inputs)).next() {
             return other.summary.about.split;
         }
-        let all = || self.programmes.values().map(|other| &other.summary.about);
-        let is_peer = |about: &&About| about.genre == genre && (about.source_kind == SourceKind::Speech) == has_audio;
-        let count = |split| all().filter(is_peer).filter(|about| about.split == split).count();
-        Split::next(count(Split::Train), count(Split::Test))
+        let is_peer = |other: &Stored| {
+            other.summary.about.genre == genre && other.inputs.sound.is_some() == inputs.sound.is_some()
+        };
+        Split::next(self.programmes.values().map(|other| (other.summary.about.split, is_peer(other))))
     }
 
     /// `name`, with a number after it if it is taken.

@@ -1,11 +1,18 @@
 //! `cartouche corpus stats` and `export`, over the folder's programmes and the service's.
 
+use std::collections::HashSet;
+use std::io::Write;
 use std::path::PathBuf;
 
-use crate::corpus::{About, Folder, Split, Stats, Summary, write_genres};
-use crate::error::{Error, Result};
+use uuid::Uuid;
+
+use crate::cli::database::with_store;
+use crate::cli::job_settings;
+use crate::corpus::{About, Folder, Likeness, Split, Stats, Stored, Summary, write_genres};
+use crate::error::{Context, Error, Result};
 use crate::formats::{self, json};
 use crate::settings::{Config, JobOptions, Strategy};
+use crate::store::{PrivateDatabase, Store};
 
 #[derive(clap::Args)]
 struct Choice {
@@ -60,19 +67,60 @@ impl Choice {
     }
 }
 
-fn chosen(choice: &Choice, folder: &Folder) -> Result<Vec<Summary>> {
-    let all: Vec<_> = folder.programmes()?.into_iter().map(|p| p.summary).filter(|p| choice.has(&p.about)).collect();
-    if all.is_empty() {
-        return Err(Error::invalid("the corpus has no such programmes"));
+/// A programme, and the job that holds its pairs if the folder does not.
+type Listed = (Summary, Option<Uuid>);
+
+/// Runs `work` on the chosen programmes, with the service's database if there is one.
+fn with_programmes<T>(
+    choice: &Choice,
+    config: &Config,
+    work: impl AsyncFnOnce(Vec<Listed>, Option<&Store>) -> Result<T>,
+) -> Result<T> {
+    let data_dir = config.data_dir()?;
+    let stored = Folder::in_data_dir(&data_dir).programmes()?;
+    let run = async |store: Option<&Store>| {
+        let jobs = if let Some(store) = store { store.paired_jobs().await? } else { Vec::new() };
+        let mut listed = each_once(stored, jobs);
+        if listed.is_empty() {
+            let data_dir = data_dir.display();
+            return Err(Error::invalid(format_args!("there are no pairs in {data_dir}: see `cartouche corpus add`")));
+        }
+        listed.retain(|(summary, _)| choice.has(&summary.about));
+        if listed.is_empty() {
+            return Err(Error::invalid(
+                "no programme has that genre, strategy and split: see `cartouche corpus stats`",
+            ));
+        }
+        work(listed, store).await
+    };
+    if config.database_url.is_some() || PrivateDatabase::exists_in(&data_dir) {
+        return with_store(config, async |store| run(Some(store)).await);
     }
-    Ok(all)
+    futures::executor::block_on(run(None))
+}
+
+/// The folder's programmes, and each job that does not repeat an earlier one in its genre or from the other split.
+fn each_once(stored: Vec<Stored>, jobs: Vec<(Uuid, Summary)>) -> Vec<Listed> {
+    let (mut listed, mut likeness, mut names) = (Vec::<Listed>::new(), Likeness::default(), HashSet::new());
+    let stored = stored.into_iter().map(|stored| (stored.summary, None));
+    for (summary, job) in stored.chain(jobs.into_iter().map(|(job, summary)| (summary, Some(job)))) {
+        let repeats = |number: usize| {
+            let (other, about) = (&listed[number].0.about, &summary.about);
+            other.split != about.split || (other.genre == about.genre && other.source_kind == about.source_kind)
+        };
+        let is_new = names.insert(summary.about.programme.clone());
+        if job.is_none() || (is_new && !likeness.alike(&summary.sketch).into_iter().any(repeats)) {
+            likeness.add(&summary.sketch, listed.len());
+            listed.push((summary, job));
+        }
+    }
+    listed
 }
 
 pub fn stats(args: StatsArgs, config: &Config) -> Result<()> {
-    let profile =
-        crate::cli::job_settings(JobOptions { profile: args.profile, ..JobOptions::default() }, config)?.profile;
-    let programmes = chosen(&args.choice, &Folder::in_data_dir(&config.data_dir()?))?;
-    let stats = Stats::of(&programmes.iter().collect::<Vec<_>>());
+    let profile = job_settings(JobOptions { profile: args.profile, ..JobOptions::default() }, config)?.profile;
+    let listed = with_programmes(&args.choice, config, async |listed, _| Ok(listed))?;
+    let stats = Stats::of(&listed.iter().map(|(summary, _)| summary).collect::<Vec<_>>());
     if let Some(folder) = &args.write_genres {
         write_genres(&stats, &profile, folder)?.iter().for_each(|path| eprintln!("wrote {}", path.display()));
     }
@@ -81,12 +129,20 @@ pub fn stats(args: StatsArgs, config: &Config) -> Result<()> {
 
 pub fn export(args: ExportArgs, config: &Config) -> Result<()> {
     let folder = Folder::in_data_dir(&config.data_dir()?);
-    let mut all = String::new();
-    for programme in chosen(&args.choice, &folder)? {
-        all += &programme.about.records(&folder.pairs(&programme)?);
-    }
-    match args.output {
-        Some(path) => formats::save(&path, all.as_bytes()),
-        None => formats::print(all.as_bytes()),
-    }
+    let write_each = |write: &mut dyn FnMut(&[u8]) -> Result<()>| {
+        with_programmes(&args.choice, config, async |listed, store| {
+            for (summary, job) in listed {
+                let records = match store.zip(job) {
+                    // The job may have been deleted since it was listed.
+                    Some((store, job)) => store.records(job).await?.unwrap_or_default(),
+                    None => summary.about.records(&folder.pairs(&summary)?),
+                };
+                write(records.as_bytes())?;
+            }
+            Ok(())
+        })
+    };
+    let Some(path) = &args.output else { return write_each(&mut formats::print) };
+    formats::save_with(path, |file| write_each(&mut |bytes| Ok(file.write_all(bytes)?)))
+        .context(format_args!("{} was not written", path.display()))
 }

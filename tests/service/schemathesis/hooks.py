@@ -5,7 +5,7 @@ import re
 
 import schemathesis
 
-URL_FIELDS = ("media_url", "callback_url")
+URL_FIELDS = ("media_url", "reference_url", "callback_url")
 
 
 def harmless(value):

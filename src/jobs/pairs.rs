@@ -1,0 +1,64 @@
+//! The training pairs of a job: its Transcript with its reference, or else with the revision that was approved.
+
+use uuid::Uuid;
+
+use super::reading::off_thread;
+use super::{Caller, Problem, ProblemCode, Service, stored};
+use crate::corpus::{Dialogue, GENERIC_GENRE, Origin, Paired};
+use crate::error::{Error, Result};
+use crate::formats::ReadOptions;
+use crate::settings::{JobOptions, JobSettings};
+use crate::store::{JobRow, NewPairs, Scope};
+use crate::timeline::{Subtitles, Transcript};
+
+/// The most that a reference may hold as a file. Twelve hours of TTML are about half of it.
+pub const LARGEST_REFERENCE_BYTES: usize = 16_000_000;
+
+/// With no `language`, the file's own is taken.
+pub fn read_reference(bytes: &[u8], options: &JobOptions, language: Option<&str>) -> Result<Dialogue> {
+    Dialogue::read(bytes, &ReadOptions { frame_rate: options.frame_rate, ..ReadOptions::default() }, language)
+}
+
+/// Refuses a reference that cannot be read, before any recognition.
+pub async fn check_reference(bytes: Vec<u8>, options: &JobOptions) -> Result<Vec<u8>> {
+    let options = options.clone();
+    off_thread(move || read_reference(&bytes, &options, None).map(|_| bytes)).await
+}
+
+pub fn pair(dialogue: Result<Dialogue>, transcript: &Transcript, settings: &JobSettings, origin: Origin) -> NewPairs {
+    NewPairs {
+        origin,
+        genre: settings.genre.name.clone().unwrap_or(GENERIC_GENRE.into()),
+        strategy: settings.strategy(),
+        paired: dialogue.and_then(|dialogue| Paired::with_speech(&dialogue, transcript)),
+    }
+}
+
+impl Service {
+    /// JSON Lines.
+    pub async fn pairs(&self, caller: &Caller, id: Uuid) -> Result<String, Problem> {
+        caller.require(Scope::Read)?;
+        let row = self.row(id).await?;
+        let cause = row.pairing.and_then(|pairing| pairing.0.error).unwrap_or_else(|| match row.revision {
+            Some(_) => "it has no reference, and no revision is approved".into(),
+            None => format!("its status is {}", row.status),
+        });
+        let none = || ProblemCode::Conflict.because(format_args!("the job has no pairs: {cause}"));
+        self.store.records(id).await?.ok_or_else(none)
+    }
+
+    /// What approving Subtitles JSON teaches. `None` where the job has pairs from a reference, which owe nothing to
+    /// Cartouche's own choices and so are kept.
+    pub(super) async fn pair_revision(&self, row: &JobRow, subtitles: String) -> Result<Option<NewPairs>> {
+        if row.pairing.as_ref().is_some_and(|pairing| pairing.origin != Origin::Revision && pairing.pairs > 0) {
+            return Ok(None);
+        }
+        let transcript = self.store.transcript(row.id).await?.ok_or_else(|| Error::invalid("the job was deleted"))?;
+        let settings = JobSettings::resolve(row.options.0.clone(), &self.config)?;
+        off_thread(move || {
+            let (subtitles, transcript) = (stored::<Subtitles>(&subtitles)?, stored::<Transcript>(&transcript)?);
+            Ok(Some(pair(Dialogue::of(&subtitles, &transcript.language), &transcript, &settings, Origin::Revision)))
+        })
+        .await
+    }
+}
