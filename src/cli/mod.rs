@@ -7,6 +7,7 @@ mod database;
 mod job;
 mod keys;
 mod logging;
+mod manual;
 mod models;
 mod score;
 mod segment;
@@ -51,6 +52,7 @@ enum Command {
     Worker(worker::Args),
     Keys(keys::Args),
     Models(models::Args),
+    Manual(manual::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -76,6 +78,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Worker(args) => worker::run(args, config),
         Command::Keys(args) => keys::run(args, config),
         Command::Models(args) => models::run(args, config),
+        Command::Manual(args) => manual::run(args),
     }?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::job::progress_bar;
 use crate::error::Result;
 use crate::formats;
-use crate::models::{BUILT_IN_WHISPERS, Cache, WhisperSource};
+use crate::models::{BUILT_IN_WHISPERS, Cache, WhisperSource, cache_wheel_files};
 use crate::settings::{Config, JobOptions, JobSettings};
 use crate::speech::Recogniser;
 use crate::speech::whisper::Arithmetic;
@@ -20,7 +20,13 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Put the runtime and the models in the cache folder, so that no job has to download anything
-    Fetch(Models),
+    Fetch {
+        #[command(flatten)]
+        models: Models,
+        /// Only what pip fetches: the runtime library, the voice detector and the voice encoder
+        #[arg(long, conflicts_with = "names")]
+        runtime_only: bool,
+    },
     /// Show the built-in models, and which are in the cache
     List,
     /// Write models' ONNX graphs, made of ONNX Runtime's own operators, to a folder each
@@ -55,13 +61,16 @@ impl Models {
 
 pub fn run(args: Args, config: Config) -> Result<()> {
     let cache = Cache::open(&config)?;
+    let folder_line = format!("cache folder: {}\n", cache.path("").display());
     let mut lines = String::new();
     match args.action {
-        Action::Fetch(models) => {
-            for name in models.names(&config)? {
+        Action::Fetch { models, runtime_only } => {
+            cache_wheel_files(&cache, &progress_bar())?;
+            for name in if runtime_only { Vec::new() } else { models.names(&config)? } {
                 lines +=
                     &format!("{} is ready\n", Recogniser::load(&name, &config, &cache, &progress_bar())?.version());
             }
+            lines += &folder_line;
         }
         Action::List => {
             let arithmetic = Arithmetic::choose(config.kernels)?;
@@ -69,7 +78,7 @@ pub fn run(args: Args, config: Config) -> Result<()> {
                 let state = if cache.path(&arithmetic.entry(&source)).exists() { "ready" } else { "not fetched" };
                 lines += &format!("{:28} {state}\n", source.version());
             }
-            lines += &format!("cache folder: {}\n", cache.path("").display());
+            lines += &folder_line;
         }
         Action::Export { models, output, float } => {
             for name in models.names(&config)? {

@@ -6,7 +6,7 @@ mod wheel;
 mod whisper;
 
 pub use cache::Cache;
-pub use wheel::{VOICE_DETECTOR, VOICE_ENCODER, runtime_library};
+pub use wheel::{VOICE_DETECTOR, VOICE_ENCODER, cache_wheel_files, runtime_library};
 pub use whisper::{BUILT_IN_WHISPERS, SETTINGS_FILES, WhisperSource};
 
 use std::io::Read;
