@@ -2,7 +2,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 BINARY := $(TARGET)/release/cartouche
 PEER := $(TARGET)/peer
 
-.PHONY: demo test bench build tools
+.PHONY: demo test bench build deb tools
 
 # Subtitles a sample programme, or FILE, through the HTTP service, and prints the TTML.
 demo: build
@@ -17,6 +17,12 @@ bench: build $(PEER)/ready
 
 build: tools
 	@cargo build --release --locked
+
+# Makes the Debian package, in $(TARGET)/deb.
+deb:
+	@bash scripts/install-tools.sh deb
+	cargo build --release --locked
+	bash packaging/build-deb.sh $(BINARY) $(TARGET)/deb
 
 tools:
 	@bash scripts/install-tools.sh
