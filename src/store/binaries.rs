@@ -26,7 +26,7 @@ pub fn find(configured: Option<&Path>, cluster: &Path) -> Result<PathBuf> {
     let Some((newest, newest_folder)) = installed.last() else {
         return Err(Error::unsupported(format_args!(
             "no Postgres {OLDEST_MAJOR} or later was found: install it (apt install postgresql, or brew install \
-             postgresql), name its folder in postgres_bin, or set DATABASE_URL to a server"
+             postgresql@17), name its folder in postgres_bin, or set DATABASE_URL to a server"
         )));
     };
     let Ok(made_by) = std::fs::read_to_string(cluster.join("PG_VERSION")) else { return Ok(newest_folder.clone()) };
