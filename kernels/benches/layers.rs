@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use cartouche_kernels::{Kernels, Linear, Lookup, memory_len};
+use cartouche_kernels::{Kernels, Linear, Lookup, Memory};
 
 const FRAMES: usize = 1500;
 const WIDTH: usize = 1280;
@@ -37,10 +37,11 @@ fn main() {
             (FRAMES, WIDTH, WIDTH),
             (FRAMES, WIDTH, 4 * WIDTH),
             (FRAMES, 4 * WIDTH, WIDTH),
-            (5, WIDTH, 4 * WIDTH),
+            (6, WIDTH, 4 * WIDTH),
+            (12, WIDTH, 4 * WIDTH),
         ];
         for (rows, inputs, outputs) in layers {
-            let layer = Linear { inputs, outputs, normalise: outputs > inputs, gelu: outputs == 4 * inputs };
+            let layer = Linear { groups: 1, inputs, outputs, normalise: outputs > inputs, gelu: outputs == 4 * inputs };
             let packed = kernels.pack_linear(layer, &noise(inputs), &noise(inputs * outputs), &noise(outputs));
             let copies = vec![packed; COLD_BYTES / (inputs * outputs)];
             let (input, residual, mut output) = (noise(rows * inputs), noise(rows * outputs), noise(rows * outputs));
@@ -63,14 +64,15 @@ fn main() {
         let (input, mut output) = (noise(FRAMES * 3 * WIDTH), noise(FRAMES * WIDTH));
         time("self-attention", 4 * FRAMES * FRAMES * WIDTH, 0, |_| kernels.self_attention(HEADS, &input, &mut output));
 
-        let mut memory = vec![0; memory_len(HEADS, FRAMES)];
-        kernels.pack_memory(HEADS, &input[..FRAMES * 2 * WIDTH], &mut memory);
-        let bytes = size_of_val(&memory[..]);
-        let copies = vec![memory; COLD_BYTES / bytes];
-        time("cross-attention", 4 * FRAMES * WIDTH, bytes, |run| {
-            let memory = &copies[run % copies.len()];
-            let lookup = Lookup { queries: &input[..WIDTH], memory, frames: FRAMES, watched_heads: &[] };
-            kernels.cross_attention(&lookup, &mut output[..WIDTH], &mut []);
+        let memory = Memory { frames: FRAMES, width: WIDTH };
+        let mut packed = vec![0; memory.words()];
+        kernels.pack_memory(memory, &input[..FRAMES * WIDTH], &mut packed);
+        let bytes = size_of_val(&packed[..]);
+        let copies = vec![packed; COLD_BYTES / bytes];
+        time("cross-attention", 4 * HEADS * FRAMES * WIDTH, bytes, |run| {
+            let (packed, queries) = (&copies[run % copies.len()], &input[..HEADS * WIDTH]);
+            let lookup = Lookup { memory, packed, queries, watched_heads: &[] };
+            kernels.cross_attention(&lookup, &mut output[..HEADS * WIDTH], &mut []);
         });
     }
 }

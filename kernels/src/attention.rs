@@ -5,47 +5,46 @@
 
 use std::f32::consts::LOG2_E;
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast_ref, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use crate::memory::{self, HEAD_SIZE, Head, STEPS, memory_len};
+use crate::memory::{self, BLOCK_FRAMES, BLOCK_PANELS, BLOCK_STEPS, HEAD_SIZE, Memory, STEPS, Summary};
 use crate::quantise;
 use crate::simd::{Floats, LANES, Simd};
-use crate::tile::{self, COLUMNS, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
+use crate::tile::{self, CACHE_LINE, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
 
-const BLOCK_PANELS: usize = 4;
-const BLOCK_FRAMES: usize = BLOCK_PANELS * COLUMNS;
 /// The score of a place past the last frame. Finite, so that arithmetic on it stays a number.
 const MASKED: f32 = -1e20;
 
-/// One token's look at a packed memory.
+/// One token's look at a packed memory, which all of its heads share.
 pub struct Lookup<'a> {
-    /// One query for each head.
+    pub memory: Memory,
+    pub packed: &'a [i32],
+    /// A query as wide as the memory for each head.
     pub queries: &'a [f32],
-    pub memory: &'a [i32],
-    pub frames: usize,
     pub watched_heads: &'a [usize],
 }
 
 pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f32]) {
     assert_eq!(input.len(), 3 * output.len());
     let input: &[FloatRow] = cast_slice(input);
-    let frames = input.len() / (3 * heads);
     let output = SharedOutput::new(output);
     (0..heads).into_par_iter().for_each(|head| {
         simd.enable(
             #[inline(always)]
             || {
+                let memory = Memory { frames: input.len() / (3 * heads), width: HEAD_SIZE };
                 // Whole vectors, so that no load straddles two cache lines.
-                let mut storage = vec![0; memory_len(1, frames) + LANES];
+                let mut storage = vec![0; memory.words() + LANES];
                 let skipped = storage.as_ptr().align_offset(size_of::<Floats>());
-                let packed = &mut storage[skipped..][..memory_len(1, frames)];
-                let keys = memory::gather(simd, input, heads + head, 3 * heads);
-                memory::pack_head(simd, &keys, &memory::gather(simd, input, 2 * heads + head, 3 * heads), packed);
-                let packed = Head::new(packed, frames);
-                for (t, queries) in memory::gather(simd, input, head, 3 * heads).chunks(TILE_ROWS).enumerate() {
-                    let results = attend::<S, TILE_ROWS>(simd, &packed, queries, frames, None);
-                    for (r, result) in results.iter().enumerate().take(queries.len()) {
+                let packed = &mut storage[skipped..][..memory.words()];
+                let keys = gather(simd, input, heads + head, 3 * heads);
+                memory::pack(simd, memory, &keys, &gather(simd, input, 2 * heads + head, 3 * heads), packed);
+                let (mut tile, mut results) = ([Tile::new(simd, memory)], [FloatRow::zeroed(); TILE_ROWS]);
+                for (t, queries) in gather(simd, input, head, 3 * heads).chunks(TILE_ROWS).enumerate() {
+                    let results = &mut results[..queries.len()];
+                    attend(simd, memory, packed, queries, &mut tile, results, |_| (), |_, _| ());
+                    for (r, result) in results.iter().enumerate() {
                         // SAFETY: each task has its own head's columns.
                         unsafe { output.write(((t * TILE_ROWS + r) * heads + head) * HEAD_SIZE, result.as_flattened()) }
                     }
@@ -55,142 +54,221 @@ pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f3
     });
 }
 
-pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probabilities: &mut [f32]) {
-    let Lookup { frames, watched_heads, .. } = *lookup;
-    let queries: &[FloatRow] = cast_slice(lookup.queries);
-    assert_eq!((lookup.memory.len(), output.len()), (memory_len(queries.len(), frames), lookup.queries.len()));
-    assert_eq!(probabilities.len(), watched_heads.len() * frames);
-    let mut rows: Vec<Option<&mut [f32]>> = queries.iter().map(|_| None).collect();
-    for (&head, row) in watched_heads.iter().zip(probabilities.chunks_mut(frames)) {
-        rows[head] = Some(row);
-    }
-    let heads = lookup.memory.par_chunks(memory_len(1, frames)).zip(queries);
-    heads.zip(cast_slice_mut::<_, FloatRow>(output)).zip(rows).for_each(|(((memory, query), output), row)| {
-        [*output] = simd.enable(
-            #[inline(always)]
-            || attend::<S, 1>(simd, &Head::new(memory, frames), &[*query], frames, row),
-        );
-    });
-}
-
-/// Softmax so far, for one query. Scores are in powers of two.
-#[derive(Clone, Copy)]
-struct Running<S: Simd> {
-    peak: f32,
-    total: S::F,
-    weighted: [S::F; VECTORS],
-}
-
-/// Attention of up to `ROWS` queries. `probabilities` gets those of the first.
-#[expect(clippy::needless_range_loop, reason = "one index runs over several arrays of registers")]
+/// Copies one head's part of each frame. The parts lie too far apart for the processor to foresee.
 #[inline(always)]
-fn attend<S: Simd, const ROWS: usize>(
-    simd: S,
-    head: &Head,
-    queries: &[FloatRow],
-    frames: usize,
-    mut probabilities: Option<&mut [f32]>,
-) -> [FloatRow; ROWS] {
-    let (query_rows, query_steps) = quantise_queries::<S, ROWS>(simd, head, queries);
-    let zero = simd.splat(0.0);
-    let mut running = [Running::<S> { peak: f32::MIN, total: zero, weighted: [zero; VECTORS] }; ROWS];
-    let mut scores = [[FloatRow::zeroed(); BLOCK_PANELS]; ROWS];
-    let mut weights = [[[0u8; LANES]; BLOCK_PANELS * VECTORS]; ROWS];
-    let fetch = |row: &IntRow| {
-        if ROWS == 1 {
-            tile::stream(simd, row);
+fn gather<S: Simd>(simd: S, input: &[FloatRow], first: usize, stride: usize) -> Vec<FloatRow> {
+    const AHEAD: usize = 8;
+    let mut rows = Vec::with_capacity(input.len() / stride);
+    for row in input[first..].iter().step_by(stride) {
+        for v in 0..VECTORS {
+            simd.prefetch(row.as_ptr().wrapping_add(AHEAD * stride * VECTORS + v));
         }
-    };
-    let top = (S::MAX_BYTE as f32).log2();
+        rows.push(*row);
+    }
+    rows
+}
 
-    for (block, panels) in head.keys.chunks(BLOCK_PANELS).enumerate() {
-        let first = block * BLOCK_FRAMES;
-        for (p, panel) in panels.iter().enumerate() {
-            let products = tile::product(simd, &panel.start, query_rows.iter().copied(), &panel.body, fetch);
-            for r in 0..ROWS {
-                for v in 0..VECTORS {
-                    scores[r][p][v] = simd.floats(simd.mul(simd.to_float(products[r][v]), simd.load(&panel.steps[v])));
-                }
+#[inline(always)]
+pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probabilities: &mut [f32]) {
+    let Lookup { memory, packed, queries, watched_heads } = *lookup;
+    assert_eq!((output.len(), probabilities.len()), (queries.len(), watched_heads.len() * memory.frames));
+    let mut tiles = vec![Tile::new(simd, memory); (queries.len() / memory.width).div_ceil(TILE_ROWS)];
+
+    // Each tile reads each panel, and fetches its share of the next one meanwhile.
+    let mut upcoming = packed.as_ptr().wrapping_byte_add(memory.key_rows() * size_of::<IntRow>());
+    let (stride, lines) = (size_of::<IntRow>().div_ceil(tiles.len()), VECTORS.div_ceil(tiles.len()));
+    let fetch = |_: &IntRow| {
+        simd.prefetch(upcoming);
+        simd.prefetch(upcoming.wrapping_byte_add(CACHE_LINE));
+        if lines > 2 {
+            simd.prefetch(upcoming.wrapping_byte_add(2 * CACHE_LINE));
+            simd.prefetch(upcoming.wrapping_byte_add(3 * CACHE_LINE));
+        }
+        upcoming = upcoming.wrapping_byte_add(stride);
+    };
+    let watch = |first: usize, tiles: &[Tile<S>]| {
+        for (head, row) in watched_heads.iter().zip(probabilities.chunks_mut(memory.frames)) {
+            let (tile, r) = (&tiles[head / TILE_ROWS], head % TILE_ROWS);
+            for (kept, score) in row[first..].iter_mut().zip(tile.scores[r].as_flattened().as_flattened()) {
+                *kept = score * tile.steps[r];
             }
         }
+    };
+    attend(simd, memory, packed, cast_slice(queries), &mut tiles, cast_slice_mut(output), fetch, watch);
 
-        let mut peaks = [0.0; ROWS];
-        for r in 0..ROWS {
-            let scores = scores[r].as_flattened_mut();
-            if frames - first < BLOCK_FRAMES {
-                scores.as_flattened_mut()[frames - first..].fill(MASKED);
+    for (head, row) in watched_heads.iter().zip(probabilities.chunks_mut(memory.frames)) {
+        let (tile, r) = (&tiles[head / TILE_ROWS], head % TILE_ROWS);
+        let shift = top::<S>() - tile.peaks[r] - simd.sum_lanes(tile.totals[r]).log2();
+        row.iter_mut().for_each(|score| *score = (*score + shift).exp2());
+    }
+}
+
+/// Gives each of `queries` its row of `results`. There is a tile for each six of them.
+/// `watch` gets each block's first frame, once the tiles hold its scores.
+#[expect(clippy::too_many_arguments, reason = "all are constants or closures to be inlined")]
+#[inline(always)]
+fn attend<S: Simd>(
+    simd: S,
+    memory: Memory,
+    packed: &[i32],
+    queries: &[FloatRow],
+    tiles: &mut [Tile<S>],
+    results: &mut [FloatRow],
+    mut fetch: impl FnMut(&IntRow),
+    mut watch: impl FnMut(usize, &[Tile<S>]),
+) {
+    let ((summaries, blocks), parts) = (memory.split(packed), memory.parts());
+    for (tile, queries) in tiles.iter_mut().zip(queries.chunks(TILE_ROWS * parts)) {
+        tile.start(simd, summaries, queries);
+    }
+    for (index, block) in blocks.chunks_exact(memory.block_rows()).enumerate() {
+        let (keys, values) = block.split_at(BLOCK_PANELS * memory.key_rows());
+        for (p, panel) in keys.chunks_exact(memory.key_rows()).enumerate() {
+            for tile in tiles.iter_mut() {
+                tile.score(simd, p, panel, &mut fetch);
+            }
+        }
+        watch(index * BLOCK_FRAMES, tiles);
+        for tile in tiles.iter_mut() {
+            tile.weigh(simd, memory.frames - index * BLOCK_FRAMES);
+        }
+        for (part, panel) in values.as_chunks().0.iter().enumerate() {
+            for tile in tiles.iter_mut() {
+                tile.add_values(simd, part, panel, &mut fetch);
+            }
+        }
+    }
+    for (tile, results) in tiles.iter().zip(results.chunks_mut(TILE_ROWS * parts)) {
+        tile.finish(simd, summaries, results);
+    }
+}
+
+/// The power of two that a block's likeliest frame is rounded to.
+#[inline(always)]
+fn top<S: Simd>() -> f32 {
+    (S::MAX_BYTE as f32).log2()
+}
+
+/// Up to six queries, and their softmax so far. Scores times `steps`, and peaks, are in powers of two.
+#[derive(Clone)]
+#[repr(C, align(64))]
+struct Tile<S: Simd> {
+    /// Those of the block at hand, then the same as bytes.
+    scores: [[FloatRow; BLOCK_PANELS]; TILE_ROWS],
+    weights: [[[u8; LANES]; BLOCK_PANELS * VECTORS]; TILE_ROWS],
+    totals: [S::F; TILE_ROWS],
+    /// What the sums so far, and the block's, are to be multiplied by.
+    factors: [(S::F, S::F); TILE_ROWS],
+    peaks: [f32; TILE_ROWS],
+    steps: [f32; TILE_ROWS],
+    queries: Vec<[i32; TILE_ROWS]>,
+    /// The weighted sums, for each 64 channels.
+    sums: Vec<[[S::F; VECTORS]; TILE_ROWS]>,
+    /// Room to turn a query into bytes.
+    floats: Vec<FloatRow>,
+    bytes: Vec<[u8; LANES]>,
+}
+
+#[expect(clippy::needless_range_loop, reason = "one index runs over several arrays of registers")]
+impl<S: Simd> Tile<S> {
+    #[inline(always)]
+    fn new(simd: S, memory: Memory) -> Self {
+        let (zero, parts) = (simd.splat(0.0), memory.parts());
+        Self {
+            scores: Zeroable::zeroed(),
+            weights: Zeroable::zeroed(),
+            totals: [zero; TILE_ROWS],
+            factors: [(zero, zero); TILE_ROWS],
+            peaks: [0.0; TILE_ROWS],
+            steps: [0.0; TILE_ROWS],
+            queries: vec![[0; TILE_ROWS]; parts * STEPS],
+            sums: vec![[[zero; VECTORS]; TILE_ROWS]; parts],
+            floats: vec![Zeroable::zeroed(); parts],
+            bytes: vec![[0; LANES]; parts * VECTORS],
+        }
+    }
+
+    #[inline(always)]
+    fn start(&mut self, simd: S, summaries: &[Summary], queries: &[FloatRow]) {
+        (self.peaks, self.totals) = ([f32::MIN; TILE_ROWS], [simd.splat(0.0); TILE_ROWS]);
+        self.sums.fill([[simd.splat(0.0); VECTORS]; TILE_ROWS]);
+        for (r, query) in queries.chunks(summaries.len()).enumerate() {
+            for ((scaled, query), summary) in self.floats.iter_mut().zip(query).zip(summaries) {
+                for v in 0..VECTORS {
+                    scaled[v] = simd.floats(simd.mul(simd.load(&query[v]), simd.load(&summary.query_gain[v])));
+                }
+            }
+            let step = quantise::to_bytes(simd, self.floats.as_flattened(), S::ZERO_BYTE, &mut self.bytes);
+            self.steps[r] = step * LOG2_E / (HEAD_SIZE as f32).sqrt();
+            tile::set_row(&mut self.queries, r, &self.bytes);
+        }
+    }
+
+    #[inline(always)]
+    fn score(&mut self, simd: S, p: usize, panel: &[IntRow], fetch: impl FnMut(&IntRow)) {
+        let ([start, steps], body) = panel.split_first_chunk().expect("a panel has a header");
+        let steps: &FloatRow = cast_ref(steps);
+        let products = tile::product(simd, start, self.queries[..body.len()].iter().copied(), body, fetch);
+        for r in 0..TILE_ROWS {
+            for v in 0..VECTORS {
+                self.scores[r][p][v] = simd.floats(simd.mul(simd.to_float(products[r][v]), simd.load(&steps[v])));
+            }
+        }
+    }
+
+    /// Turns the block's scores into weights. Only its first `frames` count.
+    #[inline(always)]
+    fn weigh(&mut self, simd: S, frames: usize) {
+        let mut peaks = [0.0; TILE_ROWS];
+        for r in 0..TILE_ROWS {
+            let scores = self.scores[r].as_flattened_mut();
+            if frames < BLOCK_FRAMES {
+                scores.as_flattened_mut()[frames..].fill(MASKED);
             }
             let mut peak = [simd.splat(MASKED); VECTORS];
             for (i, scores) in scores.iter().enumerate() {
                 peak[i % VECTORS] = simd.max(peak[i % VECTORS], simd.load(scores));
             }
-            peaks[r] = simd.max_lane(simd.max(simd.max(peak[0], peak[1]), simd.max(peak[2], peak[3]))) * query_steps[r];
+            peaks[r] = simd.max_lane(simd.max(simd.max(peak[0], peak[1]), simd.max(peak[2], peak[3]))) * self.steps[r];
         }
-        if let Some(probabilities) = &mut probabilities {
-            for (kept, score) in probabilities[first..].iter_mut().zip(scores[0].as_flattened().as_flattened()) {
-                *kept = score * query_steps[0];
-            }
-        }
-
-        let mut totals = [zero; ROWS];
-        for r in 0..ROWS {
-            for (bytes, scores) in weights[r].iter_mut().zip(scores[r].as_flattened()) {
-                let weight =
-                    simd.exp2(simd.mul_add(simd.load(scores), simd.splat(query_steps[r]), simd.splat(top - peaks[r])));
-                totals[r] = simd.add(totals[r], weight);
+        for r in 0..TILE_ROWS {
+            let (step, shift, mut total) =
+                (simd.splat(self.steps[r]), simd.splat(top::<S>() - peaks[r]), simd.splat(0.0));
+            for (bytes, scores) in self.weights[r].iter_mut().zip(self.scores[r].as_flattened()) {
+                let weight = simd.exp2(simd.mul_add(simd.load(scores), step, shift));
+                total = simd.add(total, weight);
                 *bytes = simd.bytes(weight);
             }
-        }
-
-        let values = &head.values[first / 4..][..panels.len() * STEPS];
-        let word = |r: usize, step: usize| i32::from_ne_bytes(weights[r].as_flattened().as_chunks().0[step]);
-        let rows = (0..BLOCK_PANELS * STEPS).map(|step| std::array::from_fn::<_, ROWS, _>(|r| word(r, step)));
-        let products = tile::product(simd, &IntRow::zeroed(), rows, values, fetch);
-        for r in 0..ROWS {
-            let running = &mut running[r];
-            let peak = running.peak.max(peaks[r]);
+            let peak = self.peaks[r].max(peaks[r]);
             let (old, new) =
-                (simd.exp2(simd.splat((running.peak - peak).max(MASKED))), simd.exp2(simd.splat(peaks[r] - peak)));
-            running.peak = peak;
-            running.total = simd.mul_add(totals[r], new, simd.mul(running.total, old));
+                (simd.exp2(simd.splat((self.peaks[r] - peak).max(MASKED))), simd.exp2(simd.splat(peaks[r] - peak)));
+            (self.peaks[r], self.factors[r]) = (peak, (old, new));
+            self.totals[r] = simd.mul_add(total, new, simd.mul(self.totals[r], old));
+        }
+    }
+
+    #[inline(always)]
+    fn add_values(&mut self, simd: S, part: usize, panel: &[IntRow; BLOCK_STEPS], fetch: impl FnMut(&IntRow)) {
+        let word = |r: usize, step: usize| i32::from_ne_bytes(self.weights[r].as_flattened().as_chunks().0[step]);
+        let rows = (0..BLOCK_STEPS).map(|step| std::array::from_fn(|r| word(r, step)));
+        let products = tile::product(simd, &IntRow::zeroed(), rows, panel, fetch);
+        for ((sums, products), (old, new)) in self.sums[part].iter_mut().zip(products).zip(self.factors) {
             for v in 0..VECTORS {
-                running.weighted[v] =
-                    simd.mul_add(simd.to_float(products[r][v]), new, simd.mul(running.weighted[v], old));
+                sums[v] = simd.mul_add(simd.to_float(products[v]), new, simd.mul(sums[v], old));
             }
         }
     }
 
-    if let Some(probabilities) = probabilities {
-        let shift = top - running[0].peak - simd.sum_lanes(running[0].total).log2();
-        probabilities.iter_mut().for_each(|score| *score = (*score + shift).exp2());
-    }
-    let mut results = [FloatRow::zeroed(); ROWS];
-    for (result, running) in results.iter_mut().zip(&running) {
-        let share = simd.splat(simd.sum_lanes(running.total).recip());
-        for v in 0..VECTORS {
-            let step = simd.mul(simd.load(&head.summary.value_steps[v]), share);
-            result[v] = simd.floats(simd.mul_add(running.weighted[v], step, simd.load(&head.summary.value_mean[v])));
+    #[inline(always)]
+    fn finish(&self, simd: S, summaries: &[Summary], results: &mut [FloatRow]) {
+        for (r, result) in results.chunks_mut(summaries.len()).enumerate() {
+            let share = simd.splat(simd.sum_lanes(self.totals[r]).recip());
+            for ((result, sums), summary) in result.iter_mut().zip(&self.sums).zip(summaries) {
+                for v in 0..VECTORS {
+                    let step = simd.mul(simd.load(&summary.value_steps[v]), share);
+                    result[v] = simd.floats(simd.mul_add(sums[r][v], step, simd.load(&summary.value_mean[v])));
+                }
+            }
         }
     }
-    results
-}
-
-/// The queries as a tile's rows, and the factor that turns each one's products into scores.
-#[inline(always)]
-fn quantise_queries<S: Simd, const ROWS: usize>(
-    simd: S,
-    head: &Head,
-    queries: &[FloatRow],
-) -> ([[i32; ROWS]; STEPS], [f32; ROWS]) {
-    let (mut rows, mut steps) = ([[0; ROWS]; STEPS], [0.0; ROWS]);
-    for r in 0..ROWS {
-        let mut query = queries[r.min(queries.len() - 1)];
-        for (query, gain) in query.iter_mut().zip(&head.summary.query_gain) {
-            *query = simd.floats(simd.mul(simd.load(query), simd.load(gain)));
-        }
-        let mut bytes = [[0; LANES]; VECTORS];
-        steps[r] = quantise::to_bytes(simd, &query, S::ZERO_BYTE, &mut bytes) * LOG2_E / (HEAD_SIZE as f32).sqrt();
-        tile::set_row(&mut rows, r, &bytes);
-    }
-    (rows, steps)
 }

@@ -18,8 +18,10 @@ mod tile;
 
 pub use attention::Lookup;
 pub use linear::Linear;
-pub use memory::{HEAD_SIZE, memory_len};
+pub use memory::{HEAD_SIZE, Memory};
 pub use quantise::sign;
+
+use simd::Simd;
 
 /// Proof that this processor has the instructions for one set of kernels.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +63,7 @@ impl Kernels {
 
     /// Quantises and lays out a layer for [`Self::linear`]. Every instruction set reads the result.
     ///
-    /// `weights` has a row of `layer.inputs` for each output. The layer computes
+    /// `weights` has a row of `layer.inputs` for each output of each group. The layer computes
     /// `(input × gain) · weights + bias`.
     pub fn pack_linear(self, layer: Linear, gain: &[f32], weights: &[f32], bias: &[f32]) -> Vec<i32> {
         dispatch!(self, simd => linear::pack(simd, layer, gain, weights, bias))
@@ -83,14 +85,15 @@ impl Kernels {
         dispatch!(self, simd => past::attend(simd, input, position, past, output))
     }
 
-    /// Quantises rows of keys then values into the [`memory_len`] words that [`Self::cross_attention`] reads.
-    pub fn pack_memory(self, heads: usize, input: &[f32], memory: &mut [i32]) {
-        dispatch!(self, simd => memory::pack(simd, heads, input, memory))
+    /// Quantises frames, each of which is its own key and value, into what [`Self::cross_attention`] reads.
+    pub fn pack_memory(self, memory: Memory, frames: &[f32], packed: &mut [i32]) {
+        let frames = bytemuck::cast_slice(frames);
+        dispatch!(self, simd => simd.enable(#[inline(always)] || memory::pack(simd, memory, frames, frames, packed)))
     }
 
     /// Attention of one token's queries over a packed memory.
-    /// `probabilities` gets a row of `lookup.frames` for each of `lookup.watched_heads`.
+    /// `probabilities` gets a row of the memory's frames for each of `lookup.watched_heads`.
     pub fn cross_attention(self, lookup: &Lookup, output: &mut [f32], probabilities: &mut [f32]) {
-        dispatch!(self, simd => attention::over_memory(simd, lookup, output, probabilities))
+        dispatch!(self, simd => simd.enable(#[inline(always)] || attention::over_memory(simd, lookup, output, probabilities)))
     }
 }

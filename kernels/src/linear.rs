@@ -1,7 +1,7 @@
 //! A linear layer in int8, with the normalisation before it and the GELU and residual after it.
 //!
-//! A packed layer is its input gain, then a panel for each 64 outputs: a row of column sums, a row of
-//! steps, a row of biases, and the weights.
+//! Each group of a packed layer is its input gain, then a panel for each 64 outputs: a row of column sums,
+//! a row of steps, a row of biases, and the weights.
 
 use std::f32::consts::LOG2_E;
 use std::ops::Range;
@@ -9,19 +9,21 @@ use std::ops::Range;
 use bytemuck::{cast_mut, cast_ref, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use crate::quantise::{self, BLOCK};
+use crate::quantise::{self, BLOCK, NARROW_BLOCK};
 use crate::simd::{Floats, LANES, Simd};
-use crate::tile::{self, COLUMNS, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
+use crate::tile::{self, CACHE_LINE, COLUMNS, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
 
+const FEW_TILES: usize = 2;
 const HEADER_ROWS: usize = 3;
 /// A task's rows stay in the second-level cache while the panels stream past them.
 const TASK_INPUT_BYTES: usize = 320 << 10;
 /// A task's weights: enough to outweigh handing it to another thread.
 const TASK_WEIGHT_BYTES: usize = 320 << 10;
-const CACHE_LINE: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Linear {
+    /// Layers that stand side by side, each with `inputs` of a row and `outputs` of its own.
+    pub groups: usize,
     pub inputs: usize,
     pub outputs: usize,
     /// Give each input row a mean of 0 and a variance of 1 first.
@@ -30,8 +32,12 @@ pub struct Linear {
 }
 
 impl Linear {
+    fn block(self) -> usize {
+        if self.inputs <= NARROW_BLOCK { NARROW_BLOCK } else { BLOCK }
+    }
+
     fn padded_inputs(self) -> usize {
-        self.inputs.next_multiple_of(BLOCK)
+        self.inputs.next_multiple_of(self.block())
     }
 
     /// The words in a row of the input, and the rows in the body of a panel.
@@ -39,7 +45,7 @@ impl Linear {
         self.padded_inputs() / 4
     }
 
-    fn packed_len(self) -> usize {
+    fn group_len(self) -> usize {
         self.padded_inputs() + self.outputs.div_ceil(COLUMNS) * (HEADER_ROWS + self.steps()) * COLUMNS
     }
 }
@@ -71,9 +77,20 @@ impl RowBuffer {
 }
 
 pub fn pack<S: Simd>(simd: S, layer: Linear, gain: &[f32], weights: &[f32], bias: &[f32]) -> Vec<i32> {
-    assert_eq!((gain.len(), weights.len(), bias.len()), (layer.inputs, layer.inputs * layer.outputs, layer.outputs));
+    assert_eq!(
+        (gain.len(), weights.len(), bias.len()),
+        (layer.inputs, layer.inputs * bias.len(), layer.groups * layer.outputs)
+    );
+    let mut packed = vec![0; layer.groups * layer.group_len()];
+    let groups = weights.chunks(layer.inputs * layer.outputs).zip(bias.chunks(layer.outputs));
+    for (packed, (weights, bias)) in packed.chunks_mut(layer.group_len()).zip(groups) {
+        pack_group(simd, layer, gain, weights, bias, packed);
+    }
+    packed
+}
+
+fn pack_group<S: Simd>(simd: S, layer: Linear, gain: &[f32], weights: &[f32], bias: &[f32], packed: &mut [i32]) {
     let signs: Vec<f32> = (0..layer.padded_inputs()).map(quantise::sign).collect();
-    let mut packed = vec![0; layer.packed_len()];
     let (packed_gain, panels) = packed.split_at_mut(layer.padded_inputs());
     for ((packed, gain), sign) in cast_slice_mut::<_, f32>(packed_gain).iter_mut().zip(gain).zip(&signs) {
         *packed = gain * sign;
@@ -89,14 +106,13 @@ pub fn pack<S: Simd>(simd: S, layer: Linear, gain: &[f32], weights: &[f32], bias
                 || {
                     for (column, weights) in weights.chunks(layer.inputs).enumerate() {
                         let step = buffer.quantise(simd, weights, false, signs.as_chunks().0, 128);
-                        cast_mut::<_, FloatRow>(steps).as_flattened_mut()[column] = step / BLOCK as f32;
+                        cast_mut::<_, FloatRow>(steps).as_flattened_mut()[column] = step / layer.block() as f32;
                         sums.as_flattened_mut()[column] = tile::set_column(body, column, &buffer.bytes);
                     }
                 },
             );
         },
     );
-    packed
 }
 
 /// Up to six input rows, quantised.
@@ -114,37 +130,40 @@ pub fn apply<S: Simd>(
     residual: Option<&[f32]>,
     output: &mut [f32],
 ) {
-    assert_eq!(packed.len(), layer.packed_len());
+    assert_eq!(packed.len(), layer.groups * layer.group_len());
     assert_eq!(input.len() * layer.outputs, output.len() * layer.inputs);
     assert!(residual.is_none_or(|residual| residual.len() == output.len()));
-    let (gain, panels) = packed.split_at(layer.padded_inputs());
-    let product = Product { layer, panels: cast_slice(panels), residual, output: SharedOutput::new(output) };
+    let output = &SharedOutput::new(output);
 
     let rows_a_task = TILE_ROWS * (TASK_INPUT_BYTES / TILE_ROWS / layer.padded_inputs()).clamp(1, 25);
     let panels_a_task = TASK_WEIGHT_BYTES.div_ceil(COLUMNS * layer.padded_inputs());
     let panel_count = layer.outputs.div_ceil(COLUMNS);
-    input.par_chunks(rows_a_task * layer.inputs).enumerate().for_each(|(task, input)| {
-        let tiles = simd.enable(
-            #[inline(always)]
-            || quantise_tiles(simd, layer, cast_slice(gain), input),
-        );
-        (0..panel_count).into_par_iter().step_by(panels_a_task).for_each(|first| {
-            simd.enable(
+    packed.par_chunks(layer.group_len()).enumerate().for_each(|(group, packed)| {
+        let (gain, panels) = packed.split_at(layer.padded_inputs());
+        let product = Product { layer, group, panels: cast_slice(panels), residual, output };
+        input.par_chunks(rows_a_task * layer.groups * layer.inputs).enumerate().for_each(|(task, input)| {
+            let tiles = simd.enable(
                 #[inline(always)]
-                || product.compute(simd, &tiles, task * rows_a_task, first..panel_count.min(first + panels_a_task)),
+                || quantise_tiles(simd, layer, group, cast_slice(gain), input),
             );
+            (0..panel_count).into_par_iter().step_by(panels_a_task).for_each(|first| {
+                simd.enable(
+                    #[inline(always)]
+                    || product.compute(simd, &tiles, task * rows_a_task, first..panel_count.min(first + panels_a_task)),
+                );
+            });
         });
     });
 }
 
 #[inline(always)]
-fn quantise_tiles<S: Simd>(simd: S, layer: Linear, gain: &[Floats], input: &[f32]) -> Vec<Tile> {
-    let mut buffer = RowBuffer::new(layer);
-    let mut tiles = Vec::new();
-    for rows in input.chunks(TILE_ROWS * layer.inputs) {
+fn quantise_tiles<S: Simd>(simd: S, layer: Linear, group: usize, gain: &[Floats], input: &[f32]) -> Vec<Tile> {
+    let (mut buffer, mut tiles, width) = (RowBuffer::new(layer), Vec::new(), layer.groups * layer.inputs);
+    for rows in input.chunks(TILE_ROWS * width) {
         let mut tile =
-            Tile { rows: vec![[0; TILE_ROWS]; layer.steps()], steps: [0.0; TILE_ROWS], len: rows.len() / layer.inputs };
-        for (r, row) in rows.chunks(layer.inputs).enumerate() {
+            Tile { rows: vec![[0; TILE_ROWS]; layer.steps()], steps: [0.0; TILE_ROWS], len: rows.len() / width };
+        for (r, row) in rows.chunks(width).enumerate() {
+            let row = &row[group * layer.inputs..][..layer.inputs];
             tile.steps[r] = buffer.quantise(simd, row, layer.normalise, gain, S::ZERO_BYTE);
             tile::set_row(&mut tile.rows, r, &buffer.bytes);
         }
@@ -155,17 +174,18 @@ fn quantise_tiles<S: Simd>(simd: S, layer: Linear, gain: &[Floats], input: &[f32
 
 struct Product<'a> {
     layer: Linear,
+    group: usize,
     panels: &'a [IntRow],
     residual: Option<&'a [f32]>,
-    output: SharedOutput<'a>,
+    output: &'a SharedOutput<'a>,
 }
 
 impl Product<'_> {
     /// Computes the outputs of `panels` for the rows of `tiles`, which no other task has.
     #[inline(always)]
     fn compute<S: Simd>(&self, simd: S, tiles: &[Tile], first_row: usize, panels: Range<usize>) {
-        let Linear { outputs, gelu: with_gelu, .. } = self.layer;
-        let panel_rows = HEADER_ROWS + self.layer.steps();
+        let Linear { groups, outputs, gelu: with_gelu, .. } = self.layer;
+        let (panel_rows, stride) = (HEADER_ROWS + self.layer.steps(), groups * outputs);
         // With many tiles, the next panel is fetched a little at each step, so that it has all come when this one is done.
         let fetch_stride = size_of::<IntRow>().div_ceil(tiles.len()).min(CACHE_LINE);
         for index in panels {
@@ -177,16 +197,16 @@ impl Product<'_> {
             let mut upcoming = panel.as_ptr_range().end.cast::<u8>();
 
             for (t, tile) in tiles.iter().enumerate() {
-                let offset = (first_row + t * TILE_ROWS) * outputs + index * COLUMNS;
+                let offset = (first_row + t * TILE_ROWS) * stride + self.group * outputs + index * COLUMNS;
                 if let Some(residual) = self.residual {
                     for line in 0..TILE_ROWS * VECTORS {
                         simd.prefetch(
-                            residual.as_ptr().wrapping_add(offset + line / VECTORS * outputs + line % VECTORS * LANES),
+                            residual.as_ptr().wrapping_add(offset + line / VECTORS * stride + line % VECTORS * LANES),
                         );
                     }
                 }
                 let rows = tile.rows.iter().copied();
-                let products = if tiles.len() == 1 {
+                let products = if tiles.len() <= FEW_TILES {
                     tile::product(simd, &start, rows, body, |row| tile::stream(simd, row))
                 } else {
                     let fetch = |_: &IntRow| {
@@ -196,7 +216,7 @@ impl Product<'_> {
                     tile::product(simd, &start, rows, body, fetch)
                 };
                 for (r, products) in products.iter().enumerate().take(tile.len) {
-                    let offset = offset + r * outputs;
+                    let offset = offset + r * stride;
                     let mut row: FloatRow = [[0.0; LANES]; VECTORS];
                     for v in 0..VECTORS {
                         let step = simd.mul(simd.splat(tile.steps[r]), simd.load(&steps[v]));

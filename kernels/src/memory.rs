@@ -1,10 +1,9 @@
-//! The keys and values that attention reads, in int8.
+//! The keys and values that attention reads, in int8, laid out in the order in which it reads them.
 //!
 //! Both are centred on their mean over the frames. That changes no probability, and the weight that
 //! rounding takes from unlikely frames then falls on the mean value instead of on zero.
 
-use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
-use rayon::prelude::*;
+use bytemuck::{Pod, Zeroable, cast_mut, cast_slice, cast_slice_mut};
 
 use crate::quantise;
 use crate::simd::{LANES, Simd};
@@ -14,8 +13,22 @@ use crate::tile::{self, COLUMNS, FloatRow, IntRow, VECTORS};
 pub const HEAD_SIZE: usize = 64;
 /// A word holds four channels of a key, or four frames of a value.
 pub const STEPS: usize = HEAD_SIZE / 4;
+pub const BLOCK_PANELS: usize = 4;
+pub const BLOCK_FRAMES: usize = BLOCK_PANELS * COLUMNS;
+pub const BLOCK_STEPS: usize = BLOCK_FRAMES / 4;
+/// A panel of 64 frames' keys opens with a row that cancels the queries' zero byte, and a row of steps.
+const KEY_HEADER_ROWS: usize = 2;
 
-/// What a head's frames share.
+/// A memory is a [`Summary`] for each 64 channels, then a block for each 256 frames: four panels of keys,
+/// then a panel of values for each 64 channels.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    pub frames: usize,
+    /// A multiple of [`HEAD_SIZE`].
+    pub width: usize,
+}
+
+/// What the frames share in 64 channels.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Summary {
@@ -25,120 +38,123 @@ pub struct Summary {
     pub value_steps: FloatRow,
 }
 
-/// The keys of 64 frames.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct KeyPanel {
-    /// Cancels the queries' zero byte.
-    pub start: IntRow,
-    pub steps: FloatRow,
-    pub body: [IntRow; STEPS],
-}
+impl Memory {
+    /// The size of the packed form.
+    pub fn words(self) -> usize {
+        self.summary_words() + self.frames.div_ceil(BLOCK_FRAMES) * self.block_rows() * COLUMNS
+    }
 
-pub struct Head<'a> {
-    pub summary: &'a Summary,
-    pub keys: &'a [KeyPanel],
-    pub values: &'a [IntRow],
-}
+    #[inline(always)]
+    pub(crate) fn parts(self) -> usize {
+        self.width / HEAD_SIZE
+    }
 
-const SUMMARY_LEN: usize = size_of::<Summary>() / 4;
+    #[inline(always)]
+    pub(crate) fn key_rows(self) -> usize {
+        KEY_HEADER_ROWS + self.parts() * STEPS
+    }
 
-fn keys_len(frames: usize) -> usize {
-    frames.div_ceil(COLUMNS) * size_of::<KeyPanel>() / 4
-}
+    #[inline(always)]
+    pub(crate) fn block_rows(self) -> usize {
+        BLOCK_PANELS * self.key_rows() + self.parts() * BLOCK_STEPS
+    }
 
-/// The words that the keys and values of `frames` frames take.
-pub fn memory_len(heads: usize, frames: usize) -> usize {
-    heads * (SUMMARY_LEN + keys_len(frames) + frames.div_ceil(COLUMNS) * STEPS * COLUMNS)
-}
+    #[inline(always)]
+    fn summary_words(self) -> usize {
+        self.parts() * size_of::<Summary>() / 4
+    }
 
-impl<'a> Head<'a> {
-    pub fn new(memory: &'a [i32], frames: usize) -> Self {
-        let (summary, rest) = memory.split_at(SUMMARY_LEN);
-        let (keys, values) = rest.split_at(keys_len(frames));
-        Self { summary: &cast_slice(summary)[0], keys: cast_slice(keys), values: cast_slice(values) }
+    /// The summaries, and the rows of the blocks.
+    #[inline(always)]
+    pub(crate) fn split(self, packed: &[i32]) -> (&[Summary], &[IntRow]) {
+        assert_eq!(packed.len(), self.words());
+        let (summaries, blocks) = packed.split_at(self.summary_words());
+        (cast_slice(summaries), cast_slice(blocks))
     }
 }
 
-pub fn pack<S: Simd>(simd: S, heads: usize, input: &[f32], memory: &mut [i32]) {
-    let input: &[FloatRow] = cast_slice(input);
-    let frames = input.len() / (2 * heads);
-    assert_eq!(memory.len(), memory_len(heads, frames));
-    memory.par_chunks_mut(memory_len(1, frames)).enumerate().for_each(|(head, memory)| {
-        simd.enable(
-            #[inline(always)]
-            || {
-                pack_head(
-                    simd,
-                    &gather(simd, input, head, 2 * heads),
-                    &gather(simd, input, heads + head, 2 * heads),
-                    memory,
-                )
-            },
-        );
-    });
-}
-
-/// Copies one head's part of each frame. The parts lie too far apart for the processor to foresee.
+/// `keys` and `values` have a row of `memory.width` for each frame.
 #[inline(always)]
-pub fn gather<S: Simd>(simd: S, input: &[FloatRow], first: usize, stride: usize) -> Vec<FloatRow> {
-    const AHEAD: usize = 8;
-    let mut rows = Vec::with_capacity(input.len() / stride);
-    for row in input[first..].iter().step_by(stride) {
-        for v in 0..VECTORS {
-            simd.prefetch(row.as_ptr().wrapping_add(AHEAD * stride * VECTORS + v));
-        }
-        rows.push(*row);
-    }
-    rows
-}
-
-#[inline(always)]
-pub fn pack_head<S: Simd>(simd: S, keys: &[FloatRow], values: &[FloatRow], memory: &mut [i32]) {
-    let (summary, rest) = memory.split_at_mut(SUMMARY_LEN);
-    let (key_panels, value_panel) = rest.split_at_mut(keys_len(keys.len()));
-    let summary: &mut Summary = &mut cast_slice_mut(summary)[0];
-    let mut bytes = [[0; LANES]; VECTORS];
-
-    let (key_mean, key_reach) = mean_and_reach(simd, keys);
-    summary.query_gain = key_reach.map(|reach| reach.map(f32::sqrt));
-    let key_gain = summary.query_gain.map(|gain| gain.map(f32::recip));
-    for (panel, keys) in cast_slice_mut::<_, KeyPanel>(key_panels).iter_mut().zip(keys.chunks(COLUMNS)) {
-        for (column, key) in keys.iter().enumerate() {
-            let mut centred = *key;
-            for v in 0..VECTORS {
-                centred[v] = simd
-                    .floats(simd.mul(simd.sub(simd.load(&key[v]), simd.load(&key_mean[v])), simd.load(&key_gain[v])));
-            }
-            panel.steps.as_flattened_mut()[column] = quantise::to_bytes(simd, &centred, 128, &mut bytes);
-            panel.start.as_flattened_mut()[column] = -S::ZERO_BYTE * tile::set_column(&mut panel.body, column, &bytes);
-        }
+pub fn pack<S: Simd>(simd: S, memory: Memory, keys: &[FloatRow], values: &[FloatRow], packed: &mut [i32]) {
+    let parts = memory.parts();
+    assert_eq!((keys.len(), values.len(), packed.len()), (memory.frames * parts, keys.len(), memory.words()));
+    let (summaries, blocks) = packed.split_at_mut(memory.summary_words());
+    let summaries: &mut [Summary] = cast_slice_mut(summaries);
+    let (mut key_scales, mut value_scales) = (Vec::new(), Vec::new());
+    for (part, summary) in summaries.iter_mut().enumerate() {
+        let (key_mean, key_reach) = mean_and_reach(simd, &keys[part..], parts);
+        let (value_mean, value_reach) = mean_and_reach(simd, &values[part..], parts);
+        let (query_gain, value_steps) =
+            (key_reach.map(|reach| reach.map(f32::sqrt)), value_reach.map(|reach| reach.map(|reach| reach / 127.0)));
+        *summary = Summary { query_gain, value_mean, value_steps };
+        key_scales.push(Scale::new(key_mean, query_gain));
+        value_scales.push(Scale::new(value_mean, value_steps));
     }
 
-    let (value_mean, value_reach) = mean_and_reach(simd, values);
-    summary.value_mean = value_mean;
-    summary.value_steps = value_reach.map(|reach| reach.map(|reach| reach / 127.0));
-    let value_gain = summary.value_steps.map(|steps| steps.map(f32::recip));
-    for (step, values) in cast_slice_mut::<_, IntRow>(value_panel).iter_mut().zip(values.chunks(4)) {
-        *step = Zeroable::zeroed();
-        for (place, value) in values.iter().enumerate() {
-            for v in 0..VECTORS {
-                let centred = simd.sub(simd.load(&value[v]), simd.load(&value_mean[v]));
-                let bytes = simd.bytes(simd.mul_add(centred, simd.load(&value_gain[v]), simd.splat(128.0)));
-                for (word, byte) in step[v].iter_mut().zip(bytes) {
-                    *word |= i32::from(byte ^ 0x80) << (8 * place);
+    let blocks = cast_slice_mut::<_, IntRow>(blocks).chunks_mut(memory.block_rows());
+    for ((block, keys), values) in
+        blocks.zip(keys.chunks(BLOCK_FRAMES * parts)).zip(values.chunks(BLOCK_FRAMES * parts))
+    {
+        block.fill(Zeroable::zeroed());
+        let (key_panels, value_panels) = block.split_at_mut(BLOCK_PANELS * memory.key_rows());
+        for (panel, keys) in key_panels.chunks_mut(memory.key_rows()).zip(keys.chunks(COLUMNS * parts)) {
+            pack_keys(simd, keys, &key_scales, panel);
+        }
+        for (part, panel) in value_panels.chunks_mut(BLOCK_STEPS).enumerate() {
+            for (frame, value) in values[part..].iter().step_by(parts).enumerate() {
+                for (words, value) in panel[frame / 4].iter_mut().zip(value_scales[part].apply(simd, value)) {
+                    let bytes = simd.bytes(simd.add(simd.load(&value), simd.splat(128.0)));
+                    for (word, byte) in words.iter_mut().zip(bytes) {
+                        *word |= i32::from(byte ^ 0x80) << (8 * (frame % 4));
+                    }
                 }
             }
         }
     }
 }
 
-/// Each channel's mean, and its greatest distance from it.
 #[inline(always)]
-fn mean_and_reach<S: Simd>(simd: S, rows: &[FloatRow]) -> (FloatRow, FloatRow) {
+fn pack_keys<S: Simd>(simd: S, keys: &[FloatRow], scales: &[Scale], panel: &mut [IntRow]) {
+    let ([start, steps], body) = panel.split_first_chunk_mut().expect("a panel has a header");
+    let (mut centred, mut bytes) = (vec![FloatRow::zeroed(); scales.len()], vec![[0; LANES]; scales.len() * VECTORS]);
+    for (column, key) in keys.chunks(scales.len()).enumerate() {
+        for ((centred, key), scale) in centred.iter_mut().zip(key).zip(scales) {
+            *centred = scale.apply(simd, key);
+        }
+        cast_mut::<_, FloatRow>(steps).as_flattened_mut()[column] =
+            quantise::to_bytes(simd, centred.as_flattened(), 128, &mut bytes);
+        start.as_flattened_mut()[column] = -S::ZERO_BYTE * tile::set_column(body, column, &bytes);
+    }
+}
+
+/// Centres 64 channels, and divides each by its unit.
+struct Scale {
+    mean: FloatRow,
+    gain: FloatRow,
+}
+
+impl Scale {
+    fn new(mean: FloatRow, units: FloatRow) -> Self {
+        Self { mean, gain: units.map(|units| units.map(f32::recip)) }
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, row: &FloatRow) -> FloatRow {
+        let mut scaled = *row;
+        for v in 0..VECTORS {
+            scaled[v] =
+                simd.floats(simd.mul(simd.sub(simd.load(&row[v]), simd.load(&self.mean[v])), simd.load(&self.gain[v])));
+        }
+        scaled
+    }
+}
+
+/// Each channel's mean over every `stride`th row, and its greatest distance from it.
+#[inline(always)]
+fn mean_and_reach<S: Simd>(simd: S, rows: &[FloatRow], stride: usize) -> (FloatRow, FloatRow) {
     let [mut sum, mut low, mut high] =
         [[simd.splat(0.0); VECTORS], [simd.splat(f32::MAX); VECTORS], [simd.splat(f32::MIN); VECTORS]];
-    for row in rows {
+    for row in rows.iter().step_by(stride) {
         for v in 0..VECTORS {
             let value = simd.load(&row[v]);
             (sum[v], low[v], high[v]) = (simd.add(sum[v], value), simd.min(low[v], value), simd.max(high[v], value));
@@ -146,7 +162,7 @@ fn mean_and_reach<S: Simd>(simd: S, rows: &[FloatRow]) -> (FloatRow, FloatRow) {
     }
     let (mut means, mut reaches): (FloatRow, FloatRow) = Zeroable::zeroed();
     for v in 0..VECTORS {
-        let mean = simd.div(sum[v], simd.splat(rows.len() as f32));
+        let mean = simd.div(sum[v], simd.splat(rows.len().div_ceil(stride) as f32));
         means[v] = simd.floats(mean);
         reaches[v] =
             simd.floats(simd.max(simd.max(simd.sub(high[v], mean), simd.sub(mean, low[v])), simd.splat(1e-12)));

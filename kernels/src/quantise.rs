@@ -7,9 +7,10 @@
 
 use crate::simd::{Floats, LANES, Simd};
 
-const BLOCK_VECTORS: usize = 8;
 /// The channels that are turned together. Turning both sides multiplies their product by this.
-pub const BLOCK: usize = BLOCK_VECTORS * LANES;
+pub const BLOCK: usize = 128;
+/// The same for a row as narrow as one head, which a whole block would pad to twice its size.
+pub const NARROW_BLOCK: usize = 64;
 
 const NORM_EPSILON: f32 = 1e-5;
 
@@ -41,7 +42,21 @@ pub fn normalise<S: Simd>(simd: S, row: &mut [Floats], len: usize) {
 
 /// Multiplies `row` by `gain`, then each block by the Hadamard matrix. Meanwhile, fetches as much from `upcoming`.
 #[inline(always)]
-pub fn rotate<S: Simd>(simd: S, row: &mut [Floats], gain: &[Floats], mut upcoming: *const f32) {
+pub fn rotate<S: Simd>(simd: S, row: &mut [Floats], gain: &[Floats], upcoming: *const f32) {
+    if row.len() == NARROW_BLOCK / LANES {
+        rotate_blocks::<S, { NARROW_BLOCK / LANES }>(simd, row, gain, upcoming);
+    } else {
+        rotate_blocks::<S, { BLOCK / LANES }>(simd, row, gain, upcoming);
+    }
+}
+
+#[inline(always)]
+fn rotate_blocks<S: Simd, const BLOCK_VECTORS: usize>(
+    simd: S,
+    row: &mut [Floats],
+    gain: &[Floats],
+    mut upcoming: *const f32,
+) {
     for (block, gain) in row.as_chunks_mut::<BLOCK_VECTORS>().0.iter_mut().zip(gain.as_chunks::<BLOCK_VECTORS>().0) {
         let mut vectors = [simd.splat(0.0); BLOCK_VECTORS];
         for i in 0..BLOCK_VECTORS {

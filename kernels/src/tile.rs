@@ -6,6 +6,7 @@ use crate::simd::{Floats, Ints, LANES, Simd};
 pub const TILE_ROWS: usize = 6;
 pub const VECTORS: usize = 4;
 pub const COLUMNS: usize = VECTORS * LANES;
+pub const CACHE_LINE: usize = 64;
 
 /// One word for each of a panel's columns. In the body of a panel, a word is four consecutive bytes of its column.
 pub type IntRow = [Ints; VECTORS];
@@ -14,20 +15,20 @@ pub type FloatRow = [Floats; VECTORS];
 /// Adds `rows × panel` to `start`. Each item of `rows` holds four bytes of each row.
 /// `each_step` is for prefetching while the arithmetic units are busy.
 #[inline(always)]
-pub fn product<S: Simd, const ROWS: usize>(
+pub fn product<S: Simd>(
     simd: S,
     start: &IntRow,
-    rows: impl Iterator<Item = [i32; ROWS]> + Clone,
+    rows: impl Iterator<Item = [i32; TILE_ROWS]> + Clone,
     panel: &[IntRow],
     mut each_step: impl FnMut(&IntRow),
-) -> [[S::I; VECTORS]; ROWS] {
-    if S::HOLDS_A_TILE || ROWS == 1 {
+) -> [[S::I; VECTORS]; TILE_ROWS] {
+    if S::HOLDS_A_TILE {
         return part(simd, start, rows, panel, (0, 0), each_step);
     }
-    let mut sums = [[simd.splat_int(0); VECTORS]; ROWS];
+    let mut sums = [[simd.splat_int(0); VECTORS]; TILE_ROWS];
     for v in 0..VECTORS {
-        for first in (0..ROWS).step_by(TILE_ROWS / 2) {
-            let part = part::<S, ROWS, { TILE_ROWS / 2 }, 1>(
+        for first in (0..TILE_ROWS).step_by(TILE_ROWS / 2) {
+            let part = part::<S, { TILE_ROWS / 2 }, 1>(
                 simd,
                 start,
                 rows.clone(),
@@ -50,15 +51,15 @@ pub fn product<S: Simd, const ROWS: usize>(
 
 /// The `HEIGHT` rows and `WIDTH` vectors of a tile from `corner` on, whose sums stay in registers.
 #[inline(always)]
-fn part<S: Simd, const ROWS: usize, const HEIGHT: usize, const WIDTH: usize>(
+fn part<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     simd: S,
     start: &IntRow,
-    rows: impl Iterator<Item = [i32; ROWS]> + Clone,
+    rows: impl Iterator<Item = [i32; TILE_ROWS]> + Clone,
     panel: &[IntRow],
     corner: (usize, usize),
     mut each_step: impl FnMut(&IntRow),
 ) -> [[S::I; WIDTH]; HEIGHT] {
-    assert!(corner.0 + HEIGHT <= ROWS && corner.1 + WIDTH <= VECTORS);
+    assert!(corner.0 + HEIGHT <= TILE_ROWS && corner.1 + WIDTH <= VECTORS);
     let mut sums = [[simd.splat_int(0); WIDTH]; HEIGHT];
     for sums in &mut sums {
         for (sum, start) in sums.iter_mut().zip(&start[corner.1..]) {
@@ -86,7 +87,7 @@ pub fn stream<S: Simd>(simd: S, row: &IntRow) {
 
 /// Puts a row's bytes in its place among the interleaved `rows` that [`product`] takes.
 #[inline(always)]
-pub fn set_row<const ROWS: usize>(rows: &mut [[i32; ROWS]], row: usize, bytes: &[[u8; LANES]]) {
+pub fn set_row(rows: &mut [[i32; TILE_ROWS]], row: usize, bytes: &[[u8; LANES]]) {
     for (step, word) in rows.iter_mut().zip(bytes.as_flattened().as_chunks().0) {
         step[row] = i32::from_ne_bytes(*word);
     }

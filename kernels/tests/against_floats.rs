@@ -1,7 +1,7 @@
 //! Each kernel against plain float arithmetic, on every instruction set that this processor has.
 #![cfg(target_arch = "x86_64")]
 
-use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, Lookup, memory_len};
+use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, Lookup, Memory};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRng};
 
@@ -48,7 +48,7 @@ fn attention(query: &[f32], frames: &[(&[f32], &[f32])]) -> (Vec<f32>, Vec<f32>)
     let total: f32 = weights.iter().sum();
     let probabilities: Vec<f32> = weights.iter().map(|weight| weight / total).collect();
     let channel = |c: usize| frames.iter().zip(&probabilities).map(|((_, value), p)| value[c] * p).sum();
-    let output = (0..HEAD_SIZE).map(channel).collect();
+    let output = (0..query.len()).map(channel).collect();
     (probabilities, output)
 }
 
@@ -61,28 +61,28 @@ proptest! {
 
     #[test]
     fn a_linear_layer_of_any_size_is_close_to_floats(
-        rows in 1..170usize, inputs in 2..400usize, outputs in 1..200usize,
+        rows in 1..170usize, groups in 1..3usize, inputs in 2..400usize, outputs in 1..200usize,
         (normalise, with_gelu, with_residual) in any::<(bool, bool, bool)>(), mut rng in any_rng(),
     ) {
-        let layer = Linear { inputs, outputs, normalise, gelu: with_gelu };
-        let mut input = noise(&mut rng, rows * inputs, 2.0);
+        let layer = Linear { groups, inputs, outputs, normalise, gelu: with_gelu };
+        let mut input = noise(&mut rng, rows * groups * inputs, 2.0);
         input.iter_mut().step_by(inputs).for_each(|outlier| *outlier += 20.0);
-        let [gain, weights, bias, residual] = [inputs, inputs * outputs, outputs, rows * outputs].map(|len| noise(&mut rng, len, 1.0));
+        let [gain, weights, bias, residual] = [inputs, groups * inputs * outputs, groups * outputs, rows * groups * outputs].map(|len| noise(&mut rng, len, 1.0));
 
         let (mut expected, mut size) = (Vec::new(), 0f32);
-        for row in input.chunks(inputs) {
+        for (row, group) in input.chunks(inputs).zip((0..groups).cycle()) {
             let mean = row.iter().sum::<f32>() / inputs as f32;
             let spread = root_mean_square(row.iter().map(|x| x - mean));
             let row: Vec<f32> = row.iter().zip(&gain).map(|(x, gain)| gain * if normalise { (x - mean) / spread } else { *x }).collect();
             size = size.max(dot(&row, &row).sqrt());
-            for (weights, bias) in weights.chunks(inputs).zip(&bias) {
+            for (weights, bias) in weights.chunks(inputs).zip(&bias).skip(group * outputs).take(outputs) {
                 let value = dot(&row, weights) + bias;
                 let added = if with_residual { residual[expected.len()] } else { 0.0 };
                 expected.push(added + if with_gelu { gelu(value) } else { value });
             }
         }
         for kernels in instruction_sets() {
-            let mut output = vec![f32::NAN; rows * outputs];
+            let mut output = vec![f32::NAN; expected.len()];
             let packed = kernels.pack_linear(layer, &gain, &weights, &bias);
             kernels.linear(layer, &packed, &input, with_residual.then_some(&residual), &mut output);
             // Rounding to seven bits leaves an error whose deviation is about 0.01 × size.
@@ -125,35 +125,31 @@ proptest! {
     }
 
     #[test]
-    fn cross_attention_and_its_probabilities_are_close_to_floats(frames in 1..700usize, heads in 1..4usize, mut rng in any_rng()) {
-        let watched = rng.random_range(0..heads);
-        let (queries, input) = (noise(&mut rng, heads * HEAD_SIZE, 2.0), noise(&mut rng, frames * 2 * heads * HEAD_SIZE, 2.0));
-        let rows: Vec<&[f32]> = input.chunks(2 * heads * HEAD_SIZE).collect();
-        let (mut expected, mut expected_probabilities) = (Vec::new(), Vec::new());
-        for head in 0..heads {
-            let memory: Vec<_> = rows.iter().map(|row| (part(row, head), part(row, heads + head))).collect();
-            let (probabilities, output) = attention(part(&queries, head), &memory);
-            expected.extend(output);
-            if head == watched {
-                expected_probabilities = probabilities;
-            }
-        }
+    fn cross_attention_and_its_probabilities_are_close_to_floats(
+        frames in 1..700usize, heads in 1..15usize, parts in 1..4usize, mut rng in any_rng(),
+    ) {
+        let (memory, watched) = (Memory { frames, width: parts * HEAD_SIZE }, rng.random_range(0..heads));
+        let queries = noise(&mut rng, heads * memory.width, 2.0 / (parts as f32).sqrt());
+        let input = noise(&mut rng, frames * memory.width, 2.0);
+        let rows: Vec<_> = input.chunks(memory.width).map(|row| (row, row)).collect();
+        let by_head: Vec<_> = queries.chunks(memory.width).map(|query| attention(query, &rows)).collect();
+        let expected: Vec<f32> = by_head.iter().flat_map(|(_, output)| output.clone()).collect();
         for kernels in instruction_sets() {
             // A memory is reused from window to window, so what it held must not matter.
-            let mut memory = vec![-1; memory_len(heads, frames)];
-            kernels.pack_memory(heads, &input, &mut memory);
-            let lookup = Lookup { queries: &queries, memory: &memory, frames, watched_heads: &[watched] };
+            let mut packed = vec![-1; memory.words()];
+            kernels.pack_memory(memory, &input, &mut packed);
+            let lookup = Lookup { memory, packed: &packed, queries: &queries, watched_heads: &[watched] };
             let (mut output, mut probabilities) = (vec![f32::NAN; queries.len()], vec![f32::NAN; frames]);
             kernels.cross_attention(&lookup, &mut output, &mut probabilities);
             prop_assert!(worst_error(&output, &expected) < 0.07, "{kernels:?}");
-            prop_assert!(worst_error(&probabilities, &expected_probabilities) < 0.02, "{kernels:?}");
+            prop_assert!(worst_error(&probabilities, &by_head[watched].0) < 0.02, "{kernels:?}");
         }
     }
 }
 
 #[test]
 fn gelu_is_exact_to_four_places() {
-    let layer = Linear { inputs: 1, outputs: 4001, normalise: false, gelu: true };
+    let layer = Linear { groups: 1, inputs: 1, outputs: 4001, normalise: false, gelu: true };
     let points: Vec<f32> = (-2000..=2000).map(|i| i as f32 / 100.0).collect();
     let expected: Vec<f32> = points.iter().map(|&x| gelu(x)).collect();
     for kernels in instruction_sets() {

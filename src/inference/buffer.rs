@@ -23,16 +23,8 @@ impl Buffer {
         Ok(Self { memory, element, row_shape: row_shape.into() })
     }
 
-    pub fn row_bytes(row_shape: &[i64]) -> usize {
+    fn row_bytes(row_shape: &[i64]) -> usize {
         4 * row_shape.iter().product::<i64>() as usize
-    }
-
-    /// Asks for large pages, which suit a buffer that is written whole and read often.
-    pub fn dense(self) -> Self {
-        // Only advice: a system that declines is a little slower.
-        #[cfg(target_os = "linux")]
-        let _ = self.memory.advise(memmap2::Advice::HugePage);
-        self
     }
 
     /// A tensor over some of the rows.

@@ -1,16 +1,18 @@
 //! Our custom operators: the edge between ONNX Runtime and the kernels.
 
-use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, Lookup, memory_len};
+use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, Lookup, Memory};
 use ort::operator::{
     BoxedKernel, ComputeContext, KernelContext, Operator, OperatorDomain, OperatorInput, OperatorOutput,
 };
 use ort::value::TensorElementType::{self, Float32, Int32};
 use ort::value::{DynValueTypeMarker, ValueRef, ValueRefMut};
 use ort::{Error, Result};
+use rayon::prelude::*;
 
 pub const DOMAIN: &str = "cartouche";
 
-/// `(input [.., inputs], packed layer) → [.., outputs]`, with the attributes `outputs`, `normalise` and `gelu`.
+/// `(input [.., inputs], packed layer) → [.., outputs]`, with the attributes `groups`, `outputs`, `normalise`
+/// and `gelu`.
 pub const LINEAR: &str = "cartouche.Linear";
 /// The same, with a third input that is added to the output.
 pub const LINEAR_ADD: &str = "cartouche.LinearAdd";
@@ -19,10 +21,11 @@ pub const SELF_ATTENTION: &str = "cartouche.SelfAttention";
 /// `(queries, keys and values [batch, 1, 3 × width], positions [batch], past) → ([batch, 1, width], present)`.
 /// The past and the present, `[batch, heads, positions, 64]`, must be bound to one buffer.
 pub const PAST_ATTENTION: &str = "cartouche.PastAttention";
-/// `keys and values [1, frames, 2 × width] → memory [1, words]`.
+/// `[1, frames, width] → memory [1, words]`.
 pub const PACK_MEMORY: &str = "cartouche.PackMemory";
-/// `(queries [batch, 1, width], memory [batch, words]) → ([batch, 1, width],
-/// probabilities [batch, watched, frames])`, with the attributes `frames` and `watched`, a list of heads.
+/// `(queries [batch, 1, heads × width], memory [batch, words], tokens [batch]) → ([batch, 1, heads × width],
+/// probabilities [batch, watched, frames])`, with the attributes `frames`, `width` and `watched`, a list of heads.
+/// A row whose token is negative is idle, and gets zeros.
 pub const CROSS_ATTENTION: &str = "cartouche.CrossAttention";
 
 struct Definition {
@@ -61,18 +64,18 @@ pub(super) fn domain(kernels: Kernels) -> Result<OperatorDomain> {
         .add(define(SELF_ATTENTION, &[Float32], &[Float32], self_attention))?
         .add(define(PAST_ATTENTION, &[Float32, Int32, Int32], &[Float32, Int32], past_attention))?
         .add(define(PACK_MEMORY, &[Float32], &[Int32], pack_memory))?
-        .add(define(CROSS_ATTENTION, &[Float32, Int32], &[Float32, Float32], cross_attention))
+        .add(define(CROSS_ATTENTION, &[Float32, Int32, Int32], &[Float32, Float32], cross_attention))
 }
 
 fn linear<'a>(kernels: Kernels, node: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
-    let (outputs, normalise, gelu) =
-        (number(node, "outputs")?, number(node, "normalise")? != 0, number(node, "gelu")? != 0);
+    let (groups, outputs) = (number(node, "groups")?, number(node, "outputs")?);
+    let (normalise, gelu) = (number(node, "normalise")? != 0, number(node, "gelu")? != 0);
     let (packed, adds) = (node.constant_input::<DynValueTypeMarker>(1)?, node.inputs()?.len() > 2);
     Ok(Box::new(move |run: &ComputeContext| {
         let (input, residual) = (input(run, 0)?, adds.then(|| input(run, 2)).transpose()?);
         let (shape, input) = input.try_extract_tensor()?;
         let residual = residual.as_ref().map(|residual| residual.try_extract_tensor()).transpose()?;
-        let layer = Linear { inputs: shape[2] as usize, outputs, normalise, gelu };
+        let layer = Linear { groups, inputs: shape[2] as usize / groups, outputs: outputs / groups, normalise, gelu };
         let mut output = output(run, 0, &[shape[0] as usize, shape[1] as usize, outputs])?;
         let packed = packed.try_extract_tensor()?.1;
         kernels.linear(layer, packed, input, residual.map(|(_, data)| data), output.try_extract_tensor_mut()?.1);
@@ -115,29 +118,40 @@ fn pack_memory<'a>(kernels: Kernels, _: &KernelContext<'a>) -> Result<BoxedKerne
     Ok(Box::new(move |run: &ComputeContext| {
         let input = input(run, 0)?;
         let (shape, input) = input.try_extract_tensor()?;
-        let (frames, heads) = (shape[1] as usize, shape[2] as usize / 2 / HEAD_SIZE);
-        kernels.pack_memory(heads, input, output(run, 0, &[1, memory_len(heads, frames)])?.try_extract_tensor_mut()?.1);
+        let memory = Memory { frames: shape[1] as usize, width: shape[2] as usize };
+        kernels.pack_memory(memory, input, output(run, 0, &[1, memory.words()])?.try_extract_tensor_mut()?.1);
         Ok(())
     }))
 }
 
 fn cross_attention<'a>(kernels: Kernels, node: &KernelContext<'a>) -> Result<BoxedKernel<'a>> {
-    let frames = number(node, "frames")?;
+    let memory = Memory { frames: number(node, "frames")?, width: number(node, "width")? };
     let watched: Vec<usize> =
         node.get::<Vec<i64>>("watched").unwrap_or_default().iter().map(|&head| head as usize).collect();
     Ok(Box::new(move |run: &ComputeContext| {
-        let (queries, memory) = (input(run, 0)?, input(run, 1)?);
+        let (queries, packed, tokens) = (input(run, 0)?, input(run, 1)?, input(run, 2)?);
         let (shape, queries) = queries.try_extract_tensor()?;
-        let (batch, width) = (shape[0] as usize, shape[2] as usize);
-        let memory = memory.try_extract_tensor()?.1;
+        let (batch, width, watched_len) = (shape[0] as usize, shape[2] as usize, watched.len() * memory.frames);
+        let (packed, tokens) = (packed.try_extract_tensor()?.1, tokens.try_extract_tensor::<i32>()?.1);
         let (mut results, mut probabilities) =
-            (output(run, 0, &[batch, 1, width])?, output(run, 1, &[batch, watched.len(), frames])?);
+            (output(run, 0, &[batch, 1, width])?, output(run, 1, &[batch, watched.len(), memory.frames])?);
         let (results, probabilities) = (results.try_extract_tensor_mut()?.1, probabilities.try_extract_tensor_mut()?.1);
-        for (row, (queries, memory)) in queries.chunks(width).zip(memory.chunks(memory.len() / batch)).enumerate() {
-            let lookup = Lookup { queries, memory, frames, watched_heads: &watched };
-            let probabilities = &mut probabilities[row * watched.len() * frames..][..watched.len() * frames];
-            kernels.cross_attention(&lookup, &mut results[row * width..][..width], probabilities);
-        }
+        let mut probabilities = probabilities.chunks_mut(watched_len.max(1));
+        let rows: Vec<_> =
+            results.chunks_mut(width).map(|result| (result, probabilities.next().unwrap_or_default())).collect();
+        let inputs = queries.par_chunks(width).zip(packed.par_chunks(memory.words())).zip(tokens);
+        inputs.zip(rows).for_each(|(((queries, packed), &token), (result, probabilities))| {
+            if token < 0 {
+                result.fill(0.0);
+                probabilities.fill(0.0);
+            } else {
+                kernels.cross_attention(
+                    &Lookup { memory, packed, queries, watched_heads: &watched },
+                    result,
+                    probabilities,
+                );
+            }
+        });
         Ok(())
     }))
 }

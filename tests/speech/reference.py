@@ -15,7 +15,7 @@ model = WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny").e
 mel = WhisperFeatureExtractor()(samples, sampling_rate=16_000, return_tensors="pt").input_features
 with torch.no_grad():
     encoded = model.model.encoder(mel).last_hidden_state
-    values = model.model.decoder.layers[3].encoder_attn.v_proj(encoded)[0]
+    values = encoded[0]
     tokens, logits = [50258, 50265, 50359, 50363], []
     while tokens[-1] != 50257:
         scores = model(encoder_outputs=(encoded,), decoder_input_ids=torch.tensor([tokens])).logits[0, -1, :50258]

@@ -13,7 +13,7 @@ use ort::value::Tensor;
 
 #[derive(serde::Deserialize)]
 struct Reference {
-    /// The last decoder layer's cross-attention values, which are a linear map of the encoder's output.
+    /// Frames and channels of the encoder's output.
     values: Vec<(usize, usize, f32)>,
     tokens: Vec<u32>,
     /// Of each token after the four that open the text.
@@ -62,9 +62,9 @@ fn the_float_encoder_gives_the_references_output() {
     let mel = Whisper::load(&folder, arithmetic, &runtime, 0).unwrap().0.mel.spectrogram(&samples);
     let mut encoder = StoredGraph::open(&folder, "encoder").unwrap().session(&runtime, None).unwrap();
     let outputs = encoder.session.run(ort::inputs![Tensor::from_array(([1, 2 * FRAMES, 80], mel)).unwrap()]).unwrap();
-    let values = outputs["memory_3_values"].try_extract_tensor::<f32>().unwrap().1;
+    let values = outputs["memory"].try_extract_tensor::<f32>().unwrap().1;
     for (frame, channel, expected) in reference.values {
-        let found = values[(channel / 64 * FRAMES + frame) * 64 + channel % 64];
+        let found = values[frame * values.len() / FRAMES + channel];
         assert!((found - expected).abs() < 2e-3, "frame {frame}, channel {channel}: {found} for {expected}");
     }
 }

@@ -11,12 +11,12 @@ use crate::error::{Error, Result};
 use crate::inference::{Buffer, StoredSession};
 
 /// More rows share each pass over the weights, but put more of the programme beyond the last checkpoint.
-const MAX_ROWS: usize = 5;
-/// Past this, reading the rows' memories costs far more than reading the weights, and more rows gain little.
-const MEMORY_BUDGET_BYTES: usize = 128 << 20;
+pub const ROWS: usize = 12;
+/// The token of a row that has no step.
+const IDLE: i32 = -1;
 
 /// A token for one row to read.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Step {
     pub token: Token,
     /// Going back to an earlier position forgets what followed it.
@@ -34,41 +34,28 @@ pub struct Batch {
     bound: Option<(IoBinding, usize)>,
     encoder: StoredSession,
     decoder: StoredSession,
-    memories: Vec<(String, Buffer)>,
+    memory: Buffer,
     pasts: Vec<(String, Buffer)>,
-    pub rows: usize,
 }
 
 impl Batch {
     pub fn new(encoder: StoredSession, decoder: StoredSession) -> Result<Self> {
-        let inputs = |prefix: &'static str| {
-            decoder.session.inputs().iter().filter(move |input| input.name().starts_with(prefix))
-        };
-        let row_shape = |input: &Outlet| match input.dtype() {
-            ValueType::Tensor { ty, shape, .. } => (*ty, shape[1..].to_vec()),
+        let buffer = |input: &Outlet| match input.dtype() {
+            ValueType::Tensor { ty, shape, .. } => Buffer::new(*ty, ROWS, &shape[1..]),
             _ => unreachable!("our graphs take only tensors"),
         };
-        let row_bytes: usize = inputs("memory").map(|input| Buffer::row_bytes(&row_shape(input).1)).sum();
-        let rows = (MEMORY_BUDGET_BYTES / row_bytes).clamp(2, MAX_ROWS);
-        let buffers = |prefix, advise: fn(Buffer) -> Buffer| {
-            let buffer = |input: &Outlet| {
-                let (element, shape) = row_shape(input);
-                Ok((input.name().to_owned(), advise(Buffer::new(element, rows, &shape)?)))
-            };
-            inputs(prefix).map(buffer).collect::<Result<Vec<_>>>()
-        };
-        let (memories, pasts) = (buffers("memory", Buffer::dense)?, buffers("past", |sparse| sparse)?);
-        Ok(Self { bound: None, encoder, decoder, memories, pasts, rows })
+        let memory = buffer(&encoder.session.outputs()[0])?;
+        let pasts = decoder.session.inputs().iter().filter(|input| input.name().starts_with("past"));
+        let pasts = pasts.map(|input| Ok((input.name().to_owned(), buffer(input)?))).collect::<Result<_>>()?;
+        Ok(Self { bound: None, encoder, decoder, memory, pasts })
     }
 
     /// Makes a spectrogram the one that `row` attends to.
     pub fn encode(&mut self, row: usize, mel: Vec<f32>, stop: &Arc<RunOptions>) -> Result<()> {
         let mut binding = self.encoder.session.create_binding()?;
         binding.bind_input("mel", &Tensor::from_array(([1, 2 * FRAMES, mel.len() / (2 * FRAMES)], mel))?)?;
-        for (name, buffer) in &mut self.memories {
-            // SAFETY: the binding, which holds the tensor, ends with this function.
-            binding.bind_output(name.as_str(), unsafe { buffer.tensor(row..row + 1)? })?;
-        }
+        // SAFETY: the binding, which holds the tensor, ends with this function.
+        binding.bind_output("memory", unsafe { self.memory.tensor(row..row + 1)? })?;
         self.encoder.session.run_binding_with_options(&binding, stop)?;
         Ok(())
     }
@@ -76,18 +63,18 @@ impl Batch {
     /// Runs the decoder on the first rows. A row without a step loses its past.
     pub fn decode(&mut self, steps: &[Option<Step>], stop: &Arc<RunOptions>) -> Result<Vec<Prediction>> {
         let rows = steps.len();
-        let steps: Vec<Step> = steps.iter().map(|step| step.clone().unwrap_or_default()).collect();
-        if steps.iter().any(|step| step.position >= MAX_TOKENS) {
+        if steps.iter().flatten().any(|step| step.position >= MAX_TOKENS) {
             return Err(Error::internal("a decoder step is out of range"));
         }
         let mut binding = match self.bound.take() {
             Some((binding, bound_rows)) if bound_rows == rows => binding,
             _ => self.bind(rows)?,
         };
-        let column =
-            |value: fn(&Step) -> i32| Tensor::from_array(([rows], steps.iter().map(value).collect::<Vec<_>>()));
-        binding.bind_input("tokens", &column(|step| step.token as i32)?)?;
-        binding.bind_input("positions", &column(|step| step.position as i32)?)?;
+        let column = |idle: i32, value: fn(&Step) -> i32| {
+            Tensor::from_array(([rows], steps.iter().map(|step| step.as_ref().map_or(idle, value)).collect::<Vec<_>>()))
+        };
+        binding.bind_input("tokens", &column(IDLE, |step| step.token as i32)?)?;
+        binding.bind_input("positions", &column(0, |step| step.position as i32)?)?;
 
         let outputs = self.decoder.session.run_binding_with_options(&binding, stop)?;
         let (logits, alignment) =
@@ -103,13 +90,12 @@ impl Batch {
 
     fn bind(&mut self, rows: usize) -> Result<IoBinding> {
         let mut binding = self.decoder.session.create_binding()?;
-        for (name, buffer) in self.memories.iter_mut().chain(&mut self.pasts) {
-            // SAFETY: the binding, which holds the tensors, is kept in a field that is dropped before the buffers.
-            unsafe {
+        // SAFETY: the binding, which holds the tensors, is kept in a field that is dropped before the buffers.
+        unsafe {
+            binding.bind_input("memory", &self.memory.tensor(0..rows)?)?;
+            for (name, buffer) in &mut self.pasts {
                 binding.bind_input(name.as_str(), &buffer.tensor(0..rows)?)?;
-                if name.starts_with("past") {
-                    binding.bind_output(name.replace("past", "present"), buffer.tensor(0..rows)?)?;
-                }
+                binding.bind_output(name.replace("past", "present"), buffer.tensor(0..rows)?)?;
             }
         }
         for name in ["logits", "alignment"] {

@@ -1,14 +1,16 @@
 //! The parts of a Transformer as nodes: our operators, or the runtime's own in int8 or in floats.
 
-use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, memory_len, sign};
+mod cross;
+
+use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, sign};
 use rayon::prelude::*;
 
-use super::{Arithmetic, FRAMES, MAX_TOKENS};
+use super::{Arithmetic, MAX_TOKENS};
 use crate::error::Result;
-use crate::inference::Attribute::{Int, Ints};
+use crate::inference::Attribute::Int;
 use crate::inference::{Graph, operators};
 
-/// The channels that the portable graph turns together. Every layer's inputs are a multiple of it.
+/// The channels that the graph turns together. Every layer's inputs are a multiple of it.
 const ROTATION: usize = HEAD_SIZE;
 
 /// A linear layer, with the layer normalisation before it and the GELU after it.
@@ -16,6 +18,8 @@ pub struct Dense {
     /// A row for each output.
     pub weights: Vec<f32>,
     pub bias: Vec<f32>,
+    /// Each group of outputs reads only its own share of the inputs.
+    pub groups: usize,
     pub norm: Option<Norm>,
     pub gelu: bool,
 }
@@ -40,13 +44,19 @@ impl Dense {
         scale.clone()
     }
 
-    /// The weights with a row for each input, as ONNX has them.
+    /// Makes the layer take inputs that [`Layers::rotate`] has turned.
+    fn rotate(&mut self) {
+        self.weights.par_chunks_mut(ROTATION).for_each(hadamard);
+    }
+
+    /// Each group's weights with a row for each input, as ONNX has them.
     fn transposed<T: Send>(&self, convert: impl Fn(f32, usize) -> T + Sync) -> Vec<T> {
-        let (inputs, outputs) = (self.inputs(), self.bias.len());
-        (0..inputs * outputs)
-            .into_par_iter()
-            .map(|i| convert(self.weights[i % outputs * inputs + i / outputs], i % outputs))
-            .collect()
+        let (inputs, outputs) = (self.inputs(), self.bias.len() / self.groups);
+        let weight = |i: usize| {
+            let output = i / (inputs * outputs) * outputs + i % outputs;
+            convert(self.weights[output * inputs + i / outputs % inputs], output)
+        };
+        (0..self.weights.len()).into_par_iter().map(weight).collect()
     }
 }
 
@@ -87,15 +97,17 @@ impl Layers {
 
     fn kernel_dense(&mut self, kernels: Kernels, x: &str, mut dense: Dense, residual: Option<&str>) -> Result<String> {
         let layer = Linear {
+            groups: dense.groups,
             inputs: dense.inputs(),
-            outputs: dense.bias.len(),
+            outputs: dense.bias.len() / dense.groups,
             normalise: dense.norm.is_some(),
             gelu: dense.gelu,
         };
         let gain = dense.fold_shift();
         let packed = self.graph.vector(&kernels.pack_linear(layer, &gain, &dense.weights, &dense.bias))?;
         let attributes = [
-            Int("outputs", layer.outputs as i64),
+            Int("groups", dense.groups as i64),
+            Int("outputs", dense.bias.len() as i64),
             Int("normalise", layer.normalise.into()),
             Int("gelu", layer.gelu.into()),
         ];
@@ -112,7 +124,8 @@ impl Layers {
             let gain = self.graph.vector(&gain)?;
             x = self.graph.node("LayerNormalization", &[&x, &gain], &[]);
         }
-        let x = self.rotate(&x, &mut dense)?;
+        let x = self.rotate(&x)?;
+        dense.rotate();
         let steps = int8_steps(&dense.weights, dense.inputs());
         let weights = dense.transposed(|weight, output| (weight / steps[output]).round() as i8);
         let weights = self.graph.constant(&[dense.inputs(), steps.len()], &weights)?;
@@ -121,13 +134,12 @@ impl Layers {
         Ok(self.finish_dense(y, dense.gelu, residual))
     }
 
-    /// Turns `x` and the weights by the same orthogonal matrix, as the kernels do and for the same reason:
+    /// Turns `x` by an orthogonal matrix, as the kernels do and for the same reason:
     /// a few outsize channels would otherwise take all of int8's range.
-    fn rotate(&mut self, x: &str, dense: &mut Dense) -> Result<String> {
+    fn rotate(&mut self, x: &str) -> Result<String> {
         let mut matrix = vec![0.0; ROTATION * ROTATION];
         matrix.iter_mut().step_by(ROTATION + 1).for_each(|diagonal| *diagonal = 1.0);
         matrix.chunks_mut(ROTATION).for_each(hadamard);
-        dense.weights.par_chunks_mut(ROTATION).for_each(hadamard);
         let (blocks, matrix) =
             (self.graph.reshape(x, &[-1, ROTATION as i64])?, self.graph.constant(&[ROTATION; 2], &matrix)?);
         let (turned, shape) =
@@ -135,12 +147,13 @@ impl Layers {
         Ok(self.graph.node("Reshape", &[&turned, &shape], &[]))
     }
 
+    pub fn normalise(&mut self, x: &str, norm: &Norm) -> Result<String> {
+        let (scale, shift) = (self.graph.vector(&norm.scale)?, self.graph.vector(&norm.shift)?);
+        Ok(self.graph.node("LayerNormalization", &[x, &scale, &shift], &[]))
+    }
+
     pub fn float_dense(&mut self, x: &str, dense: Dense, residual: Option<&str>) -> Result<String> {
-        let mut x = x.to_owned();
-        if let Some(norm) = &dense.norm {
-            let (scale, shift) = (self.graph.vector(&norm.scale)?, self.graph.vector(&norm.shift)?);
-            x = self.graph.node("LayerNormalization", &[&x, &scale, &shift], &[]);
-        }
+        let x = dense.norm.as_ref().map_or(Ok(x.to_owned()), |norm| self.normalise(x, norm))?;
         let weights =
             self.graph.constant(&[dense.inputs(), dense.bias.len()], &dense.transposed(|weight, _| weight))?;
         let (product, bias) = (self.graph.node("MatMul", &[&x, &weights], &[]), self.graph.vector(&dense.bias)?);
@@ -163,7 +176,8 @@ impl Layers {
         if let Arithmetic::Kernels(_) = self.arithmetic {
             return self.graph.node(operators::SELF_ATTENTION, &[projected], &[]);
         }
-        let [queries, keys, values] = self.split(projected);
+        let [queries, keys, values] =
+            self.graph.node_with_outputs("Split", &[projected], &[Int("axis", -1), Int("num_outputs", 3)]);
         self.graph.node(
             "com.microsoft.MultiHeadAttention",
             &[&queries, &keys, &values],
@@ -192,60 +206,6 @@ impl Layers {
         graph.output::<f32>(&new_keys, &format!("present_{layer}_keys"), &shape);
         graph.output::<f32>(&new_values, &format!("present_{layer}_values"), &shape);
         Ok(attended)
-    }
-
-    /// Gives out a decoder layer's keys and values, in the form that [`Self::cross_attention`] takes in.
-    pub fn output_memory(&mut self, projected: &str, layer: usize) -> Result<()> {
-        if let Arithmetic::Kernels(_) = self.arithmetic {
-            let memory = self.graph.node(operators::PACK_MEMORY, &[projected], &[]);
-            self.graph.output::<i32>(&memory, &format!("memory_{layer}"), &[1, memory_len(self.heads, FRAMES)]);
-            return Ok(());
-        }
-        for (value, part) in self.split::<2>(projected).iter().zip(["keys", "values"]) {
-            let by_frame = self.graph.reshape(value, &[0, 0, -1, HEAD_SIZE as i64])?;
-            let by_head = self.graph.node("Transpose", &[&by_frame], &[Ints("perm", &[0, 2, 1, 3])]);
-            self.graph.output::<f32>(&by_head, &format!("memory_{layer}_{part}"), &[1, self.heads, FRAMES, HEAD_SIZE]);
-        }
-        Ok(())
-    }
-
-    /// Attention over the encoder's frames. Also gives the probabilities of the `watched` heads, if any.
-    pub fn cross_attention(
-        &mut self,
-        queries: &str,
-        layer: usize,
-        watched: &[i64],
-    ) -> Result<(String, Option<String>)> {
-        let graph = &mut self.graph;
-        if let Arithmetic::Kernels(_) = self.arithmetic {
-            let memory =
-                graph.input::<i32>(&format!("memory_{layer}"), &[Graph::BATCH, memory_len(self.heads, FRAMES)]);
-            let attributes = [Int("frames", FRAMES as i64), Ints("watched", watched)];
-            let attributes = &attributes[..1 + usize::from(!watched.is_empty())];
-            let [attended, probabilities] =
-                graph.node_with_outputs(operators::CROSS_ATTENTION, &[queries, &memory], attributes);
-            return Ok((attended, (!watched.is_empty()).then_some(probabilities)));
-        }
-        let shape = [Graph::BATCH, self.heads, FRAMES, HEAD_SIZE];
-        let [keys, values] =
-            ["keys", "values"].map(|part| graph.input::<f32>(&format!("memory_{layer}_{part}"), &shape));
-        let scale = graph.vector(&[(HEAD_SIZE as f32).sqrt().recip()])?;
-        let queries = graph.node("Mul", &[queries, &scale], &[]);
-        let queries = graph.reshape(&queries, &[0, -1, 1, HEAD_SIZE as i64])?;
-        let scores = graph.node("com.microsoft.FusedMatMul", &[&queries, &keys], &[Int("transB", 1)]);
-        let probabilities = graph.node("Softmax", &[&scores], &[]);
-        let attended = graph.node("MatMul", &[&probabilities, &values], &[]);
-        let attended = graph.reshape(&attended, &[0, 1, -1])?;
-        if watched.is_empty() {
-            return Ok((attended, None));
-        }
-        let watched = graph.vector(watched)?;
-        let probabilities = graph.node("Gather", &[&probabilities, &watched], &[Int("axis", 1)]);
-        Ok((attended, Some(graph.reshape(&probabilities, &[0, 0, -1])?)))
-    }
-
-    fn split<const N: usize>(&mut self, value: &str) -> [String; N] {
-        self.graph.node_with_outputs("Split", &[value], &[Int("axis", -1), Int("num_outputs", N as i64)])
     }
 }
 

@@ -31,7 +31,7 @@ pub const FRAMES: usize = 1500;
 pub const MAX_TOKENS: usize = 448;
 
 /// Raised whenever the graphs or the kernels' layouts change, so that a cached conversion is not misread.
-const GRAPH_VERSION: u32 = 4;
+const GRAPH_VERSION: u32 = 5;
 
 /// Which operators a graph is written with.
 #[derive(Clone, Copy, Debug)]

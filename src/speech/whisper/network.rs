@@ -1,6 +1,6 @@
 //! Whisper's network, described once. [`Layers`] decides which operators stand for each part.
 //!
-//! The encoder takes `mel` and gives `memory_*`: the keys and values that each decoder layer attends to.
+//! The encoder takes `mel` and gives `memory`, which each decoder layer attends to.
 //! The decoder takes one token for each row of a batch, and gives `logits` and `alignment`.
 
 use std::path::Path;
@@ -55,11 +55,8 @@ impl Network<'_> {
             layer_done(layer)?;
         }
 
-        for layer in 0..sizes.decoder_layers {
-            let names = ["k", "v"].map(|part| format!("decoder.layers.{layer}.encoder_attn.{part}_proj"));
-            let projected = self.layers.dense(&x, self.dense(&names, Some("encoder.layer_norm"))?, None)?;
-            self.layers.output_memory(&projected, layer)?;
-        }
+        let encoded = self.layers.normalise(&x, &self.norm("encoder.layer_norm")?)?;
+        self.layers.output_memory(&encoded)?;
         self.layers.graph.finish()
     }
 
@@ -78,7 +75,7 @@ impl Network<'_> {
         let placed = graph.node("Gather", &[&places, &positions], &[]);
         let mut x = graph.node("Add", &[&embedded, &placed], &[]);
 
-        let mut alignments = Vec::new();
+        let (memory, mut alignments) = (self.layers.input_memory(), Vec::new());
         for layer in 0..sizes.decoder_layers {
             let name = format!("decoder.layers.{layer}");
             let projected = self.project(&x, &format!("{name}.self_attn"), &["q", "k", "v"])?;
@@ -88,7 +85,10 @@ impl Network<'_> {
             let heads = self.checkpoint.generation.alignment_heads.iter();
             let watched: Vec<i64> = heads.filter(|head| head.0 == layer).map(|head| head.1 as i64).collect();
             let queries = self.project(&x, &format!("{name}.encoder_attn"), &["q"])?;
-            let (attended, probabilities) = self.layers.cross_attention(&queries, layer, &watched)?;
+            let [keys, values] = ["k", "v"].map(|part| self.dense(&[format!("{name}.encoder_attn.{part}_proj")], None));
+            let queries = self.layers.widen_queries(&queries, keys?)?;
+            let (attended, probabilities) = self.layers.cross_attention(&queries, &memory, &tokens, &watched)?;
+            let attended = self.layers.narrow_values(&attended, values?)?;
             alignments.extend(probabilities);
             x = self.add_projected(&x, &attended, &format!("{name}.encoder_attn.out_proj"))?;
             x = self.feed_forward(&x, &name)?;
@@ -145,7 +145,7 @@ impl Network<'_> {
     /// The named layers as one, their outputs side by side.
     fn dense(&self, names: &[String], norm: Option<&str>) -> Result<Dense> {
         let tensor = |name: &str, part: &str| self.checkpoint.tensor(&format!("{name}.{part}"));
-        let mut dense = Dense { weights: Vec::new(), bias: Vec::new(), norm: None, gelu: false };
+        let mut dense = Dense { weights: Vec::new(), bias: Vec::new(), groups: 1, norm: None, gelu: false };
         for name in names {
             let mut weights = tensor(name, "weight")?;
             if self.checkpoint.has(&format!("{name}.bias")) {
@@ -156,9 +156,12 @@ impl Network<'_> {
             weights.splice(..0, dense.weights);
             dense.weights = weights;
         }
-        if let Some(norm) = norm {
-            dense.norm = Some(Norm { scale: tensor(norm, "weight")?, shift: tensor(norm, "bias")? });
-        }
+        dense.norm = norm.map(|name| self.norm(name)).transpose()?;
         Ok(dense)
+    }
+
+    fn norm(&self, name: &str) -> Result<Norm> {
+        let [scale, shift] = ["weight", "bias"].map(|part| self.checkpoint.tensor(&format!("{name}.{part}")));
+        Ok(Norm { scale: scale?, shift: shift? })
     }
 }

@@ -12,7 +12,7 @@ use std::task::{Context, Poll, Waker};
 use ort::session::RunOptions;
 
 use super::Whisper;
-use super::batch::{Batch, Prediction, Step};
+use super::batch::{Batch, Prediction, ROWS, Step};
 use crate::error::Result;
 
 /// A batch, and what its rows have asked for and been told.
@@ -51,8 +51,7 @@ impl<'a> Seat<'a> {
 impl<'a> Lane<'a> {
     /// Terminating `stop` makes the run in progress fail within milliseconds.
     pub fn new(whisper: &'a Whisper, batch: &'a mut Batch, stop: &'a Arc<RunOptions>) -> Self {
-        let (steps, predictions) =
-            (vec![None; batch.rows].into(), RefCell::new((0..batch.rows).map(|_| None).collect()));
+        let (steps, predictions) = (vec![None; ROWS].into(), RefCell::new((0..ROWS).map(|_| None).collect()));
         Self { whisper, stop, batch: RefCell::new(batch), steps, predictions }
     }
 
