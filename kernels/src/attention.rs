@@ -8,10 +8,12 @@ use std::f32::consts::LOG2_E;
 use bytemuck::{Zeroable, cast_ref, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use crate::memory::{self, BLOCK_FRAMES, BLOCK_PANELS, BLOCK_STEPS, HEAD_SIZE, Memory, STEPS, Summary};
+use crate::memory::{
+    self, BLOCK_FRAMES, BLOCK_PANELS, BLOCK_STEPS, HEAD_SIZE, KEY_HEADER_ROWS, Memory, STEPS, Summary,
+};
 use crate::quantise;
 use crate::simd::{Floats, LANES, Simd};
-use crate::tile::{self, CACHE_LINE, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
+use crate::tile::{self, Fetcher, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
 
 /// The score of a place past the last frame. Finite, so that arithmetic on it stays a number.
 const MASKED: f32 = -1e20;
@@ -43,7 +45,7 @@ pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f3
                 let (mut tile, mut results) = ([Tile::new(simd, memory)], [FloatRow::zeroed(); TILE_ROWS]);
                 for (t, queries) in gather(simd, input, head, 3 * heads).chunks(TILE_ROWS).enumerate() {
                     let results = &mut results[..queries.len()];
-                    attend(simd, memory, packed, queries, &mut tile, results, |_| (), |_, _| ());
+                    attend(simd, memory, packed, queries, &mut tile, results, None, |_, _| ());
                     for (r, result) in results.iter().enumerate() {
                         // SAFETY: each task has its own head's columns.
                         unsafe { output.write(((t * TILE_ROWS + r) * heads + head) * HEAD_SIZE, result.as_flattened()) }
@@ -73,19 +75,7 @@ pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probab
     let Lookup { memory, packed, queries, watched_heads } = *lookup;
     assert_eq!((output.len(), probabilities.len()), (queries.len(), watched_heads.len() * memory.frames));
     let mut tiles = vec![Tile::new(simd, memory); (queries.len() / memory.width).div_ceil(TILE_ROWS)];
-
-    // Each tile reads each panel, and fetches its share of the next one meanwhile.
-    let mut upcoming = packed.as_ptr().wrapping_byte_add(memory.key_rows() * size_of::<IntRow>());
-    let (stride, lines) = (size_of::<IntRow>().div_ceil(tiles.len()), VECTORS.div_ceil(tiles.len()));
-    let fetch = |_: &IntRow| {
-        simd.prefetch(upcoming);
-        simd.prefetch(upcoming.wrapping_byte_add(CACHE_LINE));
-        if lines > 2 {
-            simd.prefetch(upcoming.wrapping_byte_add(2 * CACHE_LINE));
-            simd.prefetch(upcoming.wrapping_byte_add(3 * CACHE_LINE));
-        }
-        upcoming = upcoming.wrapping_byte_add(stride);
-    };
+    let fetcher = Fetcher::new(memory.split(packed).1.as_ptr(), memory.key_rows(), tiles.len());
     let watch = |first: usize, tiles: &[Tile<S>]| {
         for (head, row) in watched_heads.iter().zip(probabilities.chunks_mut(memory.frames)) {
             let (tile, r) = (&tiles[head / TILE_ROWS], head % TILE_ROWS);
@@ -94,7 +84,7 @@ pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probab
             }
         }
     };
-    attend(simd, memory, packed, cast_slice(queries), &mut tiles, cast_slice_mut(output), fetch, watch);
+    attend(simd, memory, packed, cast_slice(queries), &mut tiles, cast_slice_mut(output), Some(fetcher), watch);
 
     for (head, row) in watched_heads.iter().zip(probabilities.chunks_mut(memory.frames)) {
         let (tile, r) = (&tiles[head / TILE_ROWS], head % TILE_ROWS);
@@ -114,7 +104,7 @@ fn attend<S: Simd>(
     queries: &[FloatRow],
     tiles: &mut [Tile<S>],
     results: &mut [FloatRow],
-    mut fetch: impl FnMut(&IntRow),
+    mut fetcher: Option<Fetcher>,
     mut watch: impl FnMut(usize, &[Tile<S>]),
 ) {
     let ((summaries, blocks), parts) = (memory.split(packed), memory.parts());
@@ -124,8 +114,9 @@ fn attend<S: Simd>(
     for (index, block) in blocks.chunks_exact(memory.block_rows()).enumerate() {
         let (keys, values) = block.split_at(BLOCK_PANELS * memory.key_rows());
         for (p, panel) in keys.chunks_exact(memory.key_rows()).enumerate() {
+            fetcher.iter_mut().for_each(|fetcher| fetcher.skip(simd, KEY_HEADER_ROWS));
             for tile in tiles.iter_mut() {
-                tile.score(simd, p, panel, &mut fetch);
+                tile.score(simd, p, panel, || fetcher.iter_mut().for_each(|fetcher| fetcher.step(simd)));
             }
         }
         watch(index * BLOCK_FRAMES, tiles);
@@ -134,7 +125,7 @@ fn attend<S: Simd>(
         }
         for (part, panel) in values.as_chunks().0.iter().enumerate() {
             for tile in tiles.iter_mut() {
-                tile.add_values(simd, part, panel, &mut fetch);
+                tile.add_values(simd, part, panel, || fetcher.iter_mut().for_each(|fetcher| fetcher.step(simd)));
             }
         }
     }
@@ -205,7 +196,7 @@ impl<S: Simd> Tile<S> {
     }
 
     #[inline(always)]
-    fn score(&mut self, simd: S, p: usize, panel: &[IntRow], fetch: impl FnMut(&IntRow)) {
+    fn score(&mut self, simd: S, p: usize, panel: &[IntRow], fetch: impl FnMut()) {
         let ([start, steps], body) = panel.split_first_chunk().expect("a panel has a header");
         let steps: &FloatRow = cast_ref(steps);
         let products = tile::product(simd, start, self.queries[..body.len()].iter().copied(), body, fetch);
@@ -248,7 +239,7 @@ impl<S: Simd> Tile<S> {
     }
 
     #[inline(always)]
-    fn add_values(&mut self, simd: S, part: usize, panel: &[IntRow; BLOCK_STEPS], fetch: impl FnMut(&IntRow)) {
+    fn add_values(&mut self, simd: S, part: usize, panel: &[IntRow; BLOCK_STEPS], fetch: impl FnMut()) {
         let word = |r: usize, step: usize| i32::from_ne_bytes(self.weights[r].as_flattened().as_chunks().0[step]);
         let rows = (0..BLOCK_STEPS).map(|step| std::array::from_fn(|r| word(r, step)));
         let products = tile::product(simd, &IntRow::zeroed(), rows, panel, fetch);

@@ -75,10 +75,10 @@ impl Simd for Avx2 {
         fn min(a: F, b: F) -> F { halves!(a, b => _mm256_min_ps(a, b)) }
         fn mul_add(a: F, b: F, c: F) -> F { halves!(a, b, c => _mm256_fmadd_ps(a, b, c)) }
         fn abs(v: F) -> F { halves!(v => _mm256_andnot_ps(_mm256_set1_ps(-0.0), v)) }
-        fn round(v: F) -> F { halves!(v => _mm256_round_ps::<_MM_FROUND_NO_EXC>(v)) }
+        fn fraction(v: F) -> F { halves!(v => _mm256_sub_ps(v, _mm256_floor_ps(v))) }
         fn scale(v: F, power: F) -> F {
             halves!(v, power => {
-                let power = _mm256_cvtps_epi32(_mm256_max_ps(power, _mm256_set1_ps(-100.0)));
+                let power = _mm256_cvtps_epi32(_mm256_max_ps(_mm256_floor_ps(power), _mm256_set1_ps(-100.0)));
                 let exponent = _mm256_slli_epi32::<23>(_mm256_add_epi32(power, _mm256_set1_epi32(127)));
                 _mm256_mul_ps(v, _mm256_castsi256_ps(exponent))
             })

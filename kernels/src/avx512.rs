@@ -80,7 +80,7 @@ impl Simd for Avx512 {
         fn min(a: __m512, b: __m512) -> __m512 { _mm512_min_ps(a, b) }
         fn mul_add(a: __m512, b: __m512, c: __m512) -> __m512 { _mm512_fmadd_ps(a, b, c) }
         fn abs(v: __m512) -> __m512 { _mm512_abs_ps(v) }
-        fn round(v: __m512) -> __m512 { _mm512_roundscale_ps::<_MM_FROUND_NO_EXC>(v) }
+        fn fraction(v: __m512) -> __m512 { _mm512_reduce_ps::<{ _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC }>(v) }
         fn scale(v: __m512, power: __m512) -> __m512 { _mm512_scalef_ps(v, _mm512_max_ps(power, _mm512_set1_ps(-100.0))) }
         fn swap<const DISTANCE>(v: __m512) -> __m512 {
             match DISTANCE {

@@ -11,9 +11,8 @@ use rayon::prelude::*;
 
 use crate::quantise::{self, BLOCK, NARROW_BLOCK};
 use crate::simd::{Floats, LANES, Simd};
-use crate::tile::{self, CACHE_LINE, COLUMNS, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
+use crate::tile::{self, COLUMNS, Fetcher, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
 
-const FEW_TILES: usize = 2;
 const HEADER_ROWS: usize = 3;
 /// A task's rows stay in the second-level cache while the panels stream past them.
 const TASK_INPUT_BYTES: usize = 320 << 10;
@@ -186,15 +185,14 @@ impl Product<'_> {
     fn compute<S: Simd>(&self, simd: S, tiles: &[Tile], first_row: usize, panels: Range<usize>) {
         let Linear { groups, outputs, gelu: with_gelu, .. } = self.layer;
         let (panel_rows, stride) = (HEADER_ROWS + self.layer.steps(), groups * outputs);
-        // With many tiles, the next panel is fetched a little at each step, so that it has all come when this one is done.
-        let fetch_stride = size_of::<IntRow>().div_ceil(tiles.len()).min(CACHE_LINE);
+        let mut fetcher = Fetcher::new(&self.panels[panels.start * panel_rows], panel_rows, tiles.len());
         for index in panels {
             let panel = &self.panels[index * panel_rows..][..panel_rows];
             let ([sums, steps, biases], body) = panel.split_first_chunk().expect("a panel has a header");
             let (steps, biases): (&FloatRow, &FloatRow) = (cast_ref(steps), cast_ref(biases));
             let start = sums.map(|sums| sums.map(|sum| -S::ZERO_BYTE * sum));
             let width = COLUMNS.min(outputs - index * COLUMNS);
-            let mut upcoming = panel.as_ptr_range().end.cast::<u8>();
+            fetcher.skip(simd, HEADER_ROWS);
 
             for (t, tile) in tiles.iter().enumerate() {
                 let offset = (first_row + t * TILE_ROWS) * stride + self.group * outputs + index * COLUMNS;
@@ -205,16 +203,7 @@ impl Product<'_> {
                         );
                     }
                 }
-                let rows = tile.rows.iter().copied();
-                let products = if tiles.len() <= FEW_TILES {
-                    tile::product(simd, &start, rows, body, |row| tile::stream(simd, row))
-                } else {
-                    let fetch = |_: &IntRow| {
-                        simd.prefetch(upcoming);
-                        upcoming = upcoming.wrapping_add(fetch_stride);
-                    };
-                    tile::product(simd, &start, rows, body, fetch)
-                };
+                let products = tile::product(simd, &start, tile.rows.iter().copied(), body, || fetcher.step(simd));
                 for (r, products) in products.iter().enumerate().take(tile.len) {
                     let offset = offset + r * stride;
                     let mut row: FloatRow = [[0.0; LANES]; VECTORS];

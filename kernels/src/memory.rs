@@ -17,7 +17,7 @@ pub const BLOCK_PANELS: usize = 4;
 pub const BLOCK_FRAMES: usize = BLOCK_PANELS * COLUMNS;
 pub const BLOCK_STEPS: usize = BLOCK_FRAMES / 4;
 /// A panel of 64 frames' keys opens with a row that cancels the queries' zero byte, and a row of steps.
-const KEY_HEADER_ROWS: usize = 2;
+pub const KEY_HEADER_ROWS: usize = 2;
 
 /// A memory is a [`Summary`] for each 64 channels, then a block for each 256 frames: four panels of keys,
 /// then a panel of values for each 64 channels.

@@ -32,8 +32,9 @@ pub trait Simd: Copy + Send + Sync {
     /// `a × b + c`.
     fn mul_add(self, a: Self::F, b: Self::F, c: Self::F) -> Self::F;
     fn abs(self, v: Self::F) -> Self::F;
-    fn round(self, v: Self::F) -> Self::F;
-    /// `v × 2^power`, for a whole `power` under 127.
+    /// What `v` is above the whole number below it.
+    fn fraction(self, v: Self::F) -> Self::F;
+    /// `v × 2^⌊power⌋`, for a `power` under 127.
     fn scale(self, v: Self::F, power: Self::F) -> Self::F;
     /// Gives lane `i` the value of lane `i ^ DISTANCE`, for a distance of 1, 2, 4 or 8.
     fn swap<const DISTANCE: usize>(self, v: Self::F) -> Self::F;
@@ -68,11 +69,10 @@ pub trait Simd: Copy + Send + Sync {
     /// `2^v` to one part in 10,000, for a finite `v` under 127.
     #[inline(always)]
     fn exp2(self, v: Self::F) -> Self::F {
-        let whole = self.round(v);
-        let x = self.sub(v, whole);
-        // A minimax cubic for 2^x between -1/2 and 1/2.
-        let cubic = self.mul_add(x, self.splat(0.055_171_67), self.splat(0.242_611_12));
-        let cubic = self.mul_add(x, cubic, self.splat(0.693_261));
-        self.scale(self.mul_add(x, cubic, self.splat(0.999_928_07)), whole)
+        let x = self.fraction(v);
+        // A minimax cubic for 2^x between 0 and 1.
+        let cubic = self.mul_add(x, self.splat(0.078_024_52), self.splat(0.226_067_16));
+        let cubic = self.mul_add(x, cubic, self.splat(0.695_833_54));
+        self.scale(self.mul_add(x, cubic, self.splat(0.999_925_2)), v)
     }
 }

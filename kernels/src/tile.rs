@@ -6,21 +6,21 @@ use crate::simd::{Floats, Ints, LANES, Simd};
 pub const TILE_ROWS: usize = 6;
 pub const VECTORS: usize = 4;
 pub const COLUMNS: usize = VECTORS * LANES;
-pub const CACHE_LINE: usize = 64;
+const CACHE_LINE: usize = 64;
 
 /// One word for each of a panel's columns. In the body of a panel, a word is four consecutive bytes of its column.
 pub type IntRow = [Ints; VECTORS];
 pub type FloatRow = [Floats; VECTORS];
 
 /// Adds `rows × panel` to `start`. Each item of `rows` holds four bytes of each row.
-/// `each_step` is for prefetching while the arithmetic units are busy.
+/// `each_step` is for a [`Fetcher`], which works while the arithmetic units are busy.
 #[inline(always)]
 pub fn product<S: Simd>(
     simd: S,
     start: &IntRow,
     rows: impl Iterator<Item = [i32; TILE_ROWS]> + Clone,
     panel: &[IntRow],
-    mut each_step: impl FnMut(&IntRow),
+    mut each_step: impl FnMut(),
 ) -> [[S::I; VECTORS]; TILE_ROWS] {
     if S::HOLDS_A_TILE {
         return part(simd, start, rows, panel, (0, 0), each_step);
@@ -35,9 +35,9 @@ pub fn product<S: Simd>(
                 panel,
                 (first, v),
                 #[inline(always)]
-                |row| {
+                || {
                     if first + v == 0 {
-                        each_step(row)
+                        each_step()
                     }
                 },
             );
@@ -57,7 +57,7 @@ fn part<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     rows: impl Iterator<Item = [i32; TILE_ROWS]> + Clone,
     panel: &[IntRow],
     corner: (usize, usize),
-    mut each_step: impl FnMut(&IntRow),
+    mut each_step: impl FnMut(),
 ) -> [[S::I; WIDTH]; HEIGHT] {
     assert!(corner.0 + HEIGHT <= TILE_ROWS && corner.1 + WIDTH <= VECTORS);
     let mut sums = [[simd.splat_int(0); WIDTH]; HEIGHT];
@@ -67,7 +67,7 @@ fn part<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
         }
     }
     for (rows, columns) in rows.zip(panel) {
-        each_step(columns);
+        each_step();
         for (sums, &row) in sums.iter_mut().zip(&rows[corner.0..]) {
             let row = simd.splat_int(row);
             for (sum, columns) in sums.iter_mut().zip(&columns[corner.1..]) {
@@ -78,11 +78,43 @@ fn part<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     sums
 }
 
-/// For a panel that is read once, straight from memory. The processor's own prefetching stops at each page's end.
-#[inline(always)]
-pub fn stream<S: Simd>(simd: S, row: &IntRow) {
-    const AHEAD_BYTES: usize = 4096;
-    row.iter().for_each(|line| simd.prefetch(line.as_ptr().wrapping_byte_add(AHEAD_BYTES)));
+/// Fetches what follows some panels while tiles read them: the processor's own prefetching stops at each page's end.
+pub struct Fetcher {
+    upcoming: *const u8,
+    stride: usize,
+}
+
+impl Fetcher {
+    /// Each of `tiles` will read each panel of `rows` rows from `first` on, so each fetches its share of the next.
+    #[inline(always)]
+    pub fn new<T>(first: *const T, rows: usize, tiles: usize) -> Self {
+        const LEAST_AHEAD_ROWS: usize = 16;
+        let ahead = (rows - rows / tiles + LEAST_AHEAD_ROWS) * size_of::<IntRow>();
+        Self { upcoming: first.cast::<u8>().wrapping_add(ahead), stride: size_of::<IntRow>().div_ceil(tiles) }
+    }
+
+    /// To be called for each row that a tile reads.
+    #[inline(always)]
+    pub fn step<S: Simd>(&mut self, simd: S) {
+        simd.prefetch(self.upcoming);
+        if self.stride > CACHE_LINE {
+            simd.prefetch(self.upcoming.wrapping_add(CACHE_LINE));
+            if self.stride > 2 * CACHE_LINE {
+                simd.prefetch(self.upcoming.wrapping_add(2 * CACHE_LINE));
+                simd.prefetch(self.upcoming.wrapping_add(3 * CACHE_LINE));
+            }
+        }
+        self.upcoming = self.upcoming.wrapping_add(self.stride);
+    }
+
+    /// For a panel's header, which no tile steps through.
+    #[inline(always)]
+    pub fn skip<S: Simd>(&mut self, simd: S, rows: usize) {
+        for _ in 0..rows * VECTORS {
+            simd.prefetch(self.upcoming);
+            self.upcoming = self.upcoming.wrapping_add(CACHE_LINE);
+        }
+    }
 }
 
 /// Puts a row's bytes in its place among the interleaved `rows` that [`product`] takes.
