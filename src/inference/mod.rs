@@ -6,6 +6,7 @@ mod onnx;
 pub mod operators;
 mod runtime;
 mod stored;
+pub mod weights;
 
 pub use buffer::Buffer;
 pub use graph::{Attribute, Graph};

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use cartouche_kernels::Kernels;
 use ort::AsPointer;
 use ort::environment::Environment;
 use ort::memory::{AllocationDevice, AllocatorType, MemoryInfo, MemoryType};
@@ -57,14 +58,14 @@ impl Runtime {
     }
 
     pub(super) fn builder(&self) -> Result<SessionBuilder> {
-        Ok(Session::builder(&self.0)?
+        let builder = Session::builder(&self.0)?
             .with_intra_threads(1)?
             .with_env_allocators()?
             .with_memory_pattern(false)?
             .with_flush_to_zero()?
-            // Without VNNI, the runtime's quick int8 product saturates and gives wrong sums.
-            .with_precise_qmm()?
             // These fused operators are slower than their parts.
-            .with_disabled_optimizers("SkipLayerNormFusion;BiasGeluFusion")?)
+            .with_disabled_optimizers("SkipLayerNormFusion;BiasGeluFusion")?;
+        // Without VNNI, the runtime's quick int8 product saturates and gives wrong sums.
+        Ok(if Kernels::avx512().is_some() { builder } else { builder.with_precise_qmm()? })
     }
 }

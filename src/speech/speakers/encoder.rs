@@ -37,7 +37,7 @@ pub struct VoiceEncoder {
 impl VoiceEncoder {
     /// One for each of `count` threads.
     pub fn load(count: usize, runtime: &Runtime, cache: &Cache, progress: &Progress) -> Result<Vec<Self>> {
-        let folder = cache.entry("graphs/resemblyzer-1", progress, |folder| {
+        let folder = cache.entry("graphs/resemblyzer-2", progress, |folder| {
             write(&std::fs::read(VOICE_ENCODER.fetch(cache, progress)?)?, folder)
         })?;
         let graph = StoredGraph::open(&folder, "voice")?;
@@ -97,14 +97,24 @@ fn write(checkpoint: &[u8], folder: &Path) -> Result<()> {
     let mut x = graph.node("Transpose", &[&mel], &[Ints("perm", &[1, 0, 2])]);
     let mut last = String::new();
     for ([weights, recurrent, bias, recurrent_bias], inputs) in LAYERS.into_iter().zip([BANDS, WIDTH, WIDTH]) {
-        let weights = graph.constant(&[1, 4 * WIDTH, inputs], &gates(weights, inputs))?;
-        let recurrent = graph.constant(&[1, 4 * WIDTH, WIDTH], &gates(recurrent, WIDTH))?;
+        let (weights, recurrent) = (gates(weights, inputs), gates(recurrent, WIDTH));
         let bias = graph.constant(&[1, 8 * WIDTH], &[gates(bias, 1), gates(recurrent_bias, 1)].concat())?;
-        [x, last] = graph.node_with_outputs(
-            "LSTM",
-            &[&x, &weights, &recurrent, &bias, &lengths],
-            &[Int("hidden_size", WIDTH as i64)],
-        );
+        let size = [Int("hidden_size", WIDTH as i64)];
+        // The spectrogram's powers range too widely for int8. The states, which the later layers read, do not.
+        [x, last] = if inputs == BANDS {
+            let weights = graph.constant(&[1, 4 * WIDTH, inputs], &weights)?;
+            let recurrent = graph.constant(&[1, 4 * WIDTH, WIDTH], &recurrent)?;
+            graph.node_with_outputs("LSTM", &[&x, &weights, &recurrent, &bias, &lengths], &size)
+        } else {
+            let [weights, weight_steps] = graph.int8_matrix(&[1], &weights, inputs)?;
+            let [recurrent, recurrent_steps] = graph.int8_matrix(&[1], &recurrent, WIDTH)?;
+            // Without VNNI the runtime rewrites each matrix's zeros, so they cannot be shared.
+            let mut zeros = || graph.constant(&[1, 4 * WIDTH], &[0i8; 4 * WIDTH]);
+            let (weight_zeros, recurrent_zeros) = (zeros()?, zeros()?);
+            let floats = [&x, &weights, &recurrent, &bias, &lengths, "", "", ""];
+            let inputs = [&floats[..], &[&weight_steps, &weight_zeros, &recurrent_steps, &recurrent_zeros]].concat();
+            graph.node_with_outputs("com.microsoft.DynamicQuantizeLSTM", &inputs, &size)
+        };
         x = graph.reshape(&x, &[0, -1, WIDTH as i64])?;
     }
     let last = graph.reshape(&last, &[-1, WIDTH as i64])?;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Arithmetic, MAX_TOKENS};
 use crate::error::Result;
 use crate::inference::Attribute::Int;
-use crate::inference::{Graph, operators};
+use crate::inference::{Graph, operators, weights};
 
 /// The channels that the graph turns together. Every layer's inputs are a multiple of it.
 const ROTATION: usize = HEAD_SIZE;
@@ -50,13 +50,9 @@ impl Dense {
     }
 
     /// Each group's weights with a row for each input, as ONNX has them.
-    fn transposed<T: Send>(&self, convert: impl Fn(f32, usize) -> T + Sync) -> Vec<T> {
-        let (inputs, outputs) = (self.inputs(), self.bias.len() / self.groups);
-        let weight = |i: usize| {
-            let output = i / (inputs * outputs) * outputs + i % outputs;
-            convert(self.weights[output * inputs + i / outputs % inputs], output)
-        };
-        (0..self.weights.len()).into_par_iter().map(weight).collect()
+    fn transposed(&self) -> Vec<f32> {
+        let groups = self.weights.chunks(self.weights.len() / self.groups);
+        groups.flat_map(|group| weights::transposed(group, self.inputs())).collect()
     }
 }
 
@@ -78,9 +74,7 @@ impl Layers {
             let table = graph.constant(&shape, &table)?;
             return Ok(graph.node("Gather", &[&table, tokens], &[]));
         }
-        let steps = int8_steps(&table, width);
-        let bytes: Vec<i8> =
-            table.par_iter().enumerate().map(|(i, value)| (value / steps[i / width]).round() as i8).collect();
+        let (bytes, steps) = weights::to_int8(&table, width);
         let (bytes, steps) = (graph.constant(&shape, &bytes)?, graph.constant(&[steps.len(), 1, 1], &steps)?);
         let [row, step] = [bytes, steps].map(|table| graph.node("Gather", &[&table, tokens], &[]));
         let row = graph.cast::<f32>(&row);
@@ -126,10 +120,8 @@ impl Layers {
         }
         let x = self.rotate(&x)?;
         dense.rotate();
-        let steps = int8_steps(&dense.weights, dense.inputs());
-        let weights = dense.transposed(|weight, output| (weight / steps[output]).round() as i8);
-        let weights = self.graph.constant(&[dense.inputs(), steps.len()], &weights)?;
-        let (steps, bias) = (self.graph.vector(&steps)?, self.graph.vector(&dense.bias)?);
+        let [weights, steps] = self.graph.int8_matrix(&[], &dense.weights, dense.inputs())?;
+        let bias = self.graph.vector(&dense.bias)?;
         let y = self.graph.node("com.microsoft.DynamicQuantizeMatMul", &[&x, &weights, &steps, "", &bias], &[]);
         Ok(self.finish_dense(y, dense.gelu, residual))
     }
@@ -154,8 +146,7 @@ impl Layers {
 
     pub fn float_dense(&mut self, x: &str, dense: Dense, residual: Option<&str>) -> Result<String> {
         let x = dense.norm.as_ref().map_or(Ok(x.to_owned()), |norm| self.normalise(x, norm))?;
-        let weights =
-            self.graph.constant(&[dense.inputs(), dense.bias.len()], &dense.transposed(|weight, _| weight))?;
+        let weights = self.graph.constant(&[dense.inputs(), dense.bias.len()], &dense.transposed())?;
         let (product, bias) = (self.graph.node("MatMul", &[&x, &weights], &[]), self.graph.vector(&dense.bias)?);
         let y = self.graph.node("Add", &[&product, &bias], &[]);
         Ok(self.finish_dense(y, dense.gelu, residual))
@@ -207,11 +198,6 @@ impl Layers {
         graph.output::<f32>(&new_values, &format!("present_{layer}_values"), &shape);
         Ok(attended)
     }
-}
-
-/// What a step of int8 is worth in each row.
-fn int8_steps(rows: &[f32], width: usize) -> Vec<f32> {
-    rows.par_chunks(width).map(|row| row.iter().fold(1e-20, |peak: f32, value| peak.max(value.abs())) / 127.0).collect()
 }
 
 /// The orthonormal Walsh-Hadamard transform of a block, after each channel's fixed sign.

@@ -41,7 +41,7 @@ impl Layers {
     /// Makes each head's query as wide as a frame. The keys' bias is left out: it changes no probability.
     pub fn widen_queries(&mut self, queries: &str, keys: Dense) -> Result<String> {
         let keys = self.by_head(keys);
-        let (weights, bias) = (keys.transposed(|weight, _| weight), vec![0.0; self.heads * keys.inputs()]);
+        let (weights, bias) = (keys.transposed(), vec![0.0; self.heads * keys.inputs()]);
         self.grouped_dense(queries, Dense { weights, bias, ..keys })
     }
 
@@ -94,8 +94,7 @@ impl Layers {
         }
         let (graph, swap) = (&mut self.graph, [Ints("perm", &[1, 0, 2])]);
         let shape = [dense.groups, dense.inputs(), dense.bias.len() / dense.groups];
-        let (weights, bias) =
-            (graph.constant(&shape, &dense.transposed(|weight, _| weight))?, graph.vector(&dense.bias)?);
+        let (weights, bias) = (graph.constant(&shape, &dense.transposed())?, graph.vector(&dense.bias)?);
         let by_row = graph.reshape(x, &[0, dense.groups as i64, -1])?;
         let by_group = graph.node("Transpose", &[&by_row], &swap);
         let product = graph.node("MatMul", &[&by_group, &weights], &[]);
