@@ -40,13 +40,10 @@ pub struct Passage {
     pub events: Vec<Event>,
 }
 
-/// A word, and the language that it was read in.
-type Spoken = (Heard, &'static str);
-
 /// `seat` has listened to the window.
 pub async fn hear(seat: Seat<'_>, Window { frames, next, .. }: &Window, brief: &Brief) -> Result<Passage> {
     let own = frames.iter().position(|frame| frame.index >= *next).unwrap_or(usize::MAX);
-    let (mut heard, languages): (Vec<Heard>, Vec<&str>) = read(seat, frames, own, brief, 0).await?.into_iter().unzip();
+    let mut heard = read(seat, frames, own, brief, 0).await?;
     let event = |kind, samples: Range<usize>| {
         let Range::<Time> { start, end } = window::times(frames, &samples);
         Event { kind, start, end }
@@ -58,9 +55,9 @@ pub async fn hear(seat: Seat<'_>, Window { frames, next, .. }: &Window, brief: &
     events.extend(doubtful.into_iter().map(|run| event(EventKind::Doubtful, span(&heard[run]))));
 
     draw_out(&mut heard, frames, &holes);
-    let words = heard.into_iter().zip(languages).map(|(word, language)| {
+    let words = heard.into_iter().map(|word| {
         let times = window::word_times(frames, &word.samples);
-        let language = (language != brief.language).then(|| language.into());
+        let language = (word.language != brief.language).then(|| word.language.into());
         Word {
             confidence: Some((word.confidence * 1000.0).round() / 1000.0),
             retries: (word.retries > 0).then_some(word.retries),
@@ -72,7 +69,7 @@ pub async fn hear(seat: Seat<'_>, Window { frames, next, .. }: &Window, brief: &
 }
 
 /// Doubts that start after the first `own` frames are left to the next window.
-async fn read(seat: Seat<'_>, frames: &[Frame], own: usize, brief: &Brief, depth: usize) -> Result<Vec<Spoken>> {
+async fn read(seat: Seat<'_>, frames: &[Frame], own: usize, brief: &Brief, depth: usize) -> Result<Vec<Heard>> {
     let chances = decode::languages(seat).await;
     let (likeliest, chance) = chances[0];
     let mut reading = Reading::new(seat, frames, brief.language).await?;
@@ -86,8 +83,7 @@ async fn read(seat: Seat<'_>, frames: &[Frame], own: usize, brief: &Brief, depth
         reading.reader.forget();
     }
     let (language, lexicon) = (reading.language, Lexicon::of(reading.language));
-    let text = timing::text_of(&reading.heard);
-    tracing::debug!(at = %frames[0].start(), frames = frames.len(), depth, likeliest, chance, text, "read");
+    tracing::debug!(at = %frames[0].start(), frames = frames.len(), depth, likeliest, chance, text = timing::text_of(&reading.heard), "read");
     let own_chance = chances.iter().find(|(other, _)| *other == language).map_or(1.0, |(_, chance)| *chance);
     if doubt::is_noise(&reading.heard, lexicon, own_chance, depth > 0) {
         return Ok(Vec::new());
@@ -96,10 +92,9 @@ async fn read(seat: Seat<'_>, frames: &[Frame], own: usize, brief: &Brief, depth
     if !is_mixed {
         reading.fill_holes(seat, frames, own).await;
     }
-    let heard = brief.aids.revise(reading, &seat.whisper().tokens).await?;
+    let mut heard = brief.aids.revise(reading, &seat.whisper().tokens).await?;
 
     let stretches = doubtful_stretches(&heard, frames, lexicon, is_mixed && depth == 0);
-    let mut spoken: Vec<Spoken> = heard.into_iter().map(|word| (word, language)).collect();
     for stretch in stretches
         .into_iter()
         .filter(|stretch| stretch.start + MARGIN_FRAMES < own)
@@ -108,13 +103,13 @@ async fn read(seat: Seat<'_>, frames: &[Frame], own: usize, brief: &Brief, depth
         seat.listen(&window::sound(&frames[stretch.clone()]))?;
         let mut again = Box::pin(read(seat, &frames[stretch.clone()], usize::MAX, brief, depth + 1)).await?;
         let offset = stretch.start * FRAME_SAMPLES;
-        for (word, _) in &mut again {
+        for word in &mut again {
             word.samples = word.samples.start + offset..word.samples.end + offset;
             word.retries += 1;
         }
-        replace(&mut spoken, &samples_of(&stretch), again, lexicon);
+        replace(&mut heard, &samples_of(&stretch), again, lexicon);
     }
-    Ok(spoken)
+    Ok(heard)
 }
 
 /// The frames worth listening to again: holes, credits and, where two languages are heard, weak sentences.
@@ -158,22 +153,20 @@ fn pieces(stretch: Range<usize>, frames: &[Frame], depth: usize) -> Vec<Range<us
 }
 
 /// Puts `again` in place of the words in `samples`, if it is the better reading, or if they are credits.
-fn replace(spoken: &mut Vec<Spoken>, samples: &Range<usize>, mut again: Vec<Spoken>, lexicon: &Lexicon) {
-    let before =
-        |limit: usize| spoken.partition_point(|(word, _)| word.samples.start.midpoint(word.samples.end) < limit);
+fn replace(heard: &mut Vec<Heard>, samples: &Range<usize>, mut again: Vec<Heard>, lexicon: &Lexicon) {
+    let before = |limit: usize| heard.partition_point(|word| word.samples.start.midpoint(word.samples.end) < limit);
     let old = before(samples.start)..before(samples.end).max(before(samples.start));
-    let words = |spoken: &[Spoken]| spoken.iter().map(|(word, _)| word.clone()).collect::<Vec<_>>();
-    let (old_words, new_words) = (words(&spoken[old.clone()]), words(&again));
-    if !doubt::is_credit(&old_words, lexicon) && doubt::merit(&new_words) <= doubt::merit(&old_words) {
+    let old_words = &heard[old.clone()];
+    if !doubt::is_credit(old_words, lexicon) && doubt::merit(&again) <= doubt::merit(old_words) {
         return;
     }
     // Heard alone, part of a sentence is given as a whole one.
-    if let Some(((last, _), (next, _))) = again.last_mut().zip(spoken.get(old.end))
+    if let Some((last, next)) = again.last_mut().zip(heard.get(old.end))
         && !words::is_capitalised(&next.text)
     {
         last.text.truncate(last.text.trim_end_matches(['.', '…']).len());
     }
-    spoken.splice(old, again);
+    heard.splice(old, again);
 }
 
 /// Gives each word the voice that follows it, up to the next word or pause: a drawn-out syllable, or a hesitation.

@@ -13,13 +13,16 @@ use super::hear::{Brief, hear};
 use super::news::{News, abandoned};
 use super::speakers::{self, VoiceEncoder};
 use super::voice::Frame;
-use super::whisper::{Arithmetic, Batch, Lane, Whisper};
+use super::whisper::{Arithmetic, Batch, Lane, ROWS, WINDOW_SAMPLES, Whisper};
 use super::window::{self, Window};
 use crate::error::{Error, Result};
 use crate::inference::Runtime;
+use crate::media::{SAMPLE_RATE, duration_of};
 use crate::models::{Cache, WhisperSource};
 use crate::progress::Progress;
 use crate::settings::Config;
+use crate::text::language::Language;
+use crate::timeline::Duration;
 
 pub struct Lanes {
     pub whisper: Whisper,
@@ -55,9 +58,18 @@ impl Lanes {
         self.models.len()
     }
 
-    /// Recognises `first`, then `windows` until there are no more or one fails.
+    /// How many lanes should take windows of so much sound. Each batch reads all of the decoder's weights at each step,
+    /// so two cores do better to share one batch than to run two that are half empty.
+    pub fn needed_for(&self, sound: Option<Duration>) -> usize {
+        let batch = duration_of(ROWS * WINDOW_SAMPLES, SAMPLE_RATE);
+        let batches = sound.map_or(usize::MAX, |sound| (sound.seconds() / batch.seconds()).ceil() as usize);
+        batches.clamp(self.count().div_ceil(2), self.count())
+    }
+
+    /// Recognises `first`, then `windows` until there are no more or one fails, on so many `lanes`.
     pub fn run(
         &self,
+        lanes: usize,
         first: Option<Window>,
         windows: Receiver<Window>,
         brief: &Brief,
@@ -66,6 +78,9 @@ impl Lanes {
     ) {
         let (first, news) = (Mutex::new(first), &news);
         self.pool.broadcast(|thread| {
+            if thread.index() >= lanes {
+                return;
+            }
             let (batch, encoder) = &mut *lock(&self.models[thread.index()]);
             let encoder = &RefCell::new(encoder);
             let lane = Lane::new(&self.whisper, batch, stop);
@@ -77,7 +92,12 @@ impl Lanes {
                     seat.listen(&window::sound(&window.frames))?;
                     send(News::Encoded(window.until()))?;
                     let passage = hear(seat, &window, brief).await?;
-                    let phrases = speakers::phrases(&passage.words, &window, &mut encoder.borrow_mut())?;
+                    let phrases = speakers::phrases(
+                        &passage.words,
+                        &window,
+                        Language::of(brief.language),
+                        &mut encoder.borrow_mut(),
+                    )?;
                     send(News::Heard { number: window.number, passage, phrases, until: window.until() })
                 }))
             });

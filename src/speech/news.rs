@@ -11,6 +11,7 @@ use super::stitch::Checkpoint;
 use crate::error::{Error, Result};
 use crate::media::Decoded;
 use crate::progress::Progress;
+use crate::text::language::Language;
 use crate::timeline::{Duration, Time};
 
 const CANCEL_POLL: std::time::Duration = std::time::Duration::from_millis(100);
@@ -56,7 +57,7 @@ pub fn collect(
         }
         while let Some((passage, phrases, until)) = early.remove(&next_number) {
             heard.append(passage, until);
-            heard.speakers.assign(&mut heard.words, phrases);
+            heard.speakers.assign(&mut heard.words, phrases, Language::of(&heard.language));
             next_number += 1;
         }
         report(heard.until + (encoded.max(heard.until) - heard.until) * ENCODING_PERCENT / 100);

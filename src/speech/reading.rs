@@ -57,19 +57,19 @@ impl<'a> Reading<'a> {
 }
 
 /// Takes out loops and invented words, and times the rest.
-fn sift(mut chosen: Vec<Chosen>, seat: Seat, frames: &[Frame], language: &str) -> (Vec<Chosen>, Vec<Heard>) {
+fn sift(mut chosen: Vec<Chosen>, seat: Seat, frames: &[Frame], language: &'static str) -> (Vec<Chosen>, Vec<Heard>) {
     let (tokens, end) = (&seat.whisper().tokens, chosen.len() - 1);
     if let Some(second_time) = decode::loop_in(&decode::text_of(&chosen[..end])) {
         chosen.drain(second_time..end);
     }
-    let mut heard = timing::place(&chosen, tokens, frames);
+    let mut heard = timing::place(&chosen, tokens, frames, language);
     let invented = doubt::invented(&heard);
     for run in invented.iter().rev() {
         tracing::debug!(words = ?heard[run.clone()].iter().map(|word| &word.text).collect::<Vec<_>>(), "invented");
         chosen.drain(heard[run.start].tokens.start..heard[run.end - 1].tokens.end);
     }
     if !invented.is_empty() {
-        heard = timing::place(&chosen, tokens, frames);
+        heard = timing::place(&chosen, tokens, frames, language);
     }
     timing::settle(&mut heard, frames, Language::of(language));
     (chosen, heard)

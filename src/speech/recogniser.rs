@@ -73,7 +73,8 @@ impl Recogniser {
             let language = known.or(detected).unwrap_or(DEFAULT_LANGUAGE);
             lanes.whisper.tokens.opening(language)?;
             let brief = Brief { language, aids: Aids::new(&settings.options, language) };
-            scope.spawn(move || lanes.run(first, windows, &brief, stop, from_lanes));
+            let needed = lanes.needed_for(duration.map(|all| Time::ZERO + all - start));
+            scope.spawn(move || lanes.run(needed, first, windows, &brief, stop, from_lanes));
 
             let mut heard = resume.unwrap_or_else(|| Checkpoint::new(language));
             let (decoded, music) =

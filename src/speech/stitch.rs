@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hear::Passage;
 use super::speakers::Speakers;
-use super::timing::ends_sentence;
+use crate::text::language::Language;
 use crate::text::words;
 use crate::timeline::{Duration, Event, Time, Word};
 
@@ -42,7 +42,9 @@ impl Checkpoint {
                 // The earlier window heard what led to the word, and the later one what followed it.
                 let ((before, core, _), (.., after)) =
                     (words::parts(&self.words[overlap + old].text), words::parts(&words[new].text));
-                let follows_sentence = self.words[..overlap + old].last().is_some_and(|word| ends_sentence(&word.text));
+                let follows_sentence = self.words[..overlap + old]
+                    .last()
+                    .is_some_and(|word| Language::of(&self.language).ends_sentence(&word.text));
                 if !(follows_sentence && words::is_capitalised(&words[new].text)) {
                     words[new].text = format!("{before}{core}{after}");
                 }

@@ -29,6 +29,8 @@ const SHORT_WORD: usize = 200 * MILLISECOND;
 #[derive(Clone, Debug)]
 pub struct Heard {
     pub text: String,
+    /// The one that it was read in.
+    pub language: &'static str,
     /// Among the window's text tokens.
     pub tokens: Range<usize>,
     /// In the window's sound.
@@ -41,12 +43,8 @@ pub struct Heard {
 
 impl Heard {
     pub fn ends_sentence(&self) -> bool {
-        ends_sentence(&self.text)
+        Language::of(self.language).ends_sentence(&self.text)
     }
-}
-
-pub fn ends_sentence(word: &str) -> bool {
-    words::parts(word).2.contains(['.', '?', '!', '…', '。', '？', '！'])
 }
 
 pub fn text_of(heard: &[Heard]) -> String {
@@ -54,7 +52,7 @@ pub fn text_of(heard: &[Heard]) -> String {
 }
 
 /// Places each word by attention alone. `chosen` ends with the token that ends the text.
-pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard> {
+pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame], language: &'static str) -> Vec<Heard> {
     let starts = warp(chosen, (frames.len() * FRAME_SAMPLES / ENCODER_FRAME_SAMPLES).max(1));
     let focus = |token: usize| focus_within(&chosen[token], starts[token]..starts[token + 1].max(starts[token] + 1));
     // Punctuation is not spoken: it takes the pause that follows its word.
@@ -71,7 +69,15 @@ pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame]) -> Vec<Heard>
         let grounding =
             spoken.iter().map(|&token| chosen[token].attention[near.clone()].iter().sum()).fold(0.0, f32::max);
         let log_probability: f32 = spoken.iter().map(|&token| chosen[token].log_probability).sum();
-        Heard { text, tokens: range, samples: start..end, confidence: log_probability.exp(), grounding, retries: 0 }
+        Heard {
+            text,
+            language,
+            tokens: range,
+            samples: start..end,
+            confidence: log_probability.exp(),
+            grounding,
+            retries: 0,
+        }
     };
     split(&decode::text_of(&chosen[..chosen.len() - 1]), tokens).into_iter().map(word).collect()
 }

@@ -10,6 +10,7 @@ use super::voice::{FRAME_SAMPLES, Frame};
 use super::window::Window;
 use crate::error::Result;
 use crate::media::SAMPLE_RATE;
+use crate::text::language::Language;
 use crate::text::words;
 use crate::timeline::{Duration, Time, Word};
 
@@ -70,14 +71,15 @@ pub struct Phrase {
     voice: Voice,
 }
 
-fn ends_sentence(word: &Word) -> bool {
-    super::timing::ends_sentence(&word.text)
-}
-
 /// The phrases that start in a window's own part.
-pub fn phrases(words: &[Word], window: &Window, encoder: &mut VoiceEncoder) -> Result<Vec<Phrase>> {
+pub fn phrases(
+    words: &[Word],
+    window: &Window,
+    language: &Language,
+    encoder: &mut VoiceEncoder,
+) -> Result<Vec<Phrase>> {
     let mut spans = Vec::new();
-    for sentence in words.split_inclusive(ends_sentence) {
+    for sentence in words.split_inclusive(|word| language.ends_sentence(&word.text)) {
         let (mut start, end) = (sentence[0].start, sentence[sentence.len() - 1].end);
         for pair in sentence.windows(2) {
             let is_break = pair[1].start - pair[0].end >= PAUSE || !words::parts(&pair[0].text).2.is_empty();
@@ -121,7 +123,7 @@ struct Turn {
 
 impl Speakers {
     /// Names the speaker of each word from the first of `phrases` on, and of any before that have none.
-    pub fn assign(&mut self, words: &mut [Word], phrases: Vec<Phrase>) {
+    pub fn assign(&mut self, words: &mut [Word], phrases: Vec<Phrase>, language: &Language) {
         let unnamed = words.iter().rposition(|word| word.speaker.is_some()).map_or(0, |named| named + 1);
         let speaking =
             self.known.last().map(|(_, voice)| Turn { first_word: unnamed, voice: voice.clone(), threshold: 0.0 });
@@ -129,7 +131,7 @@ impl Speakers {
         let mut turns: Vec<Turn> = speaking.into_iter().collect();
         turns.extend(phrases.into_iter().map(|Phrase { start, voice }| {
             let first_word = words.partition_point(|word| word.start + (word.end - word.start) / 2 < start);
-            let opens_sentence = words[..first_word].last().is_none_or(ends_sentence);
+            let opens_sentence = words[..first_word].last().is_none_or(|word| language.ends_sentence(&word.text));
             Turn {
                 first_word,
                 voice,
