@@ -8,6 +8,7 @@ import argparse
 import csv
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -94,6 +95,26 @@ def with_music(speech: Recording, data: Path, work: Path) -> Recording:
     return Recording("music", save(work / "music.wav", samples.tobytes()), speech.reference)
 
 
+def stamps(work: Path) -> Recording:
+    """Ten minutes of Tux Paint's stamps, named aloud in French. Nothing is to be tuned on them."""
+    folder, path, text = work / "stamps", work / "stamps.wav", work / "stamps.txt"
+    if not path.exists():
+        folder.mkdir(exist_ok=True)
+        fetch = "apt-get download tuxpaint-stamps-default && dpkg-deb --extract *.deb ."
+        subprocess.run(fetch, shell=True, check=True, cwd=folder, stdout=subprocess.DEVNULL)
+        clips, samples, names = sorted(folder.rglob("*_desc_fr.ogg")), bytearray(), []
+        random.Random(0).shuffle(clips)
+        for clip in clips:
+            notes = clip.with_name(clip.name.replace("_desc_fr.ogg", ".txt"))
+            name = re.search(r"^fr\.utf8=(.+)", notes.read_text(), re.MULTILINE) if notes.exists() else None
+            if name and len(samples) < 2 * RATE * 600:
+                samples += decode("-i", clip) + bytes(RATE // 2)
+                names.append(name[1])
+        text.write_text(" ".join(names))
+        save(path, bytes(samples))
+    return Recording("stamps", path, text.read_text())
+
+
 def recordings(data: Path, work: Path) -> dict[str, Recording]:
     def programme(name: str) -> Recording:
         path = data / "programmes" / f"{name}.flac"
@@ -107,6 +128,7 @@ def recordings(data: Path, work: Path) -> dict[str, Recording]:
         joined("clips", [speech / "commonvoice-fr"], work),
         joined("spontaneous", [speech / "sppas-fr", speech / "readalongs-fr", speech / "france-inter-1998"], work),
         with_music(programme("voices"), data, work),
+        stamps(work),
     ]
     return {recording.name: recording for recording in found}
 
