@@ -33,6 +33,7 @@ make_root() {
   [ -z "${PROOF_APT_CONF:-}" ] || cp "$PROOF_APT_CONF" "$work/$1/etc/apt/apt.conf.d/90proof"
   [ ! -d /usr/local/share/ca-certificates ] || cp -r /usr/local/share/ca-certificates "$work/$1/usr/local/share/"
   echo 'user ALL=(ALL) NOPASSWD:SETENV: ALL' >"$work/$1/etc/sudoers.d/user"
+  echo proof >"$work/$1/etc/hostname"
   echo '127.0.0.1 localhost proof' >"$work/$1/etc/hosts"
   inside "$1" --as-pid2 useradd --create-home user
 }
@@ -55,8 +56,11 @@ for step; do
       as_user package bash /proof/package.sh
       ;;
     service)
-      inside package --boot --private-network --hostname=proof -- systemd.show_status=no \
-        'systemd.run="/bin/bash /proof/service.sh"' systemd.run_success_action=exit systemd.run_failure_action=exit
+      status=0
+      inside package --boot --private-network -- 'systemd.run="/bin/bash /proof/service.sh"' \
+        systemd.run_success_action=exit systemd.run_failure_action=exit || status=$?
+      cat "$work/package/var/log/proof"
+      [ $status = 0 ]
       ;;
     *) echo "error: there is no step named $step" >&2; exit 2 ;;
   esac

@@ -3,6 +3,7 @@
 # The service takes a job, which must outlive a backup and restore, an upgrade and a purge.
 # shellcheck source=scripts/proof/common.sh
 . /proof/common.sh
+exec >/var/log/proof 2>&1
 trap '[ $? = 0 ] || journalctl --unit cartouche --no-pager --lines 30' EXIT
 cd /home/user
 
@@ -13,12 +14,14 @@ configure() {
   systemctl enable --now cartouche
   ready
 }
-kept() { api "$job/subtitles.srt" | cmp - served.srt; }
+kept() { api "$job/subtitles.srt" | cmp - served.srt && api "$job/preview.mp4" | cmp - preview.mp4; }
+main_process() { systemctl show --property MainPID --value cartouche; }
 
 echo "-- the command, from a binary with no package beside it"
 mount --bind -o ro /opt/cartouche-models /opt/cartouche-models
 sudo -u user CARTOUCHE_CACHE_DIR=/opt/cartouche-models ./cartouche subtitle /proof/sample.mp4 --asr-model tiny -o offline.srt
 greets offline.srt
+says 'lacks' sudo -u user CARTOUCHE_CACHE_DIR=/opt/cartouche-models cartouche subtitle /proof/sample.mp4 --asr-model base
 
 echo "-- the service"
 ! systemctl is-active cartouche || fail "the service started unasked"
@@ -28,6 +31,8 @@ key=$(sudo -u cartouche cartouche keys create ingest --config /etc/cartouche/car
 job=$(api /v1/jobs --form media=@/proof/sample.mp4 --output /dev/null --write-out '%header{location}')
 api "$job/subtitles.srt" --retry 120 --retry-delay 1 --retry-all-errors --output served.srt 2>/dev/null
 greets served.srt
+api "$job/preview.mp4" --retry 120 --retry-delay 1 --retry-all-errors --output preview.mp4 2>/dev/null
+! nsenter --mount --target "$(main_process)" test -w /usr || fail "the unit's sandbox is not in force"
 
 echo "-- backup and restore, as in docs/operating.md"
 install -d -o cartouche /srv/backup
@@ -52,10 +57,10 @@ ready
 kept
 
 echo "-- an upgrade restarts the service"
-before=$(systemctl show --property MainPID cartouche)
+before=$(main_process)
 apt-get install --quiet --yes --reinstall --no-install-recommends /proof/cartouche_*.deb
 ready
-[ "$(systemctl show --property MainPID cartouche)" != "$before" ] || fail "the old program is still running"
+[ "$(main_process)" != "$before" ] || fail "the old program is still running"
 kept
 
 echo "-- a purge keeps the jobs"
