@@ -11,6 +11,9 @@ use crate::timeline::{Duration, Time};
 /// Timestamps are made whole microseconds: ffmpeg prints seconds to six figures, which is not a frame after an hour.
 const FILTERS: &str = "scale=160:90:flags=neighbor,settb=AVTB,setpts=PTS-STARTPTS,scdet=t=10,\
                        metadata=print:key=lavfi.scd.mafd:value=10:function=greater,metadata=print:key=lavfi.scd.time";
+/// Neither makes a difference at that size. Deblocking is a fifth of H.264's decoding, and a quarter of the
+/// resolution halves MPEG-2's. A decoder that cannot do one of them goes on without it.
+const QUICK_DECODING: [&str; 4] = ["-skip_loop_filter", "all", "-lowres:v", "2"];
 /// A change with another nearly as large this close to it is a camera flash or a bad frame.
 const FLASH: Duration = Duration::from_millis(130);
 const NEARLY: f32 = 0.7;
@@ -30,8 +33,8 @@ pub struct Picture(pub(super) PathBuf);
 impl Picture {
     /// The first picture of each shot after the first. Gives up, with none, once `abandoned` is set.
     pub fn shots(&self, abandoned: &AtomicBool, progress: &Progress) -> Result<Vec<Time>> {
-        // Deblocking is a fifth of decoding, and makes no difference at this size. The progress report shows a sign of life.
-        let before = ["-nostdin", "-nostats", "-progress", "pipe:1", "-skip_loop_filter", "all"];
+        // The progress report shows a sign of life.
+        let before = [&["-nostdin", "-nostats", "-progress", "pipe:1"], &QUICK_DECODING[..]].concat();
         let mut tool = Tool::start("ffmpeg", &before, &self.0, &["-map", "0:V:0", "-vf", FILTERS, "-f", "null", "-"])?;
         let (mut changes, mut time) = (Vec::new(), Time::ZERO);
         while let Some(output) = tool.next(progress)? {
