@@ -1,0 +1,142 @@
+// Times each command and route on 30 seconds, 18 minutes and 3 hours, and prints the table of docs/performance.md.
+//
+// Usage: CARTOUCHE_BINARY=… CHROMIUM=… node benches/everything.mjs DATA [PROGRAMME]
+// Run .ci/dashboard.sh once first: it installs Chromium and its driver. PROGRAMME is looped to each length and
+// recognised with `tiny`; without it, nothing is recognised.
+
+import { execFileSync, spawnSync } from "node:child_process";
+import { openAsBlob, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { extname, resolve } from "node:path";
+import { KEY, openSite, until } from "../tests/dashboard/site.js";
+
+const SECONDS = [30, 1080, 10800];
+const FORMATS = ["ttml", "stl", "vtt", "srt", "json", "tagged"];
+const [data, programme] = process.argv.slice(2).map((path) => resolve(path));
+const binary = resolve(process.env.CARTOUCHE_BINARY);
+const site = await openSite();
+const page = await site.newPage("en-GB");
+const table = new Map();
+const at = (name) => `${site.folder}/${name}`;
+
+/** Records the median of up to five runs, or of as many as fit in three seconds. */
+async function time(name, work) {
+  const times = [];
+  for (const deadline = performance.now() + 3000; times.length < 5 && performance.now() < deadline; ) {
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+  }
+  table.set(name, [...(table.get(name) ?? []), times.sort((a, b) => a - b)[(times.length - 1) >> 1]]);
+}
+
+function run(...words) {
+  const { status, stderr } = spawnSync(binary, words, { cwd: site.folder, stdio: ["ignore", "ignore", "pipe"] });
+  if (status !== 0 && !(status === 1 && words[0] === "check")) throw new Error(`${words.join(" ")}: ${stderr}`);
+}
+
+async function call(method, path, body, headers = {}) {
+  const response = await fetch(site.url + path, { method, body, headers: { Authorization: `Bearer ${KEY}`, ...headers } });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${method} ${path}: ${text}`);
+  return { text, tag: response.headers.get("ETag") };
+}
+
+/** Gives the job's path once it has succeeded. */
+async function finished({ id }) {
+  await until(async () => (await site.api(`/v1/jobs/${id}`)).finished_at);
+  const { status, error } = await site.api(`/v1/jobs/${id}`);
+  if (status !== "succeeded") throw new Error(error.detail);
+  return `/v1/jobs/${id}`;
+}
+
+async function submit(files) {
+  const body = new FormData();
+  for (const [field, name] of Object.entries(files)) body.append(field, await openAsBlob(at(name)), name);
+  return finished(await site.api("/v1/jobs", { body }));
+}
+
+/** The words of a course's videos, end to end, each cue's time shared among its own. */
+function spokenWords() {
+  const [folder, words] = [`${data}/subtitles/open/hf-course-fr`, []];
+  // One of the files is not SubRip, despite its name.
+  for (const name of readdirSync(folder).filter((name) => name.endsWith(".srt") && !name.startsWith("03_"))) {
+    run("transcribe", `${folder}/${name}`, "-o", "video.json");
+    const offset = (words.at(-1)?.end ?? 0) + 1;
+    for (const { text, start, end } of JSON.parse(readFileSync(at("video.json"))).words) {
+      words.push({ text, start: start + offset, end: end + offset });
+    }
+  }
+  return words;
+}
+
+async function commands() {
+  const command = (line) => time(`\`${line}\``, () => run(...line.split(" ")));
+  run("subtitle", "talk.json", ...FORMATS.map((format) => `-omade.${format}`));
+  run("subtitle", "talk.json", "--caption-model", "rules", "-o", "talk.srt");
+  writeFileSync(at("talk.txt"), readFileSync(at("made.tagged"), "utf8").replace(/ ?<eo[lb]>/g, ""));
+  await command("subtitle talk.json -o out.ttml");
+  await command("subtitle talk.srt -o out.ttml");
+  await command("segment talk.txt");
+  for (const format of FORMATS.slice(0, -1)) await command(`convert made.${format} -o out.${format}`);
+  await command("check made.ttml");
+  await command("score made.srt --reference talk.srt");
+  await time("`corpus add talk.json talk.srt`", () => {
+    rmSync(at("corpus"), { recursive: true, force: true });
+    run("corpus", "add", "talk.json", "talk.srt", "--data-dir", "corpus");
+  });
+  await command("corpus stats --data-dir corpus");
+  await command("corpus export --data-dir corpus");
+}
+
+async function routes() {
+  const json = { "Content-Type": "application/json" };
+  let job;
+  await time("POST a Transcript and a reference, to success", async () => {
+    job = await submit({ reference: "talk.srt", media: "talk.json" });
+  });
+  await time("POST `recaption`, to success", async () => finished(await site.api(`${job}/recaption`, { body: { genre: "jeu" } })));
+  for (const result of [...FORMATS.slice(0, -1).map((format) => `subtitles.${format}`), "transcript", "report", "pairs"]) {
+    await time(`GET \`${result}\``, () => call("GET", `${job}/${result}`));
+  }
+  let { text, tag } = await call("GET", `${job}/subtitles.json`);
+  await time("POST `check`", () => call("POST", `${job}/check`, text, json));
+  await time("PUT `subtitles.json`", async () => {
+    ({ tag } = await call("PUT", `${job}/subtitles.json`, text, { ...json, "If-Match": tag }));
+  });
+  await time("POST `approve`", () => call("POST", `${job}/approve`));
+  await time("GET `/v1/jobs`", () => call("GET", "/v1/jobs"));
+  await time("the review page, to its first cue, in Chromium", async () => {
+    await page.goto(`${job.replace("/v1", "")}/review`);
+    await page.locator("#cue-name", { hasText: "Cue 1" }).waitFor();
+  });
+  await page.goto("about:blank");
+}
+
+async function recognition(seconds) {
+  const name = `programme${extname(programme)}`;
+  execFileSync("ffmpeg", ["-v", "error", "-y", "-stream_loop", "-1", "-i", programme, "-t", seconds, "-c", "copy", at(name)]);
+  await time("`subtitle PROGRAMME --asr-model tiny`", () => run("subtitle", name, "--asr-model", "tiny"));
+  await time("POST the same programme, to success", () => submit({ media: name }));
+  // Or its preview would be made during the next timings.
+  for (const { id } of (await site.api(`/v1/jobs?search=${name}`)).jobs) await call("DELETE", `/v1/jobs/${id}`);
+}
+
+try {
+  await page.goto("/");
+  await page.locator("[name=key]").fill(KEY);
+  await page.keyboard.press("Enter");
+  await page.locator("#empty").waitFor();
+  const words = spokenWords();
+  for (const seconds of SECONDS) {
+    writeFileSync(at("talk.json"), JSON.stringify({ duration: seconds, words: words.filter((word) => word.end < seconds) }));
+    if (programme) await recognition(seconds);
+    await commands();
+    await routes();
+  }
+} finally {
+  await site.close();
+}
+
+const shown = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`);
+console.log("| | 30 seconds | 18 minutes | 3 hours |\n|---|---|---|---|");
+for (const [name, times] of table) console.log(`| ${name} | ${times.map(shown).join(" | ")} |`);
