@@ -20,3 +20,11 @@ pub fn with_store<T>(config: &Config, work: impl AsyncFnOnce(&Store) -> Result<T
         outcome
     })
 }
+
+/// [`with_store`], but `work` gets `None` where no service has ever run: none is set up for it.
+pub fn with_store_if_any<T>(config: &Config, work: impl AsyncFnOnce(Option<&Store>) -> Result<T>) -> Result<T> {
+    if config.database_url.is_some() || PrivateDatabase::exists_in(&config.data_dir()?) {
+        return with_store(config, async |store| work(Some(store)).await);
+    }
+    futures::executor::block_on(work(None))
+}

@@ -26,6 +26,8 @@ pub struct Item {
     /// The folders that lead to it, the one that was named included.
     pub folders: Vec<String>,
     pub subtitles: PathBuf,
+    /// The one that the subtitles' name gives.
+    pub language: Option<&'static str>,
     /// Media or a Transcript.
     pub programme: Option<PathBuf>,
 }
@@ -135,8 +137,9 @@ impl Archive {
         let below = subtitles.parent().and_then(|folder| folder.strip_prefix(root).ok()).unwrap_or(Path::new(""));
         let root = root.canonicalize().unwrap_or_default();
         let folders = root.file_name().into_iter().chain(below).map(|part| part.to_string_lossy().into_owned());
-        let name = below.join(name(&subtitles, media).0).to_string_lossy().into_owned();
-        self.items.push(Item { name, folders: folders.collect(), subtitles, programme });
+        let (name, language) = name(&subtitles, media);
+        let name = below.join(name).to_string_lossy().into_owned();
+        self.items.push(Item { name, folders: folders.collect(), subtitles, language, programme });
     }
 }
 

@@ -8,7 +8,7 @@ use super::{About, LabelledWord, Pair, Sketch, SourceKind, Summary, labels};
 use crate::caption::tokens::{self, Token};
 use crate::error::{Error, Result};
 use crate::text::align::distance;
-use crate::text::language::Language;
+use crate::text::language::{self, Language};
 use crate::text::words;
 use crate::timeline::{Time, Transcript, Word};
 
@@ -74,7 +74,7 @@ impl Paired {
     fn new(dialogue: &Dialogue, transcript: &Transcript, source_kind: SourceKind) -> Self {
         let (pairs, counts) = pairs(dialogue, transcript, source_kind);
         let lines = pairs.iter().map(|pair| serde_json::to_string(pair).expect("a pair has only text for keys") + "\n");
-        let (language, sketch) = (transcript.language.clone(), dialogue.sketch());
+        let (language, sketch) = (language::primary(&transcript.language), dialogue.sketch());
         Self { source_kind, language, pairs: lines.collect(), counts, sketch }
     }
 }
@@ -155,7 +155,7 @@ fn heard(words: &[Shown], links: &[Link]) -> (Vec<Shown>, Vec<Link>) {
 /// Words that share a stretch of time evenly.
 fn spread(texts: Vec<&str>, start: Time, end: Time) -> impl Iterator<Item = Word> {
     let count = texts.len() as i64;
-    let at = move |index: i64| Time::from_millis((start + (end - start) * index / count).millis());
+    let at = move |index: i64| Time::from_millis((start + (end - start) / count * index).millis());
     texts.into_iter().zip(0..).map(move |(text, index)| Word::new(text, at(index), at(index + 1)))
 }
 

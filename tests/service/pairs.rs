@@ -121,4 +121,12 @@ fn approved_revisions_and_the_folder_make_one_corpus_with_the_service_running_or
     let stats: Value = serde_json::from_str(&corpus(&["stats", "--json"])).unwrap();
     assert_eq!((&stats["all"]["programmes"], &stats["genres"]["journal"]["kept"]), (&json!(2), &json!(66.67)));
     assert_eq!(records(&corpus(&["export", "--split", "test"])), approved);
+
+    fs::write(archive.join("jt.json"), TRANSCRIPT).unwrap();
+    fs::write(archive.join("jt.tagged"), "Bonsoir. <eob> Voici le journal. <eob>").unwrap();
+    fs::write(archive.join("gel.tagged"), "Il gèle à Lyon. <eob>").unwrap();
+    corpus(&["add", archive.to_str().unwrap(), "--genre", "journal"]);
+    let held_out = records(&corpus(&["export", "--split", "test"]));
+    let programmes: Vec<_> = held_out.iter().map(|pair| &pair["programme"]).collect();
+    assert_eq!(programmes, ["gel", "jt", "jt"], "the folder's copy stands for the job's, in the job's split");
 }

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::places::{Places, has_moved};
+use super::reading::paired_jobs;
 use super::speech;
 use crate::caption::BackTranslator;
+use crate::cli::database::with_store_if_any;
 use crate::cli::job::progress_bar;
 use crate::corpus::archive::{Archive, Item};
 use crate::corpus::{
@@ -18,7 +20,7 @@ use crate::jobs::plain_name;
 use crate::models::Cache;
 use crate::pipeline::Pipeline;
 use crate::settings::{Config, Genre, JobOptions, JobSettings, Strategy};
-use crate::text::{encoding, words};
+use crate::text::{encoding, language, words};
 use crate::timeline::FrameRate;
 
 /// Pair the subtitle files of a folder with the media or Transcripts of the same name
@@ -107,8 +109,8 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     let reverse = args.reverse_model.as_ref().map(load).transpose()?;
 
     let _lock = corpus.lock()?;
-    let mut places = Places::default();
-    corpus.programmes()?.into_iter().for_each(|programme| places.put(programme));
+    let jobs = with_store_if_any(config, async |store| paired_jobs(store).await)?;
+    let places = Places::new(corpus.programmes()?, jobs.iter().map(|(_, summary)| summary));
     let (genres, pipeline) = (Genre::names(config)?, Pipeline::new(config)?);
     let mut adder = Adder { args: &args, config, settings, genres, corpus, places, pipeline, reverse };
     let mut failures = unreadable.len();
@@ -122,8 +124,8 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         }
     }
     if failures > 0 {
-        let (all, corpus) = (items.len() + unreadable.len(), adder.corpus.0.display());
-        return Err(Error::invalid(format_args!("{failures} of {all} could not be added; any others are in {corpus}")));
+        let all = items.len() + unreadable.len();
+        return Err(Error::invalid(format_args!("{failures} of {all} could not be added")));
     }
     Ok(())
 }
@@ -152,7 +154,11 @@ impl Adder<'_> {
         // Pairs are not made worse when their media is cleared away, or the reverse model is not named again.
         let has_new_source = match (&old.sound, &inputs.sound) {
             (_, Some(_)) => old.sound != inputs.sound,
-            (None, None) => inputs.reverse.is_some() && old.reverse != inputs.reverse,
+            (None, None) => {
+                let is_in_another_language = language::primary(&dialogue.language) != before.summary.about.language;
+                (inputs.reverse.is_some() && old.reverse != inputs.reverse)
+                    || (self.args.language.is_some() && is_in_another_language)
+            }
             (Some(_), None) if has_same_words => false,
             (Some(_), None) => {
                 return Ok(format!("{:9} {name}: its subtitles have changed, but its audio is gone", "kept"));
@@ -173,7 +179,7 @@ impl Adder<'_> {
         let options = &self.settings.options;
         let format = Format::from_path(&item.subtitles).ok();
         let reading = ReadOptions { format, frame_rate: options.frame_rate, start_timecode: None };
-        let language = options.language.as_ref().and(self.settings.language());
+        let language = options.language.as_ref().and(self.settings.language()).or(item.language);
         Dialogue::read(&encoding::read_bytes(&item.subtitles)?, &reading, language).context(item.subtitles.display())
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::corpus::{Inputs, Likeness, Sketch, Split, Stored};
+use crate::corpus::{Inputs, Likeness, Sketch, Split, Stored, Summary};
 
 #[derive(Default)]
 pub struct Places {
@@ -11,9 +11,22 @@ pub struct Places {
     /// The name for each number in `likeness`.
     names: Vec<String>,
     likeness: Likeness,
+    /// The service's programmes, each under its place in `job_splits`.
+    jobs: Likeness,
+    job_splits: Vec<Split>,
 }
 
 impl Places {
+    pub fn new<'a>(programmes: Vec<Stored>, jobs: impl Iterator<Item = &'a Summary>) -> Self {
+        let mut places = Self::default();
+        programmes.into_iter().for_each(|programme| places.put(programme));
+        for job in jobs {
+            places.jobs.add(&job.sketch, places.job_splits.len());
+            places.job_splits.push(job.about.split);
+        }
+        places
+    }
+
     /// In place of the programme of the same name.
     pub fn put(&mut self, programme: Stored) {
         let name = programme.summary.about.programme.clone();
@@ -50,6 +63,9 @@ impl Places {
     pub fn split(&self, genre: &str, inputs: &Inputs, sketch: &Sketch) -> Split {
         if let Some(other) = self.alike(sketch).chain(self.with_sound(inputs)).next() {
             return other.summary.about.split;
+        }
+        if let Some(&job) = self.jobs.alike(sketch).first() {
+            return self.job_splits[job];
         }
         let is_peer = |other: &Stored| {
             other.summary.about.genre == genre && other.inputs.sound.is_some() == inputs.sound.is_some()

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use uuid::Uuid;
 
-use crate::cli::database::with_store;
+use crate::cli::database::with_store_if_any;
 use crate::cli::job_settings;
 use crate::corpus::{About, Folder, Likeness, Split, Stats, Stored, Summary, write_genres};
 use crate::error::{Context, Error, Result};
 use crate::formats::{self, json};
 use crate::settings::{Config, JobOptions, Strategy};
-use crate::store::{PrivateDatabase, Store};
+use crate::store::Store;
 
 #[derive(clap::Args)]
 struct Choice {
@@ -78,9 +78,8 @@ fn with_programmes<T>(
 ) -> Result<T> {
     let data_dir = config.data_dir()?;
     let stored = Folder::in_data_dir(&data_dir).programmes()?;
-    let run = async |store: Option<&Store>| {
-        let jobs = if let Some(store) = store { store.paired_jobs().await? } else { Vec::new() };
-        let mut listed = each_once(stored, jobs);
+    with_store_if_any(config, async |store| {
+        let mut listed = each_once(stored, paired_jobs(store).await?);
         if listed.is_empty() {
             let data_dir = data_dir.display();
             return Err(Error::invalid(format_args!("there are no pairs in {data_dir}: see `cartouche corpus add`")));
@@ -92,11 +91,11 @@ fn with_programmes<T>(
             ));
         }
         work(listed, store).await
-    };
-    if config.database_url.is_some() || PrivateDatabase::exists_in(&data_dir) {
-        return with_store(config, async |store| run(Some(store)).await);
-    }
-    futures::executor::block_on(run(None))
+    })
+}
+
+pub async fn paired_jobs(store: Option<&Store>) -> Result<Vec<(Uuid, Summary)>> {
+    if let Some(store) = store { store.paired_jobs().await } else { Ok(Vec::new()) }
 }
 
 /// The folder's programmes, and each job that does not repeat an earlier one in its genre or from the other split.
