@@ -24,8 +24,9 @@ pub struct Doubt {
 pub fn remove(mut lines: Vec<Written>, language: &Language) -> Vec<Shown> {
     lines.retain(|line| !line.words.is_empty());
     lines.chunk_by_mut(|a, b| a.words[0].cue == b.words[0].cue).for_each(remove_marked);
-    lines.iter_mut().for_each(|line| line.words.retain(|word| word.text.contains(char::is_alphanumeric)));
-    lines.retain(|line| !line.words.is_empty());
+    // Dots alone stand for a silence, or carry a sentence over.
+    lines.iter_mut().for_each(|line| line.words.retain(|word| !word.text.chars().all(|c| matches!(c, '.' | '…'))));
+    lines.retain(|line| line.words.iter().any(|word| word.text.contains(char::is_alphanumeric)));
 
     let all = lines.iter().flat_map(|line| &line.words);
     let common: HashSet<String> =
@@ -46,12 +47,13 @@ pub fn remove(mut lines: Vec<Written>, language: &Language) -> Vec<Shown> {
 /// Takes lyrics and square brackets out of a cue. Round ones also stand for a whisper or an aside.
 fn remove_marked(cue: &mut [Written]) {
     let (mut is_sung, mut in_brackets, mut aside) = (false, false, None);
+    let brackets_close = cue.iter().flat_map(|line| &line.words).any(|word| word.text.contains(']'));
     for line in cue {
         let has_note = line.words.iter().any(|word| word.text.contains(NOTES) || word.text == "#");
         is_sung = has_note || (is_sung && !line.dashed);
         let mut index = 0;
         line.words.retain_mut(|word| {
-            in_brackets |= word.text.contains('[');
+            in_brackets |= brackets_close && word.text.contains('[');
             let is_spoken = !is_sung && !in_brackets;
             in_brackets &= !word.text.contains(']');
             if word.text.starts_with('(') {
@@ -124,6 +126,7 @@ mod tests {
         assert_eq!(spoken("-G. Attal : Bien.|- J.-P. de Villiers :/Merci.|*-Allô ?"), "Bien. Merci. Allô_?");
         assert_eq!(spoken("JOHN: Viens.|-Anne Roy : Non.|...|[porte qui/claque] Qui ?"), "Viens. Non. Qui_?");
         assert_eq!(spoken("♪ Au clair/de la lune|♪ Musique/-Stop."), "Stop.");
+        assert_eq!(spoken("Tom & Léa...|... rentrent.|???"), "Tom & Léa... rentrent.");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The pairs and their labels, where subtitles stray from the speech.
 
-use cartouche::formats::{self, Format};
+use cartouche::corpus::{Dialogue, Paired};
+use cartouche::formats::{self, Format, ReadOptions};
 use cartouche::timeline::{Time, Transcript, Word};
 use serde_json::{Value, json};
 
@@ -128,4 +129,20 @@ fn labels_tell_dropped_words_from_rewritten_ones_whatever_the_case_and_punctuati
     ];
     assert_eq!(pairs, expected);
     assert!(outcome.contains("3 pairs, 1 filtered"), "{outcome}");
+}
+
+#[test]
+fn a_reverse_models_text_is_labelled_and_filtered_as_speech_is_but_not_counted_as_speech() {
+    let subtitles =
+        "Il pleut <eol> sur Brest. <eob> Il neige. <eob> Le vent se lève à Nice. <eob> Tom & Léa dorment. <eob>";
+    let dialogue = Dialogue::read(subtitles.as_bytes(), &ReadOptions::default(), None).unwrap();
+    let written = [Some("Alors il pleut sur Brest."), None, Some("Tout autre chose."), Some("Tom & Léa dorment.")];
+    let paired = Paired::back_translated(&dialogue, |targets| {
+        assert_eq!((targets.len(), targets[0]), (4, "Il pleut <eol> sur Brest. <eob>"));
+        Ok(written.map(|text| text.map(String::from)).into())
+    });
+    let Paired { pairs, counts, .. } = paired.unwrap();
+    assert_eq!((counts.pairs, counts.filtered, counts.said.words), (2, 2, 0), "{pairs}");
+    let first = &common::records(&pairs)[0];
+    assert!(words(first).iter().map(|word| &word["kept"]).eq(&[false, true, true, true, true].map(Value::from)));
 }

@@ -128,5 +128,5 @@ fn approved_revisions_and_the_folder_make_one_corpus_with_the_service_running_or
     corpus(&["add", archive.to_str().unwrap(), "--genre", "journal"]);
     let held_out = records(&corpus(&["export", "--split", "test"]));
     let programmes: Vec<_> = held_out.iter().map(|pair| &pair["programme"]).collect();
-    assert_eq!(programmes, ["gel", "jt", "jt"], "the folder's copy stands for the job's, in the job's split");
+    assert_eq!(programmes, ["gel", "jt"], "the folder's copy stands for the job's, in the job's split");
 }
