@@ -1,10 +1,12 @@
 //! The rules of a profile, written once: the planner, the editor and `cartouche check` all ask here.
 
+mod checker;
 mod doubt;
 mod flesch;
 mod report;
 mod rules;
 mod table;
 
+pub use checker::{report, report_on_text};
 pub use report::*;
 pub use rules::Rules;
