@@ -13,7 +13,7 @@ use super::hear::{Brief, hear};
 use super::news::{News, abandoned};
 use super::speakers::{self, VoiceEncoder};
 use super::voice::Frame;
-use super::whisper::{Arithmetic, Batch, Lane, ROWS, WINDOW_SAMPLES, Whisper};
+use super::whisper::{Arithmetic, Batch, Lane, WINDOW_SAMPLES, Whisper};
 use super::window::{self, Window};
 use crate::error::{Error, Result};
 use crate::inference::Runtime;
@@ -23,6 +23,9 @@ use crate::progress::Progress;
 use crate::settings::Config;
 use crate::text::language::Language;
 use crate::timeline::Duration;
+
+/// More share each pass over the decoder's weights, but put more of the programme beyond the last checkpoint.
+const WINDOWS_A_CORE: usize = 5;
 
 pub struct Lanes {
     pub whisper: Whisper,
@@ -58,12 +61,11 @@ impl Lanes {
         self.models.len()
     }
 
-    /// How many lanes should take windows of so much sound. Each batch reads all of the decoder's weights at each step,
-    /// so two cores do better to share one batch than to run two that are half empty.
+    /// How many lanes should take windows of so much sound. Each batch reads all the decoder's weights at each step,
+    /// so where one round takes all the sound, two cores do better to share a batch.
     pub fn needed_for(&self, sound: Option<Duration>) -> usize {
-        let batch = duration_of(ROWS * WINDOW_SAMPLES, SAMPLE_RATE);
-        let batches = sound.map_or(usize::MAX, |sound| (sound.seconds() / batch.seconds()).ceil() as usize);
-        batches.clamp(self.count().div_ceil(2), self.count())
+        let round = duration_of(self.count() * WINDOWS_A_CORE * WINDOW_SAMPLES, SAMPLE_RATE);
+        if sound.is_some_and(|sound| sound <= round) { self.count().div_ceil(2) } else { self.count() }
     }
 
     /// Recognises `first`, then `windows` until there are no more or one fails, on so many `lanes`.
@@ -84,7 +86,7 @@ impl Lanes {
             let (batch, encoder) = &mut *lock(&self.models[thread.index()]);
             let encoder = &RefCell::new(encoder);
             let lane = Lane::new(&self.whisper, batch, stop);
-            let outcome = lane.drive(|seat, is_idle| {
+            let outcome = lane.drive(WINDOWS_A_CORE * self.count() / lanes, |seat, is_idle| {
                 let first = lock(&first).take();
                 let window = first.or_else(|| if is_idle { windows.recv().ok() } else { windows.try_recv().ok() })?;
                 Some(Box::pin(async move {
@@ -112,7 +114,7 @@ impl Lanes {
             let (mut models, stop, mut language) = (lock(&self.models[0]), Arc::new(RunOptions::new()?), "");
             let mut answer = Some(&mut language);
             let lane = Lane::new(&self.whisper, &mut models.0, &stop);
-            lane.drive(|seat, _| {
+            lane.drive(1, |seat, _| {
                 let answer = answer.take()?;
                 Some(Box::pin(async move {
                     seat.listen(&window::sound(frames))?;

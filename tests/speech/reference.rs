@@ -41,7 +41,7 @@ fn choices(kernels: Kernels) -> Vec<(u32, f32)> {
     let (stop, mut choices) = (Arc::new(RunOptions::new().unwrap()), Vec::new());
     let mut work = Some((&samples, &reference.tokens, &mut choices));
     let lane = Lane::new(&whisper, &mut batches[0], &stop);
-    let outcome = lane.drive(|seat, _| {
+    let outcome = lane.drive(1, |seat, _| {
         let (samples, tokens, choices) = work.take()?;
         Some(Box::pin(async move {
             seat.listen(samples)?;

@@ -10,8 +10,8 @@ use super::{FRAMES, MAX_TOKENS};
 use crate::error::{Error, Result};
 use crate::inference::{Buffer, StoredSession};
 
-/// More rows share each pass over the weights, but put more of the programme beyond the last checkpoint.
-pub const ROWS: usize = 12;
+/// The most rows in a batch. One that is never used costs nothing.
+pub const ROWS: usize = 10;
 /// The token of a row that has no step.
 const IDLE: i32 = -1;
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use cartouche_kernels::Kernels;
 
-pub use batch::{Batch, Prediction, ROWS, Step};
+pub use batch::{Batch, Prediction, Step};
 pub use seat::{Lane, Seat};
 pub use tokens::{Token, Tokens};
 

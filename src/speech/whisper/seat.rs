@@ -55,9 +55,10 @@ impl<'a> Lane<'a> {
         Self { whisper, stop, batch: RefCell::new(batch), steps, predictions }
     }
 
-    /// Runs tasks until none is left. `next` is told whether the lane is idle, and so whether to wait for work.
-    pub fn drive(&'a self, mut next: impl FnMut(Seat<'a>, bool) -> Option<Task<'a>>) -> Result<()> {
-        let mut tasks: Vec<Option<Task>> = self.steps.borrow().iter().map(|_| None).collect();
+    /// Runs up to `seats` tasks at a time until none is left.
+    /// `next` is told whether the lane is idle, and so whether to wait for work.
+    pub fn drive(&'a self, seats: usize, mut next: impl FnMut(Seat<'a>, bool) -> Option<Task<'a>>) -> Result<()> {
+        let mut tasks: Vec<Option<Task>> = (0..seats.min(ROWS)).map(|_| None).collect();
         let mut context = Context::from_waker(Waker::noop());
         loop {
             for row in 0..tasks.len() {
