@@ -54,9 +54,11 @@ class Attention(nn.Module):
     def remember(self, x: Tensor) -> Memory:
         return self.split(self.key(x)), self.split(self.value(x))
 
-    def forward(self, x: Tensor, memory: Memory, mask: Tensor | None = None, causal: bool = False) -> Tensor:
-        attended = functional.scaled_dot_product_attention(self.split(self.query(x)), *memory, mask, is_causal=causal)
-        return self.mix(attended.transpose(1, 2).flatten(2))
+    def forward(self, x: Tensor, memory: Memory, mask: Tensor | None) -> Tensor:
+        # On a processor, PyTorch's fused attention takes twice as long as all the rest of a training step.
+        scores = self.split(self.query(x) * self.features**-0.5) @ memory[0].transpose(2, 3)
+        weights = (scores if mask is None else scores + mask).softmax(-1)
+        return self.mix((weights @ memory[1]).transpose(1, 2).flatten(2))
 
 
 class Layer(nn.Module):
@@ -79,9 +81,11 @@ class Layer(nn.Module):
     def decode(self, x: Tensor, source: Memory, mask: Tensor, past: Memory | None) -> tuple[Tensor, Memory]:
         normal = self.own_norm(x)
         keys, values = self.own.remember(normal)
-        if past is not None:
-            keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
-        x = x + self.dropout(self.own(normal, (keys, values), causal=past is None))
+        if past is None:
+            future = torch.full((x.size(1), x.size(1)), MASKED, device=x.device).triu(1)
+        else:
+            future, keys, values = None, torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
+        x = x + self.dropout(self.own(normal, (keys, values), future))
         x = x + self.dropout(self.source(self.source_norm(x), source, mask))
         return x + self.dropout(self.perceptron(x)), (keys, values)
 

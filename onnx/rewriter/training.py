@@ -58,6 +58,8 @@ def best_device() -> torch.device:
 class Trainer:
     def __init__(self, network: Network, vocabulary: Vocabulary, schedule: Schedule) -> None:
         self.device = best_device()
+        # Attention gives many weights near zero, which a processor is slow to multiply.
+        torch.set_flush_denormal(True)
         self.network, self.vocabulary, self.schedule = network.to(self.device), vocabulary, schedule
         self.widths = torch.tensor(vocabulary.widths, device=self.device)
         self.optimiser = torch.optim.Adam(network.parameters(), betas=BETAS, eps=EPSILON, fused=True)

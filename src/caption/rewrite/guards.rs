@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::rephrasings::{Rephrasing, Rephrasings};
-use crate::caption::condense::{self, Draft, Fate, Offer};
+use crate::caption::condense::{self, Draft, Offer};
 use crate::text::words;
 
 /// How much of a sentence may go.
@@ -44,19 +44,15 @@ impl Change<'_> {
     fn words_cut(&self, draft: &Draft) -> usize {
         match self {
             Self::Offered(offer) if offer.text.is_none() => draft.kept(offer.tokens.clone()).len(),
-            Self::Rephrased(Rephrasing { fates, .. }) if !fates.iter().any(|f| matches!(f.1, Fate::Shortened(_))) => {
-                fates.iter().filter(|fate| fate.1 == Fate::Dropped).count()
-            }
-            _ => 0,
+            Self::Offered(_) => 0,
+            Self::Rephrased(rephrasing) => rephrasing.words_cut(),
         }
     }
 
     fn make(&self, draft: &mut Draft) {
         match self {
             Self::Offered(offer) => condense::accept(draft, offer),
-            Self::Rephrased(rephrasing) => {
-                rephrasing.fates.iter().for_each(|(index, fate)| draft.fates[*index] = fate.clone());
-            }
+            Self::Rephrased(rephrasing) => rephrasing.make(draft),
         }
     }
 }

@@ -22,7 +22,25 @@ pub struct Rephrasings {
 pub struct Rephrasing<'a> {
     pub tokens: Range<usize>,
     pub text: &'a str,
-    pub fates: Vec<(usize, Fate)>,
+    fates: Vec<(usize, Fate)>,
+    /// The word before, if it elides: "que nous allons" gives "qu'on va".
+    elided: Option<usize>,
+}
+
+impl Rephrasing<'_> {
+    /// The words that it drops, if it does nothing else.
+    pub fn words_cut(&self) -> usize {
+        let rewords = self.fates.iter().any(|fate| matches!(fate.1, Fate::Shortened(_)));
+        if rewords { 0 } else { self.fates.iter().filter(|fate| fate.1 == Fate::Dropped).count() }
+    }
+
+    pub fn make(&self, draft: &mut Draft) {
+        self.fates.iter().for_each(|(index, fate)| draft.fates[*index] = fate.clone());
+        // Repair elides a word that has been touched, and leaves the others as they were said.
+        if let Some(word) = self.elided.filter(|&word| draft.fates[word] == Fate::Kept) {
+            draft.fates[word] = Fate::Shortened(words::parts(&draft.tokens[word].text).1.into());
+        }
+    }
 }
 
 impl Rephrasings {
@@ -51,12 +69,13 @@ impl Rephrasings {
         for first in 0..kept.len() {
             for said in (first..kept.len()).take(self.most_words).map(|last| &kept[first..=last]) {
                 let bare: Vec<String> = said.iter().map(|&index| draft.bare[index].clone()).collect();
-                let previous = first.checked_sub(1).map(|place| kept[place]);
+                let previous = kept[..first].last().copied().filter(|&word| draft.marks_after(word).is_empty());
                 let last = said[said.len() - 1];
                 for text in self.shown.get(&bare).into_iter().flatten() {
-                    if keeps_facts(draft, said, text) && follows_on(draft, previous, said[0], text) {
-                        let fates = fates(draft, said, text, previous.is_none());
-                        found.push(Rephrasing { tokens: said[0]..last + 1, text, fates });
+                    if keeps_facts(draft, said, text) && !jars(draft, previous, said[0], text) {
+                        let fates = fates(draft, said, text, first == 0);
+                        let elided = previous.filter(|&previous| elides(draft, previous, text));
+                        found.push(Rephrasing { tokens: said[0]..last + 1, text, fates, elided });
                     }
                 }
                 if !draft.marks_after(last).is_empty() {
@@ -84,13 +103,16 @@ fn keeps_facts(draft: &Draft, said: &[usize], text: &str) -> bool {
     before.eq(after)
 }
 
-/// Whether the word before can stay as it is: "que nous allons" must not give "que on va", nor "ce film" "ce ouvrage".
-fn follows_on(draft: &Draft, previous: Option<usize>, first: usize, text: &str) -> bool {
-    let Some(previous) = previous.filter(|&previous| draft.marks_after(previous).is_empty()) else { return true };
-    let (language, next) = (draft.language, words::bare(words::split(text).next().unwrap_or(text)));
-    let left = language.unelided(&draft.bare[previous]);
-    let changes_sound = starts_with_vowel(&draft.bare[first]) != starts_with_vowel(&next);
-    language.elision(left, &next).is_none() && !(changes_sound && language.condensing.sensitive.has(left))
+/// Whether the word before would have to change with the sound after it: "ce livre", but "cet ouvrage".
+fn jars(draft: &Draft, previous: Option<usize>, first: usize, text: &str) -> bool {
+    let lists = &draft.language.condensing;
+    let is_sensitive = |previous: usize| lists.sensitive.has(draft.language.unelided(&draft.bare[previous]));
+    previous.is_some_and(is_sensitive) && starts_with_vowel(&draft.bare[first]) != starts_with_vowel(&words::bare(text))
+}
+
+fn elides(draft: &Draft, previous: usize, text: &str) -> bool {
+    let next = words::bare(words::split(text).next().unwrap_or(text));
+    draft.language.elision(draft.language.unelided(&draft.bare[previous]), &next).is_some()
 }
 
 /// Each word of `text` takes the place, and so the time, of the word that it aligns with. An added one shares.
