@@ -1,5 +1,6 @@
 """Pairs as symbols, in batches of like length."""
 
+import math
 import random
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +17,8 @@ MAX_SYMBOLS = 512
 IGNORED = -100
 # So often a pair is shown as generic: that tag stands in for every genre that the corpus lacks.
 GENERIC_SHARE = 0.1
+# Rows are padded to a multiple of this. A processor compiles code for each new shape, which takes as long as a step.
+STRIDE = 8
 
 
 @dataclass(slots=True)
@@ -54,13 +57,14 @@ def examples(pairs: list[Pair], vocabulary: Vocabulary, reverse: bool) -> list[E
 def grouped(all_examples: list[Example], symbols: int, seed: int) -> list[list[Example]]:
     """In random order, groups of up to `symbols` symbols on their longer side, padding included."""
 
-    def size(example: Example) -> int:
-        return max(len(example.source), len(example.target) + 1)
+    def sizes(example: Example) -> list[int]:
+        both = [_rounded(len(example.source)), _rounded(len(example.target) + 1)]
+        return [max(both), *both]
 
     chance = random.Random(seed)
     groups: list[list[Example]] = [[]]
-    for example in sorted(chance.sample(all_examples, len(all_examples)), key=size):
-        if groups[-1] and (len(groups[-1]) + 1) * size(example) > symbols:
+    for example in sorted(chance.sample(all_examples, len(all_examples)), key=sizes):
+        if groups[-1] and (len(groups[-1]) + 1) * sizes(example)[0] > symbols:
             groups.append([])
         groups[-1].append(example)
     chance.shuffle(groups)
@@ -71,7 +75,7 @@ def batch(group: list[Example], vocabulary: Vocabulary, widths: Tensor, training
     """`widths` is the vocabulary's, on the device that the batch is for."""
 
     def padded(rows: list[np.ndarray], before: int, after: int) -> Tensor:
-        table = np.full((len(rows), before + max(map(len, rows)) + after), vocabulary.end)
+        table = np.full((len(rows), before + _rounded(max(map(len, rows)) + after)), vocabulary.end)
         for index, row in enumerate(rows):
             table[index, before : before + len(row)] = row
         return torch.from_numpy(table)
@@ -84,3 +88,7 @@ def batch(group: list[Example], vocabulary: Vocabulary, widths: Tensor, training
     is_padding = (written == vocabulary.end) & (following == vocabulary.end)
     places = widths[written].cumsum(1)
     return Batch(source.to(widths.device), written, places, places[:, -1], following.masked_fill(is_padding, IGNORED))
+
+
+def _rounded(length: int) -> int:
+    return math.ceil(length / STRIDE) * STRIDE
