@@ -89,7 +89,7 @@ def faults(source: str, written: str, ratio: float) -> int:
     """The edits from `written` to the nearest text that the transducer could make of `source` (4.3.1.2)."""
     row = list(range(len(written) + 1))
     for character in source:
-        choices = []
+        choices: list[list[int]] = []
         for _ in range(1 if ratio < 1 else 2):
             last = choices[-1] if choices else row
             step = [last[0] + 1]

@@ -1,6 +1,5 @@
 """The rephrasings that a house's subtitlers make. The guards let a rewriter air these and no others."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -12,7 +11,7 @@ from .vocabulary import untagged
 MOST_WORDS = 6
 # Of the times that the words are said. What is done more rarely is likely to mend a recogniser's mistake.
 LEAST_SHARE = 0.05
-WORD = re.compile(r"(\W*)(.*?)(\W*)", re.DOTALL)
+MARKS = "\u00a0\u202f.,;:?!…«»“”\"()"
 
 Phrase = tuple[str, ...]
 
@@ -30,11 +29,11 @@ def find(pairs: list[Pair], least_uses: int) -> list[tuple[str, str, int]]:
 def _words(text: str) -> Phrase:
     """With no marks around them, and a capital only where no sentence opens."""
     words, opens = [], True
-    for match in filter(None, map(WORD.fullmatch, text.replace("’", "'").split(" "))):
-        before, word, after = match.groups()
-        if word:
+    for marked in text.replace("’", "'").split(" "):
+        if word := marked.strip(MARKS):
             words.append(word[0].lower() + word[1:] if opens else word)
-        opens = any(mark in (after if word else before) for mark in ".?!…") or (opens and not word)
+            opens = False
+        opens |= any(mark in marked[len(marked.rstrip(MARKS)) :] for mark in ".?!…")
     return tuple(words)
 
 
@@ -53,5 +52,10 @@ def _changes(pair: Pair) -> Iterator[tuple[Phrase, Phrase]]:
             said[max(start - margin, 0) : end + margin],
             shown[max(shown_start - margin, 0) : shown_end + margin],
         )
-        if kind != "equal" and all(0 < len(side) <= MOST_WORDS for side in change):
+        if kind != "equal" and all(map(_is_plain, change)):
             yield change
+
+
+def _is_plain(phrase: Phrase) -> bool:
+    """A sign or a symbol is no part of a word to the guards, so "20 €" would pass for "20"."""
+    return 0 < len(phrase) <= MOST_WORDS and all(word[0].isalnum() and word[-1].isalnum() for word in phrase)

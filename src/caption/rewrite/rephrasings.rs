@@ -53,6 +53,9 @@ impl Rephrasings {
             if said.is_empty() || shown.is_empty() {
                 return Err(Error::invalid(format_args!("line {number}: give what is said, a tab, and what is shown")));
             }
+            if let Some(word) = said.iter().chain(&shown).find(|word| words::parts(word).1 != **word) {
+                return Err(Error::invalid(format_args!("line {number}: write `{word}` with no marks around it")));
+            }
             all.most_words = all.most_words.max(said.len());
             all.shown.entry(said.into_iter().map(words::bare).collect()).or_default().push(shown.join(" "));
         }
@@ -87,7 +90,7 @@ impl Rephrasings {
     }
 }
 
-/// Whether `text` has the negations, numbers, names and hedges of the words `said`, in their order, and no others.
+/// Whether `text` has the negations, numbers, units, names and hedges of the words `said`, in order, and no others.
 fn keeps_facts(draft: &Draft, said: &[usize], text: &str) -> bool {
     // After a first token that shows nothing, every capital is a name's.
     let texts = std::iter::once("").chain(words::split(text));
@@ -97,7 +100,10 @@ fn keeps_facts(draft: &Draft, said: &[usize], text: &str) -> bool {
     let shown: Vec<usize> = (1..tokens.len()).collect();
     let sides = [(draft, said), (&rephrased, shown.as_slice())];
     let is_fact = |word: &&String| {
-        sides.iter().any(|(side, all)| all.iter().any(|&index| side.bare[index] == **word && side.is_protected(index)))
+        let protects = |(side, all): &(&Draft, &[usize])| {
+            all.iter().any(|&index| side.bare[index] == **word && side.is_protected(index))
+        };
+        sides.iter().any(protects) || draft.language.units.has(draft.language.unelided(word))
     };
     let [before, after] = sides.map(|(side, all)| all.iter().map(move |&index| &side.bare[index]).filter(is_fact));
     before.eq(after)

@@ -156,6 +156,7 @@ fn not_even_the_houses_list_may_lose_or_invent_a_fact() {
         ("Il vient.", "vient", "ne vient jamais"),
         ("Il a trois chats.", "trois chats", "des chats"),
         ("Il a trois chats.", "trois", "quatre"),
+        ("Il a 20 millions d'euros de dettes.", "millions d'euros de", "millions de"),
         ("Il voit Paul.", "Paul", "Pierre"),
         ("Il voit le maire.", "le maire", "Dupont"),
         ("Il semble malade.", "semble", "est"),
