@@ -91,14 +91,15 @@ def tally(words: list[Json], cues: list[Json], nodes: list[Node]) -> Counter[str
 
     for cue in cues:
         characters = sum(len(span["text"]) for line in cue["lines"] for span in line["spans"])
-        for limit in (15, 18, 25):
+        for limit in (15, 18, 21, 25):
             add(f"cues over {limit} a second", characters > limit * (cue["end"] - cue["start"]) + 1e-6)
         add("cues that start over 0.5 s from their speech", abs(cue["start"] - words[cue["words"][0]]["start"]) > 0.5)
         add("cues flagged `out_of_sync`", "out_of_sync" in cue["flags"])
-        counts.update(characters=characters, cues=1)
+        counts.update(characters=characters, lines=len(cue["lines"]), cues=1)
     nodes = [node for node in nodes if node.word >= 0]
     dropped = {index for cue in cues for index in cue.get("dropped", [])}
     add("words kept", len(words) - len(dropped), len(words))
+    add("characters kept", counts["characters"] + counts["lines"], sum(len(word["text"]) + 1 for word in words))
     for node in (node for node in nodes if not node.in_restart()):
         if node.word_class in ("NOUN", "VERB", "PROPN"):
             add("nouns, verbs and names kept", node.word not in dropped)

@@ -25,7 +25,7 @@ const CUE_LENGTH: f32 = 4.0;
 /// The preferred length, in lines, for which those were set.
 const USUAL_LENGTH: f32 = 1.4;
 /// A cue in which one sentence ends and another is left open.
-const STRADDLE: f32 = 18.0;
+const STRADDLE: f32 = 28.0;
 /// Lines more uneven than the profile allows.
 const UNBALANCED: f32 = 3.0;
 /// What a pause adds to a break's odds, for each second up to `BREATH_SECONDS`.

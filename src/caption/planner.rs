@@ -12,18 +12,18 @@ use crate::progress::Progress;
 
 /// For a cue over the reading speed: once, and for each second that it lacks. A second counts for more the
 /// faster the cue is, so that no cue is made unreadable to spare the others.
-const FAST: (f32, f32) = (13.0, 1.0);
+const FAST: (f32, f32) = (22.0, 1.5);
 /// The same again, for a cue that is over it by more than the charter's tolerance.
-const TOO_FAST: (f32, f32) = (12.0, 1.5);
+const TOO_FAST: (f32, f32) = (20.0, 2.3);
 /// The length of cue that those are for.
 const USUAL_CHARACTERS: f32 = 45.0;
 /// For each second that a cue starts behind its speech, and for each second past the profile's bound.
 const BEHIND: f32 = 0.4;
 const OUT_OF_SYNC: f32 = 100.0;
 /// What a unit of a cut's cost weighs against these.
-const CUT: f32 = 0.2;
+const CUT: f32 = 0.3;
 /// Paths are told apart by when they free the screen, in this many steps.
-const STEPS: usize = 20;
+const STEPS: usize = 50;
 /// More tokens than a cue can hold, unless they have no width.
 const MOST_TOKENS: usize = 100;
 

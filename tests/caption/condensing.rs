@@ -3,21 +3,7 @@
 use cartouche::timeline::{Flag, Line, Subtitles};
 use serde_json::json;
 
-use crate::{caption, lines, settings, spoken};
-
-/// No cut is enough at this speed, so every cut that is allowed is made.
-const BREATHLESS: f64 = 45.0;
-
-fn shown(text: &str, speed: f64, condense: &str) -> String {
-    lines(&caption(&spoken(text, speed), &settings(json!({"condense": condense})))).join(" ")
-}
-
-/// The text as it shows in the middle of a long run of speech that is far too fast.
-fn squeezed(text: &str) -> String {
-    const AROUND: &str = "Le train arrive à Paris. Il repart pour Lyon. Le train arrive à Nice. Il repart pour Brest.";
-    let shown = shown(&format!("{AROUND} {text} {AROUND}"), BREATHLESS, "standard");
-    shown.strip_prefix(AROUND).and_then(|rest| rest.strip_suffix(AROUND)).expect(&shown).trim().into()
-}
+use crate::{BREATHLESS, caption, lines, settings, shown, spoken, squeezed};
 
 #[test]
 fn fillers_and_restarts_go_and_the_sentence_is_mended() {
@@ -27,6 +13,9 @@ fn fillers_and_restarts_go_and_the_sentence_is_mended() {
         ("Bon, ben, on a, on a vendu la maison, quoi.", "On a vendu la maison."),
         ("C'est une espèce de, d'île.", "C'est une espèce d'île."),
         ("Il est parti, euh, mais elle est restée.", "Il est parti, mais elle est restée."),
+        ("C'est une conférence de, d'histoire.", "C'est une conférence d'histoire."),
+        ("Il parle du, de la fabrication.", "Il parle de la fabrication."),
+        ("Il reste parce que il pleut.", "Il reste parce qu'il pleut."),
         ("Il a dit : « Euh, je reste, hein. »", "Il a dit : « Je reste. »"),
     ] {
         assert_eq!(shown(said, 8.0, "clean"), clean);
@@ -42,6 +31,10 @@ fn words_that_only_look_like_fillers_or_restarts_stay() {
         "Ben Ali a quitté le pays.",
         "Il était bon en maths.",
         "Il est arrivé mardi, enfin, mercredi.",
+        "Il y a eu une crise, avec, pendant un temps, un discours très dur.",
+        "Nous avons, et je m'en souviens, augmenté les salaires.",
+        "Il travaille avec du foin, pas de la, de la vraie paille.",
+        "Ce sont des métiers qui sont de moins en moins choisis.",
         "Tu veux quoi ?",
         "Ah bon ?",
         "Euh...",

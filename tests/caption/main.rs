@@ -5,6 +5,7 @@ mod commands;
 mod common;
 mod condensing;
 mod conventions;
+mod cuts;
 mod faults;
 mod properties;
 
@@ -15,7 +16,7 @@ use cartouche::models::Cache;
 use cartouche::progress::Progress;
 use cartouche::settings::{Config, JobSettings};
 use cartouche::timeline::{Line, Subtitles, Transcript, Word};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 static CONFIG: LazyLock<Config> = LazyLock::new(|| Config::load(None).unwrap());
 
@@ -48,6 +49,20 @@ fn spoken(text: &str, speed: f64) -> Transcript {
         words.push(Word { speaker: speaker.clone(), ..Word::new(piece, start.into(), at.into()) });
     }
     Transcript::new("fr", words)
+}
+
+/// No cut is enough at this speed, so every cut that is allowed is made.
+const BREATHLESS: f64 = 45.0;
+
+fn shown(text: &str, speed: f64, condense: &str) -> String {
+    lines(&caption(&spoken(text, speed), &settings(json!({"condense": condense})))).join(" ")
+}
+
+/// The text as it shows in the middle of a long run of speech that is far too fast.
+fn squeezed(text: &str) -> String {
+    const AROUND: &str = "Le train arrive à Paris. Il repart pour Lyon. Le train arrive à Nice. Il repart pour Brest.";
+    let shown = shown(&format!("{AROUND} {text} {AROUND}"), BREATHLESS, "standard");
+    shown.strip_prefix(AROUND).and_then(|rest| rest.strip_suffix(AROUND)).expect(&shown).trim().into()
 }
 
 /// Every line in order, with plain spaces.

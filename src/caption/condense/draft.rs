@@ -40,6 +40,11 @@ impl<'a> Draft<'a> {
         matches!(self.fates[index], Fate::Dropped | Fate::Restarted)
     }
 
+    /// Whether none of some words has been given another form.
+    pub fn is_as_said(&self, mut range: Range<usize>) -> bool {
+        range.all(|index| self.fates[index] == Fate::Kept || self.is_dropped(index))
+    }
+
     pub fn kept(&self, range: Range<usize>) -> Vec<usize> {
         range.filter(|&index| !self.is_dropped(index)).collect()
     }
@@ -100,6 +105,63 @@ impl<'a> Draft<'a> {
         self.bare[index].split(['\'', '-'])
     }
 
+    /// A bare word without the elided words that open it.
+    pub fn stem(&self, index: usize) -> &str {
+        self.language.unelided(&self.bare[index])
+    }
+
+    /// Whether a word is said again among `others`.
+    pub fn is_echoed(&self, index: usize, others: &[usize]) -> bool {
+        others.iter().any(|&other| self.stem(other) == self.stem(index))
+    }
+
+    /// Transcribers mark a word that breaks off with `~`, or with a hyphen before the whole word.
+    pub fn is_broken(&self, index: usize) -> bool {
+        let (bare, marks) = (&self.bare[index], self.marks_after(index));
+        let is_finished_next = || self.bare.get(index + 1).is_some_and(|next| next.starts_with(bare));
+        !bare.is_empty() && (marks.starts_with('~') || (marks.starts_with('-') && is_finished_next()))
+    }
+
+    /// Whether the filler at `places` of a sentence's `kept` words may take back what came before: "mardi, enfin, lundi".
+    pub fn may_correct(&self, kept: &[usize], places: Range<usize>) -> bool {
+        let lists = &self.language.condensing;
+        let is_filler = |index: &&usize| lists.corrections.has(&self.bare[**index]) || self.class(**index) == "INTJ";
+        let said = kept[..places.start].iter().rfind(|index| !is_filler(index));
+        let tells = |&index: &usize| self.is_content(index) || self.counts(index) || self.is_hedge(index);
+        let may_replace = |&next: &usize| {
+            let recent = &kept[places.start.saturating_sub(5)..places.start];
+            tells(&next) || self.class(next) == "DET" || self.is_echoed(next, recent)
+        };
+        let (filler, next) = (&self.bare[kept[places.end - 1]], kept.get(places.end));
+        said.is_some_and(tells)
+            && next.is_some_and(|next| {
+                lists.corrections.has(filler) || (lists.rewordings.has(filler) && may_replace(next))
+            })
+    }
+
+    /// Whether a cut or a change at `places` of a sentence's `kept` words would part a set phrase.
+    pub fn splits_idiom(&self, kept: &[usize], places: Range<usize>) -> bool {
+        let lists = &self.language.condensing;
+        (places.start.saturating_sub(Phrases::MOST_WORDS)..places.end).any(|start| {
+            let idioms =
+                [&lists.idioms, &lists.asides, &lists.parentheses].map(|list| self.phrase(list, &kept[start..]));
+            let mut ends = idioms.into_iter().flatten().map(|found| start + found.0.len());
+            ends.any(|end| end > places.start && (start < places.start || end > places.end))
+        })
+    }
+
+    /// Which of a sentence's `kept` words are inside quotation marks. Someone else's words are not ours to trim.
+    pub fn quoted(&self, kept: &[usize]) -> Vec<bool> {
+        let mut inside = false;
+        let is_quoted = |&index: &usize| {
+            let (before, _, after) = words::parts(&self.tokens[index].text);
+            let quoted = inside || before.contains(['«', '“', '"']);
+            inside = quoted && !after.contains(['»', '”', '"']);
+            quoted
+        };
+        kept.iter().map(is_quoted).collect()
+    }
+
     /// A token's first word: `j` for `j'ai`.
     pub fn first_piece(&self, index: usize) -> &str {
         self.bare[index].split('\'').next().unwrap_or_default()
@@ -124,18 +186,28 @@ impl<'a> Draft<'a> {
         self.class(index) == "PROPN" || capitals.any(char::is_uppercase)
     }
 
-    pub fn is_qualifier(&self, index: usize) -> bool {
+    /// A negation, a number or a name.
+    pub fn counts(&self, index: usize) -> bool {
+        self.is_negation(index) || self.is_number(index) || self.is_name(index)
+    }
+
+    /// A hedge, an attribution, a condition, an amount or a date.
+    pub fn is_hedge(&self, index: usize) -> bool {
         let lists = &self.language.condensing;
         let qualifies = |word: &str| {
             lists.qualifiers.has(word) || lists.qualifier_endings.iter().any(|ending| word.ends_with(ending))
         };
-        let bare = &self.bare[index];
-        qualifies(bare) || qualifies(self.language.unelided(bare)) || self.pieces(index).any(qualifies)
+        qualifies(&self.bare[index]) || qualifies(self.stem(index)) || self.pieces(index).any(qualifies)
     }
 
-    /// A negation, a number, a name, a hedge or an attribution.
+    /// The same, or a word that ties its phrase to another: "mais", "quand".
+    pub fn is_qualifier(&self, index: usize) -> bool {
+        self.is_hedge(index) || self.pieces(index).any(|piece| self.language.condensing.links.has(piece))
+    }
+
+    /// No phrase that holds such a word is dropped.
     pub fn is_protected(&self, index: usize) -> bool {
-        self.is_negation(index) || self.is_number(index) || self.is_name(index) || self.is_qualifier(index)
+        self.counts(index) || self.is_qualifier(index)
     }
 }
 

@@ -7,9 +7,13 @@
 mod clean;
 mod contractions;
 mod draft;
+mod figures;
+mod idle;
 mod optional;
 mod repair;
+mod restarts;
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 pub use self::draft::{Draft, Fate};
@@ -60,9 +64,16 @@ pub fn condense(
     if !crowded.contains(&true) {
         return Ok(shown);
     }
-    clean::drop_idle_sentences(&mut draft, &crowded);
-    let (shown, origins) = repair::apply(&draft);
-    let offers = offers(&draft, &crowded, job.settings.genre.depth_of_cut);
+    idle::drop(&mut draft, &crowded);
+    write_figures(&mut draft, &crowded);
+    cut(&mut draft, &crowded, job)?;
+    Ok(repair::apply(&draft).0)
+}
+
+/// Makes the cuts and contractions that the planner finds worth their cost.
+fn cut(draft: &mut Draft, crowded: &[bool], job: &Job) -> Result<()> {
+    let (shown, origins) = repair::apply(draft);
+    let offers = offers(draft, crowded, job.settings.genre.depth_of_cut);
     let place = |index: usize| origins.partition_point(|&origin| origin < index);
     let cut = |offer: &Offer| Cut {
         tokens: place(offer.tokens.start)..place(offer.tokens.end),
@@ -78,9 +89,9 @@ pub fn condense(
         offers.into_iter().filter(is_whole).map(|offer| (cut(&offer), offer)).unzip();
     let plan = job.plan(&shown, &job.clock(&shown), &cuts)?;
     for offer in plan.iter().flat_map(|cue| &cue.cuts).map(|&taken| &offers[taken]) {
-        accept(&mut draft, offer);
+        accept(draft, offer);
     }
-    Ok(repair::apply(&draft).0)
+    Ok(())
 }
 
 /// Which of the draft's words are in a run of back-to-back cues of which one is too fast.
@@ -95,6 +106,15 @@ fn crowded(shown: &[Token], origins: &[usize], words: usize, job: &Job) -> Resul
         crowded[origins[run[0].tokens.start]..end].fill(true);
     }
     Ok(crowded)
+}
+
+/// A sentence has all its numbers in figures or none, so the planner has no say.
+fn write_figures(draft: &mut Draft, crowded: &[bool]) {
+    let mut offers = Vec::new();
+    for sentence in draft.sentences.iter().filter(|sentence| crowded[(*sentence).clone()].contains(&true)) {
+        figures::offer(draft, &draft.kept(sentence.clone()), &mut offers);
+    }
+    offers.iter().for_each(|offer| accept(draft, offer));
 }
 
 /// What may be done in the crowded passages, in order of first word, no deeper than the genre allows.
@@ -113,15 +133,17 @@ fn offers(draft: &Draft, crowded: &[bool], depth: f32) -> Vec<Offer> {
         }
         drops.retain(|offer| crowded[offer.tokens.start] && offer.cost <= DEAREST * depth * depth);
         drops.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        let mut offered = HashSet::new();
         for offer in drops {
-            let more = draft.kept(offer.tokens.clone()).len();
-            if (gone + more) as f32 <= depth * said as f32 {
-                gone += more;
+            let more: Vec<usize> =
+                draft.kept(offer.tokens.clone()).into_iter().filter(|word| !offered.contains(word)).collect();
+            if (gone + offered.len() + more.len()) as f32 <= depth * said as f32 {
+                offered.extend(more);
                 all.push(offer);
             }
         }
     }
-    all.retain(|offer| crowded[offer.tokens.start]);
+    all.retain(|offer| crowded[offer.tokens.start] && draft.is_as_said(offer.tokens.clone()));
     all.sort_by_key(|offer| offer.tokens.start);
     all
 }
@@ -133,6 +155,7 @@ pub fn allowed(draft: &Draft, sentence: Range<usize>, depth: f32) -> Vec<Offer> 
         optional::offer(draft, part, &mut all);
     }
     all.retain(|offer| offer.cost <= DEAREST * depth * depth);
+    figures::offer(draft, &kept, &mut all);
     kept.chunks(LONGEST_SENTENCE).for_each(|part| contractions::offer(draft, part, &mut all));
     all
 }

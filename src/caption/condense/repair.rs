@@ -58,8 +58,14 @@ pub fn apply(draft: &Draft) -> (Vec<Token>, Vec<usize>) {
                 close_up(draft, previous, &mut token, last_shown, index..first);
                 claim_after(previous, &all[index..first]);
             }
-            let changed = index < first || shown.last().is_some_and(|previous| previous.shortened);
-            if opens || !changed || !shown.last_mut().is_some_and(|previous| elide(draft, previous, &token)) {
+            // Speech says "parce que il", and writing does not.
+            let is_unelided = || {
+                (draft.class(index - 1) == "SCONJ"
+                    || draft.language.condensing.subordinators.has(draft.stem(index - 1)))
+                    && !words::is_capitalised(&token.text)
+            };
+            let changed = || index < first || shown.last().is_some_and(|previous| previous.shortened) || is_unelided();
+            if opens || !changed() || !shown.last_mut().is_some_and(|previous| elide(draft, previous, &token)) {
                 shown.push(token);
                 origins.push(first);
             }
@@ -142,13 +148,21 @@ fn close_up(draft: &Draft, previous: &mut Token, next: &mut Token, left: usize, 
     let bare_left = previous.text.strip_suffix(',').unwrap_or(&previous.text).to_string();
     let is_bound =
         draft.language.bond(&bare_left, &next.text).is_some_and(|_| !draft.is_read(left) || !draft.is_content(left));
-    let is_tight = leans(draft, left, dropped.end) || (is_bound && !draft.is_read(left));
+    let corrects = draft.language.condensing.corrections.has(&draft.bare[dropped.end]);
+    let is_tight = !corrects && (leans(draft, left, dropped.end) || (is_bound && !draft.is_read(left)));
     // In "unie, très aisée" the comma is not there for the word that goes.
     let is_set_off =
         dropped.clone().any(|index| draft.marks_after(index) == "," || draft.bare[index] == draft.bare[left]);
+    // Without its "il", "le ministre, il a dit" has no comma.
+    let is_resumed = !stumbled && draft.language.condensing.resumptive.contains_key(&draft.bare[dropped.end - 1]);
+    // In "c'est moi qui p~, est-ce que je peux", a subject has lost its verb for good.
+    let is_left_hanging = draft.is_broken(dropped.start)
+        && (draft.class(left), draft.relation(left)) == ("PRON", "nsubj")
+        && draft.bare[dropped.end].split(['\'', '-']).any(|piece| draft.language.condensing.subjects.has(piece));
     match outer_marks(last) {
+        "" | "," if is_left_hanging => previous.text = bare_left + "...",
         "" | "," if has_own_comma => {}
-        "" if own_marks == "," && is_tight && is_set_off => previous.text = bare_left,
+        "" if own_marks == "," && (is_resumed || (is_tight && is_set_off)) => previous.text = bare_left,
         "" => {}
         "," | "..." | "…" if is_tight => previous.text = bare_left,
         "," | "..." | "…" if stumbled || !own_marks.is_empty() => {}
