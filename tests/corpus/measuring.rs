@@ -23,7 +23,7 @@ fn corpus() -> Desk {
 }
 
 #[test]
-fn the_measures_are_those_worked_out_by_hand() {
+fn the_measures_follow_their_definitions() {
     let desk = corpus();
     let stats = desk.stats();
     let expected = json!({

@@ -128,8 +128,8 @@ fn schemathesis_finds_no_server_error_and_no_mismatch_with_openapi_yaml() {
     let (site, mock) = (Site::new(), Mock::accepting());
     let (_server, api) = site.serve(0);
     let worker = site.worker();
-    let [succeeded, failed] =
-        [TRANSCRIPT, "{}"].map(|media| api.upload(media, &[("callback_url", &mock.url("/"))]).id());
+    let fields = [("callback_url", &*mock.url("/")), ("reference", "Voici le journal. <eob>")];
+    let [succeeded, failed] = [TRANSCRIPT, "{}"].map(|media| api.upload(media, &fields).id());
     api.job_when(&failed, |job| job["delivery"] == "delivered");
     // With no worker, nothing that is submitted from here on is fetched or posted.
     worker.stop();
@@ -157,7 +157,9 @@ fn schemathesis_finds_no_server_error_and_no_mismatch_with_openapi_yaml() {
         &["--include-path-regex", "id", "--exclude-method", "DELETE", "--phases", "fuzzing"],
     );
     run("", &[]);
-    let elsewhere =
-        format!("SELECT url FROM jobs, unnest(ARRAY[media_url, callback_url]) url WHERE url <> '{}'", mock.url("/"));
+    let elsewhere = format!(
+        "SELECT url FROM jobs, unnest(ARRAY[media_url, reference_url, callback_url]) url WHERE url <> '{}'",
+        mock.url("/")
+    );
     assert_eq!(site.sql(&elsewhere), [""; 0]);
 }
