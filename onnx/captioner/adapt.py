@@ -1,10 +1,9 @@
 """Adapts the caption model to a corpus: where its subtitlers break, and what they drop, by genre and strategy."""
 
 import argparse
-import functools
 import hashlib
 import math
-import random
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
@@ -12,21 +11,12 @@ from pathlib import Path
 from common import command, corpus
 from common.corpus import Pair
 
-from . import export
-from .labels import Passage, Word
+from . import comparison, export, styling
 from .model import Model
-from .scores import evaluate
-from .training import Draw, train
 
-RATE = 2e-4
 # A small corpus is read several times, and one of more words than this once.
-MOST_EPOCHS, WORDS_TO_READ = 6, 5_000_000
-# Between two checkpoints. It also bounds memory.
-ROUND_WORDS = 200_000
-# Of each genre's held-out pairs: more would not change a score.
-MOST_SCORED = 5_000
-ROLE_OF = {True: ("keep",), False: ("filler", "restart", "optional"), None: ()}
-MEASURES = ["break F1", "cue break F1", "break loss", "drop F1", "drop loss"]
+MOST_EPOCHS, WORDS_TO_READ = 4, 2_000_000
+BUILT = export.SHIPPED.parent.parent / "target/release"
 
 
 def main() -> None:
@@ -35,9 +25,12 @@ def main() -> None:
     parser.add_argument(
         "--epochs", type=command.positive, help=f"default: from {MOST_EPOCHS} for a small corpus to 1 for a large one"
     )
+    parser.add_argument("--line-width", type=command.positive, default=36, help="of the profile in use; default: 36")
+    parser.add_argument("--cartouche", metavar="PROGRAM", help="to measure Sigma; default: found on the PATH")
     parser.set_defaults(start=export.SHIPPED)
     arguments = command.parse(parser)
-    old, model = export.load(arguments.start), export.load(arguments.start)
+    cartouche = _program(arguments.cartouche)
+    model = export.load(arguments.start)
     pairs = corpus.read(arguments.corpus, arguments.genre)
     taught, held_out = _readable(pairs.train, model, "train"), _readable(pairs.held_out, model, "test")
 
@@ -49,33 +42,23 @@ def main() -> None:
         f"programmes: {programmes}, words: {words}, epochs: {epochs}, genres: {', '.join(sorted(genres))}",
         file=sys.stderr,
     )
-    model.open_to_style(genres)
-    random.Random(arguments.seed).shuffle(taught)
-    shares = math.ceil(words / ROUND_WORDS)
-    rounds: list[Draw] = [functools.partial(_draw, taught[share::shares]) for share in range(shares)]
     arguments.out.mkdir(parents=True, exist_ok=True)
-    train(model, rounds * epochs, RATE, _checkpoint(arguments))
+    styling.fit(model.open_style(genres), model, taught, arguments.line_width, epochs, _checkpoint(arguments))
     export.save(model, arguments.out)
     for checkpoint in arguments.out.glob("checkpoint-*"):
         checkpoint.unlink()
-    _compare(old, export.load(arguments.out), held_out)
+    comparison.show(arguments.start, arguments.out, held_out, arguments.line_width, cartouche)
 
 
-def passages(pairs: list[Pair]) -> list[Passage]:
-    """Cut where Cartouche cuts what it gives the model."""
-    found = []
-    for pair in pairs:
-        words: list[Word] = []
-        for number, word in enumerate(pair.words, 1):
-            words.append(Word(word.text, ROLE_OF[word.kept], (word.after,) if word.after else ()))
-            if word.ends_sentence or number == len(pair.words):
-                found.append(Passage(words, pair.genre, pair.strategy))
-                words = []
+def _program(named: str | None) -> str | None:
+    found = shutil.which(named) if named else shutil.which("cartouche") or shutil.which("cartouche", path=BUILT)
+    if named and not found:
+        raise command.Refusal(f"--cartouche: {named} is not a program")
+    if not found:
+        print(
+            "`cartouche` is not on the PATH, so Sigma will not be measured: name it with --cartouche", file=sys.stderr
+        )
     return found
-
-
-def _draw(pairs: list[Pair], _: random.Random) -> list[Passage]:
-    return passages(pairs)
 
 
 def _readable(pairs: list[Pair], model: Model, split: str) -> list[Pair]:
@@ -95,26 +78,11 @@ def _primary(language: str) -> str:
 
 def _checkpoint(arguments: argparse.Namespace) -> Path:
     """Named for what is being trained, so that no other run resumes from it."""
-    digest = hashlib.sha256(repr((arguments.genre, arguments.epochs, arguments.seed)).encode())
+    digest = hashlib.sha256(repr((arguments.genre, arguments.epochs, arguments.line_width, arguments.seed)).encode())
     for path in (arguments.corpus, arguments.start / "model.onnx"):
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return arguments.out / f"checkpoint-{digest.hexdigest()[:12]}.pt"
-
-
-def _compare(old: Model, new: Model, held_out: list[Pair]) -> None:
-    rows, worse = [], []
-    for genre in sorted({pair.genre for pair in held_out}):
-        pairs = [pair for pair in held_out if pair.genre == genre]
-        scored = passages(pairs[:: math.ceil(len(pairs) / MOST_SCORED)])
-        before, after = evaluate(old, scored), evaluate(new, scored)
-        for name in (name for name in MEASURES if name in before or name in after):
-            rows.append([genre, name, *(f"{scores.get(name, 0):.3f}" for scores in (before, after))])
-        if after.get("break loss", 0) > before.get("break loss", 0):
-            worse.append(genre)
-    command.table(["genre", "held out", "old", "new"], rows)
-    if worse:
-        print(f"The new model breaks worse in {', '.join(worse)}: add programmes before you put it in service.")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from .network import MAX_PIECES, PHRASE_SIZES
 
 BATCH_PIECES = 512
 UNLABELLED = -100
+MARKS = tuple(",;:.…)»")
 HESITATION = re.compile(r"(euh|heu|hum|mh|ben|bah|hein),?")
 
 
@@ -24,6 +25,9 @@ class Batch:
     roles: Tensor
     # For each word: its head, relation and class, then the four labels of the edges after it.
     tree: Tensor
+    # For each word: what it takes of a line, and whether it ends in punctuation.
+    lengths: Tensor
+    marks: Tensor
 
 
 def vary(passages: list[Passage], rng: random.Random) -> list[Passage]:
@@ -60,19 +64,21 @@ def _without_hesitations(words: list[Word]) -> list[Word]:
     return [w if w.head is None else replace(w, head=place[w.head]) for i, w in enumerate(words) if i not in gone]
 
 
-def batches(passages: list[Passage], model: Model, rng: random.Random | None) -> list[Batch]:
+def batches(
+    passages: list[Passage], model: Model, rng: random.Random | None, pieces: int = BATCH_PIECES
+) -> list[Batch]:
     """Passages of like length go together. With `rng`, for training: shuffled, with some tags and pieces hidden."""
     known = {text: model.pieces(text) for text in {word.text for passage in passages for word in passage.words}}
     sized = [(sum(len(known[word.text]) for word in passage.words) + 2, passage) for passage in passages]
     groups: list[list[Passage]] = [[]]
     for size, passage in sorted(sized, key=lambda pair: pair[0] + (rng.random() * 3 if rng else 0)):
         if size <= MAX_PIECES:
-            if size * (len(groups[-1]) + 1) > BATCH_PIECES and groups[-1]:
+            if size * (len(groups[-1]) + 1) > pieces and groups[-1]:
                 groups.append([])
             groups[-1].append(passage)
     if rng:
         rng.shuffle(groups)
-    return [_batch(group, known, model, rng) for group in groups]
+    return [_batch(group, known, model, rng) for group in groups if group]
 
 
 def _batch(passages: list[Passage], known: dict[str, list[int]], model: Model, rng: random.Random | None) -> Batch:
@@ -96,13 +102,14 @@ def _batch(passages: list[Passage], known: dict[str, list[int]], model: Model, r
         padded([allowed([word.after for word in p.words[:-1]] + [()], BREAKS) for p in passages], 0),
         padded([allowed([word.role for word in p.words], ROLES) for p in passages], 0),
         padded([torch.tensor(_tree(passage.words)) for passage in passages], UNLABELLED),
+        padded([torch.tensor([word.length for word in p.words], dtype=torch.float) for p in passages], 0),
+        padded([torch.tensor([word.text.endswith(MARKS) for word in p.words]) for p in passages], 0),
     )
 
 
 def _tags(passage: Passage, model: Model, rng: random.Random | None) -> list[int]:
     strategy, genre = passage.strategy or STRATEGIES[0], passage.genre or GENERIC
-    # A style hides its own tags.
-    if rng and not model.network.style:
+    if rng:
         if rng.random() < 0.5:
             strategy, genre = rng.choice(STRATEGIES), GENERIC
         elif passage.genre is None:

@@ -18,18 +18,8 @@ from common.command import Refusal
 
 from .labels import BREAKS, CLASSES, RELATIONS, ROLES
 from .model import MAX_WORD_PIECES, Model
-from .network import (
-    ARC_REACH,
-    ATTENTION_HEADS,
-    DROP_WIDTH,
-    EDGE_LABELS,
-    MAX_PIECES,
-    NORM_EPSILON,
-    STYLE_LAYERS,
-    WIDTH,
-    Network,
-    Style,
-)
+from .network import ARC_REACH, ATTENTION_HEADS, EDGE_LABELS, MAX_PIECES, NORM_EPSILON, WIDTH, Network
+from .style import GAINS, HASHES, OWNER_HASH, SLOTS, Style
 
 SHIPPED = Path(__file__).parent.parent / "model"
 FORMAT_VERSION = 1
@@ -54,7 +44,8 @@ def save(model: Model, folder: Path) -> None:
     }
     rows = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in description.items())
     (folder / "model.json").write_text(f"{{\n{rows}\n}}\n", encoding="utf-8")
-    onnx.save(_graph(model.network), folder / "model.onnx")
+    onnx.save(_graph(model.network, model.style), folder / "model.part", "protobuf")
+    (folder / "model.part").replace(folder / "model.onnx")
 
 
 def load(folder: Path) -> Model:
@@ -70,10 +61,9 @@ def _load(folder: Path) -> Model:
     stored = {
         tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(folder / "model.onnx").graph.initializer
     }
-    layers = sum(name.startswith("layers") and name.endswith("qkv.bias") for name in stored)
-    network = Network(len(stored["pieces.weight"]), len(description["tags"]), layers)
-    if "style.tags.weight" in stored:
-        network.style = Style(network)
+    tags = description["tags"]
+    layers = sum(name.endswith("qkv.bias") for name in stored)
+    network = Network(len(stored["pieces.weight"]), len(tags), layers)
     weights = {}
     for name in network.state_dict():
         array = stored[name]
@@ -81,8 +71,11 @@ def _load(folder: Path) -> Model:
             array = (array if name == "pieces.weight" else array.T) * stored[f"{name}.scale"].reshape(-1, 1)
         weights[name] = torch.tensor(array)
     network.load_state_dict(weights)
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    return Model(network, tokenizer, description["tags"], description["languages"])
+    model = Model(network, Tokenizer.from_file(str(folder / "tokenizer.json")), tags, description["languages"])
+    if "style.words" in stored:
+        model.style = Style(len(tags))
+        model.style.load_state_dict({name: torch.tensor(stored[f"style.{name}"]) for name in model.style.state_dict()})
+    return model
 
 
 class Graph:
@@ -91,7 +84,7 @@ class Graph:
         self.stored: dict[str, np.ndarray] = {}
         for name, weight in network.state_dict().items():
             array = weight.numpy()
-            if array.ndim == 2 and not name.endswith(("tags.weight", "positions.weight")):
+            if array.ndim == 2 and name not in ("tags.weight", "positions.weight"):
                 scale = np.abs(array).max(1, keepdims=True).clip(min=1e-8) / 127
                 rounded = np.round(array / scale).astype(np.int8)
                 is_table = name == "pieces.weight"
@@ -131,72 +124,76 @@ class Graph:
         return self.op("Range", 0, self.op("Gather", self.op("Shape", x), 0), 1)
 
 
-def _embed(g: Graph) -> str:
+def _encoder(g: Graph, layers: int) -> str:
     pieces = g.op("Cast", g.op("Gather", "pieces.weight", "pieces"), to=TensorProto.FLOAT)
     pieces = g.op("Mul", pieces, g.op("Gather", "pieces.weight.scale", "pieces"))
     x = g.op("Concat", g.op("Gather", "tags.weight", "tags"), pieces, axis=0)
-    return g.op("Unsqueeze", g.norm("norm", x, g.op("Gather", "positions.weight", g.places(x))), [0])
-
-
-def _layers(g: Graph, top: str, indexes: range, x: str) -> str:
-    for layer in (f"{top}layers.{index}" for index in indexes):
+    x = g.op("Unsqueeze", g.norm("norm", x, g.op("Gather", "positions.weight", g.places(x))), [0])
+    for layer in (f"layers.{index}" for index in range(layers)):
         qkv = g.linear(f"{layer}.qkv", x)
         parts = [g.columns(qkv, part * WIDTH, (part + 1) * WIDTH) for part in range(3)]
         attended = g.op(f"{RUNTIME}:MultiHeadAttention", *parts, num_heads=ATTENTION_HEADS)
         x = g.norm(f"{layer}.mix_norm", x, g.linear(f"{layer}.mix", attended))
         x = g.norm(f"{layer}.down_norm", x, g.linear(f"{layer}.down", g.hidden(f"{layer}.up", x)))
-    return x
+    return g.op("Slice", g.op("Squeeze", x, [0]), g.op("Shape", "tags"), [MAX_PIECES], [0])
 
 
-def _words(g: Graph, top: str, layers: range, x: str) -> str:
-    x = g.op("Slice", g.op("Squeeze", _layers(g, top, layers, x), [0]), g.op("Shape", "tags"), [MAX_PIECES], [0])
-    return g.hidden(f"{top}word", g.op("Gather", x, "first"), g.op("Gather", x, "last"))
+def _style(g: Graph, style: Style, breaks: str, roles: str, syntax: str, words: str, following: str) -> tuple[str, str]:
+    """`Style.forward` and `shifted`, step for step."""
+    g.stored |= {f"style.{name}": weight.numpy() for name, weight in style.state_dict().items()}
+    g.stored |= {"style.hashes": np.array(HASHES, np.int64), "style.gains": np.array(GAINS, np.float32)}
+    owners = g.op("Concat", [0], g.op("Add", "tags", 1), axis=0)
+    indexes = [g.op("Unsqueeze", index, [1]) for index in ("first", "last", g.op("Gather", "first", following))]
+    keys = g.op("MatMul", g.op("Gather", "pieces", g.op("Concat", *indexes, axis=1)), "style.hashes")
+    slots = g.op("Mod", g.op("Add", keys, g.op("Unsqueeze", g.op("Mul", owners, OWNER_HASH), [1, 2])), SLOTS)
+    by_words = g.op("ReduceSum", g.op("Gather", "style.words", slots), [0, 2], keepdims=0)
+    around = g.op("Concat", syntax, words, g.op("Gather", words, following), axis=-1)
+    hidden = g.op("Gelu", g.op("Gemm", around, "style.hidden.weight", "style.hidden.bias", transB=1))
+    weights = g.op("ReduceSum", g.op("Gather", "style.features", owners), [0], keepdims=0)
+    by_features = g.op("MatMul", g.op("Concat", syntax, hidden, axis=-1), weights)
+    shifts = g.op("Mul", g.op("Add", by_words, by_features), "style.gains")
+
+    def split(x: str, count: int) -> list[str]:
+        return [g.columns(x, index, index + 1) for index in range(count)]
+
+    def share(one: str, other: str, shift: str) -> list[str]:
+        either = g.op("ReduceLogSumExp", g.op("Concat", one, other, axis=-1), [-1])
+        odds = g.op("Add", g.op("Sub", other, one), shift)
+        return [g.op("Sub", either, g.op("Softplus", against)) for against in (odds, g.op("Neg", odds))]
+
+    for_break, for_cue, for_optional = split(shifts, len(GAINS))
+    (none, line, cue), (keep, filler, restart, optional) = split(breaks, len(BREAKS)), split(roles, len(ROLES))
+    keep, optional = share(keep, optional, for_optional)
+    breaks = g.op("Concat", g.op("Sub", none, for_break), *share(line, cue, for_cue), axis=-1)
+    return breaks, g.op("Concat", keep, filler, restart, optional, axis=-1)
 
 
-def _attach(g: Graph, top: str, words: str, following: str) -> tuple[str, str]:
-    attached = g.hidden(f"{top}attached", words, g.op("MatMul", "heads", words))
-    return attached, g.hidden(f"{top}gap", attached, g.op("Gather", attached, following))
-
-
-def _styled_roles(g: Graph, roles: str, words: str, shift: str) -> None:
-    keep, optional = (g.columns(roles, index, index + 1) for index in (0, 3))
-    learnt = g.linear("style.optional", g.op("Gelu", g.op("Add", g.linear("style.drop", words), shift)))
-    share = g.op("Sigmoid", g.op("Sum", optional, g.op("Neg", keep), learnt))
-    before = g.op("Softmax", roles)
-    either = g.op("Add", g.columns(before, 0, 1), g.columns(before, 3, 4))
-    optional = g.op("Mul", either, share)
-    g.op("Concat", g.op("Sub", either, optional), g.columns(before, 1, 3), optional, axis=-1, name="roles")
-
-
-def _graph(network: Network) -> onnx.ModelProto:
+def _graph(network: Network, style: Style | None) -> onnx.ModelProto:
     """`Network.forward`, step for step."""
     g = Graph(network)
-    shared = len(network.layers) - STYLE_LAYERS
-    x = _layers(g, "", range(shared), _embed(g))
+    x = _encoder(g, len(network.layers))
+    words = g.hidden("word", g.op("Gather", x, "first"), g.op("Gather", x, "last"))
     places = g.places("first")
-    following = g.op("Min", g.op("Add", places, 1), g.op("ReduceMax", places))
-
-    words = _words(g, "", range(shared, len(network.layers)), x)
     distances = g.op("Clip", g.op("Sub", places, g.op("Unsqueeze", places, [1])), -ARC_REACH, ARC_REACH)
     arcs = g.op("MatMul", g.linear("dependant", words), g.op("Transpose", g.linear("governor", words)))
-    g.op("Softmax", g.op("Add", arcs, g.op("Gather", "distances", g.op("Add", distances, ARC_REACH))), name="heads")
-    attached, gaps = _attach(g, "", words, following)
-    g.op("Softmax", g.linear("relations", attached), name="relations")
-    g.op("Softmax", g.linear("classes", words), name="classes")
-    roles, edges = g.linear("roles", attached), g.linear("edges", gaps)
-    if network.style:
-        shifts = g.op("ReduceSum", g.op("Gather", "style.tags.weight", "tags"), [0])
-        x = g.op("Add", x, g.columns(shifts, 0, WIDTH))
-        _, gaps = _attach(g, "style.", _words(g, "style.", range(STYLE_LAYERS), x), following)
-        _styled_roles(g, roles, g.op("Concat", words, attached, axis=-1), g.columns(shifts, WIDTH, WIDTH + DROP_WIDTH))
-    else:
-        g.op("Softmax", roles, name="roles")
+    arcs = g.op("Add", arcs, g.op("Gather", "distances", g.op("Add", distances, ARC_REACH)))
+    attached = g.hidden("attached", words, g.op("MatMul", g.op("Softmax", arcs, name="heads"), words))
+    following = g.op("Min", g.op("Add", places, 1), g.op("ReduceMax", places))
+    gaps = g.hidden("gap", attached, g.op("Gather", attached, following))
+    sources = {"relations": attached, "classes": words}
+    for name, source in sources.items():
+        g.op("Softmax", g.linear(name, source), name=name)
 
-    grammar = g.op("Concat", "relations", "classes", axis=-1)
+    grammar, edges = g.op("Concat", "relations", "classes", axis=-1), g.linear("edges", gaps)
     bounds = itertools.pairwise(itertools.accumulate(EDGE_LABELS, initial=0))
     phrases = [g.op("Softmax", g.columns(edges, start, end)) for start, end in bounds]
-    by_syntax = g.linear("syntax_breaks", g.hidden("syntax", grammar, g.op("Gather", grammar, following), *phrases))
-    g.op("Softmax", g.op("Mean", g.linear("breaks", gaps), by_syntax), name="breaks")
+    syntax = g.op("Concat", grammar, g.op("Gather", grammar, following), *phrases, axis=-1)
+    breaks = g.op("Mean", g.linear("breaks", gaps), g.linear("syntax_breaks", g.hidden("syntax", syntax)))
+    roles = g.linear("roles", attached)
+    if style:
+        breaks, roles = _style(g, style, breaks, roles, syntax, attached, following)
+    g.op("Softmax", breaks, name="breaks")
+    g.op("Softmax", roles, name="roles")
     graph = helper.make_graph(
         g.nodes,
         "caption",

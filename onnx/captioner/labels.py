@@ -39,6 +39,8 @@ class Word:
     head: int | None = None
     relation: str | None = None
     word_class: str | None = None
+    # What it takes of a line, with its space, where that is known. A word that the subtitler dropped takes nothing.
+    length: float = 0
 
 
 @dataclass

@@ -10,9 +10,12 @@ import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from torch import nn
+from torch.nn import functional
 
 from .labels import GENERIC, GENRES, STRATEGIES
-from .network import MAX_PIECES, Network, Style
+from .network import MAX_PIECES, Network
+from .style import Style
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
@@ -34,22 +37,21 @@ class Model:
     tags: list[str]
     # Those whose `breaks` it has learnt, and those whose `syntax` it has.
     languages: dict[str, list[str]]
+    style: Style | None = None
 
     def genre_tag(self, genre: str) -> int:
         """The generic tag stands in for one that the model lacks."""
         return self.tags.index(genre if genre in self.tags[len(STRATEGIES) :] else GENERIC, len(STRATEGIES))
 
-    def open_to_style(self, genres: set[str]) -> None:
-        """Leaves only the style and the break heads to be trained. A new genre starts as the generic one."""
-        network = self.network
-        network.style = network.style or Style(network)
+    def open_style(self, genres: set[str]) -> Style:
+        """The model's style, with a tag for each of `genres`. The network reads a new one as it reads the generic."""
+        self.style = self.style or Style(len(self.tags))
         new = sorted(genres - set(self.tags[len(STRATEGIES) :]))
         rows = [*range(len(self.tags)), *map(self.genre_tag, new)]
-        for table in (network.tags, network.style.tags):
-            table.weight, table.num_embeddings = torch.nn.Parameter(table.weight[rows]), len(rows)
+        self.network.tags = nn.Embedding.from_pretrained(self.network.tags.weight[rows])
+        self.style.features = nn.Parameter(functional.pad(self.style.features, (0, 0, 0, 0, 0, len(new))))
         self.tags = self.tags + new
-        for name, weight in network.named_parameters():
-            weight.requires_grad_(name.startswith(("style", "breaks", "syntax")))
+        return self.style
 
     def pieces(self, word: str) -> list[int]:
         ids = self.tokenizer.encode(word).ids or [UNKNOWN]

@@ -1,13 +1,12 @@
 """The network: a BERT encoder over tags and word pieces, and the heads that score words, arcs and breaks."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .labels import BREAKS, CLASSES, RELATIONS, ROLES, STRATEGIES
+from .labels import BREAKS, CLASSES, RELATIONS, ROLES
 
 WIDTH = 384
 ATTENTION_HEADS = 12
@@ -18,11 +17,8 @@ ARC_WIDTH = 128
 ARC_REACH = 16
 PHRASE_SIZES = 7
 EDGE_LABELS = [len(RELATIONS), PHRASE_SIZES] * 2
+SYNTAX_FEATURES = 2 * (len(CLASSES) + 2 * len(RELATIONS) + PHRASE_SIZES)
 SYNTAX_WIDTH = 64
-STYLE_LAYERS = 2
-DROP_WIDTH = 128
-# How often a style is trained without a tag, so that it also suits a programme with no genre, or with another.
-TAG_DROPOUT = 0.2
 
 
 class Layer(nn.Module):
@@ -57,38 +53,16 @@ class Scores:
     classes: Tensor
     # The phrases that close and open after the word. They are learnt for the sake of the breaks.
     edges: list[Tensor]
+    # No logits, but what a style builds on: the syntax around the place after the word, and the word in its sentence.
+    syntax: Tensor
+    words: Tensor
 
+    def mean_breaks(self) -> Tensor:
+        return torch.stack(self.breaks).float().mean(0)
 
-class Style(nn.Module):
-    """What a network learns from an archive: a copy of its top layers that places breaks, and a head that tells
-    optional words from those to keep. It starts by changing nothing. Syntax, fillers and restarts do not pass
-    through it, so they stay as they were, though an archive has no labels for them."""
-
-    def __init__(self, network: "Network") -> None:
-        super().__init__()
-        self.layers = deepcopy(network.layers[-STYLE_LAYERS:])
-        self.word, self.attached, self.gap = deepcopy((network.word, network.attached, network.gap))
-        # Added to every piece. The generic tag stays zero, as does any that the archive lacks.
-        zeros = torch.zeros(network.tags.num_embeddings, WIDTH + DROP_WIDTH)
-        self.tags = nn.Embedding.from_pretrained(zeros, freeze=False, padding_idx=len(STRATEGIES))
-        self.drop = nn.Linear(2 * WIDTH, DROP_WIDTH)
-        self.optional = nn.Linear(DROP_WIDTH, 1)
-        nn.init.zeros_(self.optional.weight)
-        nn.init.zeros_(self.optional.bias)
-
-    def shifts(self, tags: Tensor) -> list[Tensor]:
-        """What the tags add to the layers' input, and to the head's."""
-        shown = torch.rand(*tags.shape, 1) >= (TAG_DROPOUT if self.training else 0)
-        return list((self.tags(tags) * shown).sum(1, keepdim=True).split([WIDTH, DROP_WIDTH], -1))
-
-    def roles(self, roles: Tensor, words: Tensor, shift: Tensor) -> Tensor:
-        """Shares out again what is neither filler nor restart."""
-        keep, filler, restart, optional = roles.float().split(1, -1)
-        odds = optional - keep + self.optional(functional.gelu(self.drop(words) + shift))
-        either = keep.logaddexp(optional)
-        return torch.cat(
-            [either + functional.logsigmoid(-odds), filler, restart, either + functional.logsigmoid(odds)], -1
-        )
+    def break_odds(self) -> Tensor:
+        breaks = self.mean_breaks()
+        return breaks[..., 1:].logsumexp(-1) - breaks[..., 0]
 
 
 class Network(nn.Module):
@@ -112,43 +86,31 @@ class Network(nn.Module):
         self.breaks = nn.Linear(WIDTH, len(BREAKS))
         self.edges = nn.Linear(WIDTH, 2 * (len(RELATIONS) + PHRASE_SIZES))
         self.dropout = nn.Dropout(0.1)
-        self.syntax = nn.Linear(2 * (len(CLASSES) + 2 * len(RELATIONS) + PHRASE_SIZES), SYNTAX_WIDTH)
+        self.syntax = nn.Linear(SYNTAX_FEATURES, SYNTAX_WIDTH)
         self.syntax_breaks = nn.Linear(SYNTAX_WIDTH, len(BREAKS))
-        self.style: Style | None = None
 
     def forward(self, tags: Tensor, pieces: Tensor, first: Tensor, last: Tensor) -> Scores:
         """`first` and `last` index each word's pieces. All but `tags` are padded with -1."""
         x = torch.cat([self.tags(tags), self.pieces(pieces.clamp(min=0))], 1)
         x = self.dropout(self.norm(x + self.positions.weight[: x.shape[1]]))
         mask = torch.cat([tags, pieces], 1) >= 0
-        for layer in self.layers[:-STYLE_LAYERS]:
+        for layer in self.layers:
             x = layer(x, mask)
-        rows, places = torch.arange(len(x))[:, None], torch.arange(first.shape[1])
-        following = (places + 1).clamp(max=len(places) - 1)
+        x = x[:, tags.shape[1] :]
+        rows = torch.arange(len(x))[:, None]
+        words = self.dropout(functional.gelu(self.word(self.dropout(torch.cat([x[rows, first], x[rows, last]], -1)))))
 
-        def read_words(top: Network | Style, x: Tensor) -> Tensor:
-            for layer in top.layers[-STYLE_LAYERS:]:
-                x = layer(x, mask)
-            x = x[:, tags.shape[1] :]
-            return self.dropout(functional.gelu(top.word(self.dropout(torch.cat([x[rows, first], x[rows, last]], -1)))))
-
-        def attach(top: Network | Style, words: Tensor, heads: Tensor) -> tuple[Tensor, Tensor]:
-            attached = functional.gelu(top.attached(torch.cat([words, heads.softmax(-1).detach() @ words], -1)))
-            return attached, self.dropout(functional.gelu(top.gap(torch.cat([attached, attached[:, following]], -1))))
-
-        words = read_words(self, x)
+        places = torch.arange(first.shape[1])
         distances = (places[None, :] - places[:, None]).clamp(-ARC_REACH, ARC_REACH) + ARC_REACH
         heads = (self.dependant(words) @ self.governor(words).mT).float() + self.distances[distances]
         heads = heads.masked_fill(first[:, None, :] < 0, -1e4)
-        attached, gaps = attach(self, words, heads)
-        roles, relations, classes = self.roles(attached), self.relations(attached), self.classes(words)
+        attached = functional.gelu(self.attached(torch.cat([words, heads.softmax(-1).detach() @ words], -1)))
+        following = (places + 1).clamp(max=len(places) - 1)
+        gaps = self.dropout(functional.gelu(self.gap(torch.cat([attached, attached[:, following]], -1))))
+        relations, classes = self.relations(attached), self.classes(words)
         edges = list(self.edges(gaps).split(EDGE_LABELS, -1))
-        if self.style:
-            for_breaks, for_roles = self.style.shifts(tags)
-            _, gaps = attach(self.style, read_words(self.style, x + for_breaks), heads)
-            roles = self.style.roles(roles, torch.cat([words, attached], -1), for_roles)
 
         grammar = torch.cat([relations.softmax(-1), classes.softmax(-1)], -1)
         syntax = torch.cat([grammar, grammar[:, following], *(edge.softmax(-1) for edge in edges)], -1).detach()
         breaks = [self.breaks(gaps), self.syntax_breaks(functional.gelu(self.syntax(syntax)))]
-        return Scores(breaks, roles, heads, relations, classes, edges)
+        return Scores(breaks, self.roles(attached), heads, relations, classes, edges, syntax, attached)

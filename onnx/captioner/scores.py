@@ -5,16 +5,17 @@ from collections import Counter
 import torch
 from torch import Tensor
 
+from . import layouts
 from .batches import UNLABELLED, batches
-from .labels import BREAKS, ROLES, Passage
+from .labels import ROLES, Passage
 from .model import Model
-from .training import run, surprise
+from .style import GAINS, shifted
+from .training import read
 
 
 @torch.no_grad()
 def evaluate(model: Model, passages: list[Passage]) -> dict[str, float]:
-    """Accuracy of the tree, F1 of breaks and roles, and loss a word, for the labels that `passages` have."""
-    model.network.eval()
+    """Accuracy of the tree, F1 of roles, and the breaks' loss a word, for the labels that `passages` have."""
     sums: Counter[str] = Counter()
     counts: Counter[str] = Counter()
 
@@ -26,18 +27,18 @@ def evaluate(model: Model, passages: list[Passage]) -> dict[str, float]:
         found, true = found & allowed.any(-1), true & allowed.any(-1)
         add(f"{name} F1", 2 * (found & true), found.int() + true.int())
 
-    none, cue, keep = BREAKS.index("none"), BREAKS.index("cue"), ROLES.index("keep")
+    keep = ROLES.index("keep")
     for batch in batches(passages, model, None):
-        scores = run(model, batch)
+        scores = read(model, batch)
         outputs = {"heads": scores.heads, "relations": scores.relations, "classes": scores.classes}
         for (name, logits), labels in zip(outputs.items(), batch.tree.unbind(-1), strict=False):
             add(name, logits.argmax(-1) == labels, labels != UNLABELLED)
-        breaks = torch.stack(scores.breaks).float().mean(0)
-        f1("break", breaks.softmax(-1)[..., none] < 0.5, batch.breaks, ~batch.breaks[..., none])
-        f1("cue break", breaks.argmax(-1) == cue, batch.breaks, batch.breaks[..., cue])
-        add("break loss", surprise(breaks, batch.breaks), batch.breaks.any(-1))
-        f1("drop", scores.roles.softmax(-1)[..., keep] < 0.5, batch.roles, ~batch.roles[..., keep])
-        add("drop loss", surprise(scores.roles, batch.roles), batch.roles.any(-1))
+        shifts = (
+            model.style.eval()(scores, *batch.inputs) if model.style else torch.zeros(*batch.marks.shape, len(GAINS))
+        )
+        add("break loss", layouts.surprise(scores.break_odds(), shifts[..., :2], batch), batch.breaks.any(-1))
+        _, roles = shifted(scores, shifts)
+        f1("drop", roles.softmax(-1)[..., keep] < 0.5, batch.roles, ~batch.roles[..., keep])
         for name in ("filler", "restart"):
-            f1(name, scores.roles.argmax(-1) == ROLES.index(name), batch.roles, batch.roles[..., ROLES.index(name)])
+            f1(name, roles.argmax(-1) == ROLES.index(name), batch.roles, batch.roles[..., ROLES.index(name)])
     return {name: sums[name] / count for name, count in counts.items() if count}

@@ -26,6 +26,7 @@ static SHIPPED: [&[u8]; 3] = [
     include_bytes!("../../onnx/model/model.onnx"),
 ];
 const FORMAT_VERSION: u32 = 1;
+const STRATEGY_TAGS: usize = 2;
 const GENERIC_TAG: &str = "generic";
 /// A longer sentence is read in parts: the model has seen few like it.
 const MOST_WORDS: usize = 70;
@@ -141,7 +142,10 @@ impl Model {
     }
 
     fn tags(&self, settings: &JobSettings) -> Result<[i64; 2]> {
-        let known = |name: &str| self.description.tags.iter().position(|tag| tag == name).map(|place| place as i64);
+        // The strategies come first. A genre may have the name of one.
+        let (strategies, genres) = self.description.tags.split_at(STRATEGY_TAGS.min(self.description.tags.len()));
+        let place = |tags: &[String], name: &str| tags.iter().position(|tag| tag == name).map(|place| place as i64);
+        let known = |name: &str| place(genres, name).map(|place| place + STRATEGY_TAGS as i64);
         let missing = |name: &str| Error::invalid(format_args!("caption_model: {} has no tag `{name}`", self.version));
         let strategy = match settings.strategy() {
             Strategy::Stock => "stock",
@@ -151,7 +155,7 @@ impl Model {
             return Err(missing(tag));
         }
         let genre = settings.genre.tags().chain([GENERIC_TAG]).find_map(known);
-        Ok([known(strategy).ok_or_else(|| missing(strategy))?, genre.ok_or_else(|| missing(GENERIC_TAG))?])
+        Ok([place(strategies, strategy).ok_or_else(|| missing(strategy))?, genre.ok_or_else(|| missing(GENERIC_TAG))?])
     }
 
     /// Each word's pieces. A long word keeps its first ones and its last, which holds its punctuation.
@@ -239,7 +243,9 @@ impl Scores<'_, '_> {
         const DOUBT: f32 = 1e-4;
         let found = self.probabilities("breaks", &self.description.breaks, word, ["none", "line", "cue"])?;
         let [none, line, cue] = found.map(|probability| probability.max(DOUBT));
-        Ok(Gap { odds: ((line + cue) / none).ln(), cue_odds: (cue / line).ln() })
+        // The kind of break can be surer: some houses never use a second line.
+        let cue_odds = found[2].max(DOUBT * DOUBT).ln() - found[1].max(DOUBT * DOUBT).ln();
+        Ok(Gap { odds: ((line + cue) / none).ln(), cue_odds })
     }
 
     fn reading(&self, word: usize, first_token: usize) -> Result<Reading> {
@@ -252,5 +258,55 @@ impl Scores<'_, '_> {
         let (relation, class) =
             (self.likeliest("relations", relations, word)?, self.likeliest("classes", classes, word)?);
         Ok(Reading { heads, relation, class, filler, restart, optional })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::models::Cache;
+    use crate::settings::{Config, Genre, JobOptions};
+
+    #[derive(Deserialize)]
+    struct Question {
+        words: Vec<String>,
+        strategy: Strategy,
+        genre: String,
+    }
+
+    /// The Rust half of `tests/training/captioner_agreement.py`, which compares the answers with PyTorch's.
+    #[test]
+    #[ignore = "needs a model and questions from Python: .ci/training.sh runs it"]
+    fn every_question_from_python_is_answered() {
+        let folder = std::path::PathBuf::from(std::env::var_os("QUESTIONS").expect("QUESTIONS names a folder"));
+        let config = Config::load(None).unwrap();
+        let runtime = || Runtime::load(&Cache::open(&config)?, &Progress::silent());
+        let mut model = Model::load(Some(&folder), runtime).unwrap();
+        let questions: Vec<Question> =
+            serde_json::from_slice(&std::fs::read(folder.join("questions.json")).unwrap()).unwrap();
+        let mut answers: Vec<Value> = Vec::new();
+        for question in questions {
+            let options = JobOptions { strategy: Some(question.strategy), ..JobOptions::default() };
+            let genre = Genre { name: Some(question.genre), ..Genre::default() };
+            let tags = model.tags(&JobSettings { genre, ..JobSettings::resolve(options, &config).unwrap() }).unwrap();
+            let tokens: Vec<_> = question.words.into_iter().map(|text| Token { text, ..Token::default() }).collect();
+            let pieces = model.pieces(&tokens).unwrap();
+            let outputs = run(&mut model.session, tags, &pieces).unwrap();
+            let scores = Scores { outputs: &outputs, description: &model.description, words: tokens.len() };
+            let answer = |word: usize| {
+                let (gap, reading) = (scores.gap(word).unwrap(), scores.reading(word, 0).unwrap());
+                json!({
+                    "odds": gap.odds, "cue_odds": gap.cue_odds, "head": reading.heads.first().map(|head| head.0),
+                    "relation": reading.relation, "class": reading.class,
+                    "filler": reading.filler, "restart": reading.restart, "optional": reading.optional,
+                })
+            };
+            let words: Vec<Value> = (0..tokens.len()).map(answer).collect();
+            answers.push(json!({"tags": tags, "pieces": pieces, "words": words}));
+        }
+        assert!(!answers.is_empty());
+        std::fs::write(folder.join("answers.json"), Value::from(answers).to_string()).unwrap();
     }
 }

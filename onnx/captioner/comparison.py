@@ -1,0 +1,75 @@
+"""Two models side by side, on the held-out pairs of each genre."""
+
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from common import command
+from common.corpus import Pair
+
+from . import export, styling
+from .model import Model
+from .scores import evaluate
+
+# Of each genre: more would not change a score.
+MOST_PAIRS = 3_000
+# With their decimals.
+MEASURES = {"Sigma": 1, "break F1": 3, "break loss": 3, "drop F1": 3}
+
+
+def show(old: Path, new: Path, held_out: list[Pair], line_width: int, cartouche: str | None) -> None:
+    """Sigma and the breaks' F1 are those of the product itself, so they need the `cartouche` program."""
+    models = [(folder, export.load(folder)) for folder in (old, new)]
+    rows, worse = [], []
+    for genre in sorted({pair.genre for pair in held_out}):
+        pairs = [pair for pair in held_out if pair.genre == genre]
+        pairs = pairs[:: math.ceil(len(pairs) / MOST_PAIRS)]
+        before, after = (
+            evaluate(model, styling.passages(pairs, line_width))
+            | (_segment(cartouche, folder, model, pairs, line_width) if cartouche else {})
+            for folder, model in models
+        )
+        for name, decimals in MEASURES.items():
+            if name in before or name in after:
+                rows.append([genre, name, *(f"{scores.get(name, 0):.{decimals}f}" for scores in (before, after))])
+        if after.get("Sigma", 0) < before.get("Sigma", 0):
+            worse.append(genre)
+    command.table(["genre", "held out", "old", "new"], rows)
+    if worse:
+        print(f"Sigma fell for {', '.join(worse)}: add programmes before you use the new model there.", file=sys.stderr)
+
+
+def _segment(cartouche: str, folder: Path, model: Model, pairs: list[Pair], line_width: int) -> dict[str, float]:
+    """Breaks the subtitlers' own words again. The genre counts only through its tag."""
+
+    def run(*arguments: str | Path) -> str:
+        done = subprocess.run([cartouche, *arguments], capture_output=True, encoding="utf-8", check=False)
+        if done.returncode:
+            raise command.Refusal(
+                f"the new model is written, but `cartouche {arguments[0]}` failed: {done.stderr.strip()}"
+            )
+        return done.stdout
+
+    with tempfile.TemporaryDirectory() as name:
+        scratch, theirs, ours = Path(name), "", ""
+
+        def write(name: str, text: str) -> Path:
+            (scratch / name).parent.mkdir(exist_ok=True)
+            (scratch / name).write_text(text, encoding="utf-8")
+            return scratch / name
+
+        tag = json.dumps(model.tags[model.genre_tag(pairs[0].genre)], ensure_ascii=False)
+        options: list[str | Path] = ["--caption-model", folder.absolute(), "--genre", "scored", "--profile", "scored"]
+        options += ["--genres-dir", write("genres/scored.toml", f"tag = {tag}").parent]
+        options += ["--profiles-dir", write("profiles/scored.toml", f"line_width = {line_width}").parent]
+        for strategy, language in sorted({(pair.strategy, pair.language) for pair in pairs}):
+            text = "".join(f"{p.target}\n" for p in pairs if (p.strategy, p.language) == (strategy, language))
+            theirs += text
+            ours += run("segment", write("text", text), "--strategy", strategy, "--language", language, *options)
+        scores = json.loads(
+            run("score", write("ours.tagged", ours), "--reference", write("theirs.tagged", theirs), "--json")
+        )
+    return {"Sigma": scores["sigma"], "break F1": scores["f1"]}

@@ -1,0 +1,66 @@
+"""A house's style: how far to shift the network's odds of a break, of its being a cue break, and of an optional word.
+
+The network itself stays frozen, so its syntax, fillers and restarts stay as they are, though an archive has no labels
+for them. A style looks at the network's reading of a place, and at the words around it. Each of its last weights comes
+three times: for the whole house, for the strategy tag and for the genre tag.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .network import SYNTAX_FEATURES, WIDTH, Scores
+
+HIDDEN = 64
+# From the odds that `layouts` learns to those that the planner is given. It counts a break's kind for little.
+GAINS = [1.9, 5.6, 1.0]
+# A word is hashed to five slots: its first piece, its last, and the next word's first, times each column.
+HASHES = [
+    [7919, 0, 104_729, 0, 1_299_709],
+    [0, 15_485_863, 32_452_843, 0, 49_979_687],
+    [0, 0, 0, 67_867_967, 86_028_121],
+]
+OWNER_HASH = 179_424_673
+SLOTS = 262_139
+# How often a tag is hidden in training, so that the style also suits a programme with no genre, or with another.
+TAG_DROPOUT = 0.3
+
+
+class Style(nn.Module):
+    """It starts by changing nothing."""
+
+    def __init__(self, tags: int) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(0.2)
+        self.hidden = nn.Linear(SYNTAX_FEATURES + 2 * WIDTH, HIDDEN)
+        # The house's, then each tag's.
+        self.features = nn.Parameter(torch.zeros(1 + tags, SYNTAX_FEATURES + HIDDEN, len(GAINS)))
+        self.words = nn.Parameter(torch.zeros(SLOTS, len(GAINS)))
+
+    def forward(self, scores: Scores, tags: Tensor, pieces: Tensor, first: Tensor, last: Tensor) -> Tensor:
+        """The three shifts of each word. `scores` are the network's, for the same inputs."""
+        owners = functional.pad(tags + 1, (1, 0))
+        shown = (torch.rand(owners.shape) >= (TAG_DROPOUT if self.training else 0)) | (owners == 0)
+        rows, places = torch.arange(len(first))[:, None], torch.arange(first.shape[1])
+        following = places + functional.pad(first[:, 1:] >= 0, (0, 1))
+        keys = pieces[rows[..., None], torch.stack([first, last, first[rows, following]], -1)] @ torch.tensor(HASHES)
+        by_words = functional.embedding((keys[:, None] + OWNER_HASH * owners[..., None, None]) % SLOTS, self.words)
+        around = torch.cat([scores.syntax, scores.words, scores.words[rows, following]], -1).float()
+        features = torch.cat([scores.syntax, functional.gelu(self.hidden(self.dropout(around)))], -1)
+        return ((by_words.sum(-2) + features[:, None] @ self.features[owners]) * shown[..., None, None]).sum(1)
+
+
+def shifted(scores: Scores, shifts: Tensor) -> tuple[Tensor, Tensor]:
+    """The logits of breaks and of roles."""
+    for_break, for_cue, for_optional = (shifts * torch.tensor(GAINS)).unbind(-1)
+    none, line, cue = scores.mean_breaks().unbind(-1)
+    keep, filler, restart, optional = scores.roles.float().unbind(-1)
+    keep, optional = _share(keep, optional, for_optional)
+    breaks = [none - for_break, *_share(line, cue, for_cue)]
+    return torch.stack(breaks, -1), torch.stack([keep, filler, restart, optional], -1)
+
+
+def _share(one: Tensor, other: Tensor, shift: Tensor) -> tuple[Tensor, Tensor]:
+    """Shifts the odds between two labels, and leaves the other labels their probability."""
+    either, odds = one.logaddexp(other), other - one + shift
+    return either - functional.softplus(odds), either - functional.softplus(-odds)
