@@ -5,7 +5,6 @@ import random
 from pathlib import Path
 
 import torch
-
 from common import command
 
 from . import export, subtitles, treebanks

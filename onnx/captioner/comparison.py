@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -45,26 +46,23 @@ def show(old: Path, new: Path, held_out: list[Pair], line_width: int, cartouche:
 def _segment(cartouche: str, folder: Path, model: Model, pairs: list[Pair], line_width: int) -> dict[str, float]:
     """Breaks the subtitlers' own words again. The genre counts only through its tag."""
 
-    def run(*arguments: str | Path) -> str:
-        done = subprocess.run([cartouche, *arguments], capture_output=True, encoding="utf-8", check=False)
-        if done.returncode:
-            raise command.Refusal(
-                f"the new model is written, but `cartouche {arguments[0]}` failed: {done.stderr.strip()}"
-            )
-        return done.stdout
-
-    with tempfile.TemporaryDirectory() as name:
-        scratch, theirs, ours = Path(name), "", ""
+    with tempfile.TemporaryDirectory() as scratch:
 
         def write(name: str, text: str) -> Path:
-            (scratch / name).parent.mkdir(exist_ok=True)
-            (scratch / name).write_text(text, encoding="utf-8")
-            return scratch / name
+            Path(scratch, name).write_text(text, encoding="utf-8")
+            return Path(scratch, name)
 
-        tag = json.dumps(model.tags[model.genre_tag(pairs[0].genre)], ensure_ascii=False)
-        options: list[str | Path] = ["--caption-model", folder.absolute(), "--genre", "scored", "--profile", "scored"]
-        options += ["--genres-dir", write("genres/scored.toml", f"tag = {tag}").parent]
-        options += ["--profiles-dir", write("profiles/scored.toml", f"line_width = {line_width}").parent]
+        def run(*arguments: str | Path) -> str:
+            settings = os.environ | {"CARTOUCHE_GENRES_DIR": scratch}
+            done = subprocess.run([cartouche, *arguments], capture_output=True, encoding="utf-8", env=settings)
+            if done.returncode:
+                raise command.Refusal(f"the model is written, but `cartouche {arguments[0]}` failed: {done.stderr}")
+            return done.stdout
+
+        write("scored.toml", f"tag = {json.dumps(model.tags[model.genre_tag(pairs[0].genre)], ensure_ascii=False)}")
+        profile = write("profile.toml", f"line_width = {line_width}")
+        options: list[str | Path] = ["--caption-model", folder.absolute(), "--genre", "scored", "--profile", profile]
+        theirs, ours = "", ""
         for strategy, language in sorted({(pair.strategy, pair.language) for pair in pairs}):
             text = "".join(f"{p.target}\n" for p in pairs if (p.strategy, p.language) == (strategy, language))
             theirs += text

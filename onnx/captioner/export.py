@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from common.command import Refusal
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer
-
-from common.command import Refusal
 
 from .labels import BREAKS, CLASSES, RELATIONS, ROLES
 from .model import MAX_WORD_PIECES, Model

@@ -8,9 +8,8 @@ import time
 from pathlib import Path
 
 import torch
-from torch import Tensor
-
 from common.corpus import Pair
+from torch import Tensor
 
 from . import layouts
 from .batches import Batch, batches
