@@ -35,6 +35,8 @@ class Decoder(nn.Module):
     def forward(self, symbol: Tensor, place: Tensor, length: Tensor, mask: Tensor, *flat: Tensor) -> tuple[Tensor, ...]:
         memories, layers = list(zip(flat[::2], flat[1::2], strict=True)), self.network.shape.layers
         source, past = memories[:layers], memories[layers:]
+        # An input that nothing reads is left out of the graph, as `length` would be with no length control.
+        place = place + 0 * length
         scores, present = self.network.decode(symbol[:, None], place[:, None], length, source, mask, past)
         probability, likeliest = scores[:, 0].softmax(-1).max(-1)
         return likeliest, probability, *(part for memory in present for part in memory)

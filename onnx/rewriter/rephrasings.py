@@ -11,7 +11,7 @@ from .vocabulary import untagged
 MOST_WORDS = 6
 # Of the times that the words are said. What is done more rarely is likely to mend a recogniser's mistake.
 LEAST_SHARE = 0.05
-MARKS = "\u00a0\u202f.,;:?!…«»“”\"()"
+MARKS = '\u00a0\u202f.,;:?!…«»“”"()'
 
 Phrase = tuple[str, ...]
 
