@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-[ $# -gt 0 ] || set -- demo test install deb package service
+[ $# -gt 0 ] || set -- demo test deb install package service
 work=${PROOF_DIR:-}
 if [ -z "$work" ]; then
   work=$(mktemp -d /var/tmp/cartouche-proof.XXXXXX)

@@ -18,11 +18,15 @@ case $1 in
     ;;
   test) make test ;;
   install)
-    # The build folder is shared, so that the dependencies are compiled once.
-    target=$PWD/target
+    # The build folder is shared, so that the dependencies are compiled once. Cargo would also take one clone's
+    # build of Cartouche for the other's.
+    checkout=$PWD
+    forget() { (cd "$checkout" && cargo clean --release --package cartouche --package cartouche-kernels); }
     bash examples/sample-programme.sh ~/journal.mp4
+    forget
     cd ~
-    CARGO_TARGET_DIR=$target cargo install --force --locked --git "file://$HOME/cartouche"
+    CARGO_TARGET_DIR=$checkout/target cargo install --force --locked --git "file://$checkout"
+    forget
     mv cartouche out-of-reach
     trap 'mv out-of-reach cartouche' EXIT
     cartouche subtitle journal.mp4 --asr-model tiny -o journal.srt
