@@ -209,7 +209,7 @@ def main() -> None:
 
         columns = {name: bench.subtitle("*.json", options) for name, options in SYSTEMS.items()}
         columns["model, `verbatim`"] = bench.subtitle("*.json", ["--condense", "verbatim"])
-        columns["model, two unseen files"] = bench.subtitle("dev-*.json", [])
+        columns["model, two files not trained on"] = bench.subtitle("dev-*.json", [])
         measures = [name.removesuffix("/") for name in columns["model"] if name.endswith("/")]
         table(["", *columns], [[name, *(f"{percent(c, name):.1f}%" for c in columns.values())] for name in measures])
 

@@ -96,7 +96,7 @@ impl<'a> Layout<'a> {
         };
         let cells = tokens.iter().enumerate().map(cell).collect();
         // The reading speed favours long cues, which have fewer gaps, so a genre must insist on short ones.
-        let insistence = CUE_LENGTH * (USUAL_LENGTH / cue_length).max(1.0).powi(2);
+        let insistence = CUE_LENGTH * (USUAL_LENGTH / cue_length).max(1.0).powi(3);
         Self { cells, rules, insistence, preferred: cue_length * rules.profile.line_width as f32 }
     }
 

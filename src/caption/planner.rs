@@ -12,9 +12,9 @@ use crate::progress::Progress;
 
 /// For a cue over the reading speed: once, and for each second that it lacks. A second counts for more the
 /// faster the cue is, so that no cue is made unreadable to spare the others.
-const FAST: (f32, f32) = (22.0, 1.5);
+const FAST: (f32, f32) = (22.0, 1.7);
 /// The same again, for a cue that is over it by more than the charter's tolerance.
-const TOO_FAST: (f32, f32) = (20.0, 2.3);
+const TOO_FAST: (f32, f32) = (20.0, 2.6);
 /// The length of cue that those are for.
 const USUAL_CHARACTERS: f32 = 45.0;
 /// For each second that a cue starts behind its speech, and for each second past the profile's bound.

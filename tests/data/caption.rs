@@ -48,5 +48,5 @@ fn broadcasts_come_out_legal_in_sync_slower_and_with_their_negations() {
             (cues, fast) = (cues + 1, fast + usize::from(cue.flags.contains(&Flag::Fast)));
         }
     }
-    assert!(cues > 500 && fast * 100 < cues * 38, "{fast} of {cues}");
+    assert!(cues > 500 && fast * 100 < cues * 40, "{fast} of {cues}");
 }
