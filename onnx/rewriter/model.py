@@ -8,7 +8,7 @@ import torch
 from common.command import Refusal
 from common.corpus import GENERIC
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors import torch as stored
 
 from . import export
 from .batches import MAX_SYMBOLS
@@ -43,7 +43,7 @@ def load(folder: Path, genres: list[str], dropout: float = 0.0) -> Model:
         all_genres = dict.fromkeys([*description["genres"], *genres])
         vocabulary = Vocabulary(read(folder / TOKENIZER), description["strategies"], all_genres)
         network = network_for(Shape(**description["shape"]), vocabulary, dropout)
-        weights = load_file(folder / WEIGHTS)
+        weights = stored.load_file(folder / WEIGHTS)
         known = weights["symbols"]
         added = known[vocabulary.genres[GENERIC]].expand(vocabulary.size - len(known), -1)
         network.load_state_dict(weights | {"symbols": torch.cat([known, added])})
@@ -55,7 +55,8 @@ def load(folder: Path, genres: list[str], dropout: float = 0.0) -> Model:
 def save(model: Model, folder: Path, languages: list[str], ratio: float, phrases: list[tuple[str, str, int]]) -> None:
     """`ratio` is the characters that the model writes for each that it reads."""
     vocabulary = model.vocabulary
-    save_file(model.network.cpu().state_dict(), folder / WEIGHTS)
+    # `save_file` would let only its owner read it.
+    (folder / WEIGHTS).write_bytes(stored.save(model.network.cpu().state_dict()))
     vocabulary.tokenizer.save(str(folder / TOKENIZER), pretty=False)
     if not model.reverse:
         rows = "".join(f"{said}\t{shown}\t{uses}\n" for said, shown, uses in phrases)
