@@ -24,7 +24,7 @@ greets offline.srt
 says 'lacks' sudo -u user CARTOUCHE_CACHE_DIR=/opt/cartouche-models cartouche subtitle /proof/sample.mp4 --asr-model base
 
 echo "-- the service"
-! systemctl is-active cartouche || fail "the service started unasked"
+! systemctl is-enabled cartouche || fail "the service was enabled unasked"
 ! sudo -u user cat /etc/cartouche/cartouche.toml || fail "any user can read the settings"
 configure
 key=$(sudo -u cartouche cartouche keys create ingest --config /etc/cartouche/cartouche.toml)
