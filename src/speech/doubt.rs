@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::lexicon::Lexicon;
 use super::timing::{Heard, MILLISECOND};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::window;
+use crate::text::language::lexicon::Lexicon;
 
 /// A word with less than this share of its window's usual grounding has nothing in the sound behind it.
 const UNGROUNDED: f32 = 0.3;

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::aid::Aids;
-use super::lexicon::Lexicon;
 use super::reading::Reading;
 use super::timing::{self, Heard};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
@@ -11,6 +10,7 @@ use super::whisper::Seat;
 use super::window::{self, Window};
 use super::{decode, doubt};
 use crate::error::Result;
+use crate::text::language::lexicon::Lexicon;
 use crate::text::words;
 use crate::timeline::{Event, EventKind, Time, Word};
 

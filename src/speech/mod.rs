@@ -5,7 +5,6 @@ mod decode;
 mod doubt;
 mod hear;
 mod lanes;
-mod lexicon;
 mod mel;
 mod music;
 mod news;

@@ -1,75 +1,17 @@
 //! What Cartouche knows of a language: the word lists of `config/languages/`.
 
-use std::collections::{HashMap, HashSet};
+mod condensing;
+pub mod lexicon;
+mod lists;
+
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+pub use self::condensing::Condensing;
+use self::lexicon::Lexicon;
+pub use self::lists::{Phrases, WordList};
 use super::words;
-
-/// Words in their bare form (see [`words::bare`]), written in the file as one string.
-#[derive(Debug, Default, Deserialize)]
-#[serde(from = "String")]
-pub struct WordList(HashSet<String>);
-
-impl From<String> for WordList {
-    fn from(list: String) -> Self {
-        Self(list.split_whitespace().map(Into::into).collect())
-    }
-}
-
-impl WordList {
-    pub fn has(&self, bare: &str) -> bool {
-        self.0.contains(bare)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
-    }
-}
-
-/// Runs of bare words, each with what may stand for it: a table in the file, or one string with commas.
-#[derive(Debug, Default, Deserialize)]
-#[serde(from = "PhrasesFile")]
-pub struct Phrases {
-    replacements: HashMap<String, String>,
-    first_words: HashSet<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum PhrasesFile {
-    List(String),
-    Table(HashMap<String, String>),
-}
-
-impl From<PhrasesFile> for Phrases {
-    fn from(file: PhrasesFile) -> Self {
-        let spaced = |phrase: &str| phrase.split_whitespace().collect::<Vec<_>>().join(" ");
-        let replacements = match file {
-            PhrasesFile::List(list) => list.split(',').map(|phrase| (spaced(phrase), String::new())).collect(),
-            PhrasesFile::Table(table) => table,
-        };
-        let first_words = replacements.keys().filter_map(|phrase| phrase.split(' ').next()).map(Into::into).collect();
-        Self { replacements, first_words }
-    }
-}
-
-impl Phrases {
-    pub const MOST_WORDS: usize = 8;
-
-    /// The longest phrase that opens `bare`: how many words it has, and what may stand for it.
-    pub fn opening<'a>(&self, bare: impl IntoIterator<Item = &'a str>) -> Option<(usize, &str)> {
-        let mut bare = bare.into_iter().take(Self::MOST_WORDS).peekable();
-        bare.peek().filter(|first| self.first_words.contains(**first))?;
-        let (mut phrase, mut longest) = (String::new(), None);
-        for (index, word) in bare.enumerate() {
-            phrase.extend([if index == 0 { "" } else { " " }, word]);
-            longest = self.replacements.get(&phrase).map(|shorter| (index + 1, shorter.as_str())).or(longest);
-        }
-        longest
-    }
-}
 
 /// The fields are explained in `config/languages/fr.toml`.
 #[derive(Debug, Default, Deserialize)]
@@ -92,70 +34,7 @@ pub struct Language {
     pub modifiers: WordList,
     pub verb_negations: WordList,
     pub condensing: Condensing,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Condensing {
-    pub hesitations: WordList,
-    pub fillers: Phrases,
-    pub corrections: WordList,
-    pub rewordings: WordList,
-    pub assents: Phrases,
-    pub subjects: WordList,
-    pub leading: WordList,
-    pub prepositional: WordList,
-    pub connectives: Phrases,
-    pub turn_openers: Phrases,
-    pub question_openers: Phrases,
-    pub causes: Phrases,
-    pub subordinators: WordList,
-    pub governed: WordList,
-    pub frames: Phrases,
-    pub presentatives: Phrases,
-    pub parentheses: Phrases,
-    pub tags: Phrases,
-    pub asides: Phrases,
-    pub intensifiers: Phrases,
-    pub light_adverbs: WordList,
-    pub manner_adverbs: WordList,
-    pub ornaments: WordList,
-    pub vague_nouns: WordList,
-    pub settings: WordList,
-    pub demonstratives: WordList,
-    pub placing_verbs: WordList,
-    pub narrowing: WordList,
-    pub indefinites: WordList,
-    pub relative_openings: Phrases,
-    pub never_modifiers: WordList,
-    pub shared: WordList,
-    pub sharing: WordList,
-    pub idioms: Phrases,
-    pub negations: WordList,
-    pub conditions: WordList,
-    pub qualifiers: WordList,
-    pub links: WordList,
-    pub qualifier_endings: WordList,
-    pub clock_words: WordList,
-    pub first_names: WordList,
-    pub namesakes: WordList,
-    pub elided: WordList,
-    pub never_elided_before: WordList,
-    pub sensitive: WordList,
-    pub fusing: WordList,
-    pub fused: WordList,
-    pub stressed: HashMap<String, WordList>,
-    pub resumptive: HashMap<String, WordList>,
-    pub shorter: Phrases,
-    pub shorter_opening: Phrases,
-    pub shorter_before_article: Phrases,
-    pub shorter_before_noun: Phrases,
-    pub inversions: Phrases,
-    pub acronyms: Phrases,
-    pub ordinals: Phrases,
-    pub before_name: Phrases,
-    pub after_number: Phrases,
-    pub values: HashMap<String, u32>,
+    recognition: Option<Lexicon>,
 }
 
 /// Why two words belong on one line.

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Proposal;
-use crate::speech::lexicon::{Lexicon, Sound, likeness};
 use crate::speech::timing::{self, Heard};
 use crate::text::align::distance;
 use crate::text::language::Language;
+use crate::text::language::lexicon::{Lexicon, Sound, likeness};
 use crate::text::words;
 
 /// A name that Whisper does not know may come out as this many words more than it has.

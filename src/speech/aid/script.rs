@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Proposal;
-use crate::speech::lexicon::{Lexicon, likeness};
 use crate::speech::timing::{self, Heard};
 use crate::text::align::{Edit, align};
 use crate::text::language::Language;
+use crate::text::language::lexicon::{Lexicon, likeness};
 use crate::text::{typography, words};
 
 /// This many words in a row find a place in the script.

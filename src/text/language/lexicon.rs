@@ -1,16 +1,16 @@
-//! What the recogniser knows of a language: the files of `config/speech/`.
+//! What the recogniser knows of a language: what Whisper invents in it, and how its words sound.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use regex::Regex;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::text::language::WordList;
+use super::{Language, WordList};
 use crate::text::words;
 
-/// The keys are explained in `config/speech/fr.toml`.
-#[derive(Deserialize)]
+/// The keys are explained in `config/languages/fr.toml`.
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lexicon {
     credits: Vec<String>,
@@ -27,12 +27,7 @@ pub type Sound = Vec<char>;
 
 impl Lexicon {
     pub fn of(language: &str) -> &'static Self {
-        fn read(file: &str) -> Lexicon {
-            toml::from_str(file).expect("a test reads each built-in lexicon")
-        }
-        static FRENCH: LazyLock<Lexicon> = LazyLock::new(|| read(include_str!("../../config/speech/fr.toml")));
-        static ENGLISH: LazyLock<Lexicon> = LazyLock::new(|| read(include_str!("../../config/speech/en.toml")));
-        if language == "fr" { &FRENCH } else { &ENGLISH }
+        [language, "en"].iter().find_map(|code| Language::of(code).recognition.as_ref()).expect("English has a lexicon")
     }
 
     pub fn is_credit<'a>(&self, sentence: impl Iterator<Item = &'a str>) -> bool {

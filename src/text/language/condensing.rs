@@ -1,0 +1,72 @@
+//! What may be cut or shortened in a language, and what may not.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::{Phrases, WordList};
+
+/// The fields are explained in `config/languages/fr.toml`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Condensing {
+    pub hesitations: WordList,
+    pub fillers: Phrases,
+    pub corrections: WordList,
+    pub rewordings: WordList,
+    pub assents: Phrases,
+    pub subjects: WordList,
+    pub leading: WordList,
+    pub prepositional: WordList,
+    pub connectives: Phrases,
+    pub turn_openers: Phrases,
+    pub question_openers: Phrases,
+    pub causes: Phrases,
+    pub subordinators: WordList,
+    pub governed: WordList,
+    pub frames: Phrases,
+    pub presentatives: Phrases,
+    pub parentheses: Phrases,
+    pub tags: Phrases,
+    pub asides: Phrases,
+    pub intensifiers: Phrases,
+    pub light_adverbs: WordList,
+    pub manner_adverbs: WordList,
+    pub ornaments: WordList,
+    pub vague_nouns: WordList,
+    pub settings: WordList,
+    pub demonstratives: WordList,
+    pub placing_verbs: WordList,
+    pub narrowing: WordList,
+    pub indefinites: WordList,
+    pub relative_openings: Phrases,
+    pub never_modifiers: WordList,
+    pub shared: WordList,
+    pub sharing: WordList,
+    pub idioms: Phrases,
+    pub negations: WordList,
+    pub conditions: WordList,
+    pub qualifiers: WordList,
+    pub links: WordList,
+    pub qualifier_endings: WordList,
+    pub clock_words: WordList,
+    pub first_names: WordList,
+    pub namesakes: WordList,
+    pub elided: WordList,
+    pub never_elided_before: WordList,
+    pub sensitive: WordList,
+    pub fusing: WordList,
+    pub fused: WordList,
+    pub stressed: HashMap<String, WordList>,
+    pub resumptive: HashMap<String, WordList>,
+    pub shorter: Phrases,
+    pub shorter_opening: Phrases,
+    pub shorter_before_article: Phrases,
+    pub shorter_before_noun: Phrases,
+    pub inversions: Phrases,
+    pub acronyms: Phrases,
+    pub ordinals: Phrases,
+    pub before_name: Phrases,
+    pub after_number: Phrases,
+    pub values: HashMap<String, u32>,
+}
