@@ -18,8 +18,8 @@ from harness import cartouche, train
 from rewriter import model, network, rephrasings, vocabulary
 
 DECODER = Path(os.environ["CARTOUCHE"]).parent / "examples/rewrite"
-SMALL = "--width 64 --hidden 128 --heads 2 --layers 1 --pieces 200 --batch 400 --rate 0.005 --dropout 0".split()
-SMALL += ["--threads", "1"]
+SMALL = ["--width=64", "--hidden=128", "--heads=2", "--layers=1", "--pieces=200"]
+SMALL += ["--batch=400", "--rate=0.005", "--dropout=0", "--threads=1"]
 VERBS = ["ouvrir", "fermer", "visiter", "montrer", "filmer", "chercher", "peindre", "vendre"]
 THINGS = ["la maison", "le jardin", "la piscine", "le garage", "la cuisine", "le musée", "la ferme", "le moulin"]
 TAILS = ["avec les enfants", "pour nos voisins", "sous la pluie", "dans le village", "pendant la fête"]
