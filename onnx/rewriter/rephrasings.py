@@ -58,4 +58,5 @@ def _changes(pair: Pair) -> Iterator[tuple[Phrase, Phrase]]:
 
 def _is_plain(phrase: Phrase) -> bool:
     """A sign or a symbol is no part of a word to the guards, so "20 €" would pass for "20"."""
-    return 0 < len(phrase) <= MOST_WORDS and all(word[0].isalnum() and word[-1].isalnum() for word in phrase)
+    words = " ".join(phrase).split()
+    return 0 < len(words) <= MOST_WORDS and all(word[0].isalnum() and word[-1].isalnum() for word in words)

@@ -48,7 +48,7 @@ impl Rephrasings {
     pub fn parse(table: &str) -> Result<Self> {
         let mut all = Self::default();
         for (line, number) in table.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
-            let mut columns = line.split('\t').map(|column| words::split(column).collect::<Vec<_>>());
+            let mut columns = line.split('\t').map(|column| column.split_whitespace().collect::<Vec<_>>());
             let (said, shown) = (columns.next().unwrap_or_default(), columns.next().unwrap_or_default());
             if said.is_empty() || shown.is_empty() {
                 return Err(Error::invalid(format_args!("line {number}: give what is said, a tab, and what is shown")));

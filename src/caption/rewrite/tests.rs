@@ -15,7 +15,7 @@ use crate::timeline::{Line, Subtitles, Transcript, Word};
 const SLOW: f64 = 9.0;
 const FAST: f64 = 40.0;
 const ALPHABET: &str = "▁'-,.?<>0123456789abcdefghijklmnopqrstuvwxyzàçéèêABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const HOUSE: &str = "nous allons\ton va\t12\nil va falloir\til faudra\t5\nlivre\touvrage\t3\n";
+const HOUSE: &str = "nous\u{a0}allons\ton va\t12\r\nil va falloir\til faudra\t5\nlivre\touvrage\t3\n";
 
 /// In `script`, `/` is a line break, `|` a cue break and `$` the end. With no end, it starts again.
 fn scripted(script: &str, rephrasings: &str) -> TempDir {
