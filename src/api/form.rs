@@ -94,7 +94,10 @@ impl Reader<'_> {
         if name == REFERENCE && (!bytes.is_empty() || field.file_name().is_some_and(|name| !name.is_empty())) {
             return Ok(fields.set_reference(bytes)?);
         }
-        Fields::default().set(name, serde_json::Value::Null)?;
+        Fields::default().set(name, serde_json::Value::Null).map_err(|unknown| match field.file_name() {
+            Some(_) => ProblemCode::Invalid.because(format_args!("{unknown}; a programme goes in the field media")),
+            None => unknown.into(),
+        })?;
         Ok(fields.set_text(name, &encoding::decode(&bytes).context(name)?)?)
     }
 
@@ -105,6 +108,7 @@ impl Reader<'_> {
         hashed: bool,
     ) -> Result<(UploadedMedia, Uploaded), Problem> {
         let name = field.file_name().and_then(title_of);
+        let mut is_a_name = field.file_name().is_none();
         let mut hasher = hashed.then(Sha256::new);
         let mut upload = self.service.files.upload(length, false).await?;
         while let Some(chunk) = self.next(field.chunk()).await? {
@@ -112,9 +116,13 @@ impl Reader<'_> {
                 hasher.update(&chunk);
             }
             upload.write(&chunk).await?;
+            is_a_name &= upload.bytes() <= LONGEST_TITLE as u64 && !chunk.iter().any(|byte| b"\0\n{<".contains(byte));
         }
         if upload.bytes() == 0 {
             return Err(ProblemCode::Invalid.because("media: the file is empty"));
+        }
+        if is_a_name {
+            return Err(ProblemCode::Invalid.because("media: this is text, not a file; with curl, write media=@FILE"));
         }
         let uploaded = upload.finish().await?;
         let hash = hasher.map(|hasher| hasher.finalize().to_vec()).unwrap_or_default();

@@ -77,6 +77,7 @@ impl Captioner {
         let rules = Rules::new(settings, settings.options.frame_rate.or(transcript.frame_rate).unwrap_or_default());
         let job = Job { transcript, settings, rules: &rules, progress };
         let mut tokens = tokens::of_transcript(transcript);
+        voices::warn_of_unused(&tokens, settings);
         voices::colour(&mut tokens, settings);
         let readings = self.score(&mut tokens, &transcript.language, settings, progress)?;
         if self.model.is_some() {

@@ -14,6 +14,17 @@ fn speaker<'a>(token: &Token, settings: &'a JobSettings) -> Option<&'a Speaker> 
     settings.options.speakers.as_ref()?.0.get(token.speaker.as_ref()?)
 }
 
+/// Says which parts of the `speakers` option will not show.
+pub fn warn_of_unused(tokens: &[Token], settings: &JobSettings) {
+    for (id, speaker) in settings.options.speakers.iter().flat_map(|speakers| &speakers.0) {
+        if !tokens.iter().any(|token| token.speaker.as_ref() == Some(id)) {
+            tracing::warn!("speakers: nobody in the programme has the id {id:?}");
+        } else if speaker.name.is_some() && settings.strategy() != Strategy::Direct {
+            tracing::warn!("speakers: the name of {id:?} shows only with the strategy `direct`");
+        }
+    }
+}
+
 /// Green for another language, and otherwise the speaker's own colour.
 pub fn colour(tokens: &mut [Token], settings: &JobSettings) {
     for token in tokens.iter_mut().filter(|token| settings.profile.colours && token.is_speech()) {

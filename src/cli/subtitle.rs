@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::job::{Job, progress_bar};
+use crate::check;
 use crate::error::Result;
 use crate::formats::{self, Format};
 use crate::pipeline::Pipeline;
@@ -28,6 +29,10 @@ pub fn run(Args { output, job }: Args, config: Config) -> Result<()> {
     let transcript = job.transcribe(&mut pipeline, &settings, &progress)?;
     let subtitles = pipeline.caption(&transcript, &settings, &progress)?;
     drop(progress);
+    let broken = check::report(&subtitles, Some(&transcript), &settings).totals.errors;
+    if broken > 0 {
+        tracing::warn!("the profile's hard limits are broken {broken} times: `cartouche check` says where");
+    }
 
     let write = |format| formats::write(&subtitles, format, settings.options.ttml_dialect.unwrap_or_default());
     if output.is_empty() {

@@ -10,12 +10,17 @@ use crate::settings::{CUE_LENGTHS, DEPTHS_OF_CUT, Genre, Profile};
 use crate::text::encoding;
 
 const HEADING: &str = "# Measured by `cartouche corpus stats`";
+/// About a quarter of an hour.
+const FEW_CUES: usize = 250;
 
 /// Writes a file for each genre, and gives their paths. A file that is there keeps all that was not measured.
 pub fn write_genres(stats: &Stats, profile: &Profile, folder: &Path) -> Result<Vec<PathBuf>> {
     std::fs::create_dir_all(folder).context(folder.display())?;
     let write = |(name, measures): (&String, &Measures)| {
         let path = folder.join(format!("{name}.toml"));
+        if measures.cues < FEW_CUES {
+            tracing::warn!("{} rests on {} cues: add programmes before you use it", path.display(), measures.cues);
+        }
         let before = match (path.exists(), Genre::is_built_in(name)) {
             (true, _) => encoding::read(&path)?,
             (false, true) => format!("based_on = \"{name}\""),

@@ -8,7 +8,7 @@ use super::request::fingerprint;
 use super::{Caller, Envelope, Fields, Job, Problem, ProblemCode, Service, identifier};
 use crate::error::Context;
 use crate::settings::JobOptions;
-use crate::store::{Insertion, NewJob, Scope, StoredFile, persist};
+use crate::store::{Deliver, Insertion, NewJob, Scope, StoredFile, persist};
 
 /// An upload may have taken hours: a database that is restarting is worth this wait.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
@@ -105,9 +105,11 @@ impl Service {
         if !row.transcribed {
             return Err(ProblemCode::Conflict.because(format_args!("the job is {} and has no Transcript", row.status)));
         }
+        // The child lacks the parent's corrections, and must not replace them at the receiver unread.
+        let is_corrected = row.revision > Some(1);
         let inherited = Envelope {
             callback_url: row.callback_url.clone(),
-            deliver: Some(row.deliver),
+            deliver: Some(if is_corrected { Deliver::OnApproval } else { row.deliver }),
             priority: Some(row.priority),
             title: row.title,
             external_id: row.external_id,

@@ -20,6 +20,9 @@ pub fn transcript(input: &Path, settings: &JobSettings) -> Result<Option<Transcr
     let Some(format) = Format::sniff(&bytes).or(Format::from_path(input).ok()) else { return Ok(None) };
     file.take(encoding::MAX_FILE_BYTES as u64).read_to_end(&mut bytes)?;
     let options = &settings.options;
+    if options.script.is_some() || options.vocabulary.is_some() {
+        tracing::warn!("script and vocabulary act on recognition, and these words are already written");
+    }
     let reading =
         ReadOptions { format: Some(format), frame_rate: options.frame_rate, start_timecode: options.start_timecode };
     let mut transcript = read(&bytes, &reading)?;

@@ -188,7 +188,8 @@ impl fmt::Debug for Secret {
 
 impl Config {
     pub fn load(file: Option<&Path>) -> Result<Self> {
-        let invalid = |error| Error::invalid(format_args!("configuration: {error}"));
+        let subject = file.map_or("configuration".into(), |file| format!("configuration, with {}", file.display()));
+        let invalid = |error| Error::invalid(format_args!("{subject}: {error}"));
         let mut builder = config::Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml));
         if let Some(file) = file {
             builder = builder.add_source(File::from(file).format(FileFormat::Toml));

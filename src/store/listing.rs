@@ -59,6 +59,11 @@ pub struct JobRow {
     pub delivery: Option<DeliveryStatus>,
 }
 
+fn instant<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<DateTime<Utc>>, D::Error> {
+    let expected = |_| serde::de::Error::custom("expected a time such as 2027-01-04T20:00:00Z, with %2B for a +");
+    Option::deserialize(deserializer).map_err(expected)
+}
+
 #[derive(Default, Deserialize, utoipa::IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -75,7 +80,9 @@ pub struct JobFilter {
     pub feed: Option<String>,
     /// The job that these were recaptioned from.
     pub parent_id: Option<Uuid>,
+    #[serde(default, deserialize_with = "instant")]
     pub created_after: Option<DateTime<Utc>>,
+    #[serde(default, deserialize_with = "instant")]
     pub created_before: Option<DateTime<Utc>>,
     /// The `next` of the page before.
     pub cursor: Option<String>,

@@ -57,3 +57,19 @@ fn subtitle_makes_an_existing_file_legal() {
     let written = fs::read_to_string(after).unwrap().replace('\r', "");
     assert!(written.contains("Le ministre a annoncé hier soir\nune hausse du prix des carburants."), "{written}");
 }
+
+#[test]
+fn subtitle_warns_of_a_broken_hard_limit_and_of_options_that_did_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let said =
+        crate::spoken("S1> Le ministre ne viendra pas à Lyon le 12 mars. Il ne viendra pas non plus le 13.", 90.0);
+    let said = cartouche::timeline::Transcript { duration: Some(4.0.into()), ..said };
+    fs::write(folder.path().join("said.json"), serde_json::to_string(&said).unwrap()).unwrap();
+    fs::write(folder.path().join("strict.toml"), "hard = ['reading_speed']").unwrap();
+    let speakers = r#"{"S1": {"name": "A. Martin"}, "S9": {"colour": "yellow"}}"#;
+    let arguments = ["subtitle", "said.json", "--profile", "strict.toml", "--speakers", speakers];
+    let output = cartouche().current_dir(&folder).args(arguments).output().unwrap();
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{warnings}");
+    assert!(["hard limits", "S9", "`direct`"].iter().all(|cause| warnings.contains(cause)), "{warnings}");
+}

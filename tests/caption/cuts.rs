@@ -145,3 +145,9 @@ fn a_sentence_that_tells_nothing_goes_but_an_answer_stays() {
         assert_eq!(dialogue(said), shown);
     }
 }
+
+#[test]
+fn a_first_word_that_the_rest_needs_stays() {
+    assert_cuts(&[], &["Très heureuse et fière de lui."]);
+    assert!(!squeezed("Et bien le soir, on ferme la porte.").starts_with("Bien"));
+}

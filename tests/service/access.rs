@@ -113,3 +113,17 @@ fn a_client_can_name_no_path_and_no_model_but_the_operators() {
     api.upload(TRANSCRIPT, &[("asr_model", "tiny"), ("caption_model", "rules")]).id();
     assert_eq!(api.upload(TRANSCRIPT, &[("asr_model", "whisper-fr")]).json(202)["options"]["asr_model"], "whisper-fr");
 }
+
+#[test]
+fn a_newcomers_mistakes_are_refused_with_what_to_do() {
+    let site = Site::new();
+    let mut keys = common::cartouche();
+    keys.args(["keys", "create"]).env_remove("DATABASE_URL").env("HOME", site.path()).env_remove("XDG_DATA_HOME");
+    assert!(common::refusal(&mut keys).contains("--data-dir"));
+
+    let (_server, api) = site.serve(0);
+    let name_for_file = reqwest::blocking::multipart::Form::new().text("media", "journal.mp4");
+    Answer::of(api.request(reqwest::Method::POST, "/v1/jobs").multipart(name_for_file)).unwrap().refused(422, "@FILE");
+    assert!(api.get("/v1/jobs?created_after=2027-01-01").text().contains("such as"));
+    assert!(api.list("created_after=2027-01-01T00:00:00Z").is_empty());
+}

@@ -155,3 +155,15 @@ fn a_cookie_works_only_from_the_dashboard_and_only_while_its_key_does() {
     assert!(!allowed.contains_key("access-control-allow-credentials"));
     assert!(!preflight("https://other.example").contains_key("access-control-allow-origin"));
 }
+
+#[test]
+fn a_recaption_of_a_corrected_job_waits_for_approval() {
+    let site = Site::new();
+    let (_server, api) = site.serve(1);
+    let id = api.upload(TRANSCRIPT, &[]).id();
+    api.ends(&id, "succeeded");
+    let deliver = |body| api.post(&format!("/v1/jobs/{id}/recaption"), &body).json(202)["deliver"].clone();
+    assert_eq!(deliver(json!({})), "on_success");
+    put(&api, &id, Some("\"1\""), &saying("Bonjour.")).expect(200);
+    assert_eq!([json!({}), json!({"deliver": "on_success"})].map(deliver), ["on_approval", "on_success"]);
+}

@@ -149,7 +149,9 @@ fn close_up(draft: &Draft, previous: &mut Token, next: &mut Token, left: usize, 
     let is_bound =
         draft.language.bond(&bare_left, &next.text).is_some_and(|_| !draft.is_read(left) || !draft.is_content(left));
     let corrects = draft.language.condensing.corrections.has(&draft.bare[dropped.end]);
-    let is_tight = !corrects && (leans(draft, left, dropped.end) || (is_bound && !draft.is_read(left)));
+    let only_hesitates = dropped.clone().all(|index| draft.language.condensing.hesitations.has(&draft.bare[index]));
+    let is_tight =
+        !corrects && (leans(draft, left, dropped.end) || (is_bound && (only_hesitates || !draft.is_read(left))));
     // In "unie, très aisée" the comma is not there for the word that goes.
     let is_set_off =
         dropped.clone().any(|index| draft.marks_after(index) == "," || draft.bare[index] == draft.bare[left]);

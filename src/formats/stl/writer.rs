@@ -40,7 +40,7 @@ pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
     if let Some((first, _)) = too_wide.first() {
         let count = too_wide.len();
         tracing::warn!(
-            "{count} cues, the first at {first}, pass teletext's 40 columns: `cartouche subtitle` breaks them again"
+            "{count} cues, the first at {first}, pass teletext's 40 columns: `cartouche subtitle --profile csa` keeps within them"
         );
     }
     let blocks = (out.len() - HEADER_BYTES) / BLOCK_BYTES;

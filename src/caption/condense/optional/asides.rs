@@ -31,7 +31,9 @@ impl Sentence<'_> {
             } else {
                 self.is_break(end) || draft.language.conjunctions.has(self.bare(place))
             };
-            if !leads_on || !stands_alone || (words.len() == 1 && self.opens_clause(end)) {
+            // The "et" of "et bien" cannot go alone.
+            let opens_filler = draft.phrase(&lists.fillers, rest).is_some_and(|filler| filler.0.len() > words.len());
+            if !leads_on || !stands_alone || opens_filler || (words.len() == 1 && self.opens_clause(end)) {
                 break;
             }
             found.push((place..end, cost));
@@ -74,8 +76,9 @@ impl Sentence<'_> {
     fn comment(&self, place: usize) -> Option<Found> {
         let (draft, lists, rest) = (self.draft, &self.draft.language.condensing, &self.kept[place..]);
         let aside = draft.phrase(&lists.asides, rest).map(|found| (found.0, ASIDE));
-        let (words, cost) =
-            aside.or_else(|| draft.phrase(&lists.intensifiers, rest).map(|found| (found.0, INTENSIFIER)))?;
+        // In the answer "Très heureuse.", the intensifier is all that is new.
+        let intensifier = || draft.phrase(&lists.intensifiers, rest).filter(|_| place > 0);
+        let (words, cost) = aside.or_else(|| intensifier().map(|found| (found.0, INTENSIFIER)))?;
         let places = place..place + words.len();
         let top = *words.iter().find(|&&index| draft.head(index).is_some_and(|head| !words.contains(&head)))?;
         // "Bien sûr que non", "il est bien entendu que".
