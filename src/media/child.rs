@@ -19,6 +19,8 @@ const STALL_LIMIT: Duration = Duration::from_secs(120);
 const TOTAL_LIMIT: Duration = Duration::from_secs(4 * 3600);
 const POLL: Duration = Duration::from_millis(100);
 const PIECE_BYTES: usize = 1 << 15;
+/// Debian's ffmpeg prints this where memory cannot be locked, as in some containers. It is not about the file.
+const GCRYPT_WARNING: &[u8] = b"Warning: using insecure memory!";
 
 pub enum Output {
     Data(Vec<u8>),
@@ -76,7 +78,8 @@ impl Tool {
             let _ = data.send(Output::Data(piece[..filled].into()));
         });
         std::thread::spawn(move || {
-            let mut lines = BufReader::new(stderr).split(b'\n').map_while(std::io::Result::ok);
+            let lines = BufReader::new(stderr).split(b'\n').map_while(std::io::Result::ok);
+            let mut lines = lines.filter(|line| line != GCRYPT_WARNING);
             lines.try_for_each(|line| log.send(Output::Log(String::from_utf8_lossy(&line).replace(&url, "the file"))))
         });
         Ok(Self { name, child, outputs, waited: Duration::ZERO })
