@@ -1,6 +1,6 @@
 """Measures what adapting the caption model gains, and prints the tables of docs/training.md. It keeps no weights.
 
-onnx/python benches/adaptation.py DATA [--only briefings|tags] [--cartouche BINARY]
+onnx/python benches/adaptation.py DATA [--only briefings|tags] [--third 1|2|3] [--cartouche BINARY]
 """
 
 import argparse
@@ -139,10 +139,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=experiments)
+    parser.add_argument("--third", type=int, choices=[1, 2, 3], default=3, help="of the briefings, to hold out")
     parser.add_argument("--cartouche", type=Path, default=Path("target/release/cartouche"))
     arguments = parser.parse_args()
     paths = sorted((arguments.data / "subtitles/evaluation-only/matignon").glob("*.vtt"))
-    held_out = paths[2::3]
+    held_out = paths[arguments.third - 1 :: 3]
     for name in [arguments.only] if arguments.only else experiments:
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(arguments.cartouche, Path(scratch))
