@@ -126,8 +126,7 @@ fn speech_is_heard_out_of_phase_very_low_or_in_the_centre_of_noise() {
     let studio = Studio::new();
     let (speech, decoy) = (speech(&studio), decoy(&studio));
     let plain = transcribe(&speech, &[]);
-    let surround =
-        "-filter_complex anoisesrc=r=48000:d=10:a=0.5[n];[0][1][n]amerge=3,pan=5.1|c0=c1|c1=c1|c2=c0|c3=c2|c4=c2|c5=c2";
+    let surround = "-filter_complex anoisesrc=seed=1:r=48000:d=10:a=0.5[n];[0][1][n]amerge=3,pan=5.1|c0=c1|c1=c1|c2=c0|c3=c2|c4=c2|c5=c2";
     for (name, arguments) in [
         ("inverted.wav", "-map 0 -af pan=stereo|c0=c0|c1=-1*c0"),
         ("inverted.m4a", "-map 0 -af pan=stereo|c0=c0|c1=-1*c0"),
@@ -189,7 +188,7 @@ fn a_master_of_eight_mono_tracks_gives_the_pair_with_speech_and_its_timecode() {
 #[test]
 fn a_truncated_file_fails_and_says_where() {
     let studio = Studio::new();
-    let noise = "-f lavfi -i anoisesrc=r=48000:d=10";
+    let noise = "-f lavfi -i anoisesrc=seed=1:r=48000:d=10";
     for (name, arguments) in [
         ("a.wav", ""),
         ("bwf.wav", "-write_bext 1"),
@@ -214,7 +213,7 @@ fn a_truncated_file_fails_and_says_where() {
 #[test]
 fn a_corrupt_file_fails_but_a_glitch_in_a_transmission_is_flagged() {
     let studio = Studio::new();
-    let noise = "-f lavfi -i anoisesrc=r=48000:d=60";
+    let noise = "-f lavfi -i anoisesrc=seed=1:r=48000:d=60";
     let spoil = |length: usize| {
         move |bytes: &mut Vec<u8>| bytes.iter_mut().skip(300_000).take(length).for_each(|byte| *byte = 0xAA)
     };
