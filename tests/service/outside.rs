@@ -156,7 +156,9 @@ fn schemathesis_finds_no_server_error_and_no_mismatch_with_openapi_yaml() {
         &format!("[parameters]\nid = '{succeeded}'"),
         &["--include-path-regex", "id", "--exclude-method", "DELETE", "--phases", "fuzzing"],
     );
-    run("", &[]);
+    run("", &["--phases", "examples,coverage,fuzzing"]);
+    // A chain copies a job's null into a form as the text "null", and then takes that valid request for an invalid one.
+    run("", &["--phases", "stateful", "--exclude-checks", "negative_data_rejection"]);
     let elsewhere = format!(
         "SELECT url FROM jobs, unnest(ARRAY[media_url, reference_url, callback_url]) url WHERE url <> '{}'",
         mock.url("/")
