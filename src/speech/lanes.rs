@@ -30,6 +30,8 @@ const WINDOWS_A_CORE: usize = 5;
 pub struct Lanes {
     pub whisper: Whisper,
     pool: ThreadPool,
+    /// Only our kernels share their work with an idle thread.
+    can_help: bool,
     /// One for each thread of the pool.
     models: Vec<Mutex<(Batch, VoiceEncoder)>>,
 }
@@ -54,7 +56,8 @@ impl Lanes {
             || VoiceEncoder::load(count, runtime, cache, progress),
         );
         let (whisper, batches) = whisper?;
-        Ok(Self { whisper, pool, models: batches.into_iter().zip(encoders?).map(Mutex::new).collect() })
+        let can_help = matches!(arithmetic, Arithmetic::Kernels(_));
+        Ok(Self { whisper, pool, can_help, models: batches.into_iter().zip(encoders?).map(Mutex::new).collect() })
     }
 
     pub fn count(&self) -> usize {
@@ -65,7 +68,7 @@ impl Lanes {
     /// so where one round takes all the sound, two cores do better to share a batch.
     pub fn needed_for(&self, sound: Option<Duration>) -> usize {
         let round = duration_of(self.count() * WINDOWS_A_CORE * WINDOW_SAMPLES, SAMPLE_RATE);
-        if sound.is_some_and(|sound| sound <= round) { self.count().div_ceil(2) } else { self.count() }
+        if self.can_help && sound.is_some_and(|sound| sound <= round) { self.count().div_ceil(2) } else { self.count() }
     }
 
     /// Recognises `first`, then `windows` until there are no more or one fails, on so many `lanes`.
