@@ -75,12 +75,15 @@ CREATE INDEX jobs_by_parent ON jobs (parent_id, created_at, id) WHERE parent_id 
 CREATE INDEX jobs_with_media ON jobs (finished_at) WHERE media_id IS NOT NULL;
 CREATE UNIQUE INDEX jobs_by_idempotency_key ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
 
--- These three hold JSON as text: Postgres never looks inside, and jsonb refuses some of what JSON allows.
+-- A checkpoint's JSON grows with the programme, so a row holds only what replaces it from one byte on.
 CREATE TABLE checkpoints (
-    job_id uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
-    body   text NOT NULL
+    job_id     uuid   NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    first_byte bigint NOT NULL CHECK (first_byte >= 0),
+    body       bytea  NOT NULL,
+    PRIMARY KEY (job_id, first_byte)
 );
 
+-- These two hold JSON as text: Postgres never looks inside, and jsonb refuses some of what JSON allows.
 CREATE TABLE transcripts (
     job_id uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
     body   text NOT NULL

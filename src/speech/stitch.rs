@@ -14,10 +14,11 @@ const SAME_WORD: Duration = Duration::from_millis(600);
 /// Recognition so far. The worker stores it as JSON, and hands it back to resume.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checkpoint {
+    /// First, so that the JSON of one checkpoint is mostly the start of the next one's.
+    pub words: Vec<Word>,
     /// Where the next window starts. The last few words may lie beyond it.
     pub until: Time,
     pub language: String,
-    pub words: Vec<Word>,
     pub events: Vec<Event>,
     pub(super) speakers: Speakers,
 }

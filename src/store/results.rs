@@ -20,10 +20,14 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    pub async fn save_checkpoint(&self, lease: Lease, json: &str) -> Result<()> {
+    /// Stores only where `json` differs from `previous`, which is the checkpoint last stored or else empty.
+    pub async fn save_checkpoint(&self, lease: Lease, previous: &[u8], json: &[u8]) -> Result<()> {
+        let shared = previous.iter().zip(json).take_while(|(old, new)| old == new).count();
         let mut transaction = self.fenced(lease).await?;
-        let query = sqlx::query("INSERT INTO checkpoints VALUES ($1, $2) ON CONFLICT (job_id) DO UPDATE SET body = $2");
-        query.bind(lease.job).bind(json).execute(&mut *transaction).await?;
+        let outdated = sqlx::query("DELETE FROM checkpoints WHERE job_id = $1 AND first_byte >= $2");
+        outdated.bind(lease.job).bind(shared as i64).execute(&mut *transaction).await?;
+        let tail = sqlx::query("INSERT INTO checkpoints VALUES ($1, $2, $3)");
+        tail.bind(lease.job).bind(shared as i64).bind(&json[shared..]).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -47,8 +51,13 @@ impl Store {
     }
 
     pub async fn checkpoint(&self, job: Uuid) -> Result<Option<String>> {
-        let query = sqlx::query_scalar("SELECT body FROM checkpoints WHERE job_id = $1");
-        Ok(query.bind(job).fetch_optional(&self.pool).await?)
+        let query = sqlx::query_as("SELECT first_byte, body FROM checkpoints WHERE job_id = $1 ORDER BY first_byte");
+        let (tails, mut json): (Vec<(i64, Vec<u8>)>, _) = (query.bind(job).fetch_all(&self.pool).await?, Vec::new());
+        for (first_byte, tail) in tails {
+            json.truncate(first_byte as usize);
+            json.extend(tail);
+        }
+        Ok(String::from_utf8(json).ok().filter(|json| !json.is_empty()))
     }
 
     pub async fn transcript(&self, job: Uuid) -> Result<Option<String>> {

@@ -101,11 +101,16 @@ impl Attempt<'_> {
     fn checkpoint_saver(&self) -> impl FnMut(&Checkpoint) + Send + use<> {
         let (runtime, store, lease, progress) =
             (Handle::current(), self.service.store.clone(), self.claim.lease, self.progress.clone());
+        let mut stored = Vec::new();
         move |checkpoint| {
-            let Ok(json) = serde_json::to_string(checkpoint) else { return };
-            let save = async { tokio::time::timeout(CHECKPOINT_PATIENCE, store.save_checkpoint(lease, &json)).await };
+            let Ok(json) = serde_json::to_vec(checkpoint) else { return };
+            // After a failure, what is stored is not known, and the next one is stored whole.
+            let previous = std::mem::take(&mut stored);
+            let save = async {
+                tokio::time::timeout(CHECKPOINT_PATIENCE, store.save_checkpoint(lease, &previous, &json)).await
+            };
             match runtime.block_on(save).unwrap_or_else(|_| Err(Error::unavailable("the database is slow"))) {
-                Ok(()) => {}
+                Ok(()) => stored = json,
                 Err(error) if error.kind() == ErrorKind::Cancelled => progress.cancel(),
                 Err(error) => tracing::warn!(%error, "a checkpoint was not stored"),
             }

@@ -65,14 +65,17 @@ fn a_dead_workers_job_resumes_from_its_checkpoint_and_loses_no_words() {
     let site = Site::new();
     let (_server, api) = site.serve(0);
     let id = api.upload(speech(site.path(), 420), &[]).id();
-    // The first checkpoint is let in and the Transcript is not, so the worker is caught mid-job on any machine.
+    // Two checkpoints are let in and the Transcript is not, so the worker is caught mid-job on any machine.
     site.sql(
-        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                  IF TG_OP = 'INSERT' OR (SELECT count(*) FROM checkpoints) > 1 THEN RAISE disk_full; END IF;
+                  RETURN NULL;
+              END $$;
               CREATE TRIGGER gate BEFORE INSERT ON transcripts EXECUTE FUNCTION refuse();
-              CREATE TRIGGER gate BEFORE UPDATE ON checkpoints FOR EACH ROW EXECUTE FUNCTION refuse()",
+              CREATE TRIGGER gate BEFORE DELETE ON checkpoints EXECUTE FUNCTION refuse()",
     );
     let worker = site.worker();
-    until("a checkpoint", || !site.sql("SELECT '' FROM checkpoints").is_empty());
+    until("a checkpoint in two parts", || site.sql("SELECT '' FROM checkpoints").len() == 2);
     drop(worker);
     site.sql(&format!("DROP FUNCTION refuse CASCADE; {EXPIRE_LEASES}"));
 
