@@ -1,4 +1,4 @@
-//! The service's figures in docs/operating.md: `cargo bench --bench service [-- table|upload|recovery|cancel]`.
+//! The service's figures in docs/performance.md: `cargo bench --bench service [-- table|upload|recovery|cancel]`.
 //! It runs the real binary on 127.0.0.1, on Linux, and needs 12 GB free in /tmp.
 
 #[path = "../tests/common/mod.rs"]
