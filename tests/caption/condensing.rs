@@ -16,6 +16,7 @@ fn fillers_and_restarts_go_and_the_sentence_is_mended() {
         ("C'est une conférence de, d'histoire.", "C'est une conférence d'histoire."),
         ("Il parle du, de la fabrication.", "Il parle de la fabrication."),
         ("Pas pour gagner, mais pour, euh, essayer.", "Pas pour gagner, mais pour essayer."),
+        ("Mon père a dit, euh, il faut partir.", "Mon père a dit, il faut partir."),
         ("Il reste parce que il pleut.", "Il reste parce qu'il pleut."),
         ("Il a dit : « Euh, je reste, hein. »", "Il a dit : « Je reste. »"),
     ] {

@@ -151,3 +151,13 @@ fn a_first_word_that_the_rest_needs_stays() {
     assert_cuts(&[], &["Très heureuse et fière de lui."]);
     assert!(!squeezed("Et bien le soir, on ferme la porte.").starts_with("Bien"));
 }
+
+#[test]
+fn an_exclamation_is_not_a_restart() {
+    assert!(!squeezed("Il marque du pied droit. Oh la la.").ends_with("Oh la."));
+}
+
+#[test]
+fn each_side_of_an_either_keeps_its_preposition() {
+    assert_cuts(&[], &["Ce métier s'exerce ou dans le privé, ou dans le public."]);
+}

@@ -195,7 +195,9 @@ fn leans(draft: &Draft, left: usize, right: usize) -> bool {
         return next_to_head || (LEANS_RIGHT.contains(&draft.relation(closing)) && !cuts_in);
     }
     let opening = draft.ancestry(right).take_while(|&index| index >= right).last().unwrap_or(right);
-    draft.head(opening).is_some() && LEANS_LEFT.contains(&draft.relation(opening))
+    // In "il a dit, il faut partir", the comma stands for "que".
+    let is_quoted = draft.relation(opening) == "ccomp" && draft.is_subject(right);
+    draft.head(opening).is_some() && !is_quoted && LEANS_LEFT.contains(&draft.relation(opening))
 }
 
 /// Joins `next` to a word that elides before it, if it does.

@@ -92,7 +92,11 @@ fn drop_repeats(draft: &mut Draft, sentence: Range<usize>) {
     while at < kept.len() {
         let repeats = |length: &usize| {
             let (first, second) = (&kept[at..at + length], &kept[at + length..at + 2 * length]);
-            first.iter().zip(second).all(|(&a, &b)| is_same(draft, a, b)) && is_stumble(draft, first)
+            // "Oh la la." leads to nothing, so it has not started over.
+            let exclaims = *length == 1
+                && draft.marks_after(first[0]).is_empty()
+                && draft.marks_after(second[0]).contains(['.', '!']);
+            first.iter().zip(second).all(|(&a, &b)| is_same(draft, a, b)) && !exclaims && is_stumble(draft, first)
         };
         let length = (1..=LONGEST_RESTART.min((kept.len() - at) / 2)).find(repeats);
         for &index in &kept[at..at + length.unwrap_or(0)] {

@@ -72,6 +72,8 @@ impl Sentence<'_> {
         place > 0
             && draft.language.condensing.shared.has(self.bare(place))
             && draft.language.condensing.sharing.has(self.bare(place - 1))
+            // "Ou dans le privé, ou dans le public" needs both.
+            && (draft.relation(word) == "nsubj" || !self.is_break(place - 1))
             && matches!(draft.relation(word), "nsubj" | "case" | "mark")
             && self.dependents(first).any(is_twin)
             && !draft.language.condensing.governed.has(self.bare(place + 1))

@@ -49,7 +49,10 @@ impl Sentence<'_> {
             "acl:relcl" => self.is_side_remark(head, places.clone()),
             _ => false,
         };
+        // In "c'est une belle maison", the adjective is the point.
+        let is_the_point = relation == "amod" && self.has(head, &["cop"]);
         let may_go = words.len() <= LONGEST_PHRASE
+            && !is_the_point
             && (least.is_some_and(|least| optional > least) || is_spare())
             && self.is_safe(top, places.clone());
         let is_new = |index: &&usize| draft.is_content(**index) && !self.was_just_read(**index, words[0]);
@@ -100,8 +103,7 @@ impl Sentence<'_> {
         self.draft.is_echoed(word, &self.draft.kept(before.saturating_sub(RECENT)..before))
     }
 
-    /// An adjective of praise or size, on a noun that tells enough without it. "La mauvaise direction" has neither, and
-    /// in "c'est une belle maison" the adjective is the point.
+    /// An adjective of praise or size, on a noun that tells enough without it. "La mauvaise direction" has neither.
     fn is_ornament(&self, top: usize, noun: usize, places: Range<usize>) -> bool {
         let (draft, lists) = (self.draft, &self.draft.language.condensing);
         let says_more = |(place, index): (usize, usize)| {
@@ -113,7 +115,6 @@ impl Sentence<'_> {
             && self.kept[places.clone()].iter().all(|&index| index == top || draft.class(index) == "ADV")
             && matches!(draft.class(noun), "NOUN" | "PROPN")
             && !lists.vague_nouns.has(draft.stem(noun))
-            && !self.has(noun, &["cop"])
             && self.dependents(noun).any(says_more)
     }
 
