@@ -16,7 +16,7 @@ use super::tokens::{self, Token};
 use crate::error::{Context, Error, Result};
 use crate::inference::Runtime;
 use crate::progress::{Progress, Stage};
-use crate::settings::{JobSettings, Strategy};
+use crate::settings::JobSettings;
 use crate::text::language;
 
 const FILES: [&str; 3] = ["model.json", "tokenizer.json", "model.onnx"];
@@ -27,7 +27,6 @@ static SHIPPED: [&[u8]; 3] = [
 ];
 const FORMAT_VERSION: u32 = 1;
 const STRATEGY_TAGS: usize = 2;
-const GENERIC_TAG: &str = "generic";
 /// A longer sentence is read in parts: the model has seen few like it.
 const MOST_WORDS: usize = 70;
 /// How much the model counts, and punctuation and word lists beside it: it has seen few breaks, and is too sure.
@@ -147,15 +146,8 @@ impl Model {
         let place = |tags: &[String], name: &str| tags.iter().position(|tag| tag == name).map(|place| place as i64);
         let known = |name: &str| place(genres, name).map(|place| place + STRATEGY_TAGS as i64);
         let missing = |name: &str| Error::invalid(format_args!("caption_model: {} has no tag `{name}`", self.version));
-        let strategy = match settings.strategy() {
-            Strategy::Stock => "stock",
-            Strategy::Direct => "direct",
-        };
-        if let Some(tag) = settings.genre.tag.as_deref().filter(|tag| known(tag).is_none()) {
-            return Err(missing(tag));
-        }
-        let genre = settings.genre.tags().chain([GENERIC_TAG]).find_map(known);
-        Ok([place(strategies, strategy).ok_or_else(|| missing(strategy))?, genre.ok_or_else(|| missing(GENERIC_TAG))?])
+        let (strategy, genre) = (settings.strategy().name(), settings.genre.tag_among(known).map_err(missing)?);
+        Ok([place(strategies, strategy).ok_or_else(|| missing(strategy))?, genre])
     }
 
     /// Each word's pieces. A long word keeps its first ones and its last, which holds its punctuation.
@@ -267,6 +259,7 @@ mod tests {
 
     use super::*;
     use crate::models::Cache;
+    use crate::settings::Strategy;
     use crate::settings::{Config, Genre, JobOptions};
 
     #[derive(Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::report::{CueLimits, CueReport, Finding, Report, Totals};
+use super::report::{CueLimits, CueReport, Finding, Report, Totals, hundredths};
 use super::rules::is_faster_than;
 use super::{Rules, doubt, flesch};
 use crate::settings::{JobSettings, Rule};
@@ -226,8 +226,4 @@ fn speed(cue: &Cue) -> f64 {
 
 fn seconds(duration: Duration) -> String {
     format!("{} s", duration.millis() as f64 / 1000.0)
-}
-
-fn hundredths(value: f64) -> f64 {
-    (value * 100.0).round() / 100.0
 }

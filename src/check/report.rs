@@ -84,3 +84,8 @@ pub struct Finding {
     pub hard: bool,
     pub message: String,
 }
+
+/// Reports give their measures to two decimals.
+pub fn hundredths(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0
+}

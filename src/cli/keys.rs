@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::error::{Context, Error, Result};
 use crate::jobs::{create_key, identifier, webhook_secret};
 use crate::settings::Config;
-use crate::store::{PrivateDatabase, Scope, Store};
+use crate::store::{Scope, Store};
 
 /// Make, list and revoke API keys
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ enum Action {
 pub fn run(args: Args, mut config: Config) -> Result<()> {
     config.data_dir = args.data_dir.or(config.data_dir);
     // A key made in any other database than the service's would be refused, with no hint of why.
-    if config.database_url.is_none() && !PrivateDatabase::exists_in(&config.data_dir()?) {
+    if !super::database::exists(&config)? {
         let unused = format!("no service has run in {}", config.data_dir()?.display());
         if config.data_dir.is_none() {
             return Err(Error::invalid(format_args!("{unused}: give its --data-dir, --config or DATABASE_URL")));

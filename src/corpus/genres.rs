@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Stats;
-use super::stats::{Measures, hundredths};
+use super::stats::Measures;
+use crate::check::hundredths;
 use crate::error::{Context, Result};
 use crate::formats;
 use crate::settings::{CUE_LENGTHS, DEPTHS_OF_CUT, Genre, Profile};

@@ -11,7 +11,6 @@ use crate::timeline::Time;
 
 /// The version of a record, and of all that a corpus stores.
 pub const CORPUS_VERSION: u32 = 1;
-pub const GENERIC_GENRE: &str = "generic";
 pub const PAIRS_MEDIA_TYPE: &str = "application/x-ndjson";
 /// Training programmes for each one that is held out.
 const TRAINED_PER_HELD_OUT: usize = 9;

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Counts, SourceKind, Split, Summary};
+use crate::check::hundredths;
 use crate::settings::Strategy;
 
 /// The share of cues that a genre's reading speed holds for. It is a limit, which a mean would set too low.
@@ -113,10 +114,6 @@ impl Measures {
 
 fn ratio(part: usize, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| hundredths(part as f64 / whole))
-}
-
-pub(super) fn hundredths(value: f64) -> f64 {
-    (value * 100.0).round() / 100.0
 }
 
 fn reading_speed(programmes: &[&Counts]) -> Option<usize> {

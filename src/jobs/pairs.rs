@@ -4,10 +4,10 @@ use uuid::Uuid;
 
 use super::reading::off_thread;
 use super::{Caller, Problem, ProblemCode, Service, stored};
-use crate::corpus::{Dialogue, GENERIC_GENRE, Origin, Paired};
+use crate::corpus::{Dialogue, Origin, Paired};
 use crate::error::{Error, Result};
 use crate::formats::ReadOptions;
-use crate::settings::{JobOptions, JobSettings};
+use crate::settings::{GENERIC_GENRE, JobOptions, JobSettings};
 use crate::store::{JobRow, NewPairs, Scope};
 use crate::timeline::{Subtitles, Transcript};
 

@@ -10,6 +10,8 @@ use super::{Config, Strategy};
 use crate::error::{Context, Error, Result};
 use crate::text::encoding;
 
+/// What models and the corpus call a programme with no genre.
+pub const GENERIC_GENRE: &str = "generic";
 const GENERIC: &str = include_str!("../../config/genres/generic.toml");
 const BUILT_IN: [(&str, &str); 8] = [
     ("journal", include_str!("../../config/genres/journal.toml")),
@@ -68,8 +70,17 @@ impl Genre {
         built_in(name).is_some()
     }
 
+    /// The best of this genre's tags that a model knows, or else the name of the one that it lacks.
+    /// A tag that the genre's file names has no stand-in.
+    pub fn tag_among<T>(&self, known: impl Fn(&str) -> Option<T>) -> std::result::Result<T, &str> {
+        match self.tag.as_deref() {
+            Some(tag) => known(tag).ok_or(tag),
+            None => self.tags().chain([GENERIC_GENRE]).find_map(known).ok_or(GENERIC_GENRE),
+        }
+    }
+
     /// The tags that a model may be given for this genre, best first.
-    pub fn tags(&self) -> impl Iterator<Item = &str> {
+    fn tags(&self) -> impl Iterator<Item = &str> {
         [&self.tag, &self.name, &self.based_on].into_iter().filter_map(Option::as_deref)
     }
 

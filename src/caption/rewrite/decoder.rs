@@ -19,7 +19,6 @@ use crate::text::language;
 
 pub(super) const DESCRIPTION: &str = "rewriter.json";
 const FORMAT_VERSION: u32 = 1;
-const GENERIC_TAG: &str = "generic";
 /// The piece for a character that the model never saw, and what stands for a space in the others.
 const UNKNOWN: i64 = 0;
 const SPACE: char = '▁';
@@ -129,15 +128,12 @@ impl Decoder {
     pub fn source(&self, text: &str, genre: &Genre, strategy: Strategy) -> Result<Vec<i64>> {
         let Description { strategies, genres, .. } = &self.description;
         let missing = |name: &str| Error::invalid(format_args!("the model {} has no tag `{name}`", self.version));
-        if let Some(tag) = genre.tag.as_deref().filter(|tag| !genres.contains_key(*tag)) {
-            return Err(missing(tag));
-        }
-        let genre = genre.tags().chain([GENERIC_TAG]).find_map(|tag| genres.get(tag));
+        let genre = genre.tag_among(|tag| genres.get(tag).copied()).map_err(missing)?;
         let strategy = match strategy {
             Strategy::Stock => strategies.stock,
             Strategy::Direct => strategies.direct,
         };
-        let tags = [strategy, *genre.ok_or_else(|| missing(GENERIC_TAG))?];
+        let tags = [strategy, genre];
         let encodings = self.tokenizer.encode(text, &EncodeOptions::default()).wait().map_err(Error::internal)?;
         Ok(tags.into_iter().chain(encodings[0].ids().iter().map(|&piece| i64::from(piece))).collect())
     }

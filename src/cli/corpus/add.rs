@@ -12,14 +12,14 @@ use crate::cli::database::with_store_if_any;
 use crate::cli::job::progress_bar;
 use crate::corpus::archive::{Archive, Item};
 use crate::corpus::{
-    About, CORPUS_VERSION, Dialogue, Folder, GENERIC_GENRE, Inputs, Origin, Paired, SourceKind, Split, Stored, Summary,
+    About, CORPUS_VERSION, Dialogue, Folder, Inputs, Origin, Paired, SourceKind, Split, Stored, Summary,
 };
 use crate::error::{Context, Error, Result};
 use crate::formats::{self, Format, ReadOptions};
 use crate::jobs::plain_name;
 use crate::models::Cache;
 use crate::pipeline::Pipeline;
-use crate::settings::{Config, Genre, JobOptions, JobSettings, Strategy};
+use crate::settings::{Config, GENERIC_GENRE, Genre, JobOptions, JobSettings, Strategy};
 use crate::text::{encoding, language, words};
 use crate::timeline::FrameRate;
 
