@@ -2054,6 +2054,7 @@ components:
       - unrecognised
       - doubtful
       - damaged
+      - overlap
       - other
     Finding:
       type: object
@@ -2751,7 +2752,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Event'
-          description: 'Stretches of the programme that someone must listen to: `unrecognised`, `doubtful` or `damaged`.'
+          description: 'Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged` or `overlap`.'
         limits:
           $ref: '#/components/schemas/CueLimits'
         passed:
@@ -3381,6 +3382,13 @@ components:
       - start
       - end
       properties:
+        alternative:
+          type:
+          - string
+          - 'null'
+          description: |-
+            What the other recogniser heard here, where the two disagree. Neighbouring words that have this field make
+            one disagreement: its other reading is their non-empty values joined by spaces, and may be no word at all.
         confidence:
           type:
           - number

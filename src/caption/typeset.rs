@@ -39,6 +39,8 @@ pub(super) fn with_sources(pieces: &[Word], language: &str) -> Vec<(Word, Range<
             let first = spoken.next().unwrap_or(&sources[0]);
             let last = spoken.next_back().unwrap_or(first);
             let confidence = sources.iter().filter(|p| !is_mark(p)).filter_map(|p| p.confidence).reduce(f32::min);
+            let others = sources.iter().filter_map(|piece| piece.alternative.clone());
+            let mut alternative = others.reduce(|all, next| format!("{all} {next}").trim().into());
             let total: usize = siblings.iter().map(|word| word.text.len()).sum();
             let at = |bytes: usize| first.start + (last.end - first.start) / total as i64 * bytes as i64;
             let mut done = 0;
@@ -48,6 +50,8 @@ pub(super) fn with_sources(pieces: &[Word], language: &str) -> Vec<(Word, Range<
                 let end = if done == total { last.end } else { at(done) };
                 let timed = Word {
                     confidence: confidence.or(first.confidence),
+                    retries: first.retries,
+                    alternative: alternative.as_mut().map(std::mem::take),
                     speaker: first.speaker.clone(),
                     language: first.language.clone(),
                     style: first.style,

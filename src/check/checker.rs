@@ -7,7 +7,7 @@ use super::rules::is_faster_than;
 use super::{Rules, doubt, flesch};
 use crate::settings::{JobSettings, Rule};
 use crate::text::language::{self, Language};
-use crate::timeline::{Cue, CueKind, Duration, EventKind, Flag, Line, Subtitles, Time, Transcript};
+use crate::timeline::{Cue, CueKind, Duration, Flag, Line, Subtitles, Time, Transcript};
 
 /// The thesis's thresholds (3.5), whatever the profile.
 const THESIS_LINE_WIDTH: usize = 36;
@@ -93,12 +93,7 @@ impl<'a> Checker<'a> {
             passed: totals.errors == 0,
             limits: self.limits(),
             totals,
-            flags: events
-                .filter(|event| {
-                    matches!(event.kind, EventKind::Unrecognised | EventKind::Doubtful | EventKind::Damaged)
-                })
-                .cloned()
-                .collect(),
+            flags: events.filter(|event| event.kind.needs_review()).cloned().collect(),
             audio: self.transcript.and_then(|transcript| transcript.audio.clone()),
             cues: reports,
         }

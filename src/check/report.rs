@@ -16,7 +16,7 @@ pub struct Report {
     pub passed: bool,
     pub limits: CueLimits,
     pub totals: Totals,
-    /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful` or `damaged`.
+    /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged` or `overlap`.
     pub flags: Vec<Event>,
     /// The sound that was listened to.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -59,6 +59,10 @@ pub struct Word {
     /// How many times over the recogniser had to listen again to get the word.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retries: Option<u8>,
+    /// What the other recogniser heard here, where the two disagree. Neighbouring words that have this field make
+    /// one disagreement: its other reading is their non-empty values joined by spaces, and may be no word at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alternative: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
     /// Set where the word is not in the Transcript's language.
@@ -86,6 +90,7 @@ impl Word {
             end,
             confidence: None,
             retries: None,
+            alternative: None,
             speaker: None,
             language: None,
             style: None,
@@ -113,9 +118,18 @@ pub enum EventKind {
     Doubtful,
     /// The sound of a transmission was damaged near here, and words may be missing.
     Damaged,
+    /// Two people speak at once, so their words may be mixed up or missing. Someone must check them.
+    Overlap,
     /// A kind that this version does not know.
     #[serde(other)]
     Other,
+}
+
+impl EventKind {
+    /// Whether someone must listen to a stretch of this kind before the subtitles go on air.
+    pub fn needs_review(self) -> bool {
+        matches!(self, Self::Unrecognised | Self::Doubtful | Self::Damaged | Self::Overlap)
+    }
 }
 
 /// Which of a programme's tracks and channels were recognised, and why.
