@@ -64,6 +64,7 @@ pub struct Limits {
     pub programme_hours: f64,
     pub upload_gb: f64,
     pub idle_seconds: Period,
+    pub slowest_download_kb: u32,
     pub queue_length: u32,
 }
 
@@ -88,6 +89,7 @@ pub struct StorageConfig {
     #[serde(deserialize_with = "unless_empty")]
     pub url: Option<String>,
     pub media_days: f64,
+    pub media_ceiling_days: f64,
     pub reserve_mb: u64,
 }
 

@@ -20,7 +20,7 @@ const BUILT_IN: [(&str, &str); 4] = [
 ];
 
 /// Each key is described in `config/profiles/csa.toml`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
     #[serde(default)]
@@ -75,11 +75,14 @@ pub enum Rule {
     Colour,
     Music,
     Silence,
+    NoCues,
+    PastEnd,
+    Character,
 }
 
 /// A length of time in a profile: `"4 frames"` or `"1.5 s"`.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "toml::Value")]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value", into = "String")]
 pub enum Length {
     Frames(u16),
     Seconds(Duration),
@@ -99,6 +102,15 @@ impl TryFrom<toml::Value> for Length {
             _ => None,
         };
         length.ok_or_else(|| format!("{value} is not a length of time: write \"4 frames\" or \"1.5 s\""))
+    }
+}
+
+impl From<Length> for String {
+    fn from(length: Length) -> Self {
+        match length {
+            Length::Frames(frames) => format!("{frames} frames"),
+            Length::Seconds(duration) => format!("{} s", duration.seconds()),
+        }
     }
 }
 
