@@ -2735,6 +2735,7 @@ components:
       - passed
       - limits
       - totals
+      - findings
       - flags
       - cues
       properties:
@@ -2748,6 +2749,11 @@ components:
           items:
             $ref: '#/components/schemas/CueReport'
           description: In order of time.
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Finding'
+          description: What is wrong with the subtitles as a whole. The findings on a cue are under `cues`.
         flags:
           type: array
           items:
@@ -2834,6 +2840,9 @@ components:
       - colour
       - music
       - silence
+      - no_cues
+      - past_end
+      - character
     SourceKind:
       type: string
       description: 'What a pair''s source is: a transcript or, with no audio, a reverse model''s text or the subtitles'' own words.'

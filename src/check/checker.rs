@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::report::{CueLimits, CueReport, Finding, Report, Totals, hundredths};
 use super::rules::is_faster_than;
 use super::{Rules, doubt, flesch};
-use crate::settings::{JobSettings, Rule};
+use crate::formats::TeletextAlphabet;
+use crate::settings::{JobSettings, Length, Rule};
 use crate::text::language::{self, Language};
 use crate::timeline::{Cue, CueKind, Duration, Flag, Line, Subtitles, Time, Transcript};
 
@@ -50,12 +51,16 @@ impl<'a> Checker<'a> {
         let mut reports = Vec::with_capacity(cues.len());
         let mut latest: Option<&Cue> = None;
         let conventions = self.rules.conventions(&cues, self.transcript);
+        let alphabet = self.rules.profile.teletext.then(|| TeletextAlphabet::of(&self.subtitles.cues));
         for (index, &cue) in cues.iter().enumerate() {
             let lines: Vec<String> = cue.lines.iter().map(Line::text).collect();
             let line_lengths: Vec<usize> = cue.lines.iter().map(|line| self.rules.line_length(line)).collect();
             let mut findings = Vec::new();
             let mut find = |rule, message| findings.push(Finding { rule, hard: self.rules.is_hard(rule), message });
             self.check_lines(&line_lengths, &mut find);
+            if let Some(c) = alphabet.and_then(|alphabet| lines.iter().find_map(|line| alphabet.lacks(line))) {
+                find(Rule::Character, format!("teletext has no character {c:?} (U+{:04X})", u32::from(c)));
+            }
             self.check_breaks(cue, &lines, cues.get(index + 1).copied(), &mut find);
             conventions[index].iter().cloned().for_each(|(rule, message)| find(rule, message));
             if self.is_timed {
@@ -86,13 +91,19 @@ impl<'a> Checker<'a> {
         for report in &mut reports {
             report.doubtful = report.doubt >= Some(threshold) || report.flags.contains(&Flag::Doubtful);
         }
-        let totals = self.totals(&cues, &reports);
+        let mut findings = Vec::new();
+        if reports.iter().flat_map(|report| &report.lines).all(|line| line.trim().is_empty()) {
+            let rule = Rule::NoCues;
+            findings.push(Finding { rule, hard: self.rules.is_hard(rule), message: "no cue has any text".into() });
+        }
+        let totals = self.totals(&cues, &reports, &findings);
         let events = self.transcript.iter().flat_map(|transcript| &transcript.events);
         Report {
             profile: self.rules.profile.name.clone(),
             passed: totals.errors == 0,
             limits: self.limits(),
             totals,
+            findings,
             flags: events.filter(|event| event.kind.needs_review()).cloned().collect(),
             audio: self.transcript.and_then(|transcript| transcript.audio.clone()),
             cues: reports,
@@ -184,7 +195,10 @@ impl<'a> Checker<'a> {
             find(Rule::Margin, format!("starts in the programme's first {margin}"));
         }
         let programme = self.transcript.and_then(|transcript| transcript.duration);
-        if programme.is_some_and(|length| rules.is_under(Time::ZERO + length - cue.end, profile.end_margin)) {
+        let time_left = programme.map(|length| Time::ZERO + length - cue.end);
+        if let Some(time_left) = time_left.filter(|&time_left| rules.is_under(time_left, Length::Frames(0))) {
+            find(Rule::PastEnd, format!("ends {} after the programme", seconds(time_left * -1)));
+        } else if time_left.is_some_and(|time_left| rules.is_under(time_left, profile.end_margin)) {
             let margin = seconds(rules.duration(profile.end_margin));
             find(Rule::Margin, format!("ends in the programme's last {margin}"));
         }
@@ -193,8 +207,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn totals(&self, cues: &[&Cue], reports: &[CueReport]) -> Totals {
-        let all = || reports.iter().flat_map(|report| &report.findings);
+    fn totals(&self, cues: &[&Cue], reports: &[CueReport], overall: &[Finding]) -> Totals {
+        let all = || reports.iter().flat_map(|report| &report.findings).chain(overall);
         let mut findings = BTreeMap::new();
         all().for_each(|finding| *findings.entry(finding.rule).or_default() += 1);
         let lines = || cues.iter().flat_map(|cue| &cue.lines);

@@ -16,6 +16,8 @@ pub struct Report {
     pub passed: bool,
     pub limits: CueLimits,
     pub totals: Totals,
+    /// What is wrong with the subtitles as a whole. The findings on a cue are under `cues`.
+    pub findings: Vec<Finding>,
     /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged` or `overlap`.
     pub flags: Vec<Event>,
     /// The sound that was listened to.

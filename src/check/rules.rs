@@ -25,9 +25,10 @@ impl Rules {
         Self { profile: settings.profile.clone(), rate, reading_speed, strategy }
     }
 
-    /// No profile allows a cue that ends before it starts.
+    /// Subtitles that cannot air at all break a hard limit, whatever the profile lists.
     pub fn is_hard(&self, rule: Rule) -> bool {
-        rule == Rule::TimeOrder || self.profile.hard.contains(&rule)
+        matches!(rule, Rule::TimeOrder | Rule::NoCues | Rule::PastEnd | Rule::Character)
+            || self.profile.hard.contains(&rule)
     }
 
     /// One of the profile's lengths, as time.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Report;
+use super::{Finding, Report};
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -15,11 +15,14 @@ impl fmt::Display for Report {
             let (id, mut start) = (cue.id.escape_debug().to_string(), start.as_str());
             let mut id = id.as_str();
             for finding in &cue.findings {
-                let (level, rule) = (if finding.hard { "ERROR" } else { "warning" }, finding.rule);
+                let (level, rule) = (level(finding), finding.rule);
                 writeln!(f, "{id:<7} {start:<12}  {level:<7}  {rule:<13}  {}", finding.message)?;
                 (id, start) = ("", "");
             }
             cue.lines.iter().try_for_each(|line| writeln!(f, "{:<46}| {line}", ""))?;
+        }
+        for finding in &self.findings {
+            writeln!(f, "{:<22}{:<7}  {:<13}  {}", "", level(finding), finding.rule, finding.message)?;
         }
         if totals.errors + totals.warnings > 0 {
             writeln!(f)?;
@@ -52,4 +55,8 @@ impl fmt::Display for Report {
             counted(totals.warnings, "warning")
         )
     }
+}
+
+fn level(finding: &Finding) -> &'static str {
+    if finding.hard { "ERROR" } else { "warning" }
 }

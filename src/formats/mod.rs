@@ -16,6 +16,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 pub use output::{print, save, save_with};
+pub use stl::TeletextAlphabet;
 pub use stl::charset::teletext_width;
 use strum::{EnumIter, IntoEnumIterator};
 

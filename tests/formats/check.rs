@@ -113,3 +113,27 @@ fn text_with_no_times_is_checked_for_its_lines_alone() {
         (0, "unit_of_sense".into(), &Value::Null)
     );
 }
+
+#[test]
+fn what_cannot_air_is_an_error() {
+    let cue = |text: &str| format!("00:00:01,000 --> 00:00:04,000\n{text}");
+    let folder = Folder::with(&[
+        ("none.json", r#"{"cues": [{"start": 1, "end": 3, "lines": []}]}"#),
+        ("sign.srt", &cue("Un taux de 3 ‰.")),
+        ("spelt.srt", &cue("Ça vaut 3 €…")),
+        ("cyrillic.srt", &cue("Добрый вечер.")),
+        ("short.json", r#"{"words": [], "duration": 3.9}"#),
+    ]);
+    let (status, report) = check(&folder, "none.json");
+    assert_eq!((status, &report["findings"][0]["rule"]), (1, &json!("no_cues")));
+    for (arguments, status, rule) in [
+        ("sign.srt", 1, "character"),
+        ("sign.srt --profile ted", 0, ""),
+        ("spelt.srt", 0, ""),
+        ("cyrillic.srt", 0, ""),
+        ("spelt.srt --profile ted --transcript short.json", 1, "past_end"),
+    ] {
+        let (found, report) = check(&folder, arguments);
+        assert_eq!((found, rules(&report).concat()), (status, rule.into()), "{arguments}");
+    }
+}

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use encoding_rs::Encoding;
 pub use reader::read;
-pub use writer::write;
+pub use writer::{TeletextAlphabet, write};
 
 const HEADER_BYTES: usize = 1024;
 const BLOCK_BYTES: usize = 128;

@@ -105,6 +105,21 @@ impl Clock {
     }
 }
 
+/// The one character table that a file of subtitles is written in.
+#[derive(Clone, Copy)]
+pub struct TeletextAlphabet(Option<&'static Encoding>);
+
+impl TeletextAlphabet {
+    pub fn of(cues: &[Cue]) -> Self {
+        Self(character_table(cues).map(|table| OTHER_TABLES[table]))
+    }
+
+    /// The first character of `text` that can be neither written nor spelt out.
+    pub fn lacks(self, text: &str) -> Option<char> {
+        encode(text, self.0, &mut Vec::new()).err()
+    }
+}
+
 /// The index in `OTHER_TABLES` of the alphabet that the text is in, if it is not Latin.
 fn character_table(cues: &[Cue]) -> Option<usize> {
     let spans = cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans);
@@ -133,7 +148,12 @@ fn text_field(lines: &[Line], table: Option<&'static Encoding>) -> Result<(Vec<u
                 0 => text.extend(code.into_iter().chain([START_BOX; 2])),
                 _ => text.push(code.unwrap_or(b' ')),
             }
-            encode(&word, table, &mut text)?;
+            encode(&word, table, &mut text).map_err(|c| {
+                Error::unsupported(format_args!(
+                    "EBU STL has no character {c:?} (U+{:04X}): change the text, or write TTML",
+                    u32::from(c)
+                ))
+            })?;
         }
         let is_accent = |byte: &&u8| table.is_none() && charset::is_accent(**byte);
         let columns = text.len() - row_start - text[row_start..].iter().filter(is_accent).count();
@@ -164,7 +184,8 @@ fn coloured_words(line: &Line) -> Vec<(String, Colour)> {
     words
 }
 
-fn encode(word: &str, table: Option<&'static Encoding>, out: &mut Vec<u8>) -> Result<()> {
+/// Fails with the first character that the table lacks.
+fn encode(word: &str, table: Option<&'static Encoding>, out: &mut Vec<u8>) -> Result<(), char> {
     if word.is_ascii() {
         out.extend(word.bytes());
         return Ok(());
@@ -175,13 +196,7 @@ fn encode(word: &str, table: Option<&'static Encoding>, out: &mut Vec<u8>) -> Re
     };
     // An accent that no letter took in composing has no place of its own.
     let mut letters = word.nfc().filter(|&c| !('\u{300}'..='\u{36f}').contains(&c));
-    match letters.find(|&c| !encode(c)) {
-        None => Ok(()),
-        Some(c) => Err(Error::unsupported(format_args!(
-            "EBU STL has no character {c:?} (U+{:04X}): change the text, or write TTML",
-            u32::from(c)
-        ))),
-    }
+    letters.find(|&c| !encode(c)).map_or(Ok(()), Err)
 }
 
 fn push_blocks(out: &mut Vec<u8>, cue: &Cue, number: usize, text: &[u8], clock: &Clock) -> Result<()> {
