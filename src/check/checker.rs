@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::report::{CueLimits, CueReport, Finding, Report, Totals, hundredths};
 use super::rules::is_faster_than;
 use super::{Rules, doubt, flesch};
-use crate::formats::TeletextAlphabet;
 use crate::settings::{JobSettings, Length, Rule};
 use crate::text::language::{self, Language};
+use crate::text::teletext::Alphabet;
 use crate::timeline::{Cue, CueKind, Duration, Flag, Line, Subtitles, Time, Transcript};
 
 /// The thesis's thresholds (3.5), whatever the profile.
@@ -51,14 +51,17 @@ impl<'a> Checker<'a> {
         let mut reports = Vec::with_capacity(cues.len());
         let mut latest: Option<&Cue> = None;
         let conventions = self.rules.conventions(&cues, self.transcript);
-        let alphabet = self.rules.profile.teletext.then(|| TeletextAlphabet::of(&self.subtitles.cues));
+        let texts = cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans).map(|span| &*span.text);
+        let alphabet = self.rules.profile.teletext.then(|| Alphabet::of(texts));
         for (index, &cue) in cues.iter().enumerate() {
             let lines: Vec<String> = cue.lines.iter().map(Line::text).collect();
             let line_lengths: Vec<usize> = cue.lines.iter().map(|line| self.rules.line_length(line)).collect();
             let mut findings = Vec::new();
             let mut find = |rule, message| findings.push(Finding { rule, hard: self.rules.is_hard(rule), message });
             self.check_lines(&line_lengths, &mut find);
-            if let Some(c) = alphabet.and_then(|alphabet| lines.iter().find_map(|line| alphabet.lacks(line))) {
+            if let Some(c) =
+                alphabet.and_then(|alphabet| lines.iter().find_map(|line| alphabet.encode(line, &mut Vec::new()).err()))
+            {
                 find(Rule::Character, format!("teletext has no character {c:?} (U+{:04X})", u32::from(c)));
             }
             self.check_breaks(cue, &lines, cues.get(index + 1).copied(), &mut find);

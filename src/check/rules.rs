@@ -2,9 +2,8 @@
 
 mod conventions;
 
-use crate::formats::teletext_width;
 use crate::settings::{JobSettings, Length, Profile, Rule, Strategy};
-use crate::text::words;
+use crate::text::{teletext, words};
 use crate::timeline::{Colour, Cue, Duration, FrameRate, Line, Time};
 
 /// Most formats round each time to the millisecond, so a length read back can be this far out.
@@ -54,7 +53,7 @@ impl Rules {
 
     /// The room to leave for `text` on a line, so that the line is legal in every format that it may go out in.
     pub fn room_for(&self, text: &str) -> usize {
-        if self.profile.teletext { teletext_width(text) } else { words::width(text) }
+        if self.profile.teletext { teletext::width(text) } else { words::width(text) }
     }
 
     /// The room on a line that is all in one colour.

@@ -59,7 +59,8 @@ pub fn run(args: Args, config: Config) -> Result<ExitCode> {
         JobOptions { profile, genre, strategy, reading_speed, frame_rate, start_timecode, ..JobOptions::default() };
     let settings = super::job_settings(options, &config)?;
     let JobOptions { frame_rate, start_timecode, .. } = settings.options;
-    let options = ReadOptions { format: Format::from_path(&file).ok(), frame_rate, start_timecode };
+    let options =
+        ReadOptions { format: Format::from_path(&file).ok(), frame_rate, start_timecode, ..ReadOptions::default() };
 
     let bytes = encoding::read_bytes(&file)?;
     let mut subtitles =

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Context, Result};
-use crate::formats::{self, Format, ReadOptions};
+use crate::formats::{self, Format, Offset, ReadOptions, Retime};
 use crate::settings::{Config, TtmlDialect};
 use crate::text::encoding;
 use crate::timeline::{FrameRate, Timecode};
@@ -18,6 +18,14 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
 
+    /// Added to each cue's times: seconds, such as -2.5, or a timecode, such as -10:00:00:00
+    #[arg(long, allow_hyphen_values = true)]
+    offset: Option<Offset>,
+
+    /// Follow a change of speed, after the offset: at 25:24, a cue at 48 s moves to 50 s
+    #[arg(long, value_name = "FROM:TO")]
+    retime: Option<Retime>,
+
     /// The timecode of the first picture, such as 10:00:00:00; from the file unless given
     #[arg(long, env = "CARTOUCHE_START_TIMECODE")]
     start_timecode: Option<Timecode>,
@@ -26,7 +34,7 @@ pub struct Args {
     #[arg(long, env = "CARTOUCHE_FRAME_RATE")]
     frame_rate: Option<FrameRate>,
 
-    /// The language of the text; from the file unless given, or else fr
+    /// The language of the text; from the file or its text unless given
     #[arg(long, env = "CARTOUCHE_LANGUAGE")]
     language: Option<String>,
 
@@ -39,8 +47,10 @@ pub fn run(args: Args, config: Config) -> Result<()> {
     let targets = args.output.iter().map(|path| Format::from_path(path)).collect::<Result<Vec<_>>>()?;
     let options = ReadOptions {
         format: Format::from_path(&args.file).ok(),
-        frame_rate: args.frame_rate.or(config.defaults.frame_rate),
+        frame_rate: args.frame_rate.or(args.retime.map(|retime| retime.from)).or(config.defaults.frame_rate),
         start_timecode: args.start_timecode.or(config.defaults.start_timecode),
+        offset: args.offset,
+        ..ReadOptions::default()
     };
     let bytes = encoding::read_bytes(&args.file)?;
     let mut subtitles =
@@ -49,6 +59,9 @@ pub fn run(args: Args, config: Config) -> Result<()> {
         tracing::warn!("{} has no times: the cues are given stand-in times, one after another", args.file.display());
     }
     subtitles.language = args.language.filter(|language| language != "auto").unwrap_or(subtitles.language);
+    if let Some(retime) = args.retime {
+        retime.apply(&mut subtitles);
+    }
 
     let dialect = args.ttml_dialect.or(config.defaults.ttml_dialect).unwrap_or_default();
     let write = |format| formats::write(&subtitles, format, dialect).context(args.file.display());

@@ -19,7 +19,7 @@ impl Look {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LineBuilder {
     lines: Vec<Line>,
     spans: Vec<Span>,

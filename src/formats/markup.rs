@@ -25,7 +25,7 @@ pub fn timing(line: &str) -> Option<(Time, Time, &str)> {
 }
 
 /// `[hh:]mm:ss[,mmm]`, with a comma or a dot.
-fn time(text: &str) -> Option<Time> {
+pub fn time(text: &str) -> Option<Time> {
     let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+')).map(i64::from);
     let (clock, fraction) = text.split_once([',', '.']).unwrap_or((text, "0"));
     let mut fields = clock.rsplitn(3, ':');
@@ -81,6 +81,11 @@ impl TaggedText {
 
     pub fn new_line(&mut self) {
         self.builder.new_line();
+    }
+
+    /// The lines so far.
+    pub fn lines(&self) -> Vec<Line> {
+        self.builder.clone().finish()
     }
 
     pub fn finish(self) -> Vec<Line> {

@@ -2,10 +2,15 @@
 //! `docs/formats.md` says what each format holds.
 
 mod colour;
+pub mod document;
+mod found;
 pub mod json;
+mod language;
 mod lines;
 mod markup;
 mod output;
+mod retime;
+pub mod shown;
 mod srt;
 mod stl;
 pub mod tagged;
@@ -16,15 +21,15 @@ use std::borrow::Cow;
 use std::path::Path;
 
 pub use output::{print, save, save_with};
-pub use stl::TeletextAlphabet;
-pub use stl::charset::teletext_width;
+pub use retime::{Offset, Retime};
 use strum::{EnumIter, IntoEnumIterator};
 
+use self::found::{Found, check_limits};
 use crate::error::{Error, Result};
 use crate::settings::TtmlDialect;
 use crate::text::encoding;
 use crate::text::language::Language;
-use crate::timeline::{Cue, DEFAULT_LANGUAGE, FrameRate, Subtitles, Time, Timecode, Transcript};
+use crate::timeline::{FrameRate, Subtitles, Time, Timecode, Transcript};
 
 /// Twelve hours at one word a cue make about 150,000.
 const MAX_CUES: usize = 500_000;
@@ -91,7 +96,7 @@ impl Format {
             (Self::Vtt, head.starts_with("WEBVTT")),
             (Self::Json, head.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))),
             (Self::Ttml, head.starts_with('<') && (head.contains("<tt") || head.contains(":tt "))),
-            (Self::Srt, markup::lines(head).filter(|line| !line.trim().is_empty()).take(2).any(markup::is_timing)),
+            (Self::Srt, srt::starts_soon(head)),
             (Self::Tagged, tagged::has_tags(head)),
         ];
         signs.into_iter().find(|sign| sign.1 && !head.contains('\0')).map(|sign| sign.0)
@@ -112,6 +117,10 @@ pub struct ReadOptions {
     pub frame_rate: Option<FrameRate>,
     /// The timecode of the first picture, over the file's own.
     pub start_timecode: Option<Timecode>,
+    /// Added to each cue's times.
+    pub offset: Option<Offset>,
+    /// Gives a WebVTT cue that has timestamps inside it as one cue for each, with the text so far.
+    pub word_by_word: bool,
 }
 
 /// What a file held: JSON has two forms.
@@ -154,10 +163,11 @@ pub fn identify(bytes: &[u8], options: &ReadOptions) -> Result<Format> {
 
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Document> {
     encoding::check_size(bytes)?;
-    let mut subtitles = match identify(bytes, options)? {
+    let format = identify(bytes, options)?;
+    let mut subtitles = match format {
         Format::Ttml => ttml::read(bytes, options)?,
         Format::Stl => stl::read(bytes, options)?,
-        Format::Vtt => vtt::read(&encoding::decode(bytes)?)?,
+        Format::Vtt => vtt::read(&encoding::decode(bytes)?, options.word_by_word)?,
         Format::Srt => srt::read(&encoding::decode(bytes)?)?,
         Format::Tagged => tagged::read(&encoding::decode(bytes)?)?,
         Format::Json => match json::read(bytes)? {
@@ -165,13 +175,15 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Document> {
             transcript => return Ok(transcript),
         },
     };
-    if let (Some(start), None, Some(first)) = (options.start_timecode, subtitles.start_timecode, subtitles.cues.first())
-        && start.hours > 0
-        && first.start >= Time::from_millis(i64::from(start.hours) * 3_600_000)
-    {
-        tracing::warn!("the first cue is at {}: the start timecode {start} will be added to that", first.start);
-    }
     subtitles.frame_rate = options.frame_rate.or(subtitles.frame_rate);
+    let has_start = subtitles.start_timecode.is_some_and(|start| (start.hours, start.minutes) != (0, 0));
+    match options.offset {
+        Some(offset) => offset.apply(&mut subtitles)?,
+        None if !has_start && format != Format::Json => {
+            retime::count_from_start(&mut subtitles, options.start_timecode)?
+        }
+        None => {}
+    }
     subtitles.start_timecode = options.start_timecode.or(subtitles.start_timecode);
     Ok(Document::Subtitles(subtitles))
 }
@@ -186,57 +198,4 @@ pub fn write(subtitles: &Subtitles, format: Format, dialect: TtmlDialect) -> Res
         Format::Tagged => tagged::write(&cues()?, Language::of(&subtitles.language)).into_bytes(),
         Format::Json => json::write(subtitles),
     })
-}
-
-/// The cues that a reader has found so far.
-#[derive(Default)]
-struct Found(Vec<Cue>);
-
-impl Found {
-    /// Keeps a cue, unless it shows nothing.
-    fn push(&mut self, cue: Cue) -> Result<()> {
-        if !cue.lines.is_empty() {
-            check_limits(&cue, self.0.len() + 1)?;
-            self.0.push(cue);
-        }
-        Ok(())
-    }
-
-    /// For formats timed by timecode. One cue before the programme is usual: it holds the title and is not aired.
-    /// More than one means that the start is wrong.
-    fn drop_title_card(&mut self) -> Result<()> {
-        let before = self.0.len();
-        self.0.retain(|cue| cue.start >= Time::ZERO || cue.end > Time::ZERO);
-        self.0.iter_mut().for_each(|cue| cue.start = cue.start.max(Time::ZERO));
-        match before - self.0.len() {
-            0 => {}
-            1 if before > 1 => tracing::warn!("left out a cue that comes before the programme's start timecode"),
-            early => {
-                return Err(Error::invalid(format_args!(
-                    "{early} of {before} cues come before the programme's start timecode: give the right start_timecode"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// The cues in order of time, numbered. A file that names no language is taken for French.
-    fn into_subtitles(mut self, language: Option<&str>) -> Subtitles {
-        self.0.sort_by_key(|cue| cue.start);
-        for (cue, number) in self.0.iter_mut().zip(1..) {
-            cue.id = format!("c{number}");
-        }
-        Subtitles::new(language.filter(|language| !language.is_empty()).unwrap_or(DEFAULT_LANGUAGE), self.0)
-    }
-}
-
-/// `number` counts the cue among the file's.
-fn check_limits(cue: &Cue, number: usize) -> Result<()> {
-    if cue.lines.len() > MAX_LINES {
-        return Err(Error::over_limit(format_args!("the cue at {} is over the limit of {MAX_LINES} lines", cue.start)));
-    }
-    if number > MAX_CUES {
-        return Err(Error::over_limit(format_args!("the file is over the limit of {MAX_CUES} cues")));
-    }
-    Ok(())
 }

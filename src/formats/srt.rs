@@ -8,19 +8,29 @@ use regex::Regex;
 use super::markup::{self, TaggedText};
 use super::{Found, colour};
 use crate::error::Result;
-use crate::timeline::{Cue, Position, Subtitles};
+use crate::timeline::{Colour, Cue, Position, Subtitles};
 
 const EXAMPLE: &str = "00:00:01,000 --> 00:00:03,500";
+/// A title or a note before the first cue may have this many lines.
+const MAX_HEADING_LINES: usize = 10;
 
-/// The tags that players know, and the overrides of SubStation Alpha. Anything else in brackets is text.
+/// The tags that players know from HTML and WebVTT, and the codes of SubStation Alpha.
+/// Anything else in brackets is text.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"</?(?i-u:i|b|u|s|br|italic|bold|underline) ?/?>|</?(?i-u:font)( [^<>]*)?>|\{\\[^{}]*\}")
-        .expect("a valid pattern")
+    let bare = r"</?(?i-u:i|b|u|s|em|strong|italic|bold|underline|sub|sup|small|big|center) ?/?>";
+    let with_attributes = r"</?(?i-u:font|span|div|p|br|c|v|lang)([ ./][^<>]*)?>";
+    Regex::new(&[bare, with_attributes, r"\{\\[^{}]*\}", r"\\[Nnh]"].join("|")).expect("a valid pattern")
 });
+
+/// Whether a cue's times come among the first lines of a file.
+pub fn starts_soon(text: &str) -> bool {
+    markup::lines(text).filter(|line| !line.trim().is_empty()).take(MAX_HEADING_LINES + 2).any(markup::is_timing)
+}
 
 pub fn read(text: &str) -> Result<Subtitles> {
     let mut found = Found::default();
     let mut current: Option<(Cue, Vec<&str>)> = None;
+    let may_have_heading = starts_soon(text);
     let mut lines = markup::lines(text).map(|line| line.trim_start_matches('\u{feff}').trim()).zip(1..);
     let mut next_filled = || lines.find(|(line, _)| !line.is_empty());
     let (mut next, mut previous) = (next_filled(), 0);
@@ -30,7 +40,7 @@ pub fn read(text: &str) -> Result<Subtitles> {
         previous = number;
         if let Some((start, end, _)) = markup::timing(line) {
             let done = current.replace((Cue { start, end, ..Cue::default() }, Vec::new()));
-            done.map_or(Ok(()), |(cue, text)| found.push(with_text(cue, &text)))?;
+            done.map_or(Ok(()), |(cue, text)| found.push_on_row(with_text(cue, &text), 0.0))?;
             continue;
         }
         let is_number = line.bytes().all(|byte| byte.is_ascii_digit());
@@ -44,10 +54,11 @@ pub fn read(text: &str) -> Result<Subtitles> {
             (is_stray && is_number) || (markup::resembles_timing(line) && (is_stray || line.contains("-->")));
         match &mut current {
             Some((_, text)) if !is_broken => text.push(line),
+            None if !is_broken && may_have_heading && !line.contains("->") => {}
             _ => return Err(markup::expected_timing(number, line, EXAMPLE)),
         }
     }
-    current.map_or(Ok(()), |(cue, text)| found.push(with_text(cue, &text)))?;
+    current.map_or(Ok(()), |(cue, text)| found.push_on_row(with_text(cue, &text), 0.0))?;
     Ok(found.into_subtitles(None))
 }
 
@@ -55,10 +66,14 @@ fn with_text(mut cue: Cue, lines: &[&str]) -> Cue {
     let mut text = TaggedText::default();
     for line in lines {
         let mut from = 0;
-        for tag in line.contains(['<', '{']).then(|| TAG.find_iter(line)).into_iter().flatten() {
+        for tag in line.contains(['<', '{', '\\']).then(|| TAG.find_iter(line)).into_iter().flatten() {
             text.push(&line[from..tag.start()]);
             from = tag.end();
-            apply(&tag.as_str()[1..tag.len() - 1].to_ascii_lowercase(), &mut text, &mut cue.position);
+            match tag.as_str() {
+                r"\N" | r"\n" => text.new_line(),
+                r"\h" => text.push("\u{a0}"),
+                tag => apply(&tag[1..tag.len() - 1].to_ascii_lowercase(), &mut text, &mut cue.position),
+            }
         }
         text.push(&line[from..]);
         text.new_line();
@@ -68,21 +83,33 @@ fn with_text(mut cue: Cue, lines: &[&str]) -> Cue {
 
 fn apply(tag: &str, text: &mut TaggedText, position: &mut Position) {
     for command in tag.split('\\').map(str::trim) {
-        match command {
-            "i" | "italic" | "i1" => text.open("i", None),
-            "/i" | "/italic" | "i0" => text.close("i"),
-            "br" | "br/" | "br /" => text.new_line(),
+        let name = command.split([' ', '.', '&']).next().unwrap_or(command);
+        match name {
+            "i" | "em" | "italic" | "i1" => text.open("i", None),
+            "/i" | "/em" | "/italic" | "i0" => text.close("i"),
+            "br" | "br/" | "/br" | "/p" | "/div" => text.new_line(),
             "an7" | "an8" | "an9" | "a5" | "a6" | "a7" => *position = Position::Top,
-            "/font" => text.close("font"),
-            _ if command.starts_with("font") => text.open("font", colour_attribute(command).and_then(colour::parse)),
+            "/font" | "/span" | "/c" => text.close(&name[1..]),
+            "font" | "span" => text.open(name, colour_attribute(command).and_then(colour::parse)),
+            "c" | "1c" | "r" => text.open("c", Some(class_or_override(command).unwrap_or_default())),
             _ => {}
         }
     }
 }
 
+/// The value of `color="…"`, or of `color: …` in a style.
 fn colour_attribute(tag: &str) -> Option<&str> {
-    let value = tag.split_once("color")?.1.trim_start().strip_prefix('=')?.trim_start();
-    value.strip_prefix(['"', '\'']).map_or_else(|| value.split(' ').next(), |quoted| quoted.split(['"', '\'']).next())
+    let (at, _) = tag.match_indices("color").find(|&(at, _)| !tag[..at].ends_with('-'))?;
+    let value = tag[at + "color".len()..].trim_start().strip_prefix(['=', ':'])?.trim_start_matches([' ', '"', '\'']);
+    let value = value.split(['"', '\'', ';']).next()?;
+    if value.contains('(') { Some(value) } else { value.split(' ').next() }
+}
+
+/// The colour of WebVTT's `c.yellow`, or of SubStation Alpha's `c&hBBGGRR&`.
+fn class_or_override(command: &str) -> Option<Colour> {
+    let Some((_, digits)) = command.split_once("&h") else { return command.split('.').find_map(colour::named) };
+    let [_, blue, green, red] = u32::from_str_radix(digits.trim_end_matches('&'), 16).ok()?.to_be_bytes();
+    colour::parse(&format!("rgb({red},{green},{blue})"))
 }
 
 pub fn write(cues: &[Cue]) -> String {
@@ -107,6 +134,7 @@ fn escape(out: &mut String, text: &str) {
         match c {
             '<' if rest.starts_with(|c: char| c.is_ascii_alphabetic() || "/!?".contains(c)) => out.push_str("&lt;"),
             '>' if out.ends_with("--") => out.push_str("&gt;"),
+            '\\' if rest.starts_with(['N', 'n', 'h']) => out.push_str("&#92;"),
             '{' if rest.starts_with('\\') => out.push_str("&#123;"),
             '&' if rest.starts_with(|c: char| c == '#' || c.is_ascii_lowercase()) || after_name().starts_with(';') => {
                 out.push_str("&amp;");

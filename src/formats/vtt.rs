@@ -6,11 +6,15 @@ use std::fmt::Write;
 use super::markup::{self, TaggedText};
 use super::{Found, colour};
 use crate::error::{Context, Error, Result};
-use crate::timeline::{Colour, Cue, Position, Subtitles};
+use crate::timeline::{Colour, Cue, Duration, Position, Subtitles, Time};
 
 const EXAMPLE: &str = "00:00:01.000 --> 00:00:03.500";
 /// A browser fits about sixteen lines on the picture.
 const LINES_IN_HALF: f64 = 8.0;
+/// The timestamps inside a cue beyond this many are ignored.
+const MAX_TIMESTAMPS: usize = 100;
+/// In the header of each segment of an HLS stream, this ties the segment's times to the stream's clock (RFC 8216, 3.5).
+const TIMESTAMP_MAP: &str = "X-TIMESTAMP-MAP=";
 
 /// What the lines being read belong to.
 #[derive(PartialEq)]
@@ -38,7 +42,7 @@ struct Definitions {
     positions: HashMap<String, Position>,
 }
 
-pub fn read(text: &str) -> Result<Subtitles> {
+pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
     let mut lines = markup::lines(text).zip(1..).skip_while(|(line, _)| line.trim().is_empty()).peekable();
     if lines.next().and_then(|(line, _)| line.split_whitespace().next()) != Some("WEBVTT") {
         return Err(Error::invalid("line 1: a WebVTT file starts with WEBVTT"));
@@ -46,6 +50,8 @@ pub fn read(text: &str) -> Result<Subtitles> {
     let (mut head, mut definitions, mut found) = (Head::default(), None, Found::default());
     let mut current: Option<Pending> = None;
     let (mut block, mut after_blank) = (Block::Header, false);
+    // The origin of the first segment, and how much later that of the current one is.
+    let (mut first_origin, mut shift) = (None, Duration::ZERO);
     while let Some((line, number)) = lines.next() {
         let opens_block = std::mem::replace(&mut after_blank, line.trim().is_empty());
         if after_blank {
@@ -53,11 +59,27 @@ pub fn read(text: &str) -> Result<Subtitles> {
             block = if line.is_empty() { Block::Between } else { block };
             continue;
         }
+        let next = lines.peek().map_or("", |(next, _)| next);
+        // Files that were joined end to end each keep their header.
+        if line.trim_start_matches('\u{feff}').starts_with("WEBVTT") && (opens_block || next.starts_with(TIMESTAMP_MAP))
+        {
+            block = Block::Header;
+            continue;
+        }
+        if let Some(origin) = line.strip_prefix(TIMESTAMP_MAP).filter(|_| block == Block::Header).and_then(origin) {
+            shift = origin - *first_origin.get_or_insert(origin);
+        }
         if let Some((start, end, settings)) = markup::timing(line) {
             let definitions = definitions.get_or_insert_with(|| head.definitions());
-            let cue = Cue { start, end, position: position(settings, definitions), ..Cue::default() };
-            let done = current.replace(Pending { cue, text: Vec::new() });
-            done.map_or(Ok(()), |done| found.push(done.finish(definitions)?))?;
+            let cue = Cue {
+                start: start + shift,
+                end: end + shift,
+                position: position(settings, definitions),
+                ..Cue::default()
+            };
+            let row = setting(settings, "line").and_then(row_of_line).unwrap_or(100.0);
+            let done = current.replace(Pending { cue, row, shift: word_by_word.then_some(shift), text: Vec::new() });
+            done.map_or(Ok(()), |done| done.finish(definitions, &mut found))?;
             block = Block::Cue;
             continue;
         }
@@ -68,7 +90,9 @@ pub fn read(text: &str) -> Result<Subtitles> {
         {
             return Err(markup::expected_timing(number, line, EXAMPLE));
         }
-        if opens_block && lines.peek().is_some_and(|(next, _)| next.contains("-->")) {
+        // A cue's identifier. With no blank line before it, only a number after another cue's text is one.
+        let follows_text = current.as_ref().is_some_and(|cue| !cue.text.is_empty());
+        if next.contains("-->") && (opens_block || (follows_text && line.trim().parse::<u32>().is_ok())) {
             continue;
         }
         if block == Block::Between {
@@ -94,7 +118,7 @@ pub fn read(text: &str) -> Result<Subtitles> {
         }
     }
     if let Some((last, definitions)) = current.zip(definitions) {
-        found.push(last.finish(&definitions)?)?;
+        last.finish(&definitions, &mut found)?;
     }
     Ok(found.into_subtitles(head.language.as_deref()))
 }
@@ -118,33 +142,47 @@ impl Head {
     }
 }
 
+/// The stream's time at a segment's zero, from `MPEGTS:900000,LOCAL:00:00:00.000`.
+fn origin(map: &str) -> Option<Time> {
+    const TICKS_A_SECOND: f64 = 90_000.0;
+    let field = |name| map.split(',').find_map(|field| field.trim().strip_prefix(name));
+    let ticks: u64 = field("MPEGTS:")?.parse().ok()?;
+    Some(Time::from_seconds(ticks as f64 / TICKS_A_SECOND) - (markup::time(field("LOCAL:")?)? - Time::ZERO))
+}
+
 fn setting<'a>(settings: &'a str, name: &str) -> Option<&'a str> {
     settings.split_whitespace().rev().find_map(|setting| setting.strip_prefix(name)?.strip_prefix(':'))
 }
 
 fn position(settings: &str, definitions: &Definitions) -> Position {
-    let own = setting(settings, "line").and_then(|line| position_of_line(line.split(',').next()?));
+    let own = setting(settings, "line").and_then(|line| position_of_line(line));
     own.or_else(|| definitions.positions.get(setting(settings, "region")?).copied()).unwrap_or_default()
 }
 
-/// A percentage of the height, or a line number, counted from the bottom if negative.
+/// How far down the picture a `line` setting is, in percent.
+/// It is written as a percentage, or as a line number that counts from the bottom if it is negative.
+fn row_of_line(line: &str) -> Option<f64> {
+    let line = line.split(',').next()?;
+    let of_number = |number: f64| 50.0 * number / LINES_IN_HALF + if number < 0.0 { 100.0 } else { 0.0 };
+    line.strip_suffix('%').map_or_else(|| line.parse().map(of_number), str::parse).ok()
+}
+
 fn position_of_line(line: &str) -> Option<Position> {
-    let is_top = match line.strip_suffix('%') {
-        Some(percent) => percent.parse::<f64>().ok()? < 50.0,
-        None => line.parse().map(|line: f64| (0.0..LINES_IN_HALF).contains(&line) || line < -LINES_IN_HALF).ok()?,
-    };
-    Some(if is_top { Position::Top } else { Position::Bottom })
+    Some(if row_of_line(line)? < 50.0 { Position::Top } else { Position::Bottom })
 }
 
 /// A cue, with its numbered lines of text still to be parsed.
 struct Pending<'a> {
     cue: Cue,
+    row: f64,
+    /// What to add to the timestamps inside the cue. `None` if they are ignored.
+    shift: Option<Duration>,
     text: Vec<(&'a str, usize)>,
 }
 
 impl Pending<'_> {
-    fn finish(mut self, definitions: &Definitions) -> Result<Cue> {
-        let mut text = TaggedText::default();
+    fn finish(mut self, definitions: &Definitions, found: &mut Found) -> Result<()> {
+        let (mut text, mut timestamps) = (TaggedText::default(), 0);
         for (line, number) in self.text {
             let mut pieces = line.split('<');
             text.push(pieces.next().unwrap_or_default());
@@ -153,6 +191,12 @@ impl Pending<'_> {
                 let is_tag = piece.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/');
                 match piece.split_once('>').filter(|_| is_tag) {
                     Some((tag, after)) => {
+                        let timestamp = self.shift.and_then(|shift| Some(markup::time(tag)? + shift));
+                        let is_inside = |at: &Time| self.cue.start < *at && *at < self.cue.end;
+                        if let Some(at) = timestamp.filter(is_inside).filter(|_| timestamps < MAX_TIMESTAMPS) {
+                            found.push(Cue { end: at, lines: text.lines(), ..self.cue.clone() })?;
+                            (self.cue.start, timestamps) = (at, timestamps + 1);
+                        }
                         apply(tag, &mut text, &mut self.cue, definitions).context(format_args!("line {number}"))?;
                         text.push(after);
                     }
@@ -161,7 +205,7 @@ impl Pending<'_> {
             }
             text.new_line();
         }
-        Ok(Cue { lines: text.finish(), ..self.cue })
+        found.push_on_row(Cue { lines: text.finish(), ..self.cue }, self.row)
     }
 }
 

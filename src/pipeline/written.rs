@@ -6,10 +6,10 @@ use std::path::Path;
 
 use crate::caption;
 use crate::error::{Context, Error, Result};
-use crate::formats::{self, Document, Format, ReadOptions};
+use crate::formats::{self, Document, Format, ReadOptions, document};
 use crate::settings::JobSettings;
 use crate::text::encoding;
-use crate::timeline::Transcript;
+use crate::timeline::{CueKind, Transcript};
 
 /// The words of a Transcript or of a subtitle file. `None` for anything else, which is taken for media.
 pub fn transcript(input: &Path, settings: &JobSettings) -> Result<Option<Transcript>> {
@@ -23,8 +23,13 @@ pub fn transcript(input: &Path, settings: &JobSettings) -> Result<Option<Transcr
     if options.script.is_some() || options.vocabulary.is_some() {
         tracing::warn!("script and vocabulary act on recognition, and these words are already written");
     }
-    let reading =
-        ReadOptions { format: Some(format), frame_rate: options.frame_rate, start_timecode: options.start_timecode };
+    let reading = ReadOptions {
+        format: Some(format),
+        frame_rate: options.frame_rate,
+        start_timecode: options.start_timecode,
+        word_by_word: true,
+        offset: None,
+    };
     let mut transcript = read(&bytes, &reading)?;
     if let Some(language) = options.language.as_ref().and(settings.language()) {
         transcript.language = language.into();
@@ -32,13 +37,17 @@ pub fn transcript(input: &Path, settings: &JobSettings) -> Result<Option<Transcr
     Ok(Some(transcript))
 }
 
-/// The words of a script, which is plain text or an earlier subtitle file.
+/// The words of a script, which is a document or an earlier subtitle file, and their punctuation.
 pub fn script_text(bytes: &[u8]) -> Result<String> {
-    if Format::sniff(bytes).is_none() {
-        return Ok(encoding::decode(bytes).context("script")?.into_owned());
-    }
-    let words = read(bytes, &ReadOptions::default()).context("script")?.words;
-    Ok(words.into_iter().map(|word| word.text + " ").collect())
+    let text = match Format::sniff(bytes) {
+        None => document::text(bytes),
+        Some(_) => read(bytes, &ReadOptions::default()).map(|read| {
+            let spoken =
+                read.words.into_iter().filter(|word| word.style.is_none_or(|style| style.kind != CueKind::Sound));
+            spoken.map(|word| word.text + " ").collect()
+        }),
+    };
+    Ok(document::words_only(&text.context("script")?))
 }
 
 fn read(bytes: &[u8], options: &ReadOptions) -> Result<Transcript> {

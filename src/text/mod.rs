@@ -3,5 +3,6 @@
 pub mod align;
 pub mod encoding;
 pub mod language;
+pub mod teletext;
 pub mod typography;
 pub mod words;

@@ -63,3 +63,23 @@ fn writing_over_a_link_keeps_the_link_and_the_files_permissions() {
     assert_eq!(folder.bytes("real.srt"), SRT.as_bytes());
     assert_eq!(path("real.srt").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn an_offset_and_a_change_of_speed_move_every_cue() {
+    let folder = Folder::with(&[("ten.srt", "10:00:48,000 --> 10:00:50,400\nBonsoir.")]);
+    for (arguments, times) in [
+        ("--offset=-10:00:00:00", "48-50.4"),
+        ("--offset -10:00:00:10", "47.6-50"),
+        ("--offset=-36001.5", "46.5-48.9"),
+        ("--offset=-10:00:00:00 --retime 25:24", "50-52.5"),
+        ("--offset=-36000 --retime 24:23.976", "48.048-50.45"),
+        ("--start-timecode 10:00:00:00", "48-50.4"),
+        ("--start-timecode 10:00:00:00 --offset=-10:00:00:00", "48-50.4"),
+    ] {
+        let ttml = run(&mut folder.cartouche(&format!("convert ten.srt {arguments}")));
+        assert_eq!(outline(&read(ttml).unwrap()), [format!("{times} Bonsoir.")], "{arguments}");
+    }
+    let warning = String::from_utf8(folder.cartouche("convert ten.srt").output().unwrap().stderr).unwrap();
+    assert!(warning.contains("--offset=-10:00:00:00"), "{warning}");
+    assert!(refusal(&mut folder.cartouche("convert ten.srt --offset=-11:00:00:00")).contains("every cue"));
+}

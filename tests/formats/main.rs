@@ -4,6 +4,7 @@ mod check;
 #[path = "../common/mod.rs"]
 mod common;
 mod convert;
+mod misread;
 mod reading;
 mod round_trip;
 mod score;

@@ -31,8 +31,12 @@ fn two_full_accented_coloured_lines_come_back_whole_from_extension_blocks() {
 
 #[test]
 fn signs_that_teletext_lacks_are_spelt_out_and_other_alphabets_have_their_table() {
-    for (text, back) in [("Œuvre à 5 €", "Œuvre à 5 EUR"), ("Euh… 3–4", "Euh... 3-4"), ("«Привет…»", "\"Привет...\"")]
-    {
+    for (text, back) in [
+        ("Œuvre à 5 €", "Œuvre à 5 EUR"),
+        ("5 $, 7 $CA", "5 USD, 7 CAD"),
+        ("Euh… 3–4", "Euh... 3-4"),
+        ("«Привет…»", "\"Привет...\""),
+    ] {
         assert_eq!(outline(&read(write(&one_cue(text), Format::Stl)).unwrap()), [format!("1-3.48 {back}")]);
     }
     let error = formats::write(&one_cue("東京"), Format::Stl, TtmlDialect::default()).unwrap_err().to_string();

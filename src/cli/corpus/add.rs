@@ -178,7 +178,7 @@ impl Adder<'_> {
     fn dialogue(&self, item: &Item) -> Result<Dialogue> {
         let options = &self.settings.options;
         let format = Format::from_path(&item.subtitles).ok();
-        let reading = ReadOptions { format, frame_rate: options.frame_rate, start_timecode: None };
+        let reading = ReadOptions { format, frame_rate: options.frame_rate, ..ReadOptions::default() };
         let language = options.language.as_ref().and(self.settings.language()).or(item.language);
         Dialogue::read(&encoding::read_bytes(&item.subtitles)?, &reading, language).context(item.subtitles.display())
     }

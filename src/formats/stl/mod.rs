@@ -1,14 +1,12 @@
 //! EBU STL (Tech 3264): a header of 1,024 bytes, then blocks of 128 with a cue's times and text.
 
-pub mod charset;
 mod reader;
 mod writer;
 
 use std::ops::Range;
 
-use encoding_rs::Encoding;
 pub use reader::read;
-pub use writer::{TeletextAlphabet, write};
+pub use writer::write;
 
 const HEADER_BYTES: usize = 1024;
 const BLOCK_BYTES: usize = 128;
@@ -38,10 +36,6 @@ const NEW_ROW: u8 = 0x8a;
 const UNUSED: u8 = 0x8f;
 
 const TELETEXT_ROWS: u8 = 23;
-
-/// Character tables 01 to 04. Table 00 is [`charset`].
-const OTHER_TABLES: [&Encoding; 4] =
-    [encoding_rs::ISO_8859_5, encoding_rs::ISO_8859_6, encoding_rs::ISO_8859_7, encoding_rs::ISO_8859_8];
 
 /// Tech 3264, appendix 3: the languages with codes from 01 up, and from 7F down.
 const LANGUAGES_UP: &str = "sq br ca hr cy cs da de en es eo et eu fo fr fy ga gd gl is it se la lv lb lt hu mt nl no \

@@ -6,6 +6,7 @@ use super::*;
 use crate::error::{Context, Error, Result};
 use crate::formats::lines::{LineBuilder, Look};
 use crate::formats::{Found, ReadOptions, colour};
+use crate::text::teletext::{self, OTHER_TABLES};
 use crate::timeline::{Cue, FrameRate, Line, Position, Subtitles, Time, Timecode};
 
 const ITALICS_ON: u8 = 0x80;
@@ -31,6 +32,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
         return Err(Error::invalid(format_args!("block {}: the file is cut short", blocks.len() + 1)));
     }
     let (mut found, mut set, mut text) = (Found::default(), Vec::new(), Vec::new());
+    let mut set_row = 0;
     for (block, number) in blocks.iter().zip(1..) {
         let [_group, _, _, extension, cumulative, .., row, _justification, comment] = block[..TEXT.start] else {
             unreachable!("a block's fields take 16 bytes")
@@ -51,11 +53,12 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
         text.clear();
         // Statuses 2 and 3 go on with a cumulative set.
         if !matches!(cumulative, 2 | 3) || set.len() == MAX_CUMULATIVE {
-            push_set(&mut set, &mut found)?;
+            push_set(&mut set, set_row, &mut found)?;
         }
         set.push(cue);
+        set_row = row;
     }
-    push_set(&mut set, &mut found)?;
+    push_set(&mut set, set_row, &mut found)?;
     if !text.is_empty() {
         return Err(Error::invalid(format_args!("block {}: the file ends before its cue does", blocks.len())));
     }
@@ -65,9 +68,9 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
 }
 
 /// A lone cue as it is. A cumulative set as one cue for each state of the screen.
-fn push_set(set: &mut Vec<Cue>, found: &mut Found) -> Result<()> {
+fn push_set(set: &mut Vec<Cue>, row: u8, found: &mut Found) -> Result<()> {
     if set.len() == 1 {
-        return found.push(set.remove(0));
+        return found.push_on_row(set.remove(0), row.into());
     }
     let mut times: Vec<Time> = set.iter().flat_map(|cue| [cue.start, cue.end]).collect();
     times.sort();
@@ -145,7 +148,7 @@ impl Header {
             let printed = &piece[..piece.len() - usize::from(code.is_some())];
             match self.table {
                 Some(table) => builder.push(&table.decode_without_bom_handling(printed).0, look),
-                None => builder.push(&charset::decode(printed), look),
+                None => builder.push(&teletext::decode(printed), look),
             }
             match code {
                 Some(NEW_ROW) => {

@@ -1,12 +1,10 @@
 //! Writes EBU STL for teletext: boxed, centred, double-height rows.
 //! It cannot hold italics, black text, or a change of colour inside a word.
 
-use encoding_rs::Encoding;
-use unicode_normalization::UnicodeNormalization;
-
 use super::*;
 use crate::error::{Context, Error, Result};
 use crate::text::language;
+use crate::text::teletext::{self, Alphabet};
 use crate::timeline::{Colour, Cue, FrameRate, Line, Position, Subtitles, Time, Timecode};
 
 const COLUMNS: usize = 40;
@@ -20,20 +18,21 @@ const MAX_BLOCKS: usize = 99_999;
 const CENTRED: u8 = 2;
 
 /// How times become timecodes.
-struct Clock {
+struct TimecodeCounter {
     rate: FrameRate,
     start: i64,
     drop_frame: bool,
 }
 
 pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
-    let clock = Clock::new(subtitles.frame_rate.unwrap_or_default(), subtitles.start_timecode)?;
-    let table = character_table(cues);
+    let clock = TimecodeCounter::new(subtitles.frame_rate.unwrap_or_default(), subtitles.start_timecode)?;
+    let alphabet =
+        Alphabet::of(cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans).map(|span| &*span.text));
     let mut out = vec![b' '; HEADER_BYTES];
     let mut too_wide = Vec::new();
     for (cue, number) in cues.iter().zip(1..) {
         let subject = format_args!("cue {number} at {}", cue.start);
-        let (text, columns) = text_field(&cue.lines, table.map(|table| OTHER_TABLES[table])).context(subject)?;
+        let (text, columns) = text_field(&cue.lines, alphabet).context(subject)?;
         too_wide.extend((columns > COLUMNS).then_some((cue.start, columns)));
         push_blocks(&mut out, cue, number, &text, &clock).context(subject)?;
     }
@@ -57,7 +56,7 @@ pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
     let mut set = |at: usize, value: &str| out[at..at + value.len()].copy_from_slice(value.as_bytes());
     set(0, &format!("850STL{disk_format}.01"));
     set(DISPLAY_STANDARD, "2");
-    set(CHARACTER_TABLE.start, &format!("{:02}", table.map_or(0, |table| table + 1)));
+    set(CHARACTER_TABLE.start, &format!("{:02}", alphabet.number()));
     set(LANGUAGE.start, &format!("{language:02X}"));
     // Created, revised, revision number; blocks, cues, groups; columns, rows; "the timecodes are for use".
     set(224, &format!("{today}{today}00{blocks:05}{:05}001{columns}{TELETEXT_ROWS}1", cues.len()));
@@ -73,7 +72,7 @@ pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
     Ok(out)
 }
 
-impl Clock {
+impl TimecodeCounter {
     fn new(programme: FrameRate, start: Option<Timecode>) -> Result<Self> {
         // Above 30 frames a second, timecode counts pairs of frames. A rate that is not television's is timed at 25.
         let (numerator, denominator) = programme.fraction();
@@ -105,31 +104,8 @@ impl Clock {
     }
 }
 
-/// The one character table that a file of subtitles is written in.
-#[derive(Clone, Copy)]
-pub struct TeletextAlphabet(Option<&'static Encoding>);
-
-impl TeletextAlphabet {
-    pub fn of(cues: &[Cue]) -> Self {
-        Self(character_table(cues).map(|table| OTHER_TABLES[table]))
-    }
-
-    /// The first character of `text` that can be neither written nor spelt out.
-    pub fn lacks(self, text: &str) -> Option<char> {
-        encode(text, self.0, &mut Vec::new()).err()
-    }
-}
-
-/// The index in `OTHER_TABLES` of the alphabet that the text is in, if it is not Latin.
-fn character_table(cues: &[Cue]) -> Option<usize> {
-    let spans = cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans);
-    let mut letters = spans.flat_map(|span| span.text.chars()).filter(|&c| c > '\u{36f}' && c.is_alphabetic());
-    let letter = letters.find(|&c| !charset::encode(c, &mut Vec::new()))?.to_string();
-    OTHER_TABLES.iter().position(|table| !table.encode(&letter).2)
-}
-
 /// A cue's text, and the columns of its widest row.
-fn text_field(lines: &[Line], table: Option<&'static Encoding>) -> Result<(Vec<u8>, usize)> {
+fn text_field(lines: &[Line], alphabet: Alphabet) -> Result<(Vec<u8>, usize)> {
     if lines.len() > MAX_LINES {
         return Err(Error::over_limit(format_args!("teletext holds at most {MAX_LINES} lines")));
     }
@@ -148,14 +124,14 @@ fn text_field(lines: &[Line], table: Option<&'static Encoding>) -> Result<(Vec<u
                 0 => text.extend(code.into_iter().chain([START_BOX; 2])),
                 _ => text.push(code.unwrap_or(b' ')),
             }
-            encode(&word, table, &mut text).map_err(|c| {
+            alphabet.encode(&word, &mut text).map_err(|c| {
                 Error::unsupported(format_args!(
                     "EBU STL has no character {c:?} (U+{:04X}): change the text, or write TTML",
                     u32::from(c)
                 ))
             })?;
         }
-        let is_accent = |byte: &&u8| table.is_none() && charset::is_accent(**byte);
+        let is_accent = |byte: &&u8| alphabet.number() == 0 && teletext::is_accent(**byte);
         let columns = text.len() - row_start - text[row_start..].iter().filter(is_accent).count();
         text.extend(std::iter::repeat_n(END_BOX, COLUMNS.saturating_sub(columns).min(2)));
         widest = widest.max(columns);
@@ -184,22 +160,7 @@ fn coloured_words(line: &Line) -> Vec<(String, Colour)> {
     words
 }
 
-/// Fails with the first character that the table lacks.
-fn encode(word: &str, table: Option<&'static Encoding>, out: &mut Vec<u8>) -> Result<(), char> {
-    if word.is_ascii() {
-        out.extend(word.bytes());
-        return Ok(());
-    }
-    let mut encode = |c: char| match table {
-        None => charset::encode(c, out),
-        Some(table) => charset::encode_in(table, c, out),
-    };
-    // An accent that no letter took in composing has no place of its own.
-    let mut letters = word.nfc().filter(|&c| !('\u{300}'..='\u{36f}').contains(&c));
-    letters.find(|&c| !encode(c)).map_or(Ok(()), Err)
-}
-
-fn push_blocks(out: &mut Vec<u8>, cue: &Cue, number: usize, text: &[u8], clock: &Clock) -> Result<()> {
+fn push_blocks(out: &mut Vec<u8>, cue: &Cue, number: usize, text: &[u8], clock: &TimecodeCounter) -> Result<()> {
     let row = match cue.position {
         Position::Top => 2,
         Position::Bottom => TELETEXT_ROWS + 1 - 2 * cue.lines.len() as u8,
@@ -209,7 +170,7 @@ fn push_blocks(out: &mut Vec<u8>, cue: &Cue, number: usize, text: &[u8], clock: 
         // The last block ends with an unused byte, and an accent stays in the block of its letter.
         let is_last = rest.len() < TEXT.len();
         let size =
-            if is_last { rest.len() } else { TEXT.len() - usize::from(charset::is_accent(rest[TEXT.len() - 1])) };
+            if is_last { rest.len() } else { TEXT.len() - usize::from(teletext::is_accent(rest[TEXT.len() - 1])) };
         if extension == MAX_EXTENSIONS {
             return Err(Error::over_limit("the text is too long for EBU STL"));
         }

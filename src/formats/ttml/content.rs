@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::style::{Style, Styles};
-use super::time::Clock;
+use super::time::TimeBase;
 use super::xml::{Element, Node};
 use crate::error::Result;
 use crate::timeline::Time;
@@ -39,19 +39,22 @@ pub enum Child<'a> {
 }
 
 struct Builder<'a> {
-    clock: &'a Clock,
+    clock: &'a TimeBase,
     styles: Styles<'a>,
     regions: HashMap<&'a str, usize>,
     source: &'a str,
+    /// A cue has started at or after the start of the programme.
+    has_begun: bool,
 }
 
 impl<'a> Document<'a> {
-    pub fn new(root: &'a Element<'a>, clock: &'a Clock, source: &'a str) -> Result<Self> {
+    pub fn new(root: &'a Element<'a>, clock: &'a TimeBase, source: &'a str) -> Result<Self> {
         let in_head = |section, name| {
             root.named("head").flat_map(move |head| head.named(section)).flat_map(move |section| section.named(name))
         };
         let ids = in_head("layout", "region").zip(0..).filter_map(|(region, at)| Some((region.attribute("id")?, at)));
-        let mut builder = Builder { clock, styles: Styles::new(root), regions: ids.collect(), source };
+        let mut builder =
+            Builder { clock, styles: Styles::new(root), regions: ids.collect(), source, has_begun: false };
         let keeps_lines = root.attribute("space") == Some("preserve");
         let mut build = |element| builder.build(element, Time::ZERO, false, keeps_lines);
         Ok(Self {
@@ -75,7 +78,12 @@ impl<'a> Builder<'a> {
         let (clock, source) = (self.clock, self.source);
         let here = |error| element.locate(error, source);
         let length = |name| element.attribute(name).map(|text| clock.parse(text)).transpose().map_err(here);
-        let (offset, end, duration) = (length("begin")?, length("end")?, length("dur")?);
+        let (mut offset, mut end, duration) = (length("begin")?, length("end")?, length("dur")?);
+        if from == Time::ZERO && (matches!(element.name, "p" | "span") || end.is_some()) {
+            offset = offset.map(|offset| clock.past_midnight(offset, self.has_begun));
+            self.has_begun |= offset.is_some_and(|offset| offset >= clock.origin());
+            end = end.map(|end| clock.past_midnight(end, self.has_begun));
+        }
         let begin = NEVER.min(from + offset.unwrap_or_default());
         let is_sequence = element.attribute("timeContainer") == Some("seq");
         let keeps_lines = element.attribute("space").map_or(keeps_lines, |space| space == "preserve");

@@ -29,7 +29,7 @@ pub fn find(document: &Document, origin: Duration) -> Result<Found> {
         finder.descend(&mut vec![body])?;
     }
     let mut found = finder.found;
-    for cue in &mut found.0 {
+    for cue in &mut found.cues {
         cue.end = if cue.end == NEVER { finder.last_change + LAST_STAY } else { cue.end } - origin;
         cue.start = cue.start - origin;
     }
@@ -85,7 +85,7 @@ impl<'a> Finder<'a> {
             times.dedup();
         }
         self.last_change = times.iter().copied().filter(|&time| time < NEVER).fold(self.last_change, Time::max);
-        let first = self.found.0.len();
+        let first = self.found.cues.len();
         for &[start, end] in times.array_windows() {
             let mut layout = Layout {
                 at: Some(start).filter(|_| !paragraph.is_reversed),
@@ -100,7 +100,7 @@ impl<'a> Finder<'a> {
             }
             self.spend(layout.steps)?;
             let lines = layout.builder.finish();
-            match self.found.0[first..].last_mut() {
+            match self.found.cues[first..].last_mut() {
                 Some(last) if last.end == start && last.lines == lines => last.end = end,
                 _ => self.found.push(Cue { start, end, position, lines, ..Cue::default() })?,
             }

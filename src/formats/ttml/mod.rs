@@ -18,7 +18,7 @@ use crate::timeline::Subtitles;
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     let text = xml::decode(bytes)?;
     let root = xml::parse(&text)?;
-    let clock = time::Clock::new(&root, options).map_err(|error| root.locate(error, &text))?;
+    let clock = time::TimeBase::new(&root, options).map_err(|error| root.locate(error, &text))?;
     let document = content::Document::new(&root, &clock, &text)?;
     let subtitles = cues::find(&document, clock.origin())?.into_subtitles(root.attribute("lang"));
     Ok(Subtitles { frame_rate: clock.known_rate(), start_timecode: clock.start, ..subtitles })

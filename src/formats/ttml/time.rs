@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::formats::{MAX_TIME, ReadOptions};
 use crate::timeline::{Duration, FrameRate, Time, Timecode};
 
-pub struct Clock {
+pub struct TimeBase {
     rate: FrameRate,
     /// The document declares its rate, or counts in frames.
     has_frames: bool,
@@ -18,7 +18,7 @@ pub struct Clock {
     pub start: Option<Timecode>,
 }
 
-impl Clock {
+impl TimeBase {
     pub fn new(root: &Element, options: &ReadOptions) -> Result<Self> {
         let whole = |name: &str, text: &str| {
             let number = text.parse::<u32>().ok().filter(|&number| number > 0);
@@ -62,7 +62,7 @@ impl Clock {
             ticks_a_second: parameter("tickRate")?.map_or(default_ticks, f64::from),
             is_smpte,
             drop_frame,
-            start: options.start_timecode.filter(|_| is_smpte).or(start).map(|start| Timecode { drop_frame, ..start }),
+            start: is_smpte.then(|| Timecode { drop_frame, ..options.start_timecode.or(start).unwrap_or_default() }),
         })
     }
 
@@ -73,6 +73,15 @@ impl Clock {
     /// What to take from the document's times so that the programme starts at zero.
     pub fn origin(&self) -> Duration {
         self.rate.duration_of(self.start.map_or(0, |start| start.frame_number(self.rate)))
+    }
+
+    /// A time counted from midnight, a day later if the programme has run past midnight. `has_begun` says that an
+    /// earlier cue was in the programme: until then, a low timecode is more likely to be a title card's.
+    pub fn past_midnight(&self, time: Duration, has_begun: bool) -> Duration {
+        let day = Timecode { hours: 24, drop_frame: self.drop_frame, ..Timecode::default() };
+        let day = self.rate.duration_of(day.frame_number(self.rate));
+        let may_wrap = self.start.is_some_and(|start| has_begun || start.hours == 23);
+        if may_wrap && time + day / 2 <= self.origin() { time + day } else { time }
     }
 
     pub fn parse(&self, text: &str) -> Result<Duration> {

@@ -158,7 +158,7 @@ class Overloads(imschrm.hrm.EventHandler):
 def awkward_subtitles(rate):
     spans = [
         [{"text": "-Où êtes-vous passé, hélas, cet été", "colour": "yellow"}],
-        [{"text": "Œuvre ", "colour": "green"}, {"text": "à 5 $", "colour": "cyan"}, {"text": " ça ♪"}],
+        [{"text": "Œuvre ", "colour": "green"}, {"text": "à 5 £", "colour": "cyan"}, {"text": " ça ♪"}],
         [{"text": "a < b && c --> d <i>e</i> &amp; ]]>"}],
         [{"text": "{\\an8} &copy <!-- R&D"}, {"text": " dit-il", "italic": True, "colour": "magenta"}],
     ]

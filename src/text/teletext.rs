@@ -1,10 +1,53 @@
-//! ISO 6937, the Latin character set of EBU STL (Tech 3264, appendix 2), and spellings for what it lacks.
+//! The character tables of EBU STL (Tech 3264, appendix 2), and spellings for what they lack.
+//! The Latin table is ISO 6937.
 
 use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, is_combining_mark};
 
-use crate::text::words;
+use super::words;
+
+/// Tables 01 to 04: Cyrillic, Arabic, Greek and Hebrew.
+pub const OTHER_TABLES: [&Encoding; 4] =
+    [encoding_rs::ISO_8859_5, encoding_rs::ISO_8859_6, encoding_rs::ISO_8859_7, encoding_rs::ISO_8859_8];
+
+/// Dollars whose country is given. Any other `$` is taken for the US dollar.
+const DOLLARS: [(&str, &str); 6] =
+    [("US$", "USD"), ("$US", "USD"), ("$\u{a0}US", "USD"), ("CA$", "CAD"), ("$CA", "CAD"), ("$\u{a0}CA", "CAD")];
+
+/// The one character table that a file is written in: an index in [`OTHER_TABLES`], or `None` for Latin.
+#[derive(Clone, Copy)]
+pub struct Alphabet(Option<usize>);
+
+impl Alphabet {
+    /// The table that has the first letter of `texts` that is not Latin.
+    pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+        let mut letters = texts.flat_map(str::chars).filter(|&c| c > '\u{36f}' && c.is_alphabetic());
+        let letter = letters.find(|&c| !encode(c, &mut Vec::new())).map(String::from);
+        Self(letter.and_then(|letter| OTHER_TABLES.iter().position(|table| !table.encode(&letter).2)))
+    }
+
+    /// The table's number in the header.
+    pub fn number(self) -> usize {
+        self.0.map_or(0, |index| index + 1)
+    }
+
+    /// Appends `text`. Fails with the first character that can be neither written nor spelt out.
+    pub fn encode(self, text: &str, out: &mut Vec<u8>) -> Result<(), char> {
+        if text.is_ascii() && !text.contains('$') {
+            out.extend(text.bytes());
+            return Ok(());
+        }
+        let text = DOLLARS.iter().fold(text.to_owned(), |text, (sign, code)| text.replace(sign, code));
+        let mut encode = |c: char| match self.0 {
+            None => encode(c, out),
+            Some(table) => encode_in(OTHER_TABLES[table], c, out),
+        };
+        // An accent that no letter took in composing has no place of its own.
+        let mut letters = text.nfc().filter(|&c| !('\u{300}'..='\u{36f}').contains(&c));
+        letters.find(|&c| !encode(c)).map_or(Ok(()), Err)
+    }
+}
 
 /// Bytes A0 to FF, with NUL where there is no character. C1 to CF are accents, which come before their letter.
 const UPPER_HALF: [char; 96] = [
@@ -22,9 +65,11 @@ fn upper_byte(c: char) -> Option<u8> {
 }
 
 /// Appends `c`, or its usual spelling where the set lacks it. False if there is neither.
-pub fn encode(c: char, out: &mut Vec<u8>) -> bool {
+fn encode(c: char, out: &mut Vec<u8>) -> bool {
     let spelling = match c {
         '€' => "EUR",
+        // Editions of ISO 6937 put the dollar at 24 or at A4, and readers show the other byte as ¤.
+        '$' => "USD",
         '\u{2010}'..='\u{2013}' | '−' => "-",
         '\u{202f}' | '\u{2007}' => "\u{a0}",
         '―' => "—",
@@ -45,7 +90,6 @@ pub fn encode(c: char, out: &mut Vec<u8>) -> bool {
 }
 
 fn encode_as_it_is(c: char, out: &mut Vec<u8>) -> bool {
-    // Editions of ISO 6937 put the dollar at 24 or at A4. We read both, and write the later one, as in ASCII.
     if (' '..='~').contains(&c) {
         out.push(c as u8);
         return true;
@@ -66,7 +110,7 @@ fn encode_as_it_is(c: char, out: &mut Vec<u8>) -> bool {
 }
 
 /// [`encode`], in one of the ISO 8859 tables.
-pub fn encode_in(table: &'static Encoding, c: char, out: &mut Vec<u8>) -> bool {
+fn encode_in(table: &'static Encoding, c: char, out: &mut Vec<u8>) -> bool {
     let text = c.to_string();
     if let (bytes, _, false) = table.encode(&text) {
         out.extend(bytes.iter());
@@ -107,10 +151,10 @@ pub fn decode(bytes: &[u8]) -> String {
     text
 }
 
-/// The columns that `text` takes as teletext, which spells out `…` and `€`; never less than on screen.
-pub fn teletext_width(text: &str) -> usize {
+/// The columns that `text` takes as teletext, which spells out `…`, `€` and `$`; never less than on screen.
+pub fn width(text: &str) -> usize {
     let mut bytes = Vec::new();
-    let added = text.chars().filter(|&c| c > 'ÿ').map(|c| {
+    let added = text.chars().filter(|&c| c > 'ÿ' || c == '$').map(|c| {
         bytes.clear();
         encode(c, &mut bytes);
         bytes.iter().filter(|&&byte| !is_accent(byte)).count().saturating_sub(1)
@@ -126,9 +170,9 @@ mod tests {
     fn accents_come_first_and_missing_signs_are_spelt_out() {
         let mut bytes = Vec::new();
         assert!("Œuvre à 5\u{202f}€… ç–$".chars().all(|c| encode(c, &mut bytes)));
-        assert_eq!(bytes, b"\xeauvre \xc1a 5\xa0EUR... \xcbc-$");
-        assert_eq!(decode(&bytes), "Œuvre à 5\u{a0}EUR... ç-$");
-        assert_eq!(teletext_width("Œuvre à 5 €…"), 16);
+        assert_eq!(bytes, b"\xeauvre \xc1a 5\xa0EUR... \xcbc-USD");
+        assert_eq!(decode(&bytes), "Œuvre à 5\u{a0}EUR... ç-USD");
+        assert_eq!(width("Œuvre à 5 €…"), 16);
         assert!(!encode('語', &mut bytes));
     }
 }

@@ -1,0 +1,35 @@
+//! Tells the language of a file that does not state it, as SRT never does.
+
+use crate::text::language::Language;
+use crate::text::words;
+use crate::timeline::{Cue, DEFAULT_LANGUAGE, Line};
+
+/// This many lines are read, from the middle of the file.
+const SAMPLE_LINES: usize = 100;
+/// Below this many words, counts of letters prove nothing.
+const LEAST_WORDS: usize = 20;
+/// The two-letter code of each language that `whatlang` names in three.
+const CODES: &str = "afr:af ara:ar bul:bg cat:ca ces:cs cmn:zh dan:da deu:de ell:el eng:en est:et fin:fi fra:fr \
+                     heb:he hin:hi hrv:hr hun:hu ind:id ita:it jpn:ja kor:ko lav:lv lit:lt nld:nl nob:no pes:fa pol:pl \
+                     por:pt ron:ro rus:ru slk:sk slv:sl spa:es srp:sr swe:sv tha:th tur:tr ukr:uk vie:vi";
+
+/// French, unless the text is plainly in another language.
+pub fn of(cues: &[Cue]) -> &'static str {
+    let middle = &cues[cues.len().saturating_sub(SAMPLE_LINES) / 2..];
+    let lines: Vec<String> = middle.iter().flat_map(|cue| &cue.lines).take(SAMPLE_LINES).map(Line::text).collect();
+    let text = lines.join(" ");
+    let bare: Vec<String> = words::split(&text).map(words::bare).collect();
+    let is_enough = bare.len() >= LEAST_WORDS || text.contains(words::is_unspaced);
+    let found = is_enough.then(|| whatlang::detect(&text)).flatten().filter(whatlang::Info::is_reliable);
+    let code = |found: whatlang::Info| {
+        CODES.split(' ').find_map(|pair| pair.strip_prefix(found.lang().code())?.strip_prefix(':'))
+    };
+    // A short file is told by its articles, pronouns and the like, in the two languages that have lists.
+    let small_words = |code: &str| {
+        let Language { determiners, prepositions, conjunctions, pronouns, auxiliaries, .. } = Language::of(code);
+        let lists = [determiners, prepositions, conjunctions, pronouns, auxiliaries];
+        bare.iter().filter(|word| lists.iter().any(|list| list.has(word))).count()
+    };
+    let by_lists = || if small_words("en") > 2 * small_words(DEFAULT_LANGUAGE) + 1 { "en" } else { DEFAULT_LANGUAGE };
+    found.and_then(code).unwrap_or_else(by_lists)
+}
