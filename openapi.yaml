@@ -88,6 +88,19 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: delivery
+        in: query
+        description: The job's `delivery`; `failing` is `failed`, or `pending` after a try that failed.
+        required: false
+        schema:
+          type: string
+          description: A state of a job's latest delivery.
+          enum:
+          - pending
+          - delivered
+          - failed
+          - superseded
+          - failing
       - name: external_id
         in: query
         required: false
@@ -181,7 +194,7 @@ paths:
       parameters:
       - name: Idempotency-Key
         in: header
-        description: The same request under the same key gives the same job. A different one is refused.
+        description: The same request, with this and the same API key, gives the same job. A different one is refused.
         required: false
         schema:
           type: string
@@ -327,7 +340,9 @@ paths:
       - key: []
     delete:
       summary: Delete a job, with its programme and its results
-      description: A running job is stopped, and nothing more is delivered. Needs the scope `admin`.
+      description: |-
+        A running job is stopped, and nothing more is delivered. Its recaptions stay, and keep the programme.
+        Needs the scope `admin`.
       operationId: delete
       parameters:
       - name: id
@@ -370,7 +385,7 @@ paths:
     post:
       summary: Approve the latest revision
       description: |-
-        With `deliver=on_approval`, this posts it to the callback. A later revision needs its own approval.
+        This posts it to the callback, unless the receiver has it already. A later revision needs its own approval.
         Needs the scope `review`.
       operationId: approve
       parameters:
@@ -425,7 +440,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
-          description: The job's profile or genre is no longer configured
+          description: The job has no saved settings, and its profile or genre is missing
           content:
             application/problem+json:
               schema:
@@ -441,7 +456,7 @@ paths:
   /v1/jobs/{id}/cancel:
     post:
       summary: Cancel a job
-      description: Its worker stops within two seconds, and its callback is told. Needs the scope `submit`.
+      description: Its worker stops within two seconds, and its callback is told. Needs the scope `submit`, and `read` for another key's job.
       operationId: cancel
       parameters:
       - name: id
@@ -801,7 +816,7 @@ paths:
       summary: Caption a job again, with other options
       description: |-
         Makes a child job from the stored Transcript, with no new recognition. It inherits the options, `title`,
-        `external_id`, `priority`, `callback_url` and `deliver`; null unsets one. Needs the scope `submit`.
+        `external_id`, `priority`, `callback_url` and `deliver`; null unsets one. Needs the scopes `submit` and `read`.
       operationId: recaption
       parameters:
       - name: id
@@ -912,7 +927,7 @@ paths:
   /v1/jobs/{id}/redeliver:
     post:
       summary: Send a job's latest delivery again
-      description: It keeps its `webhook-id`, and is tried for another day if need be. Needs the scope `submit`.
+      description: It keeps its `webhook-id`, and is tried for another day if need be. Needs the scopes `submit` and `read`.
       operationId: redeliver
       parameters:
       - name: id
@@ -948,7 +963,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: It has no callback, has not ended, or awaits its first approval
+          description: It has no callback, has not ended, awaits its first approval, or has been replaced
           content:
             application/problem+json:
               schema:
@@ -1008,7 +1023,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
-          description: The job's profile or genre is no longer configured
+          description: The job has no saved settings, and its profile or genre is missing
           content:
             application/problem+json:
               schema:
@@ -1024,7 +1039,7 @@ paths:
   /v1/jobs/{id}/retry:
     post:
       summary: Queue a failed or cancelled job again
-      description: It keeps its id, and starts from its last checkpoint. Needs the scope `submit`.
+      description: It keeps its id, and starts from its last checkpoint. Needs the scope `submit`, and `read` for another key's job.
       operationId: retry
       parameters:
       - name: id
@@ -1140,11 +1155,11 @@ paths:
           format: uuid
       - name: revision
         in: query
-        description: The latest by default.
+        description: A number, or `approved` for the latest one that was approved. The latest of all by default.
         required: false
         schema:
-          type: integer
-          format: int32
+          type: string
+          pattern: ^(approved|[0-9]{1,9})$
       responses:
         '200':
           description: The subtitles
@@ -1176,7 +1191,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: The job has not succeeded
+          description: The job has not succeeded, or no revision is approved
           content:
             application/problem+json:
               schema:
@@ -1286,7 +1301,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '422':
-          description: These are not subtitles that can be written
+          description: These are not subtitles that can be written, or a key is unknown
           content:
             application/problem+json:
               schema:
@@ -1320,11 +1335,11 @@ paths:
           format: uuid
       - name: revision
         in: query
-        description: The latest by default.
+        description: A number, or `approved` for the latest one that was approved. The latest of all by default.
         required: false
         schema:
-          type: integer
-          format: int32
+          type: string
+          pattern: ^(approved|[0-9]{1,9})$
       responses:
         '200':
           description: The subtitles
@@ -1356,7 +1371,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: The job has not succeeded
+          description: The job has not succeeded, or no revision is approved
           content:
             application/problem+json:
               schema:
@@ -1390,11 +1405,11 @@ paths:
           format: uuid
       - name: revision
         in: query
-        description: The latest by default.
+        description: A number, or `approved` for the latest one that was approved. The latest of all by default.
         required: false
         schema:
-          type: integer
-          format: int32
+          type: string
+          pattern: ^(approved|[0-9]{1,9})$
       responses:
         '200':
           description: The subtitles
@@ -1426,7 +1441,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: The job has not succeeded
+          description: The job has not succeeded, or no revision is approved
           content:
             application/problem+json:
               schema:
@@ -1460,11 +1475,11 @@ paths:
           format: uuid
       - name: revision
         in: query
-        description: The latest by default.
+        description: A number, or `approved` for the latest one that was approved. The latest of all by default.
         required: false
         schema:
-          type: integer
-          format: int32
+          type: string
+          pattern: ^(approved|[0-9]{1,9})$
       responses:
         '200':
           description: The subtitles
@@ -1496,7 +1511,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: The job has not succeeded
+          description: The job has not succeeded, or no revision is approved
           content:
             application/problem+json:
               schema:
@@ -1530,11 +1545,11 @@ paths:
           format: uuid
       - name: revision
         in: query
-        description: The latest by default.
+        description: A number, or `approved` for the latest one that was approved. The latest of all by default.
         required: false
         schema:
-          type: integer
-          format: int32
+          type: string
+          pattern: ^(approved|[0-9]{1,9})$
       responses:
         '200':
           description: The subtitles
@@ -1566,7 +1581,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
         '409':
-          description: The job has not succeeded
+          description: The job has not succeeded, or no revision is approved
           content:
             application/problem+json:
               schema:
@@ -1945,7 +1960,7 @@ components:
           $ref: '#/components/schemas/Time'
     Deliver:
       type: string
-      description: When the subtitles are posted to the callback. A failure is always posted at once.
+      description: Whether the first subtitles are posted to the callback without approval. Approved revisions and failures always are.
       enum:
       - on_success
       - on_approval
@@ -1965,6 +1980,7 @@ components:
       required:
       - id
       - event
+      - sequence
       - url
       - status
       - attempts
@@ -1994,6 +2010,10 @@ components:
           - integer
           - 'null'
           format: int32
+        sequence:
+          type: integer
+          format: int64
+          description: The `Cartouche-Sequence` header.
         status:
           $ref: '#/components/schemas/DeliveryStatus'
         url:
@@ -2142,10 +2162,16 @@ components:
           format: date-time
         deliver:
           $ref: '#/components/schemas/Deliver'
+        delivered_revision:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The revision that the receiver holds. Null if it holds none of this job's.
         delivery:
           oneOf:
           - $ref: '#/components/schemas/DeliveryStatus'
-            description: The state of the latest delivery.
+            description: 'The state of the latest delivery of the job''s present result: its subtitles, or why it has none.'
           - type: 'null'
         error:
           oneOf:
@@ -2197,6 +2223,12 @@ components:
           - 'null'
           format: int64
           description: From 1, while the job is queued.
+        replaced_by:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job whose subtitles of the same programme the receiver has taken since.
         retry:
           oneOf:
           - $ref: '#/components/schemas/Retry'

@@ -26,8 +26,9 @@ const A_MILLION_JOBS: &str = "
            at, now() + interval '1 day', at, CASE WHEN status <> 'queued' THEN at + interval '10 min' END
     FROM generate_series(1, 1000000) n, LATERAL (SELECT now() - (1000000 - n) * interval '1 min' AS at,
         CASE WHEN n > 995000 THEN 'queued' WHEN n % 200 = 0 THEN 'failed' ELSE 'succeeded' END AS status) job;
-    INSERT INTO deliveries (job_id, event, url, body, status, due_at)
-    SELECT id, 'job.' || status, callback_url, '', 'delivered', NULL FROM jobs WHERE status <> 'queued'";
+    INSERT INTO delivery_streams (id) SELECT uuid_send(id) FROM jobs;
+    INSERT INTO deliveries (job_id, event, url, body, status, due_at, stream, sequence)
+    SELECT id, 'job.' || status, callback_url, '', 'delivered', NULL, uuid_send(id), 0 FROM jobs WHERE status <> 'queued'";
 
 fn main() {
     let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -74,6 +75,7 @@ fn table() {
     latency(&api, "list by status and genre", &["/v1/jobs?status=failed&genre=journal".into()]);
     latency(&api, "list by status and genre, none matching", &["/v1/jobs?status=failed&genre=jeu".into()]);
     latency(&api, "list by external id", &some("succeeded", "'/v1/jobs?external_id=' || external_id"));
+    latency(&api, "list failing deliveries", &["/v1/jobs?delivery=failing".into()]);
     latency(&api, "/metrics", &["/metrics".into()]);
 
     let id = api.upload(speech(site.path(), 3600), &[("asr_model", "base")]).id();
@@ -123,7 +125,7 @@ fn cancel() {
         let id = api.upload(programme.clone(), &[("asr_model", "large-v3-turbo")]).id();
         api.job_when(&id, |job| job["progress"]["stage"] == "recognising");
         // The worker takes the next job only once the model and ffmpeg have stopped.
-        let next = api.upload(TRANSCRIPT, &[]).id();
+        let next = api.upload("not a programme", &[]).id();
         std::thread::sleep(Duration::from_millis(milliseconds_in));
         let cancelled = Instant::now();
         api.act(&id, "cancel").expect(200);

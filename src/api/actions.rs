@@ -10,7 +10,7 @@ use crate::jobs::{Caller, Job, Problem};
 
 /// Cancel a job
 ///
-/// Its worker stops within two seconds, and its callback is told. Needs the scope `submit`.
+/// Its worker stops within two seconds, and its callback is told. Needs the scope `submit`, and `read` for another key's job.
 #[utoipa::path(
     post, path = "/v1/jobs/{id}/cancel", params(JobId),
     responses((status = 200, description = "The job", body = Job), (status = 409, description = "It has already ended")),
@@ -21,7 +21,7 @@ pub async fn cancel(State(service): Shared, caller: Caller, JobId { id }: JobId)
 
 /// Queue a failed or cancelled job again
 ///
-/// It keeps its id, and starts from its last checkpoint. Needs the scope `submit`.
+/// It keeps its id, and starts from its last checkpoint. Needs the scope `submit`, and `read` for another key's job.
 #[utoipa::path(
     post, path = "/v1/jobs/{id}/retry", params(JobId),
     responses(
@@ -40,12 +40,12 @@ pub async fn retry(
 
 /// Send a job's latest delivery again
 ///
-/// It keeps its `webhook-id`, and is tried for another day if need be. Needs the scope `submit`.
+/// It keeps its `webhook-id`, and is tried for another day if need be. Needs the scopes `submit` and `read`.
 #[utoipa::path(
     post, path = "/v1/jobs/{id}/redeliver", params(JobId),
     responses(
         (status = 202, description = "The job", body = Job),
-        (status = 409, description = "It has no callback, has not ended, or awaits its first approval"),
+        (status = 409, description = "It has no callback, has not ended, awaits its first approval, or has been replaced"),
     ),
 )]
 pub async fn redeliver(
@@ -58,7 +58,8 @@ pub async fn redeliver(
 
 /// Delete a job, with its programme and its results
 ///
-/// A running job is stopped, and nothing more is delivered. Needs the scope `admin`.
+/// A running job is stopped, and nothing more is delivered. Its recaptions stay, and keep the programme.
+/// Needs the scope `admin`.
 #[utoipa::path(delete, path = "/v1/jobs/{id}", params(JobId), responses((status = 204, description = "It is gone")))]
 pub async fn delete(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<StatusCode, Problem> {
     service.delete(&caller, id).await?;

@@ -36,7 +36,7 @@ impl FromRequestParts<Arc<Service>> for Admission {
         let caller = Caller::from_request_parts(parts, service).await?;
         let key = parts.headers.get("idempotency-key").map(|key| key.to_str()).transpose();
         let key = key.map_err(|_| ProblemCode::Invalid.because("Idempotency-Key: only ASCII may be used"))?;
-        service.admit(&caller, key).await
+        service.admit(caller, key).await
     }
 }
 

@@ -110,7 +110,7 @@ impl Reader<'_> {
         let name = field.file_name().and_then(title_of);
         let mut is_a_name = field.file_name().is_none();
         let mut hasher = hashed.then(Sha256::new);
-        let mut upload = self.service.files.upload(length, false).await?;
+        let mut upload = self.service.files.upload(length).await?;
         while let Some(chunk) = self.next(field.chunk()).await? {
             if let Some(hasher) = &mut hasher {
                 hasher.update(&chunk);
@@ -126,7 +126,7 @@ impl Reader<'_> {
         }
         let uploaded = upload.finish().await?;
         let hash = hasher.map(|hasher| hasher.finalize().to_vec()).unwrap_or_default();
-        Ok((UploadedMedia { file: uploaded.file, name, hash }, uploaded))
+        Ok((UploadedMedia { file: uploaded.file, is_text: uploaded.is_text, name, hash }, uploaded))
     }
 }
 

@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
-use axum::extract::{MatchedPath, Request};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::{CACHE_CONTROL, EXPECT, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, Method};
 use axum::middleware::Next;
@@ -16,7 +16,9 @@ use tracing::Instrument;
 use url::Url;
 use uuid::Uuid;
 
+use super::body::unless_idle;
 use crate::error::Error;
+use crate::jobs::Problem;
 
 const REQUEST_ID: &str = "x-request-id";
 const PREFLIGHT_LIFE: Duration = Duration::from_secs(600);
@@ -61,6 +63,11 @@ pub async fn log(request: Request, next: Next) -> Response {
         response.headers_mut().insert(REQUEST_ID, id);
     }
     response
+}
+
+/// Limits the whole time of a request. It is for the dashboard's pages, whose sign-in form anyone can leave half sent.
+pub async fn time_out(State(limit): State<Duration>, request: Request, next: Next) -> Result<Response, Problem> {
+    unless_idle(limit, next.run(request)).await
 }
 
 /// After an early refusal, takes and drops what the client still sends, for a moment. Closing on unread bytes

@@ -2,6 +2,7 @@
 
 mod actions;
 mod body;
+mod connections;
 mod extract;
 mod form;
 mod health;
@@ -16,26 +17,20 @@ mod status;
 mod submit;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
-use axum::middleware::from_fn;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use self::connections::serve;
 use crate::error::Result;
 use crate::jobs::{Problem, ProblemCode, Service};
-
-/// How long a stop waits for requests under way.
-const STOP_PATIENCE: Duration = Duration::from_secs(8);
 
 pub type Shared = axum::extract::State<Arc<Service>>;
 
@@ -73,7 +68,7 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
 pub fn router(service: Arc<Service>, pages: Router<Arc<Service>>) -> Result<Router> {
     let origins = &service.config.cors.origins;
     let mut router = Router::from(routes())
-        .merge(pages)
+        .merge(pages.layer(from_fn_with_state(service.config.limits.idle_seconds.0, layers::time_out)))
         .fallback(async || ProblemCode::NotFound.because("there is no such route: /openapi.yaml lists them"))
         .method_not_allowed_fallback(async || {
             ProblemCode::MethodNotAllowed.because("the Allow header lists the methods")
@@ -87,20 +82,6 @@ pub fn router(service: Arc<Service>, pages: Router<Arc<Service>>) -> Result<Rout
         router = router.layer(layers::cors(origins)?);
     }
     Ok(router.layer(from_fn(layers::linger)).layer(from_fn(layers::log)).with_state(service))
-}
-
-/// Answers requests until the stop.
-pub async fn serve(router: Router, listener: TcpListener, stop: CancellationToken) -> Result<()> {
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let server = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-    let out_of_patience = async {
-        stop.cancelled().await;
-        tokio::time::sleep(STOP_PATIENCE).await;
-    };
-    tokio::select! {
-        served = server => Ok(served?),
-        () = out_of_patience => Ok(()),
-    }
 }
 
 impl IntoResponse for Problem {

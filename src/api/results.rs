@@ -12,14 +12,16 @@ use super::openapi::Binary;
 use crate::check::Report;
 use crate::corpus::{About, PAIRS_MEDIA_TYPE, Pair};
 use crate::formats::Format;
-use crate::jobs::{Caller, Problem, ProblemCode};
+use crate::jobs::{Caller, Problem, ProblemCode, WhichRevision};
 use crate::timeline::{Subtitles, Transcript};
 
 #[derive(serde::Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Which {
-    /// The latest by default.
-    revision: Option<i32>,
+    /// A number, or `approved` for the latest one that was approved. The latest of all by default.
+    #[serde(default)]
+    #[param(value_type = String, required = false, pattern = "^(approved|[0-9]{1,9})$")]
+    revision: WhichRevision,
 }
 
 /// One route for each format, since each has its own media type in `openapi.yaml`.
@@ -30,7 +32,7 @@ macro_rules! subtitles {
                     responses(
                         (status = 200, description = "The subtitles", body = $body, content_type = $media_type,
                             headers(("ETag" = String, description = "The revision's number, in quotes"))),
-                        (status = 409, description = "The job has not succeeded"),
+                        (status = 409, description = "The job has not succeeded, or no revision is approved"),
                         (status = 422, description = "The format cannot hold these subtitles"),
                     ),
                 )]
@@ -82,7 +84,7 @@ pub async fn transcript(State(service): Shared, caller: Caller, JobId { id }: Jo
     responses(
         (status = 200, description = "The report", body = Report),
         (status = 409, description = "The job has not succeeded"),
-        (status = 422, description = "The job's profile or genre is no longer configured"),
+        (status = 422, description = "The job has no saved settings, and its profile or genre is missing"),
     ),
 )]
 pub async fn report(State(service): Shared, caller: Caller, JobId { id }: JobId) -> Result<Json<Report>, Problem> {

@@ -34,7 +34,7 @@ const LARGEST_SUBTITLES_BYTES: usize = 32_000_000;
         (status = 412, description = "There is a later revision"),
         (status = 413, description = "The body is too large"),
         (status = 415, description = "The body is not JSON"),
-        (status = 422, description = "These are not subtitles that can be written"),
+        (status = 422, description = "These are not subtitles that can be written, or a key is unknown"),
         (status = 428, description = "If-Match is missing"),
     ),
 )]
@@ -83,7 +83,7 @@ pub async fn check(
 
 /// Approve the latest revision
 ///
-/// With `deliver=on_approval`, this posts it to the callback. A later revision needs its own approval.
+/// This posts it to the callback, unless the receiver has it already. A later revision needs its own approval.
 /// Needs the scope `review`.
 #[utoipa::path(
     post, path = "/v1/jobs/{id}/approve",
@@ -93,7 +93,7 @@ pub async fn check(
         (status = 200, description = "The job", body = Job),
         (status = 409, description = "The job has not succeeded, or the revision breaks a hard limit"),
         (status = 412, description = "There is a later revision"),
-        (status = 422, description = "The job's profile or genre is no longer configured"),
+        (status = 422, description = "The job has no saved settings, and its profile or genre is missing"),
     ),
 )]
 pub async fn approve(
@@ -120,9 +120,9 @@ pub async fn revisions(
     service.revisions(&caller, id).await.map(Json)
 }
 
-/// Reads If-Match. A proxy that compresses marks our tags as weak, though they still name one revision.
+/// Reads If-Match. Proxies that compress change our tag `"1"`: nginx to `W/"1"`, and Apache to `"1-gzip"`.
 fn expected(headers: &HeaderMap) -> Option<Expected> {
     let tags = headers.get(IF_MATCH)?.to_str().unwrap_or_default().trim();
-    let number = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').parse().ok();
+    let number = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').split('-').next()?.parse().ok();
     Some(if tags == "*" { Expected::Any } else { Expected::OneOf(tags.split(',').filter_map(number).collect()) })
 }

@@ -21,7 +21,7 @@ use crate::jobs::{Accepted, Admission, Job, Problem, ProblemCode};
 #[utoipa::path(
     post, path = "/v1/jobs",
     params(("Idempotency-Key" = Option<String>, Header, nullable = false, max_length = 255,
-        description = "The same request under the same key gives the same job. A different one is refused.")),
+        description = "The same request, with this and the same API key, gives the same job. A different one is refused.")),
     request_body(content((UploadSubmission = "multipart/form-data"), (UrlSubmission = "application/json"))),
     responses(
         (status = 202, description = "The job", body = Job, headers(
@@ -57,7 +57,7 @@ pub async fn submit(State(service): Shared, admission: Admission, request: Reque
 /// Caption a job again, with other options
 ///
 /// Makes a child job from the stored Transcript, with no new recognition. It inherits the options, `title`,
-/// `external_id`, `priority`, `callback_url` and `deliver`; null unsets one. Needs the scope `submit`.
+/// `external_id`, `priority`, `callback_url` and `deliver`; null unsets one. Needs the scopes `submit` and `read`.
 #[utoipa::path(
     post, path = "/v1/jobs/{id}/recaption",
     params(JobId, ("Idempotency-Key" = Option<String>, Header, nullable = false, max_length = 255,

@@ -48,8 +48,9 @@ pub fn run(args: Args, config: Config) -> Result<()> {
         let router = api::router(service.clone(), dashboard::routes())?;
         let workers = Workers::start(&service, args.workers, &stop).await?;
         tracing::info!(url = format!("http://{address}"), workers = args.workers, "listening");
-        let (served, worked) = tokio::join!(api::serve(router, listener, stop), workers.run());
-        served.and(worked)
+        let idle = service.config.limits.idle_seconds.0;
+        let ((), worked) = tokio::join!(api::serve(router, listener, idle, stop), workers.run());
+        worked
     })
 }
 

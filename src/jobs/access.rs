@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
 use super::{Problem, ProblemCode, Service};
 use crate::error::Result;
@@ -15,6 +16,8 @@ pub const SESSION_LENGTH: Duration = Duration::from_secs(12 * 3600);
 
 /// The holder of a valid key.
 pub struct Caller {
+    /// The key in the configuration has the nil id.
+    pub(super) key_id: Uuid,
     pub name: String,
     scopes: Vec<Scope>,
 }
@@ -56,11 +59,11 @@ impl Service {
     /// Only hashes are compared, so the time taken tells nothing about a key.
     async fn holder(&self, hash: &[u8]) -> Result<Caller, Problem> {
         if self.config.api_key.as_ref().is_some_and(|configured| Sha256::digest(configured.expose())[..] == *hash) {
-            return Ok(Caller { name: "api_key".into(), scopes: vec![Scope::Admin] });
+            return Ok(Caller { key_id: Uuid::nil(), name: "api_key".into(), scopes: vec![Scope::Admin] });
         }
         let key = self.store.key(hash).await?;
         let key = key.ok_or_else(|| ProblemCode::Unauthorised.because("the key is unknown or revoked"))?;
-        Ok(Caller { name: key.name, scopes: key.scopes })
+        Ok(Caller { key_id: key.id, name: key.name, scopes: key.scopes })
     }
 }
 

@@ -3,12 +3,12 @@
 use uuid::Uuid;
 
 use super::{Caller, Job, Problem, ProblemCode, Service, no_such_job};
-use crate::store::{Deliver, JobStatus, Scope};
+use crate::store::{JobRow, JobStatus, Redelivery, Scope};
 
 impl Service {
     /// Cancelling twice is no error.
     pub async fn cancel(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
-        caller.require(Scope::Submit)?;
+        self.job_to_steer(caller, id).await?;
         let problem =
             ProblemCode::Cancelled.because(format_args!("the job was cancelled with the key {}", caller.name));
         self.store.cancel_job(id, &problem.to_json()).await?;
@@ -22,8 +22,7 @@ impl Service {
 
     /// The job keeps its id, and starts from its checkpoint or its Transcript if it has one.
     pub async fn retry(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
-        caller.require(Scope::Submit)?;
-        let status = self.row(id).await?.status;
+        let status = self.job_to_steer(caller, id).await?.status;
         if !matches!(status, JobStatus::Failed | JobStatus::Cancelled) {
             let detail = format!("only a failed or cancelled job can be retried, and this one's status is {status}");
             return Err(ProblemCode::Conflict.because(detail));
@@ -38,23 +37,46 @@ impl Service {
         self.document(id).await
     }
 
+    /// Cancelling and retrying answer with the job, so a key that cannot read may do them only to its own jobs.
+    async fn job_to_steer(&self, caller: &Caller, id: Uuid) -> Result<JobRow, Problem> {
+        caller.require(Scope::Submit)?;
+        let row = self.row(id).await?;
+        if row.submitter_id != Some(caller.key_id) {
+            caller.require(Scope::Read)?;
+        }
+        Ok(row)
+    }
+
     /// Sends the latest delivery again, under the same id.
     pub async fn redeliver(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
         caller.require(Scope::Submit)?;
-        let row = self.row(id).await?;
-        if row.callback_url.is_none() {
-            return Err(ProblemCode::Conflict.because("the job has no callback_url"));
-        }
-        if row.deliver == Deliver::OnApproval && row.revision.is_some() && row.approved_revision.is_none() {
-            return Err(ProblemCode::Conflict.because("the job is delivered on approval, and no revision is approved"));
-        }
-        if row.finished_at.is_none() || !self.store.redeliver(id).await? {
-            return Err(ProblemCode::Conflict.because("the job has not ended, so there is nothing to deliver yet"));
-        }
+        caller.require(Scope::Read)?;
+        self.send_again(id).await?;
         self.document(id).await
     }
 
-    /// A running job is stopped, and nothing more is delivered. Jobs recaptioned from it stay.
+    pub(super) async fn send_again(&self, id: Uuid) -> Result<(), Problem> {
+        let row = self.row(id).await?;
+        let obstacle = match self.store.redeliver(id).await? {
+            Redelivery::Queued => return Ok(()),
+            Redelivery::Unsent(revision) => {
+                return Ok(self.store.deliver_approved(id, revision, &self.ttml(&row, revision).await?).await?);
+            }
+            Redelivery::ReplacedBy(newer) => {
+                format!(
+                    "job {newer} has sent newer subtitles of this programme: approve this job to go back to its own"
+                )
+            }
+            Redelivery::NothingToSend if row.callback_url.is_none() => "the job has no callback_url".into(),
+            Redelivery::NothingToSend if row.revision.is_some() => {
+                "the job is delivered on approval, and no revision is approved".into()
+            }
+            Redelivery::NothingToSend => "the job has not ended, so there is nothing to deliver yet".into(),
+        };
+        Err(ProblemCode::Conflict.because(obstacle))
+    }
+
+    /// A running job is stopped, and nothing more is delivered. Jobs recaptioned from it stay, and keep the programme.
     pub async fn delete(&self, caller: &Caller, id: Uuid) -> Result<(), Problem> {
         caller.require(Scope::Admin)?;
         if !self.store.delete_job(id).await? {

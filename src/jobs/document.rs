@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::outbound::redact;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
-use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, Pace, Pairing};
+use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, Pace, Pairing, Step};
 
 #[derive(Serialize, ToSchema)]
 pub struct Job {
@@ -36,8 +36,12 @@ pub struct Job {
     /// Cut to its origin, since the rest may hold a token.
     pub callback_url: Option<String>,
     pub deliver: Deliver,
-    /// The state of the latest delivery.
+    /// The state of the latest delivery of the job's present result: its subtitles, or why it has none.
     pub delivery: Option<DeliveryStatus>,
+    /// The revision that the receiver holds. Null if it holds none of this job's.
+    pub delivered_revision: Option<i32>,
+    /// The job whose subtitles of the same programme the receiver has taken since.
+    pub replaced_by: Option<Uuid>,
     /// The latest revision of the subtitles.
     pub revision: Option<i32>,
     /// The latest revision that was approved.
@@ -115,8 +119,8 @@ impl Job {
         };
         let seconds_left = match (row.seconds_left, row.status) {
             (Some(seconds), _) => Some(seconds.into()),
-            // Recent recognitions say nothing about a recaption, nor about what follows an error.
-            _ if row.transcribed || row.retry_at.is_some() => None,
+            // Recent recognitions say nothing about a job that needs none, nor about what follows an error.
+            _ if row.step == Step::Caption || row.retry_at.is_some() => None,
             (_, JobStatus::Running) => pace.job_seconds,
             _ => queue_position.and_then(|position| wait(position, pace)),
         };
@@ -150,6 +154,8 @@ impl Job {
             deliver: row.deliver,
             approved_revision: row.approved_revision,
             delivery: row.delivery,
+            delivered_revision: row.delivered_revision,
+            replaced_by: row.replaced_by,
             revision: row.revision,
             pairing: row.pairing.map(|pairing| pairing.0),
             models,

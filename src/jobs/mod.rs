@@ -42,6 +42,14 @@ impl Service {
         JobSettings::resolve(JobOptions::default(), &config)?;
         let outbound = Outbound::new(&config)?;
         let files = Files::open(&config, store.clone()).await?;
-        Ok(Self { config, store, files, outbound })
+        let service = Self { config, store, files, outbound };
+        // These two complete the data of an earlier release, in ways that a migration in SQL cannot.
+        service.store.save_missing_settings(&service.config).await?;
+        for job in service.store.jobs_sending_outdated_subtitles().await? {
+            if let Err(problem) = service.send_again(job).await {
+                tracing::warn!(job_id = %job, error = %problem, "the approved revision was not queued");
+            }
+        }
+        Ok(service)
     }
 }

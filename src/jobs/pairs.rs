@@ -47,14 +47,14 @@ impl Service {
         self.store.records(id).await?.ok_or_else(none)
     }
 
-    /// What approving Subtitles JSON teaches. `None` where the job has pairs from a reference, which owe nothing to
-    /// Cartouche's own choices and so are kept.
+    /// The training pairs of a revision that is being approved, given as Subtitles JSON. `None` if the job has pairs
+    /// from a reference: those are kept, since Cartouche's own choices had no part in them.
     pub(super) async fn pair_revision(&self, row: &JobRow, subtitles: String) -> Result<Option<NewPairs>> {
         if row.pairing.as_ref().is_some_and(|pairing| pairing.origin != Origin::Revision && pairing.pairs > 0) {
             return Ok(None);
         }
         let transcript = self.store.transcript(row.id).await?.ok_or_else(|| Error::invalid("the job was deleted"))?;
-        let settings = JobSettings::resolve(row.options.0.clone(), &self.config)?;
+        let settings = self.settings(row).await?;
         off_thread(move || {
             let (subtitles, transcript) = (stored::<Subtitles>(&subtitles)?, stored::<Transcript>(&transcript)?);
             Ok(Some(pair(Dialogue::of(&subtitles, &transcript.language), &transcript, &settings, Origin::Revision)))

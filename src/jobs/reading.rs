@@ -31,6 +31,28 @@ pub struct Deliveries {
     pub deliveries: Vec<Delivery>,
 }
 
+/// Which revision of a job's subtitles a client asks for.
+#[derive(Clone, Copy, Default, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub enum WhichRevision {
+    #[default]
+    Latest,
+    /// The latest one that was approved.
+    Approved,
+    Number(i32),
+}
+
+impl TryFrom<String> for WhichRevision {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.as_str() {
+            "approved" => Ok(Self::Approved),
+            number => number.parse().map(Self::Number).map_err(|_| "expected a number or `approved`"),
+        }
+    }
+}
+
 pub struct SubtitleFile {
     pub revision: i32,
     pub bytes: Vec<u8>,
@@ -71,20 +93,41 @@ impl Service {
         Ok(self.store.gauges().await?)
     }
 
-    /// The latest revision, unless `revision` names another.
     pub async fn subtitles(
         &self,
         caller: &Caller,
         id: Uuid,
-        revision: Option<i32>,
+        which: WhichRevision,
         format: Format,
     ) -> Result<SubtitleFile, Problem> {
         let (row, latest) = self.subtitled(caller, id).await?;
-        let revision = revision.unwrap_or(latest);
-        let json = self.revision(id, revision).await?;
+        let revision = match which {
+            WhichRevision::Latest => latest,
+            WhichRevision::Number(number) => number,
+            WhichRevision::Approved => {
+                row.approved_revision.ok_or_else(|| ProblemCode::Conflict.because("no revision is approved"))?
+            }
+        };
+        Ok(SubtitleFile { revision, bytes: self.write(&row, revision, format).await? })
+    }
+
+    async fn write(&self, row: &JobRow, revision: i32, format: Format) -> Result<Vec<u8>, Problem> {
+        let json = self.revision(row.id, revision).await?;
         let dialect = row.options.ttml_dialect.unwrap_or_default();
-        let bytes = off_thread(move || formats::write(&stored::<Subtitles>(&json)?, format, dialect)).await?;
-        Ok(SubtitleFile { revision, bytes })
+        Ok(off_thread(move || formats::write(&stored::<Subtitles>(&json)?, format, dialect)).await?)
+    }
+
+    /// A revision as it is delivered.
+    pub(super) async fn ttml(&self, row: &JobRow, revision: i32) -> Result<String, Problem> {
+        Ok(String::from_utf8(self.write(row, revision, Format::Ttml).await?).map_err(Error::internal)?)
+    }
+
+    /// The settings that a job's subtitles were made with.
+    pub(super) async fn settings(&self, row: &JobRow) -> Result<JobSettings> {
+        match self.store.saved_settings(row.id).await? {
+            Some(saved) => saved.restore(row.options.0.clone()),
+            None => JobSettings::resolve(row.options.0.clone(), &self.config),
+        }
     }
 
     /// Transcript JSON. A job has it from the end of recognition, even if captioning then fails.
@@ -107,7 +150,7 @@ impl Service {
         subtitles: impl FnOnce() -> Result<Subtitles> + Send + 'static,
     ) -> Result<Report, Problem> {
         let transcript = self.store.transcript(row.id).await?;
-        let settings = JobSettings::resolve(row.options.0.clone(), &self.config)?;
+        let settings = self.settings(row).await?;
         Ok(off_thread(move || {
             let transcript = transcript.as_deref().map(stored::<Transcript>).transpose()?;
             Ok(check::report(&subtitles()?, transcript.as_ref(), &settings))

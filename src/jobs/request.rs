@@ -8,9 +8,10 @@ use uuid::Uuid;
 
 use super::{Envelope, Service, check_reference};
 use crate::error::{Context, Error, Result};
+use crate::formats::Format;
 use crate::outbound::parse_url;
 use crate::settings::{JobOptions, JobSettings};
-use crate::store::NewJob;
+use crate::store::{NewJob, SavedSettings};
 
 const PRIORITIES: std::ops::RangeInclusive<i32> = -1_000_000..=1_000_000;
 pub const LONGEST_TITLE: usize = 500;
@@ -20,7 +21,18 @@ const LONGEST_NAME: usize = 64;
 impl Service {
     /// The job that a request describes, with the operator's defaults filled in.
     /// `trusted` are options that have been through here before, or that the operator wrote.
-    pub async fn draft(&self, envelope: Envelope, mut options: JobOptions, trusted: &JobOptions) -> Result<NewJob> {
+    pub async fn draft(&self, envelope: Envelope, options: JobOptions, trusted: &JobOptions) -> Result<NewJob> {
+        self.draft_from(envelope, options, trusted, None).await
+    }
+
+    /// As `draft`. `parent` is what a recaption's parent was made with, for when those files can no longer be read.
+    pub(super) async fn draft_from(
+        &self,
+        envelope: Envelope,
+        mut options: JobOptions,
+        trusted: &JobOptions,
+        parent: Option<SavedSettings>,
+    ) -> Result<NewJob> {
         let priority = envelope.priority.unwrap_or(0);
         if !PRIORITIES.contains(&priority) {
             return Err(Error::invalid(format_args!("priority: {priority} is not between -1000000 and 1000000")));
@@ -38,7 +50,14 @@ impl Service {
         options.caption_model =
             configured(options.caption_model, &listed.caption, [&defaults.caption_model, &trusted.caption_model])
                 .context("caption_model")?;
-        let options = JobSettings::resolve(options, &self.config)?.options;
+        let settings = match (JobSettings::resolve(options.clone(), &self.config), parent) {
+            (Err(_), Some(parent)) if (&options.genre, &options.profile) == (&trusted.genre, &trusted.profile) => {
+                JobSettings::resolve(JobOptions { genre: None, profile: None, ..options.clone() }, &self.config)?;
+                parent.restore(options)?
+            }
+            (resolved, _) => resolved?,
+        };
+        let (saved, options) = (SavedSettings::of(&settings), settings.options);
         let reference = match envelope.reference_file.or(envelope.reference.map(String::into_bytes)) {
             Some(_) if envelope.reference_url.is_some() => {
                 return Err(Error::invalid("reference: give either this or a reference_url"));
@@ -52,6 +71,8 @@ impl Service {
             title,
             external_id,
             options,
+            settings: Some(saved),
+            is_text: envelope.media_url.as_deref().is_some_and(has_text_extension),
             media_url: self.reachable(envelope.media_url).await.context("media_url")?,
             reference,
             reference_url: self.reachable(envelope.reference_url).await.context("reference_url")?,
@@ -70,7 +91,13 @@ impl Service {
     }
 }
 
+/// Whether a URL seems to name a Transcript or a subtitle file.
+fn has_text_extension(url: &str) -> bool {
+    parse_url(url).is_ok_and(|url| Format::from_path(Path::new(url.path())).is_ok())
+}
+
 /// Equal for two requests that ask for the same thing, whatever the order and the form of their fields.
+/// Fingerprints are stored, so a new field of a request must be left out of its JSON while it is unset.
 pub(super) fn fingerprint(request: &(Envelope, JobOptions), source: &[u8]) -> Vec<u8> {
     let mut fields = json!(request);
     fields.sort_all_objects();

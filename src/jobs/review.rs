@@ -1,8 +1,10 @@
 //! Correcting subtitles, and approving them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -12,6 +14,7 @@ use crate::check::Report;
 use crate::error::{Error, Result};
 use crate::formats::{self, Format, json};
 use crate::store::{Revision, Scope};
+use crate::text::encoding;
 use crate::timeline::Subtitles;
 
 #[derive(Serialize, ToSchema)]
@@ -46,8 +49,9 @@ impl Service {
 
     /// The report that Subtitles JSON would get as this job's next revision.
     pub async fn check_draft(&self, caller: &Caller, id: Uuid, draft: Vec<u8>) -> Result<Report, Problem> {
-        let (row, _) = self.subtitled(caller, id).await?;
-        self.report_on(&row, move || read_draft(&draft)).await
+        let (row, latest) = self.subtitled(caller, id).await?;
+        let before = self.revision(id, latest).await?;
+        self.report_on(&row, move || read_draft(&draft, &before)).await
     }
 
     /// A revision may break limits, since work in progress is worth saving. Gives the job, and the new revision.
@@ -63,9 +67,7 @@ impl Service {
         expected.check(base)?;
         let before = self.revision(id, base).await?;
         let json = off_thread(move || {
-            let (mut subtitles, before) = (read_draft(&draft)?, stored::<Subtitles>(&before)?);
-            subtitles.frame_rate = subtitles.frame_rate.or(before.frame_rate);
-            subtitles.start_timecode = subtitles.start_timecode.or(before.start_timecode);
+            let subtitles = read_draft(&draft, &before)?;
             // What could never be delivered is refused now.
             formats::write(&subtitles, Format::Ttml, row.options.ttml_dialect.unwrap_or_default())?;
             serde_json::to_string(&subtitles).map_err(Error::internal)
@@ -77,7 +79,7 @@ impl Service {
         Ok((self.document(id).await?, base + 1))
     }
 
-    /// Approves the latest revision. Approving it again changes nothing, and sends nothing.
+    /// Approves the latest revision, and delivers it unless the receiver already has it or is getting it.
     pub async fn approve(&self, caller: &Caller, id: Uuid, expected: &Expected) -> Result<Job, Problem> {
         caller.require(Scope::Review)?;
         let (row, revision) = self.subtitled(caller, id).await?;
@@ -85,16 +87,12 @@ impl Service {
         let json = self.revision(id, revision).await?;
         let pairs = self.pair_revision(&row, json.clone());
         let report = self.report_on(&row, move || stored(&json)).await?;
-        let broken = report.cues.iter().find_map(|cue| Some((cue, cue.findings.iter().find(|finding| finding.hard)?)));
-        if let Some((cue, finding)) = broken {
-            return Err(ProblemCode::LimitBroken.because(format_args!(
-                "revision {revision} breaks hard limits ({} in all), first in cue {} at {}: {}: {}",
-                report.totals.errors, cue.id, cue.start, finding.rule, finding.message
-            )));
+        if let Some(first) = first_hard_finding(&report) {
+            let detail = format!("revision {revision} breaks hard limits ({} in all), {first}", report.totals.errors);
+            return Err(ProblemCode::LimitBroken.because(detail));
         }
-        let ttml = self.subtitles(caller, id, Some(revision), Format::Ttml).await?.bytes;
-        let pairs = pairs.await?;
-        if !self.store.approve(id, revision, &caller.name, &String::from_utf8_lossy(&ttml), pairs.as_ref()).await? {
+        let (ttml, pairs) = (self.ttml(&row, revision).await?, pairs.await?);
+        if !self.store.approve(id, revision, &caller.name, &ttml, pairs.as_ref()).await? {
             return Err(overtaken());
         }
         tracing::info!(job_id = %id, revision, key = caller.name, "revision approved");
@@ -102,14 +100,41 @@ impl Service {
     }
 }
 
-fn read_draft(bytes: &[u8]) -> Result<Subtitles> {
-    let mut subtitles = json::read_subtitles(bytes)?;
+fn first_hard_finding(report: &Report) -> Option<String> {
+    let overall = report.findings.iter().map(|finding| (None, finding));
+    let on_cues = report.cues.iter().flat_map(|cue| cue.findings.iter().map(move |finding| (Some(cue), finding)));
+    let (cue, finding) = overall.chain(on_cues).find(|(_, finding)| finding.hard)?;
+    let place = cue.map(|cue| format!(" in cue {} at {}", cue.id, cue.start)).unwrap_or_default();
+    Some(format!("first{place}: {}: {}", finding.rule, finding.message))
+}
+
+/// Reads corrected Subtitles JSON. An unknown key is refused, since what it meant would be lost.
+/// A top-level key that is left out, such as `language`, keeps its value from `before`, the stored revision.
+fn read_draft(bytes: &[u8], before: &str) -> Result<Subtitles> {
+    let mut draft = json::read_subtitles(bytes)?;
+    let (text, mut unknown) = (encoding::decode(bytes)?, None);
+    let note = |path: serde_ignored::Path| _ = unknown.get_or_insert_with(|| path.to_string());
+    serde_ignored::deserialize::<_, _, Subtitles>(&mut serde_json::Deserializer::from_str(&text), note)
+        .map_err(Error::invalid)?;
+    if let Some(path) = unknown {
+        return Err(Error::invalid(format_args!("{path:.200}: no such key in Subtitles JSON")));
+    }
+
+    let mut cues = std::mem::take(&mut draft.cues);
     let mut ids = HashSet::new();
-    if let Some(cue) = subtitles.cues.iter().find(|cue| !ids.insert(&cue.id)) {
+    if let Some(cue) = cues.iter().find(|cue| !ids.insert(&cue.id)) {
         return Err(Error::invalid(format_args!("two cues have the id {:.64}", cue.id)));
     }
-    subtitles.cues.sort_by_key(|cue| cue.start);
-    Ok(subtitles)
+    cues.sort_by_key(|cue| cue.start);
+
+    let given: HashMap<String, Option<IgnoredAny>> = serde_json::from_str(&text).map_err(Error::invalid)?;
+    let (mut head, earlier) = (json!(draft), json!(Subtitles { cues: Vec::new(), ..stored(before)? }));
+    for (key, value) in earlier.as_object().into_iter().flatten() {
+        if given.get(key).is_none_or(Option::is_none) {
+            head[key] = value.clone();
+        }
+    }
+    Ok(Subtitles { cues, ..serde_json::from_value(head).map_err(Error::internal)? })
 }
 
 fn overtaken() -> Problem {

@@ -17,9 +17,9 @@ const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
 pub const RECOGNITION_FIELDS: [&str; 8] =
     ["media_url", "asr_model", "language", "audio_track", "audio_channels", "shots", "vocabulary", "script"];
 
-/// Leave to make a job, given before the body of its request is read.
+/// Proof that the caller may make a job and that the queue has room, checked before the request's body is read.
 pub struct Admission {
-    submitted_by: String,
+    caller: Caller,
     idempotency_key: Option<String>,
 }
 
@@ -32,6 +32,8 @@ impl Admission {
 
 pub struct UploadedMedia {
     pub file: StoredFile,
+    /// It is a Transcript or a subtitle file.
+    pub is_text: bool,
     pub name: Option<String>,
     /// Empty unless the admission is idempotent.
     pub hash: Vec<u8>,
@@ -44,17 +46,17 @@ pub struct Accepted {
 }
 
 impl Service {
-    pub async fn admit(&self, caller: &Caller, idempotency_key: Option<&str>) -> Result<Admission, Problem> {
+    pub async fn admit(&self, caller: Caller, idempotency_key: Option<&str>) -> Result<Admission, Problem> {
         caller.require(Scope::Submit)?;
         let idempotency_key = idempotency_key.map(identifier).transpose().context("Idempotency-Key")?;
         let is_repeat = match &idempotency_key {
-            Some(key) => self.store.job_with_key(key).await?.is_some(),
+            Some(key) => self.store.job_with_key(caller.key_id, key).await?.is_some(),
             None => false,
         };
         if !is_repeat {
             self.check_queue().await?;
         }
-        Ok(Admission { submitted_by: caller.name.clone(), idempotency_key })
+        Ok(Admission { caller, idempotency_key })
     }
 
     pub async fn check_queue(&self) -> Result<(), Problem> {
@@ -88,7 +90,7 @@ impl Service {
             );
         }
         if let Some(media) = media {
-            job.media = Some(media.file);
+            (job.media, job.is_text) = (Some(media.file), media.is_text);
             job.title = job.title.or(media.name);
         }
         self.enqueue(admission, job, fingerprint).await
@@ -96,6 +98,8 @@ impl Service {
 
     /// Makes a child job from the parent's Transcript, with the parent's fields under those given.
     pub async fn recaption(&self, admission: Admission, parent: Uuid, fields: &Fields) -> Result<Accepted, Problem> {
+        // The child sends the parent's words to a callback of the caller's choice.
+        admission.caller.require(Scope::Read)?;
         let row = self.row(parent).await?;
         if let Some(field) = RECOGNITION_FIELDS.iter().find(|field| fields.has(field)) {
             let detail =
@@ -105,11 +109,11 @@ impl Service {
         if !row.transcribed {
             return Err(ProblemCode::Conflict.because(format_args!("the job is {} and has no Transcript", row.status)));
         }
-        // The child lacks the parent's corrections, and must not replace them at the receiver unread.
-        let is_corrected = row.revision > Some(1);
+        // The child must not replace corrected or approved text at the receiver before someone has read it.
+        let is_reviewed = self.store.is_reviewed(parent).await?;
         let inherited = Envelope {
             callback_url: row.callback_url.clone(),
-            deliver: Some(if is_corrected { Deliver::OnApproval } else { row.deliver }),
+            deliver: Some(if is_reviewed { Deliver::OnApproval } else { row.deliver }),
             priority: Some(row.priority),
             title: row.title,
             external_id: row.external_id,
@@ -117,7 +121,8 @@ impl Service {
         };
         let trusted = self.store.job_options(parent).await?.unwrap_or_default();
         let (envelope, options) = fields.over(&inherited, &trusted)?;
-        let mut job = self.draft(envelope, options, &trusted).await?;
+        let saved = self.store.saved_settings(parent).await?;
+        let mut job = self.draft_from(envelope, options, &trusted, saved).await?;
         job.parent_id = Some(parent);
         // The feed's token goes only with the feed's own callback.
         job.feed = row.feed.filter(|_| job.callback_url == row.callback_url);
@@ -125,7 +130,8 @@ impl Service {
     }
 
     async fn enqueue(&self, admission: Admission, mut job: NewJob, fingerprint: Vec<u8>) -> Result<Accepted, Problem> {
-        job.submitted_by = Some(admission.submitted_by);
+        let submitter = admission.caller.key_id;
+        (job.submitted_by, job.submitter_id) = (Some(admission.caller.name), Some(submitter));
         job.fingerprint = admission.idempotency_key.is_some().then_some(fingerprint);
         job.idempotency_key = admission.idempotency_key;
         let commit = persist(|| async {
@@ -133,7 +139,8 @@ impl Service {
                 Insertion::Done => (job.id, job.fingerprint.clone()),
                 Insertion::SourceGone => return Ok(None),
                 Insertion::Duplicate => {
-                    let earlier = self.store.job_with_key(job.idempotency_key.as_deref().unwrap_or_default()).await?;
+                    let key = job.idempotency_key.as_deref().unwrap_or_default();
+                    let earlier = self.store.job_with_key(submitter, key).await?;
                     let Some((id, fingerprint)) = earlier else { return Ok(None) };
                     (id, Some(fingerprint))
                 }

@@ -1,6 +1,6 @@
 //! A GET that carries on from where it broke (RFC 9110, section 14), and never joins two versions of a file.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use reqwest::header::{CONTENT_RANGE, ETAG, HeaderValue, IF_RANGE, LAST_MODIFIED, RANGE};
@@ -42,6 +42,13 @@ impl Download {
 
     /// The next bytes, or `None` after the last.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
+        let asked = Instant::now();
+        let Some(chunk) = self.chunk_or_resume().await? else { return Ok(None) };
+        self.outbound.rate_floor.record(chunk.len(), asked.elapsed()).map_err(|cause| self.broken(cause))?;
+        Ok(Some(chunk))
+    }
+
+    async fn chunk_or_resume(&mut self) -> Result<Option<Bytes>> {
         let mut waits = RESUME_WAITS_MS.into_iter();
         loop {
             let mut cause = match self.response.chunk().await {

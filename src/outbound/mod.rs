@@ -2,6 +2,7 @@
 
 mod download;
 mod guard;
+mod rate;
 mod signature;
 
 use std::error::Error as _;
@@ -18,6 +19,7 @@ pub use signature::Signer;
 use crate::error::{Error, Result};
 use crate::settings::{Config, Secret};
 use guard::Guard;
+use rate::RateFloor;
 
 const LONGEST_URL_BYTES: usize = 8192;
 const MOST_REDIRECTS: usize = 10;
@@ -27,6 +29,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Outbound {
     guard: Guard,
     getter: Client,
+    rate_floor: RateFloor,
     /// Follows no redirect: one would turn the POST into a GET, and its 200 into a false delivery.
     poster: Client,
 }
@@ -50,12 +53,8 @@ impl Outbound {
         });
         let getter =
             builder().redirect(redirects).read_timeout(config.limits.idle_seconds.0).build().map_err(describe)?;
-        let poster = builder()
-            .redirect(Policy::none())
-            .timeout(config.deliveries.timeout_seconds.0)
-            .build()
-            .map_err(describe)?;
-        Ok(Self { guard, getter, poster })
+        let poster = builder().redirect(Policy::none()).build().map_err(describe)?;
+        Ok(Self { guard, getter, rate_floor: RateFloor::new(&config.limits), poster })
     }
 
     /// Refuses a URL now that would be refused when it is used. Its name is checked again then, as it may have moved.
@@ -63,6 +62,7 @@ impl Outbound {
         self.guard.vet(url).await
     }
 
+    /// The caller limits the time that the request takes.
     pub fn post(&self, url: &Url, token: Option<&Secret>) -> Result<RequestBuilder> {
         self.guard.check_url(url)?;
         Ok(authorise(self.poster.post(url.clone()), token))

@@ -35,7 +35,8 @@ pub fn find(configured: Option<&Path>, cluster: &Path) -> Result<PathBuf> {
     matching.map(|(_, folder)| folder.clone()).ok_or_else(|| {
         Error::unsupported(format_args!(
             "the database in {} is of Postgres major version {made_by}, and the Postgres found is version {newest}: \
-             install version {made_by} and name its folder in postgres_bin, or convert the database with pg_upgrade",
+             install version {made_by} and name its folder in postgres_bin, or convert the database with pg_upgrade \
+             (docs/operating.md, \"Upgrading\")",
             cluster.display()
         ))
     })

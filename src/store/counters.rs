@@ -24,6 +24,13 @@ pub enum Counter {
     DeliveriesEnded,
 }
 
+impl Counter {
+    /// The counts for one run of a stage.
+    pub fn stage(name: String, seconds: f64) -> [(Self, String, f64); 2] {
+        [(Self::StageSeconds, name.clone(), seconds), (Self::StageRuns, name, 1.0)]
+    }
+}
+
 /// The queue and the workers, now.
 #[derive(sqlx::FromRow, serde::Serialize, utoipa::ToSchema)]
 pub struct Gauges {
@@ -48,6 +55,10 @@ pub(super) async fn add(connection: &mut PgConnection, counts: &[(Counter, Strin
 }
 
 impl Store {
+    pub async fn add_counts(&self, counts: &[(Counter, String, f64)]) -> Result<()> {
+        add(&mut *self.pool.acquire().await?, counts).await
+    }
+
     /// Each total with its label.
     pub async fn counters(&self) -> Result<Vec<(Counter, String, f64)>> {
         Ok(sqlx::query_as("SELECT name, label, value FROM counters ORDER BY 1, 2").fetch_all(&self.pool).await?)

@@ -7,8 +7,10 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::deliveries::{self, Body};
-use super::{Counter, JobStatus, Lease, NewPairs, Standing, Store, counters, pairs};
+use super::outbox::{self, Body};
+use super::{
+    Counter, Deliver, JobStatus, Lease, NewPairs, ProgressUpdate, SavedSettings, Store, counters, pairs, settings,
+};
 use crate::corpus::Origin;
 use crate::error::Result;
 use crate::settings::JobOptions;
@@ -23,14 +25,16 @@ pub struct Success {
     pub ttml: String,
     /// With the worker's defaults filled in.
     pub options: JobOptions,
+    pub settings: SavedSettings,
     pub caption_model: Option<String>,
     /// From the job's reference. A feed gets these instead of the TTML.
     pub pairs: Option<NewPairs>,
 }
 
 /// Why a job goes back to the queue.
-pub enum Setback {
-    /// Its worker is stopping, or was cut off from the database. This costs no attempt.
+pub enum Requeue {
+    /// It is ready for its next step, or gives way to an urgent job, or its worker is stopping or cut off from the
+    /// database. This costs no attempt.
     HandedBack,
     Failure {
         problem: Value,
@@ -49,44 +53,53 @@ impl Store {
     /// `counts` are added to the totals with the result.
     pub async fn succeed(&self, lease: Lease, success: &Success, counts: &[(Counter, String, f64)]) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
-        sqlx::query(
+        let settings_hash = settings::save(&mut transaction, &success.settings).await?;
+        let deliver: Deliver = sqlx::query_scalar(
             "WITH saved AS (INSERT INTO revisions (job_id, number, body) VALUES ($1, 1, $2)),
                   owed AS (INSERT INTO previews (job_id) SELECT id FROM jobs
-                           WHERE id = $1 AND media_id IS NOT NULL AND models ->> 'asr_model' IS NOT NULL)
+                           WHERE (SELECT coalesce(root_id, id) FROM jobs WHERE id = $1) IN (id, root_id)
+                             AND media_id IS NOT NULL AND models ->> 'asr_model' IS NOT NULL
+                             AND NOT EXISTS (SELECT FROM previews WHERE job_id = jobs.id)
+                           ON CONFLICT DO NOTHING)
              UPDATE jobs SET status = 'succeeded', revision = 1, stage = 'done', fraction = 1, seconds_left = NULL,
                              lease_until = NULL, finished_at = now(), options = $3 - 'vocabulary' - 'script',
-                             models = models || jsonb_build_object('caption_model', $4)
-             WHERE id = $1",
+                             models = models || jsonb_build_object('caption_model', $4), settings_hash = $5
+             WHERE id = $1 RETURNING deliver",
         )
         .bind(lease.job)
         .bind(&success.subtitles)
         .bind(Json(&success.options))
         .bind(&success.caption_model)
-        .execute(&mut *transaction)
+        .bind(settings_hash)
+        .fetch_one(&mut *transaction)
         .await?;
         let mut records = None;
         if let Some(new) = &success.pairs {
             records = pairs::save(&mut transaction, lease.job, new).await?.filter(|_| new.origin == Origin::Feed);
         }
-        let body = records.as_deref().map_or(Body::Ttml(&success.ttml), Body::Pairs);
-        deliveries::enqueue(&mut transaction, lease.job, body).await?;
+        let subtitles = (deliver == Deliver::OnSuccess).then_some(Body::Subtitles { revision: 1, ttml: &success.ttml });
+        match records.as_deref().map(Body::Pairs).or(subtitles) {
+            Some(body) => outbox::enqueue(&mut transaction, lease.job, body).await?,
+            // A notice of an earlier failure is out of date.
+            None => outbox::withdraw(&mut transaction, lease.job).await?,
+        }
         let ended = (Counter::JobsEnded, JobStatus::Succeeded.to_string(), 1.0);
         counters::add(&mut transaction, &[counts, &[ended]].concat()).await?;
         Ok(transaction.commit().await?)
     }
 
-    pub async fn fail(&self, lease: Lease, standing: &Standing, problem: &Value) -> Result<()> {
+    pub async fn fail(&self, lease: Lease, progress: &ProgressUpdate, problem: &Value) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         let query = sqlx::query("UPDATE jobs SET stage = $2, fraction = $3 WHERE id = $1");
-        query.bind(lease.job).bind(&standing.stage).bind(standing.fraction).execute(&mut *transaction).await?;
+        query.bind(lease.job).bind(&progress.stage).bind(progress.fraction).execute(&mut *transaction).await?;
         end_without_subtitles(&mut transaction, lease.job, JobStatus::Failed, problem).await?;
         Ok(transaction.commit().await?)
     }
 
-    pub async fn requeue(&self, lease: Lease, setback: &Setback) -> Result<()> {
-        let (problem, wait) = match setback {
-            Setback::HandedBack => (None, Duration::ZERO),
-            Setback::Failure { problem, wait } => (Some(problem), *wait),
+    pub async fn requeue(&self, lease: Lease, reason: &Requeue) -> Result<()> {
+        let (problem, wait) = match reason {
+            Requeue::HandedBack => (None, Duration::ZERO),
+            Requeue::Failure { problem, wait } => (Some(problem), *wait),
         };
         let mut transaction = self.fenced(lease).await?;
         let query = sqlx::query(
@@ -134,6 +147,6 @@ pub(super) async fn end_without_subtitles(
          WHERE id = $1",
     );
     query.bind(id).bind(status).bind(problem).execute(&mut *connection).await?;
-    deliveries::enqueue(connection, id, Body::Problem).await?;
+    outbox::enqueue(connection, id, Body::Problem).await?;
     counters::add(connection, &[(Counter::JobsEnded, status.to_string(), 1.0)]).await
 }

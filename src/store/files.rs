@@ -13,14 +13,14 @@ use futures::{StreamExt, TryStreamExt, stream};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::multipart::MultipartStore;
 use object_store::path::Path as Key;
-use object_store::{ClientConfigKey, GetOptions, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{BackoffConfig, ClientConfigKey, GetOptions, ObjectStore, ObjectStoreExt, RetryConfig};
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 use uuid::Uuid;
 
 use super::Store;
-use super::loose::LooseFile;
+use super::orphans::OrphanFile;
 use crate::error::{Context, Error, Result};
 use crate::settings::Config;
 
@@ -29,6 +29,7 @@ const READ_PIECE_BYTES: usize = 256 << 10;
 const DOWNLOAD_PIECES_AT_ONCE: usize = 4;
 /// How long one request to the bucket is repeated before its error counts.
 const BUCKET_PATIENCE: Duration = Duration::from_secs(60);
+const LONGEST_BUCKET_WAIT: Duration = Duration::from_secs(3);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// The data folder may be one that holds other things, which the sweep must leave alone.
 const SCRATCH_PREFIX: &str = "cartouche-copy-";
@@ -117,12 +118,14 @@ impl Bucket {
         };
         let (name, prefix) = place.split_once('/').unwrap_or((place, ""));
         crate::tls::install();
+        let backoff = BackoffConfig { max_backoff: LONGEST_BUCKET_WAIT, ..BackoffConfig::default() };
         let s3 = AmazonS3Builder::from_env()
             .with_bucket_name(name)
             // Plain HTTP is used only where AWS_ENDPOINT asks for it.
             .with_allow_http(true)
             .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "5m")
-            .with_retry(RetryConfig { retry_timeout: BUCKET_PATIENCE, ..RetryConfig::default() })
+            // object_store stops at whichever limit comes first, and its default of 10 retries can pass in 3 seconds.
+            .with_retry(RetryConfig { retry_timeout: BUCKET_PATIENCE, max_retries: usize::MAX, backoff })
             .build()?;
         Ok(Self { s3, prefix: Key::from(prefix) })
     }
@@ -258,7 +261,7 @@ impl Files {
         Ok(())
     }
 
-    pub(super) async fn remove(&self, file: &LooseFile) -> Result<()> {
+    pub(super) async fn remove(&self, file: &OrphanFile) -> Result<()> {
         if let Some(bucket) = &self.bucket {
             let key = bucket.key(file.id);
             if let Some(multipart) = &file.multipart_id {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{Store, StoredFile, endings, loose};
+use super::{SavedSettings, Store, StoredFile, endings, orphans, settings};
 use crate::corpus::Split;
 use crate::error::Result;
 use crate::settings::JobOptions;
@@ -21,7 +21,7 @@ pub enum JobStatus {
     Cancelled,
 }
 
-/// When the subtitles are posted to the callback. A failure is always posted at once.
+/// Whether the first subtitles are posted to the callback without approval. Approved revisions and failures always are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
@@ -37,7 +37,9 @@ pub struct NewJob {
     pub priority: i32,
     pub title: Option<String>,
     pub external_id: Option<String>,
+    /// The name and the id of the API key that made the job.
     pub submitted_by: Option<String>,
+    pub submitter_id: Option<Uuid>,
     /// Unless it has a parent, the job is the one for the item `external_id` of this feed.
     pub feed: Option<String>,
     /// The job starts from this one's Transcript.
@@ -45,7 +47,10 @@ pub struct NewJob {
     pub idempotency_key: Option<String>,
     pub fingerprint: Option<Vec<u8>>,
     pub options: JobOptions,
+    pub settings: Option<SavedSettings>,
     pub media: Option<StoredFile>,
+    /// The programme is a Transcript or a subtitle file.
+    pub is_text: bool,
     pub media_url: Option<String>,
     pub reference: Option<Vec<u8>>,
     pub reference_url: Option<String>,
@@ -75,12 +80,16 @@ impl Store {
                 return Ok(Insertion::Duplicate);
             }
         }
+        let settings_hash = match &job.settings {
+            Some(saved) => Some(settings::save(&mut transaction, saved).await?),
+            None => None,
+        };
         let inserted = sqlx::query(
             "INSERT INTO jobs (id, priority, title, external_id, submitted_by, feed, parent_id, idempotency_key,
                                fingerprint, options, vocabulary, script, media_id, media_bytes, media_url, callback_url,
-                               deliver, reference, reference_url, split)
+                               deliver, reference, reference_url, split, submitter_id, settings_hash, is_text)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10 - 'vocabulary' - 'script', $10 ->> 'vocabulary',
-                     $10 ->> 'script', $11, $12, $13, $14, $15, $16, $17, $18)
+                     $10 ->> 'script', $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
              ON CONFLICT DO NOTHING",
         )
         .bind(job.id)
@@ -101,6 +110,9 @@ impl Store {
         .bind(&job.reference)
         .bind(&job.reference_url)
         .bind(job.split.map(Json))
+        .bind(job.submitter_id)
+        .bind(settings_hash)
+        .bind(job.is_text)
         .execute(&mut *transaction)
         .await?;
         if inserted.rows_affected() == 0 {
@@ -109,11 +121,13 @@ impl Store {
             return Ok(if ours { Insertion::Done } else { Insertion::Duplicate });
         }
         if let Some(file) = job.media
-            && !loose::adopt(&mut transaction, file.id).await?
+            && !orphans::adopt(&mut transaction, file.id).await?
         {
             return Ok(Insertion::SourceGone);
         }
         if let Some(parent) = job.parent_id {
+            // If the parent is being deleted, it either goes first or finds this job to pass its programme to.
+            sqlx::query("SELECT FROM jobs WHERE id = $1 FOR KEY SHARE").bind(parent).execute(&mut *transaction).await?;
             let copy = sqlx::query(
                 "WITH copied AS (INSERT INTO transcripts SELECT $1, body FROM transcripts WHERE job_id = $2 RETURNING 1)
                  UPDATE jobs SET transcribed = true, duration = parent.duration, models = parent.models - 'caption_model',
@@ -131,10 +145,10 @@ impl Store {
         Ok(Insertion::Done)
     }
 
-    /// The job made under an idempotency key, and the fingerprint of its request.
-    pub async fn job_with_key(&self, key: &str) -> Result<Option<(Uuid, Vec<u8>)>> {
-        let query = sqlx::query_as("SELECT id, fingerprint FROM jobs WHERE idempotency_key = $1");
-        Ok(query.bind(key).fetch_optional(&self.pool).await?)
+    /// The job that an API key made under an idempotency key, and the fingerprint of its request.
+    pub async fn job_with_key(&self, submitter: Uuid, idempotency_key: &str) -> Result<Option<(Uuid, Vec<u8>)>> {
+        let query = sqlx::query_as("SELECT id, fingerprint FROM jobs WHERE submitter_id = $1 AND idempotency_key = $2");
+        Ok(query.bind(submitter).bind(idempotency_key).fetch_optional(&self.pool).await?)
     }
 
     /// All of a job's options, the long ones too.
@@ -164,15 +178,5 @@ impl Store {
                AND (transcribed OR media_id IS NOT NULL OR media_url IS NOT NULL)",
         );
         Ok(query.bind(id).execute(&self.pool).await?.rows_affected() == 1)
-    }
-
-    /// Removes a job with all that belongs to it. Its programme is left to the sweep.
-    pub async fn delete_job(&self, id: Uuid) -> Result<bool> {
-        let query = sqlx::query(
-            "WITH deleted AS (DELETE FROM jobs WHERE id = $1 RETURNING media_id),
-                  freed AS (INSERT INTO loose_files (id) SELECT media_id FROM deleted WHERE media_id IS NOT NULL)
-             SELECT FROM deleted",
-        );
-        Ok(query.bind(id).fetch_optional(&self.pool).await?.is_some())
     }
 }

@@ -8,7 +8,7 @@ use sqlx::types::Json;
 use sqlx::{Postgres, QueryBuilder};
 use uuid::Uuid;
 
-use super::{Deliver, DeliveryStatus, JobStatus, Pairing, Store};
+use super::{Deliver, DeliveryStatus, JobStatus, Pairing, Step, Store};
 use crate::error::Result;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
@@ -16,13 +16,19 @@ use crate::settings::JobOptions;
 /// Positions further back than this are not counted, which bounds the cost of a status request.
 const DEEPEST_POSITION: i64 = 20_000;
 
+/// A job's delivery is the latest one that reports its present status: an earlier cancellation does not count.
 const SELECT_JOBS: &str = "
-    SELECT id, status, priority, title, external_id, submitted_by, feed, parent_id, options, media_url, callback_url,
-           media_id, media_bytes, transcribed, revision, duration, models, error, attempts, stage, fraction,
-           seconds_left, deliver, approved_revision, pairing, created_at, started_at, finished_at,
+    SELECT id, status, priority, title, external_id, submitted_by, submitter_id, feed, parent_id, options, media_url,
+           callback_url, media_id, media_bytes, transcribed, step, revision, duration, models, error, attempts, stage,
+           fraction, seconds_left, deliver, approved_revision, pairing, created_at, started_at, finished_at,
            CASE WHEN status = 'queued' AND run_at > now() THEN run_at END AS retry_at,
-           (SELECT status FROM deliveries WHERE job_id = jobs.id ORDER BY created_at DESC LIMIT 1) AS delivery
-    FROM jobs WHERE true";
+           delivery, delivered_revision, replaced_by
+    FROM jobs LEFT JOIN LATERAL (
+        SELECT d.status AS delivery, CASE WHEN held_job = job_id THEN held_revision END AS delivered_revision,
+               CASE WHEN held_job <> job_id AND held_sequence > d.sequence THEN held_job END AS replaced_by
+        FROM deliveries d JOIN delivery_streams s ON s.id = stream
+        WHERE job_id = jobs.id AND event = 'job.' || jobs.status ORDER BY d.created_at DESC LIMIT 1
+    ) latest ON true WHERE true";
 
 #[derive(sqlx::FromRow)]
 pub struct JobRow {
@@ -32,6 +38,7 @@ pub struct JobRow {
     pub title: Option<String>,
     pub external_id: Option<String>,
     pub submitted_by: Option<String>,
+    pub submitter_id: Option<Uuid>,
     pub feed: Option<String>,
     pub parent_id: Option<Uuid>,
     /// Without `vocabulary` and `script`.
@@ -42,6 +49,7 @@ pub struct JobRow {
     pub media_id: Option<Uuid>,
     pub media_bytes: Option<i64>,
     pub transcribed: bool,
+    pub step: Step,
     pub revision: Option<i32>,
     pub approved_revision: Option<i32>,
     pub pairing: Option<Json<Pairing>>,
@@ -57,6 +65,32 @@ pub struct JobRow {
     pub finished_at: Option<DateTime<Utc>>,
     pub retry_at: Option<DateTime<Utc>>,
     pub delivery: Option<DeliveryStatus>,
+    pub delivered_revision: Option<i32>,
+    pub replaced_by: Option<Uuid>,
+}
+
+/// A state of a job's latest delivery.
+#[derive(Clone, Copy, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DeliveryFilter {
+    Pending,
+    Delivered,
+    Failed,
+    Superseded,
+    /// Failed, or pending after a try that failed.
+    Failing,
+}
+
+impl DeliveryFilter {
+    fn condition(self) -> &'static str {
+        match self {
+            Self::Pending => "d.status = 'pending'",
+            Self::Delivered => "d.status = 'delivered'",
+            Self::Failed => "d.status = 'failed'",
+            Self::Superseded => "d.status = 'superseded'",
+            Self::Failing => "d.status IN ('pending', 'failed') AND d.failures > 0",
+        }
+    }
 }
 
 fn instant<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<DateTime<Utc>>, D::Error> {
@@ -74,6 +108,9 @@ pub struct JobFilter {
     pub search: Option<String>,
     /// Among jobs that succeeded: whether the latest revision is approved.
     pub approved: Option<bool>,
+    /// The job's `delivery`; `failing` is `failed`, or `pending` after a try that failed.
+    #[param(inline)]
+    pub delivery: Option<DeliveryFilter>,
     pub external_id: Option<String>,
     pub genre: Option<String>,
     /// The feed's name.
@@ -134,6 +171,14 @@ impl Store {
         if let Some(approved) = filter.approved {
             query.push(" AND (coalesce(approved_revision, 0) = revision) = ").push_bind(approved);
         }
+        if let Some(delivery) = filter.delivery {
+            // Written as a join, so that the planner can start from the few deliveries that have not arrived.
+            query.push(format_args!(
+                " AND EXISTS (SELECT FROM deliveries d WHERE job_id = jobs.id AND event = 'job.' || jobs.status AND {}
+                    AND NOT EXISTS (SELECT FROM deliveries WHERE job_id = d.job_id AND created_at > d.created_at))",
+                delivery.condition()
+            ));
+        }
         if let Some(parent) = filter.parent_id {
             query.push(" AND parent_id = ").push_bind(parent);
         }
@@ -171,8 +216,9 @@ impl Store {
             "SELECT (SELECT coalesce(sum(slots), 0) FROM workers WHERE alive_until > now()) AS slots,
                     coalesce(sum(seconds_left), 0)::float8 AS running_seconds,
                     count(*) - count(seconds_left) AS starting,
-                    (SELECT extract(epoch FROM avg(finished_at - started_at) FILTER (WHERE parent_id IS NULL))::float8
-                     FROM (SELECT started_at, finished_at, parent_id FROM jobs WHERE status = 'succeeded'
+                    (SELECT extract(epoch FROM avg(finished_at - started_at) FILTER (WHERE recognised))::float8
+                     FROM (SELECT started_at, finished_at, parent_id IS NULL AND NOT is_text AS recognised
+                           FROM jobs WHERE status = 'succeeded'
                            ORDER BY created_at DESC LIMIT 50) recent) AS job_seconds
              FROM jobs WHERE status = 'running'",
         );

@@ -9,13 +9,17 @@ mod files;
 mod jobs;
 mod keys;
 mod listing;
-mod loose;
+mod orphans;
+mod outbox;
 mod pairs;
 mod previews;
 mod private;
 mod queue;
 mod results;
+mod retention;
 mod revisions;
+mod sending;
+mod settings;
 mod upload;
 
 use std::time::Duration;
@@ -31,11 +35,14 @@ pub use files::*;
 pub use jobs::*;
 pub use keys::*;
 pub use listing::*;
+pub use outbox::Redelivery;
 pub use pairs::{NewPairs, Pairing};
 pub use previews::*;
 pub use private::PrivateDatabase;
 pub use queue::*;
 pub use revisions::*;
+pub use sending::*;
+pub use settings::*;
 pub use upload::*;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -62,6 +69,8 @@ impl Store {
 
     /// Connects, and brings the schema up to date.
     pub async fn connect(options: PgConnectOptions) -> Result<Self> {
+        // PgBouncer refuses this startup parameter, and Postgres has printed floats exactly since version 12.
+        let options = options.extra_float_digits(None);
         let server = format!("{}:{}", options.get_host(), options.get_port());
         // The pool would hide the cause behind a timeout. The server may also be starting along with us.
         let mut cause = Error::unavailable("no answer");

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{Store, StoredFile, loose};
+use super::{Store, StoredFile, orphans};
 use crate::error::Result;
 
 const FAILURES_THAT_END_A_PREVIEW: i32 = 3;
@@ -40,12 +40,12 @@ pub struct DuePreview {
 }
 
 impl Store {
-    /// A recaption shares the preview of the job that was recognised.
+    /// A job and its recaptions share one preview.
     pub async fn preview(&self, job: Uuid) -> Result<Option<PreviewRow>> {
         let query = sqlx::query_as(
-            "WITH RECURSIVE line AS (SELECT id, parent_id FROM jobs WHERE id = $1
-                                     UNION SELECT jobs.id, jobs.parent_id FROM jobs JOIN line ON jobs.id = line.parent_id)
-             SELECT job_id, status, fraction, error, file_id, bytes FROM previews JOIN line ON job_id = id",
+            "SELECT job_id, previews.status, previews.fraction, previews.error, file_id, bytes
+             FROM previews JOIN jobs ON id = job_id
+             WHERE (SELECT coalesce(root_id, id) FROM jobs WHERE id = $1) IN (id, root_id)",
         );
         Ok(query.bind(job).fetch_optional(&self.pool).await?)
     }
@@ -69,7 +69,7 @@ impl Store {
             "UPDATE previews p SET fence = p.fence + 1, fraction = 0, due_at = now() + make_interval(secs => $1)
              FROM jobs WHERE jobs.id = p.job_id AND p.job_id = (
                  SELECT job_id FROM previews WHERE status = 'pending' AND due_at <= now()
-                   AND (wanted_at IS NOT NULL OR (SELECT a_worker_is_free()))
+                   AND (wanted_at IS NOT NULL OR (SELECT idle_workers()) > 0)
                  ORDER BY wanted_at, job_id LIMIT 1 FOR UPDATE SKIP LOCKED)
              RETURNING p.job_id, media_id, p.fence",
         );
@@ -81,7 +81,7 @@ impl Store {
         let query = sqlx::query_scalar(
             "UPDATE previews SET due_at = now() + make_interval(secs => $3), fraction = $4
              WHERE job_id = $1 AND fence = $2
-             RETURNING wanted_at IS NOT NULL OR a_worker_is_free() AND NOT EXISTS (
+             RETURNING wanted_at IS NOT NULL OR idle_workers() > 0 AND NOT EXISTS (
                  SELECT FROM previews WHERE status = 'pending' AND wanted_at IS NOT NULL AND due_at <= now())",
         );
         let query = query.bind(due.job_id).bind(due.fence).bind(hold.as_secs_f64()).bind(fraction);
@@ -97,7 +97,7 @@ impl Store {
         );
         let query = query.bind(due.job_id).bind(due.fence).bind(file.id).bind(file.bytes as i64).bind(waveform);
         if query.execute(&mut *transaction).await?.rows_affected() == 1
-            && loose::adopt(&mut transaction, file.id).await?
+            && orphans::adopt(&mut transaction, file.id).await?
         {
             transaction.commit().await?;
         }

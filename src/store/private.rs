@@ -212,7 +212,8 @@ async fn initialise(data_dir: &Path, cluster: &Path, binaries: &Path) -> Result<
     }
     let (mut command, path) = Folder::open(&draft)?.command(&binaries.join("initdb"))?;
     command.arg("-D").arg(path).args(["--username", ROLE, "--auth=trust", "--encoding=UTF8", "--locale=C"]);
-    let output = command.output().await.context("initdb")?;
+    // Postgres 18 has checksums by default, and its pg_upgrade refuses a cluster without them.
+    let output = command.arg("--data-checksums").output().await.context("initdb")?;
     if !output.status.success() {
         let cause = String::from_utf8_lossy(&output.stderr);
         return Err(Error::unavailable(format_args!("making the database in {}: {}", draft.display(), cause.trim())));

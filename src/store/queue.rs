@@ -10,6 +10,18 @@ use super::Store;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::JobOptions;
 
+/// What a job needs next. Each step has workers of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum Step {
+    /// Its `media_url` or its `reference_url` is still to be downloaded.
+    Fetch,
+    /// Recognition, and then captioning by the same worker.
+    Recognise,
+    /// It has a Transcript, or its programme is text.
+    Caption,
+}
+
 /// The right to write to a job. It ends when the job is claimed again, cancelled or deleted.
 #[derive(Clone, Copy, Debug, sqlx::FromRow)]
 pub struct Lease {
@@ -42,34 +54,56 @@ pub struct Claim {
 
 /// How far a running job has got.
 #[derive(Clone, Debug)]
-pub struct Standing {
+pub struct ProgressUpdate {
     pub stage: String,
     pub fraction: f32,
     pub seconds_left: Option<f32>,
 }
 
 impl Store {
-    /// Takes the queued job of the highest priority, the oldest among equals.
-    pub async fn claim(&self, only_transcribed: bool, lease: Duration) -> Result<Option<Claim>> {
+    /// Takes the job of the highest priority among those that wait for `step`, and the oldest among equals.
+    ///
+    /// Media is fetched only for the next few jobs to be recognised: two for each worker, and two more. So a long queue
+    /// neither fills the storage nor shares out the bandwidth. A fetch that has already failed takes up no such place.
+    pub async fn claim(&self, step: Step, lease: Duration) -> Result<Option<Claim>> {
         let query = sqlx::query_as(
-            "UPDATE jobs SET status = 'running', stage = 'starting', fraction = 0, error = NULL, fence = fence + 1,
+            "WITH next AS (
+                 SELECT id FROM jobs WHERE NOT (transcribed OR is_text)
+                   AND (status = 'queued' AND run_at <= now() OR status = 'running' AND step = 'fetch' AND failures = 0)
+                 ORDER BY -priority, id
+                 LIMIT (SELECT 2 + 2 * coalesce(sum(slots), 1) FROM workers WHERE alive_until > now()))
+             UPDATE jobs SET status = 'running', stage = 'starting', fraction = 0, error = NULL, fence = fence + 1,
                              attempts = attempts + 1, started_at = now(), lease_until = now() + make_interval(secs => $2)
-             WHERE id = (SELECT id FROM jobs WHERE status = 'queued' AND run_at <= now() AND (transcribed OR NOT $1)
+             WHERE id = (SELECT id FROM jobs WHERE status = 'queued' AND step = $1 AND run_at <= now()
+                           AND ($1 <> 'fetch' OR transcribed OR is_text OR id IN (SELECT id FROM next))
                          ORDER BY -priority, id LIMIT 1 FOR UPDATE SKIP LOCKED)
              RETURNING id, fence, attempts, failures, transcribed, media_id, media_url, reference, reference_url, feed,
                        options || jsonb_build_object('vocabulary', vocabulary, 'script', script) AS options",
         );
-        Ok(query.bind(only_transcribed).bind(lease.as_secs_f64()).fetch_optional(&self.pool).await?)
+        Ok(query.bind(step).bind(lease.as_secs_f64()).fetch_optional(&self.pool).await?)
+    }
+
+    /// Whether a running job should give way to one of higher priority. Idle workers take those first, and then the
+    /// running jobs that rank lowest give way, so that one urgent job stops only one other.
+    pub async fn is_outranked(&self, job: Uuid) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT (SELECT count(*) FROM jobs WHERE status = 'queued' AND step = 'recognise'
+                       AND -priority < -ours.priority AND run_at <= now())
+                  > (SELECT count(*) FROM jobs WHERE status = 'running' AND step = 'recognise'
+                       AND (-priority, id) > (-ours.priority, ours.id)) + idle_workers()
+             FROM jobs ours WHERE id = $1",
+        );
+        Ok(query.bind(job).fetch_optional(&self.pool).await? == Some(true))
     }
 
     /// Renews the lease and records progress. False if the lease is lost.
-    pub async fn heartbeat(&self, lease: Lease, length: Duration, standing: &Standing) -> Result<bool> {
+    pub async fn heartbeat(&self, lease: Lease, length: Duration, progress: &ProgressUpdate) -> Result<bool> {
         let query = sqlx::query(
             "UPDATE jobs SET lease_until = now() + make_interval(secs => $3), stage = $4, fraction = $5, seconds_left = $6
              WHERE id = $1 AND fence = $2 AND status = 'running'",
         );
         let query = query.bind(lease.job).bind(lease.fence).bind(length.as_secs_f64());
-        let query = query.bind(&standing.stage).bind(standing.fraction).bind(standing.seconds_left);
+        let query = query.bind(&progress.stage).bind(progress.fraction).bind(progress.seconds_left);
         Ok(query.execute(&self.pool).await?.rows_affected() == 1)
     }
 

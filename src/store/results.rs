@@ -2,21 +2,21 @@
 
 use uuid::Uuid;
 
-use super::{Lease, Store, StoredFile, loose};
+use super::{Lease, Store, StoredFile, orphans};
 use crate::error::{Error, Result};
 
 impl Store {
     /// Makes a fetched file the job's programme. A checkpoint in an earlier copy may not fit it.
-    pub async fn attach_media(&self, lease: Lease, file: StoredFile) -> Result<()> {
+    pub async fn attach_media(&self, lease: Lease, file: StoredFile, is_text: bool) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
-        if !loose::adopt(&mut transaction, file.id).await? {
+        if !orphans::adopt(&mut transaction, file.id).await? {
             return Err(Error::unavailable("the fetched programme was swept before it could be used"));
         }
         let query = sqlx::query(
             "WITH outdated AS (DELETE FROM checkpoints WHERE job_id = $1)
-             UPDATE jobs SET media_id = $2, media_bytes = $3 WHERE id = $1",
+             UPDATE jobs SET media_id = $2, media_bytes = $3, is_text = $4 WHERE id = $1",
         );
-        query.bind(lease.job).bind(file.id).bind(file.bytes as i64).execute(&mut *transaction).await?;
+        query.bind(lease.job).bind(file.id).bind(file.bytes as i64).bind(is_text).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 

@@ -5,8 +5,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::deliveries::{self, Body};
-use super::{Deliver, NewPairs, Store, pairs};
+use super::outbox::{self, Body};
+use super::{NewPairs, Store, pairs};
 use crate::error::Result;
 
 #[derive(Serialize, sqlx::FromRow, ToSchema)]
@@ -32,7 +32,7 @@ impl Store {
         Ok(query.bind(job).bind(base).bind(json).bind(author).execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    /// Marks a revision, once, along with its pairs and the delivery that waits for it.
+    /// Marks a revision as approved, saves its pairs, and queues its delivery unless the receiver has it or is getting it.
     /// False if it is no longer the latest.
     pub async fn approve(
         &self,
@@ -43,12 +43,18 @@ impl Store {
         new: Option<&NewPairs>,
     ) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
-        let latest = sqlx::query_scalar::<_, Deliver>(
-            "UPDATE jobs SET approved_revision = revision WHERE id = $1 AND revision = $2 RETURNING deliver",
-        );
-        let Some(deliver) = latest.bind(job).bind(revision).fetch_optional(&mut *transaction).await? else {
+        let latest = sqlx::query("UPDATE jobs SET approved_revision = revision WHERE id = $1 AND revision = $2");
+        if latest.bind(job).bind(revision).execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(false);
-        };
+        }
+        // A recaption that is still on its way must not replace the approved text unread.
+        let unfinished = sqlx::query(
+            "UPDATE jobs SET deliver = 'on_approval' FROM jobs approved
+             WHERE approved.id = $1 AND coalesce(approved.root_id, approved.id) IN (jobs.id, jobs.root_id)
+               AND jobs.status <> 'succeeded' AND jobs.callback_url = approved.callback_url
+               AND jobs.external_id IS NOT DISTINCT FROM approved.external_id",
+        );
+        unfinished.bind(job).execute(&mut *transaction).await?;
         let mark = sqlx::query(
             "UPDATE revisions SET approved_by = $3, approved_at = now()
              WHERE job_id = $1 AND number = $2 AND approved_at IS NULL",
@@ -58,11 +64,18 @@ impl Store {
         if let Some(new) = new.filter(|_| marked) {
             pairs::save(&mut transaction, job, new).await?;
         }
-        if marked && deliver == Deliver::OnApproval {
-            deliveries::enqueue(&mut transaction, job, Body::Ttml(ttml)).await?;
-        }
+        outbox::enqueue(&mut transaction, job, Body::Subtitles { revision, ttml }).await?;
         transaction.commit().await?;
         Ok(true)
+    }
+
+    /// Whether anyone has corrected or approved this job, the job that it was recaptioned from, or another recaption.
+    pub async fn is_reviewed(&self, job: Uuid) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM jobs WHERE (SELECT coalesce(root_id, id) FROM jobs WHERE id = $1) IN (id, root_id)
+                              AND (revision > 1 OR approved_revision IS NOT NULL))",
+        );
+        Ok(query.bind(job).fetch_one(&self.pool).await?)
     }
 
     /// Oldest first.

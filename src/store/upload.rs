@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
 use object_store::multipart::{MultipartStore, PartId};
-use tempfile::NamedTempFile;
 use tokio::fs::File;
 use tokio::io::{AsyncWriteExt, BufWriter};
 use tokio::task::JoinSet;
@@ -13,9 +12,10 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use super::files::Bucket;
-use super::loose::LooseFile;
-use super::{FileError, Files, LocalFile, StoredFile};
+use super::orphans::OrphanFile;
+use super::{FileError, Files, StoredFile};
 use crate::error::Error;
+use crate::formats::{Format, SNIFF_BYTES};
 
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
 const DISK_CHECK_BYTES: u64 = 4 << 20;
@@ -37,25 +37,26 @@ pub struct Upload {
     file: Option<BufWriter<File>>,
     /// At most one sync, which runs while more bytes arrive.
     syncing: JoinSet<io::Result<()>>,
-    copy: Option<NamedTempFile>,
+    /// The first bytes, which tell text from media.
+    head: Vec<u8>,
     parts: Option<Parts>,
 }
 
 /// A whole file, safe in storage. Keep it until the job that is to own it has been written.
 pub struct Uploaded {
     pub file: StoredFile,
-    /// With a bucket, only if a local copy was asked for.
-    pub local: Option<LocalFile>,
+    /// It is a Transcript or a subtitle file.
+    pub is_text: bool,
     _guard: Guard,
 }
 
 impl Files {
     /// `expected` is the size or a little more, where it is known.
-    pub async fn upload(&self, expected: Option<u64>, local_copy: bool) -> Result<Upload, FileError> {
+    pub async fn upload(&self, expected: Option<u64>) -> Result<Upload, FileError> {
         let mut guard =
-            Guard { files: self.clone(), file: LooseFile { id: Uuid::new_v4(), multipart_id: None }, whole: false };
+            Guard { files: self.clone(), file: OrphanFile { id: Uuid::new_v4(), multipart_id: None }, whole: false };
         let id = guard.file.id;
-        let (mut parts, mut copy) = (None, None);
+        let mut parts = None;
         if let Some(bucket) = &self.bucket {
             let multipart_id = bucket.s3.create_multipart(&bucket.key(id)).await?;
             guard.file.multipart_id = Some(multipart_id.clone());
@@ -64,16 +65,9 @@ impl Files {
             parts = Some(Parts { bucket, id, multipart_id, size, buffer, sending: JoinSet::new(), sent: Vec::new() });
         }
         self.store.hold_file(&guard.file, self.idle + HOLD).await?;
-        let file = if self.bucket.is_none() {
-            Some(File::create_new(self.path(id)).await?)
-        } else if local_copy {
-            self.check_disk(expected.unwrap_or(0))?;
-            Some(File::from_std(copy.insert(self.scratch_file()?).as_file().try_clone()?))
-        } else {
-            None
-        };
+        let file = if self.bucket.is_none() { Some(File::create_new(self.path(id)).await?) } else { None };
         let file = file.map(|file| BufWriter::with_capacity(WRITE_BUFFER_BYTES, file));
-        Ok(Upload { guard, held_at: Instant::now(), bytes: 0, file, syncing: JoinSet::new(), copy, parts })
+        Ok(Upload { guard, held_at: Instant::now(), bytes: 0, file, syncing: JoinSet::new(), head: Vec::new(), parts })
     }
 }
 
@@ -89,6 +83,7 @@ impl Upload {
         if self.bytes > files.limit_bytes {
             return Err(FileError::TooLarge { limit_bytes: files.limit_bytes });
         }
+        self.head.extend(chunk.iter().take(SNIFF_BYTES - self.head.len()));
         if self.held_at.elapsed() > HOLD_RENEWAL {
             // The hold outlasts many renewals, so one that fails does no harm.
             files.store.hold_file(&self.guard.file, files.idle + HOLD).await.ok();
@@ -114,22 +109,19 @@ impl Upload {
 
     /// Returns once the file would survive a power cut.
     pub async fn finish(self) -> Result<Uploaded, FileError> {
-        let Self { mut guard, bytes, mut file, mut syncing, copy, parts, .. } = self;
+        let Self { mut guard, bytes, file, mut syncing, head, parts, .. } = self;
         wait_for(&mut syncing).await?;
-        let id = guard.file.id;
-        if let Some(file) = &mut file {
-            file.flush().await?;
-        }
-        let mut local = copy.map(LocalFile::Copy);
         if let Some(parts) = parts {
             parts.finish().await?;
-        } else if let Some(file) = file {
+        }
+        if let Some(mut file) = file {
+            file.flush().await?;
             file.into_inner().sync_all().await?;
             File::open(&guard.files.folder).await?.sync_all().await?;
-            local = Some(LocalFile::Stored(guard.files.path(id)));
         }
         guard.whole = true;
-        Ok(Uploaded { file: StoredFile { id, bytes }, local, _guard: guard })
+        let file = StoredFile { id: guard.file.id, bytes };
+        Ok(Uploaded { file, is_text: Format::sniff(&head).is_some(), _guard: guard })
     }
 }
 
@@ -196,7 +188,7 @@ impl Parts {
 /// Removes the file at once, to give back its space. If that fails, the sweep will.
 struct Guard {
     files: Files,
-    file: LooseFile,
+    file: OrphanFile,
     /// A job may own a whole file even if its commit seemed to fail: only the ledger knows.
     whole: bool,
 }
@@ -204,7 +196,7 @@ struct Guard {
 impl Drop for Guard {
     fn drop(&mut self) {
         let (files, whole) = (self.files.clone(), self.whole);
-        let file = LooseFile { id: self.file.id, multipart_id: self.file.multipart_id.take() };
+        let file = OrphanFile { id: self.file.id, multipart_id: self.file.multipart_id.take() };
         let discard = async move {
             if (!whole || files.store.condemn_file(file.id).await == Ok(true))
                 && let Err(error) = files.remove(&file).await

@@ -5,58 +5,58 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 
 use super::engine::Engine;
-use super::fetch::{fetch, reference};
-use super::tracker::{FETCHING, STARTING, Tracker};
+use super::lease::{LeasedJob, Outcome};
+use super::tracker::{FETCHING, STARTING};
 use crate::corpus::Origin;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::formats::{self, Format};
-use crate::jobs::{Problem, ProblemCode, Service, pair, public_name, read_reference, stored};
+use crate::jobs::{Problem, ProblemCode, pair, public_name, read_reference, stored};
 use crate::pipeline::Checkpoint;
-use crate::progress::{Progress, Stage};
+use crate::progress::Stage;
 use crate::settings::JobSettings;
-use crate::store::{Claim, Counter, LocalFile, Success, persist};
+use crate::store::{Counter, LocalFile, SavedSettings, Success, persist};
 use crate::timeline::Transcript;
 
 /// Recognition waits no longer than this for a checkpoint to be stored.
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Attempt<'a> {
-    pub service: &'a Service,
+    pub job: &'a LeasedJob<'a>,
     pub engine: &'a Engine,
-    pub tracker: &'a Tracker,
-    pub progress: &'a Progress,
-    pub claim: &'a Claim,
-}
-
-pub struct Finished {
-    pub success: Success,
-    pub counts: Vec<(Counter, String, f64)>,
 }
 
 impl Attempt<'_> {
-    pub async fn run(&self) -> Result<Finished, Problem> {
-        let settings = JobSettings::resolve(self.claim.options.0.clone(), &self.service.config)?;
-        let reference = reference(self.service, self.claim).await.context("reference_url")?;
+    pub async fn run(&self) -> Result<Outcome, Problem> {
+        tracing::info!("job started");
+        let LeasedJob { service, claim, tracker, .. } = self.job;
+        let settings = self.settings().await?;
         let mut counts = Vec::new();
-        let transcript = match persist(|| self.service.store.transcript(self.claim.lease.job)).await? {
+        let transcript = match persist(|| service.store.transcript(claim.lease.job)).await? {
             Some(json) => self.engine.run(move |_| stored(&json)).await?,
             None => self.transcribe(&settings, &mut counts).await?,
         };
-        let success = self.caption(transcript, reference, settings).await?;
-        for (stage, seconds) in self.tracker.times() {
-            counts.extend([(Counter::StageSeconds, stage.clone(), seconds), (Counter::StageRuns, stage, 1.0)]);
+        let success = self.caption(transcript, claim.reference.clone(), settings).await?;
+        counts.extend(tracker.times().into_iter().flat_map(|(stage, seconds)| Counter::stage(stage, seconds)));
+        Ok(Outcome::Succeeded(Box::new(success), counts))
+    }
+
+    /// The job's options over this worker's defaults, with the profile and the genre that it was submitted with.
+    /// They are read from files only if the worker has a default for one that the job left unset.
+    async fn settings(&self) -> Result<JobSettings> {
+        let LeasedJob { service, claim, .. } = self.job;
+        let options = claim.options.0.clone().or(&service.config.defaults);
+        let same_names = (&options.genre, &options.profile) == (&claim.options.genre, &claim.options.profile);
+        match persist(|| service.store.saved_settings(claim.lease.job)).await? {
+            Some(saved) if same_names => saved.restore(options),
+            _ => JobSettings::resolve(options, &service.config),
         }
-        Ok(Finished { success, counts })
     }
 
     async fn programme(&self) -> Result<LocalFile, Problem> {
-        match (self.claim.media_id, &self.claim.media_url) {
-            (Some(id), _) => {
-                Ok(self.service.files.local(id, |fraction| self.tracker.report(FETCHING, fraction)).await?)
-            }
-            (None, Some(url)) => fetch(self.service, self.claim, url, self.tracker).await,
-            (None, None) => Err(ProblemCode::Invalid.because("the programme has expired: submit it again")),
-        }
+        let LeasedJob { service, claim, tracker, .. } = self.job;
+        let id =
+            claim.media_id.ok_or_else(|| ProblemCode::Invalid.because("the programme has expired: submit it again"))?;
+        Ok(service.files.local(id, |fraction| tracker.report(FETCHING, fraction)).await?)
     }
 
     async fn transcribe(
@@ -64,12 +64,12 @@ impl Attempt<'_> {
         settings: &JobSettings,
         counts: &mut Vec<(Counter, String, f64)>,
     ) -> Result<Transcript, Problem> {
-        let (store, lease) = (&self.service.store, self.claim.lease);
+        let (store, lease) = (&self.job.service.store, self.job.claim.lease);
         let programme = self.programme().await?;
-        self.tracker.report(STARTING, 0.0);
+        self.job.tracker.report(STARTING, 0.0);
         let checkpoint = persist(|| store.checkpoint(lease.job)).await?;
         let resumed = checkpoint.is_some();
-        let (progress, mut save, job_settings) = (self.progress.clone(), self.checkpoint_saver(), settings.clone());
+        let (progress, mut save, job_settings) = (self.job.progress.clone(), self.checkpoint_saver(), settings.clone());
         let work = self.engine.run(move |pipeline| {
             // One that another version of Cartouche wrote may not be readable: then the job starts over.
             let resume = checkpoint.and_then(|json| stored::<Checkpoint>(&json).ok());
@@ -85,7 +85,7 @@ impl Attempt<'_> {
         });
         let (json, transcript, version) = work.await?;
         let duration = transcript.duration.map(|duration| duration.seconds());
-        let spent = self.tracker.times().get(&Stage::Recognising.to_string()).copied();
+        let spent = self.job.tracker.times().get(&Stage::Recognising.to_string()).copied();
         if let (Some(duration), Some(spent), false) = (duration, spent, resumed) {
             let model = public_name(settings.asr_model()).to_owned();
             counts.extend([
@@ -97,20 +97,27 @@ impl Attempt<'_> {
         Ok(transcript)
     }
 
-    /// Runs on the pipeline's thread. A checkpoint that cannot be stored costs only a longer resume.
+    /// Gives the callback that stores a checkpoint and then, if a job of higher priority waits, stops this one.
+    /// It runs on the pipeline's thread. A checkpoint that cannot be stored costs only a longer resume.
     fn checkpoint_saver(&self) -> impl FnMut(&Checkpoint) + Send + use<> {
         let (runtime, store, lease, progress) =
-            (Handle::current(), self.service.store.clone(), self.claim.lease, self.progress.clone());
+            (Handle::current(), self.job.service.store.clone(), self.job.claim.lease, self.job.progress.clone());
         let mut stored = Vec::new();
         move |checkpoint| {
             let Ok(json) = serde_json::to_vec(checkpoint) else { return };
             // After a failure, what is stored is not known, and the next one is stored whole.
             let previous = std::mem::take(&mut stored);
             let save = async {
-                tokio::time::timeout(CHECKPOINT_PATIENCE, store.save_checkpoint(lease, &previous, &json)).await
+                store.save_checkpoint(lease, &previous, &json).await?;
+                store.is_outranked(lease.job).await
             };
-            match runtime.block_on(save).unwrap_or_else(|_| Err(Error::unavailable("the database is slow"))) {
-                Ok(()) => stored = json,
+            let saved = runtime.block_on(async { tokio::time::timeout(CHECKPOINT_PATIENCE, save).await });
+            match saved.unwrap_or_else(|_| Err(Error::unavailable("the database is slow"))) {
+                Ok(false) => stored = json,
+                Ok(true) => {
+                    tracing::info!(job_id = %lease.job, "giving way to a job of higher priority");
+                    progress.cancel();
+                }
                 Err(error) if error.kind() == ErrorKind::Cancelled => progress.cancel(),
                 Err(error) => tracing::warn!(%error, "a checkpoint was not stored"),
             }
@@ -123,8 +130,8 @@ impl Attempt<'_> {
         reference: Option<Vec<u8>>,
         settings: JobSettings,
     ) -> Result<Success> {
-        let progress = self.progress.clone();
-        let origin = if self.claim.feed.is_some() { Origin::Feed } else { Origin::Reference };
+        let progress = self.job.progress.clone();
+        let origin = if self.job.claim.feed.is_some() { Origin::Feed } else { Origin::Reference };
         let work = self.engine.run(move |pipeline| {
             let dialogue = reference.map(|bytes| read_reference(&bytes, &settings.options, Some(&transcript.language)));
             let pairs = dialogue.map(|dialogue| pair(dialogue, &transcript, &settings, origin));
@@ -137,6 +144,7 @@ impl Attempt<'_> {
             Ok(Success {
                 subtitles: serde_json::to_string(&subtitles).map_err(Error::internal)?,
                 ttml: String::from_utf8(ttml).map_err(Error::internal)?,
+                settings: SavedSettings::of(&settings),
                 options: settings.options,
                 caption_model: pipeline.versions().caption_model,
                 pairs,

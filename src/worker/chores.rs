@@ -27,7 +27,7 @@ pub async fn rescue(service: Arc<Service>, pacer: Pacer) {
 /// Removes expired programmes and orphaned files.
 pub async fn sweep(service: Arc<Service>, pacer: Pacer) {
     repeat("sweeping", pacer, || async {
-        service.store.expire_media(service.config.storage.media_days).await?;
+        service.store.expire_media(&service.config.storage).await?;
         service.files.sweep().await
     })
     .await;

@@ -4,31 +4,33 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use chrono::Utc;
-use reqwest::StatusCode;
-use reqwest::header::CONTENT_TYPE;
+use chrono::{DateTime, Utc};
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{Response, StatusCode};
 use tokio::task::{Id, JoinSet};
 use tracing::Instrument;
 
 use super::Pacer;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::jobs::Service;
 use crate::outbound::{Signer, describe, parse_url, redact};
-use crate::store::{DeliveryAttempt, DueDelivery, persist};
+use crate::store::{Backoff, DeliveryAttempt, DueDelivery, persist};
 
 const OPEN_REQUESTS: usize = 200;
 const OPEN_PER_ORIGIN: usize = 16;
 const OPEN_PER_ENDPOINT: usize = 4;
 /// Beyond the receiver's timeout, before a delivery whose sender has died is due again.
-const HOLD_MARGIN: Duration = Duration::from_secs(5);
+const LEASE_MARGIN: Duration = Duration::from_secs(5);
+/// A longer `Retry-After` is cut to this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(12 * 3600);
 
 pub async fn send(service: Arc<Service>, signer: Signer, mut pacer: Pacer) {
-    let hold = service.config.deliveries.timeout_seconds.0 + HOLD_MARGIN;
+    let lease = service.config.deliveries.timeout_seconds.0 + LEASE_MARGIN;
     let mut requests = JoinSet::new();
     let mut receivers: HashMap<Id, (String, String)> = HashMap::new();
     while !pacer.stop.is_cancelled() {
         while requests.len() < OPEN_REQUESTS
-            && let Some(due) = claim(&service, &busy(receivers.values()), hold).await
+            && let Some(due) = claim(&service, &busy(receivers.values()), lease).await
         {
             let receiver = (due.origin.clone(), due.endpoint.clone());
             let span = tracing::info_span!("delivery", job_id = %due.job_id, delivery_id = %due.id);
@@ -43,8 +45,8 @@ pub async fn send(service: Arc<Service>, signer: Signer, mut pacer: Pacer) {
     while requests.join_next().await.is_some() {}
 }
 
-async fn claim(service: &Service, busy: &[String], hold: Duration) -> Option<DueDelivery> {
-    let claimed = service.store.claim_delivery(busy, hold).await;
+async fn claim(service: &Service, busy: &[String], lease: Duration) -> Option<DueDelivery> {
+    let claimed = service.store.claim_delivery(busy, lease).await;
     claimed.inspect_err(|error| tracing::warn!(%error, "cannot look for deliveries")).ok()?
 }
 
@@ -60,7 +62,17 @@ fn busy<'a>(open: impl Iterator<Item = &'a (String, String)>) -> Vec<String> {
 
 async fn deliver(service: Arc<Service>, signer: Signer, due: DueDelivery) {
     let (at, started) = (Utc::now(), Instant::now());
-    let answer = post(&service, &signer, &due).await;
+    // The whole try, not only its request, must end within the lease: after that a newer delivery may be sent.
+    let response = tokio::time::timeout(service.config.deliveries.timeout_seconds.0, post(&service, &signer, &due));
+    let (answer, pause) = match response.await {
+        Ok(Ok(response)) => {
+            let asked = response.headers().get(RETRY_AFTER).filter(|_| !response.status().is_success());
+            (Ok(response.status()), asked.and_then(|value| retry_after(value.to_str().ok()?, Utc::now())))
+        }
+        Ok(Err(error)) => (Err(error), None),
+        // The receiver may still be storing it.
+        Err(_) => (Err(Error::unavailable("no answer in time")), Some(LEASE_MARGIN)),
+    };
     let error = match &answer {
         Ok(status) if status.is_success() => None,
         Ok(status) if status.is_redirection() => {
@@ -73,7 +85,7 @@ async fn deliver(service: Arc<Service>, signer: Signer, due: DueDelivery) {
     let wait =
         service.config.deliveries.retry_seconds.get(due.failures as usize).filter(|_| answer != Ok(StatusCode::GONE));
     // Deliveries that failed together do not all come back together.
-    let wait = wait.map(|wait| wait.0.mul_f64(rand::random_range(1.0..1.1)));
+    let wait = wait.map(|wait| wait.0.mul_f64(rand::random_range(1.0..1.1)).max(pause.unwrap_or_default()));
     let receiver = redact(&due.url);
     match &error {
         None => tracing::info!(receiver, event = due.event, "delivered"),
@@ -83,12 +95,12 @@ async fn deliver(service: Arc<Service>, signer: Signer, due: DueDelivery) {
     }
     let status = answer.ok().map(|status| status.as_u16());
     let attempt = DeliveryAttempt { at, seconds: started.elapsed().as_millis() as f64 / 1e3, status, error };
-    if let Err(error) = persist(|| service.store.record_attempt(&due, &attempt, wait)).await {
+    if let Err(error) = persist(|| service.store.record_attempt(&due, &attempt, Backoff { wait, pause })).await {
         tracing::warn!(%error, "the try was not recorded, and will be made again");
     }
 }
 
-async fn post(service: &Service, signer: &Signer, due: &DueDelivery) -> Result<StatusCode> {
+async fn post(service: &Service, signer: &Signer, due: &DueDelivery) -> Result<Response> {
     let url = parse_url(&due.url)?;
     let token = service.store.feed_token(due.feed.as_deref(), &url).await?;
     let (id, timestamp) = (due.id.to_string(), Utc::now().timestamp());
@@ -100,6 +112,7 @@ async fn post(service: &Service, signer: &Signer, due: &DueDelivery) -> Result<S
         .header("webhook-timestamp", timestamp)
         .header("Cartouche-Job-Id", due.job_id.to_string())
         .header("Cartouche-Event", &due.event)
+        .header("Cartouche-Sequence", due.sequence)
         .header(CONTENT_TYPE, &due.media_type);
     if let Some(revision) = due.revision {
         request = request.header("Cartouche-Revision", revision);
@@ -107,11 +120,30 @@ async fn post(service: &Service, signer: &Signer, due: &DueDelivery) -> Result<S
     if let Some(external_id) = &due.external_id {
         request = request.header("Cartouche-External-Id", header_text(external_id));
     }
-    Ok(request.body(due.body.clone()).send().await.map_err(describe)?.status())
+    request.body(due.body.clone()).send().await.map_err(describe)
+}
+
+/// Reads a `Retry-After` header, which holds seconds or a date (RFC 9110, section 10.2.3).
+fn retry_after(value: &str, now: DateTime<Utc>) -> Option<Duration> {
+    let until_date = || (DateTime::parse_from_rfc2822(value).ok()?.to_utc() - now).to_std().ok();
+    value.parse().ok().map(Duration::from_secs).or_else(until_date).map(|pause| pause.min(LONGEST_PAUSE))
 }
 
 /// A header holds ASCII: other bytes, and `%` itself, are percent-encoded.
 fn header_text(text: &str) -> String {
     let plain = |byte: u8| (b' '..=b'~').contains(&byte) && byte != b'%';
     text.bytes().map(|byte| if plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_as_seconds_or_as_a_date() {
+        let now = "1999-12-31T23:59:00Z".parse().unwrap();
+        let values = ["120", "Fri, 31 Dec 1999 23:59:59 GMT", "999999999", "Fri, 31 Dec 1999 20:00:00 GMT", "soon"];
+        let seconds = values.map(|value| retry_after(value, now).map(|pause| pause.as_secs()));
+        assert_eq!(seconds, [Some(120), Some(59), Some(43_200), None, None]);
+    }
 }

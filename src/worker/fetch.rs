@@ -1,40 +1,81 @@
-//! Fetches and stores what a job names by URL, so that later attempts neither fetch it again nor depend on a link that
-//! expires.
+//! Downloads and stores what jobs name by URL, several at once and beside recognition. Later steps and later attempts
+//! then depend on no outside server, and on no link that expires.
 
-use super::tracker::{FETCHING, Tracker};
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+use tracing::Instrument;
+
+use super::Pacer;
+use super::lease::{LeasedJob, Outcome};
+use super::tracker::FETCHING;
 use crate::error::{Context, Error, Result};
 use crate::jobs::{LARGEST_REFERENCE_BYTES, Problem, Service, check_reference};
-use crate::outbound::parse_url;
-use crate::store::{Claim, LocalFile, persist};
+use crate::outbound::{Download, parse_url};
+use crate::store::{Step, persist};
 
-pub async fn fetch(service: &Service, claim: &Claim, url: &str, tracker: &Tracker) -> Result<LocalFile, Problem> {
-    tracker.report(FETCHING, 0.0);
+const DOWNLOADS_AT_ONCE: usize = 8;
+
+pub async fn run(service: Arc<Service>, mut pacer: Pacer) {
+    let lease = service.config.worker.lease_seconds.0;
+    let mut downloads = JoinSet::new();
+    while !pacer.stop.is_cancelled() {
+        while downloads.len() < DOWNLOADS_AT_ONCE
+            && let Ok(Some(claim)) = service.store.claim(Step::Fetch, lease).await
+        {
+            let (service, stop) = (service.clone(), pacer.stop.clone());
+            downloads.spawn(async move {
+                let job = LeasedJob::new(&service, claim);
+                job.run(fetch(&job), &stop).instrument(job.span()).await;
+            });
+        }
+        tokio::select! {
+            Some(_) = downloads.join_next() => {}
+            _ = pacer.wait() => {}
+        }
+    }
+    while downloads.join_next().await.is_some() {}
+}
+
+async fn fetch(job: &LeasedJob<'_>) -> Result<Outcome, Problem> {
+    let claim = &job.claim;
+    job.tracker.report(FETCHING, 0.0);
+    if let (None, Some(url)) = (&claim.reference, &claim.reference_url) {
+        fetch_reference(job, url).await.context("reference_url")?;
+    }
+    if let (false, None, Some(url)) = (claim.transcribed, claim.media_id, &claim.media_url) {
+        fetch_programme(job, url).await?;
+    }
+    Ok(Outcome::Fetched)
+}
+
+async fn open(job: &LeasedJob<'_>, url: &str) -> Result<Download> {
     let url = parse_url(url)?;
-    let token = persist(|| service.store.feed_token(claim.feed.as_deref(), &url)).await?;
-    let mut download = service.outbound.download(&url, token).await.context("media_url")?;
+    let token = persist(|| job.service.store.feed_token(job.claim.feed.as_deref(), &url)).await?;
+    job.service.outbound.download(&url, token).await
+}
+
+async fn fetch_programme(job: &LeasedJob<'_>, url: &str) -> Result<(), Problem> {
+    let Service { files, store, .. } = job.service;
+    let mut download = open(job, url).await.context("media_url")?;
     let size = download.size();
-    service.files.check_room(size.unwrap_or(0))?;
-    let mut upload = service.files.upload(size, true).await?;
+    files.check_room(size.unwrap_or(0))?;
+    let mut upload = files.upload(size).await?;
     while let Some(chunk) = download.chunk().await.context("media_url")? {
         upload.write(&chunk).await?;
-        tracker.report(FETCHING, size.map_or(0.0, |size| upload.bytes() as f32 / size as f32));
+        job.tracker.report(FETCHING, size.map_or(0.0, |size| upload.bytes() as f32 / size as f32));
     }
     if upload.bytes() == 0 {
         return Err(Error::invalid("media_url: the file is empty").into());
     }
     let uploaded = upload.finish().await?;
-    persist(|| service.store.attach_media(claim.lease, uploaded.file)).await?;
-    Ok(uploaded.local.ok_or_else(|| Error::internal("the fetched programme has no local copy"))?)
+    Ok(persist(|| store.attach_media(job.claim.lease, uploaded.file, uploaded.is_text)).await?)
 }
 
-/// The job's professional subtitles, if it has any.
-pub async fn reference(service: &Service, claim: &Claim) -> Result<Option<Vec<u8>>> {
-    let (None, Some(url)) = (&claim.reference, &claim.reference_url) else { return Ok(claim.reference.clone()) };
-    let url = parse_url(url)?;
-    let token = persist(|| service.store.feed_token(claim.feed.as_deref(), &url)).await?;
-    let bytes = service.outbound.download(&url, token).await?.bytes(LARGEST_REFERENCE_BYTES).await?;
+/// The reference is the programme's professional subtitles.
+async fn fetch_reference(job: &LeasedJob<'_>, url: &str) -> Result<()> {
+    let bytes = open(job, url).await?.bytes(LARGEST_REFERENCE_BYTES).await?;
     let bytes = bytes.ok_or_else(|| Error::over_limit(format_args!("over {LARGEST_REFERENCE_BYTES} bytes")))?;
-    let bytes = check_reference(bytes, &claim.options).await?;
-    persist(|| service.store.attach_reference(claim.lease, &bytes)).await?;
-    Ok(Some(bytes))
+    let bytes = check_reference(bytes, &job.claim.options).await?;
+    persist(|| job.service.store.attach_reference(job.claim.lease, &bytes)).await
 }

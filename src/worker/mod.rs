@@ -1,4 +1,5 @@
-//! Claims and runs jobs, sends deliveries, makes previews, polls feeds and sweeps. None of these waits for another.
+//! Fetches, recognises and captions jobs, sends deliveries, makes previews, polls feeds and sweeps.
+//! None of these waits for another.
 
 mod attempt;
 mod chores;
@@ -6,6 +7,7 @@ mod deliveries;
 mod engine;
 mod feeds;
 mod fetch;
+mod lease;
 mod previews;
 mod runner;
 mod tracker;
@@ -20,7 +22,8 @@ use tokio_util::sync::CancellationToken;
 use crate::error::{Error, Result};
 use crate::jobs::{Service, webhook_secret};
 use crate::outbound::Signer;
-use runner::{Lane, Runner};
+use crate::store::Step;
+use runner::Runner;
 
 /// How long a stop waits for jobs to be handed back and for deliveries under way.
 const STOP_PATIENCE: Duration = Duration::from_secs(8);
@@ -32,7 +35,7 @@ pub struct Workers {
 }
 
 impl Workers {
-    /// Starts `count` workers, each of which runs one job at a time.
+    /// Starts `count` workers, each of which recognises one job at a time and, beside it, captions another.
     pub async fn start(service: &Arc<Service>, count: u16, stop: &CancellationToken) -> Result<Self> {
         let mut tasks = JoinSet::new();
         if count > 0 {
@@ -40,9 +43,10 @@ impl Workers {
             let signer = Signer::new(&webhook_secret(&service.config, &service.store).await?)?;
             let (wake, woken) = watch::channel(());
             let pacer = Pacer { woken, poll: service.config.worker.poll_seconds.0, stop: stop.clone() };
-            for lane in std::iter::repeat_n(Lane::AnyJob, count.into()).chain([Lane::CaptionsOnly]) {
-                tasks.spawn(Runner::new(service.clone(), lane, pacer.clone())?.run());
+            for step in [Step::Recognise, Step::Caption].repeat(count.into()) {
+                tasks.spawn(Runner::new(service.clone(), step, pacer.clone())?.run());
             }
+            tasks.spawn(fetch::run(service.clone(), pacer.clone()));
             tasks.spawn(deliveries::send(service.clone(), signer, pacer.clone()));
             tasks.spawn(previews::make(service.clone(), pacer.clone()));
             tasks.spawn(chores::announce(service.clone(), count, stop.clone()));

@@ -66,11 +66,11 @@ async fn make_one(
         };
         preview::make(programme.path(), &audio, output.path(), report, &progress).map(|peaks| (output, peaks))
     };
-    let (output, peaks) = humbly(encode).await??;
+    let (output, peaks) = at_low_priority(encode).await??;
 
     let file = tokio::fs::File::open(output.path()).await.map_err(FileError::from)?;
     let size = file.metadata().await.map_err(FileError::from)?.len();
-    let mut upload = service.files.upload(Some(size), false).await?;
+    let mut upload = service.files.upload(Some(size)).await?;
     let mut pieces = ReaderStream::with_capacity(file, PIECE_BYTES);
     while let Some(piece) = pieces.try_next().await.map_err(FileError::from)? {
         upload.write(&piece).await?;
@@ -81,7 +81,7 @@ async fn make_one(
 
 /// Runs `work` on a thread of its own. On Linux a priority belongs to a thread, and its children inherit it:
 /// at this one, ffmpeg gets about 3% of a core that recognition also wants.
-async fn humbly<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+async fn at_low_priority<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
     let (answer, answered) = oneshot::channel();
     std::thread::Builder::new().name("preview".into()).spawn(move || {
         #[cfg(target_os = "linux")]

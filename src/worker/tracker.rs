@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use crate::progress::{Progress, Stage};
-use crate::store::Standing;
+use crate::store::ProgressUpdate;
 
 pub const STARTING: &str = "starting";
 pub const FETCHING: &str = "fetching";
@@ -66,7 +66,7 @@ impl Tracker {
         (state.fraction, state.reported_at) = (fraction, now);
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn update(&self) -> ProgressUpdate {
         let state = self.state();
         // The end of an earlier stage says nothing about the end of the job.
         let telling = [Stage::Recognising, Stage::Captioning].iter().any(|stage| stage.to_string() == state.stage);
@@ -75,7 +75,7 @@ impl Tracker {
                 let pace = (state.reported_at - then).as_secs_f32() / (state.fraction - from);
                 (pace * (1.0 - state.fraction) - state.reported_at.elapsed().as_secs_f32()).max(0.0)
             });
-        Standing { stage: state.stage.clone(), fraction: state.fraction, seconds_left }
+        ProgressUpdate { stage: state.stage.clone(), fraction: state.fraction, seconds_left }
     }
 
     /// The seconds spent in each stage so far.
@@ -94,14 +94,14 @@ mod tests {
     use super::*;
 
     /// Ten minutes took a stage from 40% to 60%.
-    fn resumed(stage: impl Display + Copy) -> Standing {
+    fn resumed(stage: impl Display + Copy) -> ProgressUpdate {
         let tracker = Tracker::new();
         tracker.report(stage, 0.4);
         tracker.report(stage, 0.6);
         let mut state = tracker.state();
         state.reported_at = state.paced_from.unwrap().1 + Duration::from_secs(600);
         drop(state);
-        tracker.standing()
+        tracker.update()
     }
 
     #[test]

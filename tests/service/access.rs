@@ -127,3 +127,24 @@ fn a_newcomers_mistakes_are_refused_with_what_to_do() {
     assert!(api.get("/v1/jobs?created_after=2027-01-01").text().contains("such as"));
     assert!(api.list("created_after=2027-01-01T00:00:00Z").is_empty());
 }
+
+#[test]
+fn a_key_that_cannot_read_learns_nothing_of_another_keys_job() {
+    let (site, receiver) = (Site::new(), Mock::accepting());
+    let (_server, api) = site.serve(1);
+    let submitter = site.client(&api, "ingest", "submit");
+    let send = |api: &Api, title| {
+        let form = api.form(TRANSCRIPT, &[("title", title), ("callback_url", &receiver.url("/"))]);
+        Answer::of(form.header("Idempotency-Key", "jt")).unwrap().id()
+    };
+    let theirs = send(&api, "Embargo");
+    api.ends(&theirs, "succeeded");
+    let own = send(&submitter, "Météo");
+    assert!(own != theirs && send(&submitter, "Météo") == own && send(&api, "Embargo") == theirs);
+    for action in ["recaption", "redeliver", "cancel", "retry"] {
+        submitter.act(&theirs, action).refused(403, "read");
+    }
+    let failed = submitter.upload("{}", &[]).id();
+    api.ends(&failed, "failed");
+    submitter.act(&failed, "retry").expect(202);
+}

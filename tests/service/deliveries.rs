@@ -75,3 +75,108 @@ fn an_old_failure_is_not_delivered_after_a_later_success() {
     let history = deliveries(&api, &id);
     assert_eq!([&history[0]["status"], &history[1]["event"]], ["superseded", "job.succeeded"]);
 }
+
+/// The job and the revision of each request, in order of arrival.
+fn arrivals(receiver: &Mock) -> Vec<(String, String)> {
+    let header = |seen: &Seen, name| seen.headers[name].clone();
+    receiver.seen().iter().map(|seen| (header(seen, "cartouche-job-id"), header(seen, "cartouche-revision"))).collect()
+}
+
+#[test]
+fn an_approved_correction_is_delivered_and_never_overtaken_by_an_older_one() {
+    let site = Site::new();
+    let (hand_over, slow_reply) = std::sync::mpsc::channel();
+    let receiver = Mock::new(move |request, reply| match request.number {
+        1 => hand_over.send(reply).unwrap(),
+        _ => reply.send(200, ""),
+    });
+    let (_server, api) = site.serve(1);
+    let _second_sender = site.worker();
+    let id = api.upload(TRANSCRIPT, &[("callback_url", &receiver.url("/"))]).id();
+    api.job_when(&id, |job| job["delivered_revision"] == 1);
+    assert_eq!(api.act(&id, "approve").json(200)["delivery"], "delivered", "the receiver has this revision");
+
+    api.correct_and_approve(&id, "Deux.");
+    let slow_reply = slow_reply.recv().unwrap();
+    api.correct_and_approve(&id, "Trois.");
+    let job = api.correct_and_approve(&id, "Quatre.");
+    assert!(job["delivery"] == "pending" && job["delivered_revision"] == 1, "{job}");
+    // Another programme's delivery, queued later, goes out meanwhile.
+    let other = Mock::accepting();
+    api.upload(TRANSCRIPT, &[("callback_url", &other.url("/"))]).id();
+    other.request(0);
+    assert_eq!(receiver.seen().len(), 2);
+    slow_reply.send(200, "");
+    api.job_when(&id, |job| job["delivered_revision"] == 4);
+
+    put(&api, &id, Some("*"), &saying("Brouillon.")).expect(200);
+    api.act(&id, "redeliver").expect(202);
+    assert!(receiver.request(3).body.contains("Quatre."));
+    assert_eq!(arrivals(&receiver), ["1", "2", "4", "4"].map(|revision| (id.clone(), revision.into())));
+    let order: Vec<i64> =
+        receiver.seen().iter().map(|seen| seen.headers["cartouche-sequence"].parse().unwrap()).collect();
+    assert!(order[0] < order[1] && order[1] < order[2] && order[2] == order[3], "{order:?}");
+    let statuses = [0, 1, 2].map(|number| deliveries(&api, &id)[number]["status"].clone());
+    assert_eq!(statuses, ["delivered", "delivered", "superseded"]);
+}
+
+#[test]
+fn a_recaption_replaces_its_parent_until_the_parent_is_approved() {
+    let site = Site::new().with("DELIVERIES_RETRY_SECONDS", 3600);
+    let receiver = Mock::new(|request, reply| reply.send(if request.number == 0 { 500 } else { 200 }, ""));
+    let (_server, api) = site.serve(0);
+    let worker = site.worker();
+    let parent = api.upload(TRANSCRIPT, &[("callback_url", &receiver.url("/"))]).id();
+    until("a failing delivery", || api.list("delivery=failing").len() == 1);
+    let child = api.act(&parent, "recaption").id();
+    api.job_when(&child, |job| job["delivered_revision"] == 1);
+    let job = api.job(&parent);
+    assert!(job["delivery"] == "superseded" && job["replaced_by"] == child, "{job}");
+    assert!(api.list("delivery=failing").is_empty() && api.list("delivery=delivered")[0]["id"] == child);
+    api.act(&parent, "redeliver").refused(409, &child);
+
+    // This recaption is asked for before the approval and ends after it. The next is asked for after it.
+    worker.stop();
+    let early = api.act(&parent, "recaption").id();
+    api.act(&parent, "approve").expect(200);
+    let late = api.act(&child, "recaption").id();
+    let _worker = site.worker();
+    for id in [early, late] {
+        let job = api.ends(&id, "succeeded");
+        assert!(job["deliver"] == "on_approval" && job["delivery"].is_null(), "{job}");
+    }
+    api.job_when(&parent, |job| job["delivered_revision"] == 1);
+    assert_eq!(arrivals(&receiver), [&parent, &child, &parent].map(|id| (id.clone(), "1".into())));
+    assert!(api.job(&child)["delivered_revision"].is_null());
+}
+
+#[test]
+fn a_cancellation_notice_does_not_make_a_retried_job_delivered() {
+    let (site, receiver) = (Site::new(), Mock::accepting());
+    let (_server, api) = site.serve(0);
+    let id = api.upload(TRANSCRIPT, &[("callback_url", &receiver.url("/")), ("deliver", "on_approval")]).id();
+    api.act(&id, "cancel").expect(200);
+    let _worker = site.worker();
+    api.job_when(&id, |job| job["delivery"] == "delivered");
+    assert!(api.act(&id, "retry").json(202)["delivery"].is_null());
+    assert!(api.ends(&id, "succeeded")["delivery"].is_null() && api.list("delivery=delivered").is_empty());
+}
+
+#[test]
+fn retry_after_holds_back_the_programmes_deliveries_until_someone_redelivers() {
+    let site = Site::new().with("DELIVERIES_RETRY_SECONDS", 0.05);
+    let receiver = Mock::new(|request, mut reply| match request.number {
+        0 => _ = reply.head(429, 0, "Retry-After: 3600\r\n"),
+        _ => reply.send(200, ""),
+    });
+    let (_server, api) = site.serve(1);
+    let submit = || api.upload(TRANSCRIPT, &[("callback_url", &receiver.url("/"))]).id();
+    let id = submit();
+    until("a failing delivery", || api.list("delivery=failing").len() == 1);
+    assert_eq!(site.sql("SELECT round(extract(epoch FROM due_at - now()) / 600)::text FROM deliveries"), ["6"]);
+    api.correct_and_approve(&id, "Deux.");
+    api.job_when(&submit(), |job| job["delivery"] == "delivered");
+    assert_eq!(receiver.seen().len(), 2);
+    api.act(&id, "redeliver").expect(202);
+    api.job_when(&id, |job| job["delivered_revision"] == 2);
+}

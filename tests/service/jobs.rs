@@ -21,7 +21,7 @@ fn jobs_run_by_priority_then_age_and_show_their_place() {
     submit("x", "9").refused(429, "limits.queue_length");
     assert!(api.metric("queue_depth") == 4.0 && api.metric("queue_age_seconds") > 0.0);
 
-    let _worker = site.worker();
+    let worker = site.worker();
     api.ends(&ids[1], "succeeded");
     api.ends(&submit("f", "0").id(), "succeeded");
     assert_eq!(site.sql("SELECT title FROM jobs ORDER BY started_at").concat(), "acdef");
@@ -29,8 +29,10 @@ fn jobs_run_by_priority_then_age_and_show_their_place() {
     let stalls = Mock::new(|_, reply| reply.stall());
     api.post("/v1/jobs", &json!({"media_url": stalls.url("/")})).id();
     stalls.request(0);
-    site.sql("UPDATE jobs SET started_at = finished_at - interval '100 s' WHERE status = 'succeeded'");
-    let waits = ["g", "h"].map(|title| submit(title, "0").json(202)["seconds_left"].clone());
+    // The worker still counts as alive, and takes nothing more.
+    worker.signal(rustix::process::Signal::STOP);
+    site.sql("UPDATE jobs SET started_at = finished_at - interval '100 s', is_text = false WHERE status = 'succeeded'");
+    let waits = [(); 2].map(|()| api.upload("media", &[]).json(202)["seconds_left"].clone());
     assert_eq!(waits, [200.0, 300.0]);
 }
 
@@ -127,7 +129,7 @@ fn cancel_retry_recaption_and_delete() {
     assert_eq!(receiver.request(1).headers["cartouche-event"], "job.succeeded");
     api.act(&id, "cancel").refused(409, "succeeded");
 
-    // A recaption neither fetches again nor waits for the worker, which this other job holds.
+    // A recaption neither fetches again nor waits for this other job.
     let blocker = api.post("/v1/jobs", &json!({"media_url": media.url("/")})).id();
     media.request(2);
     let recaption = format!("/v1/jobs/{id}/recaption");
@@ -144,8 +146,11 @@ fn cancel_retry_recaption_and_delete() {
     hang_ups.recv().unwrap();
     api.delete(&id).expect(204);
     api.part(&id, "subtitles.ttml").refused(404, "no such job");
-    until("the programme to go", || site.stored_files() == 0);
     assert!(api.part(&child, "subtitles.srt").expect(200).text().contains("Bonsoir à tous."));
+    assert_eq!(api.job(&child)["media"]["stored"], true);
+    api.delete(&child).expect(204);
+    until("the programme to go", || site.stored_files() == 0);
+    assert!(site.sql("SELECT '' FROM delivery_streams").is_empty());
     Answer::of(api.request(Method::PUT, "/v1/jobs")).unwrap().refused(405, "Allow");
 }
 

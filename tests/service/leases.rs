@@ -82,11 +82,7 @@ fn a_dead_workers_job_resumes_from_its_checkpoint_and_loses_no_words() {
     let mut worker = site.worker();
     worker.logged("resuming from a checkpoint");
     api.ends(&id, "succeeded");
-    let transcript = api.part(&id, "transcript").json(200);
-    let starts: Vec<f64> =
-        transcript["words"].as_array().unwrap().iter().map(|word| word["start"].as_f64().unwrap()).collect();
-    let edges = [&[0.0], &starts[..], &[420.0]].concat();
-    assert!(edges.windows(2).all(|pair| (0.0..20.0).contains(&(pair[1] - pair[0]))), "a gap or a repeat in {starts:?}");
+    assert_no_gap(&api.part(&id, "transcript").json(200), 420.0);
     assert!(site.sql("SELECT '' FROM checkpoints").is_empty());
 }
 
@@ -106,11 +102,11 @@ fn a_cancel_stops_the_model_and_ffmpeg_and_a_programme_past_the_limit_is_not_sta
     assert_eq!(too_long["error"]["code"], "over_limit");
 
     let id = api.upload(speech(site.path(), 3500), &[]).id();
-    let next = api.upload(TRANSCRIPT, &[]).id();
+    let next = api.upload("not a programme", &[]).id();
     api.job_when(&id, |job| job["progress"]["stage"] == "recognising");
     until("ffmpeg", has_ffmpeg);
     api.act(&id, "cancel").expect(200);
-    api.ends(&next, "succeeded");
+    api.ends(&next, "failed");
     api.part(&id, "transcript").refused(409, "cancelled");
     assert!(!has_ffmpeg());
 }

@@ -15,6 +15,7 @@ mod pairs;
 mod review;
 mod storm;
 mod uploads;
+mod waiting;
 
 #[test]
 fn every_accepted_job_ends_once_and_is_delivered_whatever_dies() {

@@ -65,9 +65,9 @@ fn a_programme_of_several_parts_crosses_the_bucket_and_nothing_is_left_in_it() {
     assert!(api.part(&id, "subtitles.srt").text().contains("Voici le journal."));
     assert_eq!(fs::read_dir(elsewhere.join("scratch")).unwrap().count(), 0);
 
-    site.sql("UPDATE loose_files SET due_at = now()");
+    site.sql("UPDATE orphan_files SET due_at = now()");
     api.delete(&id).expect(204);
-    until("an empty bucket", || in_bucket(&prefix) == [0, 0] && site.sql("SELECT '' FROM loose_files").is_empty());
+    until("an empty bucket", || in_bucket(&prefix) == [0, 0] && site.sql("SELECT '' FROM orphan_files").is_empty());
     let refusal = common::refusal(
         site.command(&["worker"]).env("CARTOUCHE_STORAGE_URL", "s3://cartouche").env("AWS_SECRET_ACCESS_KEY", "wrong"),
     );

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use crate::common::{self, records};
 use crate::harness::*;
-use crate::review::{put, saying};
 
 pub const REFERENCE: &str = "1\n10:00:11,000 --> 10:00:13,000\n-A. Roy : Bonsoir à tous.\n\n\
                              2\n10:00:14,000 --> 10:00:16,000\nVoici\nle journal.\n";

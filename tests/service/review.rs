@@ -9,21 +9,11 @@ use serde_json::{Value, json};
 use crate::common;
 use crate::harness::*;
 
-pub fn put(api: &Api, id: &str, tag: Option<&str>, subtitles: &Value) -> Answer {
-    let request = api.request(Method::PUT, &format!("/v1/jobs/{id}/subtitles.json")).json(subtitles);
-    Answer::of(tag.into_iter().fold(request, |request, tag| request.header("If-Match", tag))).unwrap()
-}
-
-pub fn saying(text: &str) -> Value {
-    json!({"cues": [{"start": 1.0, "end": 4.0, "lines": [{"spans": [{"text": text}]}]}]})
-}
-
 #[test]
 fn only_an_approved_revision_that_keeps_the_hard_limits_is_delivered() {
     let (site, receiver) = (Site::new(), Mock::accepting());
     let (_server, api) = site.serve(1);
-    let key = |name, scope| api.with_key(&common::run(&mut site.command(&["keys", "create", name, "--scope", scope])));
-    let (reviewer, reader) = (key("relecture", "review"), key("lecture", "read"));
+    let (reviewer, reader) = (site.client(&api, "relecture", "review"), site.client(&api, "lecture", "read"));
     let fields = [("callback_url", &*receiver.url("/")), ("deliver", "on_approval"), ("start_timecode", "10:00:00:00")];
     let id = api.upload(TRANSCRIPT, &fields).id();
     assert_eq!(api.ends(&id, "succeeded")["delivery"], Value::Null);
@@ -102,9 +92,11 @@ fn a_preview_has_the_recognised_sound_on_the_pictures_clock_and_goes_with_its_pr
     assert_eq!(range("bytes=10-99999999").expect(206).body, whole[10..]);
     range("bytes=99999999-").refused(416, "bytes");
 
+    api.delete(&id).expect(204);
+    assert_eq!(api.part(&child, "preview.mp4").expect(200).body, whole, "a recaption keeps the picture");
     site.sql("UPDATE jobs SET finished_at = now() - interval '8 days'");
     until("the programme and its preview to go", || site.stored_files() == 0);
-    assert_eq!(api.part(&id, "preview").json(200)["status"], "absent");
+    assert_eq!(api.part(&child, "preview").json(200)["status"], "absent");
 }
 
 #[test]
@@ -166,4 +158,81 @@ fn a_recaption_of_a_corrected_job_waits_for_approval() {
     assert_eq!(deliver(json!({})), "on_success");
     put(&api, &id, Some("\"1\""), &saying("Bonjour.")).expect(200);
     assert_eq!([json!({}), json!({"deliver": "on_success"})].map(deliver), ["on_approval", "on_success"]);
+}
+
+#[test]
+fn what_cannot_air_is_not_approved_and_a_draft_is_never_fetched_as_approved() {
+    let site = Site::new();
+    let (_server, api) = site.serve(1);
+    let id = api.upload(TRANSCRIPT, &[]).id();
+    api.ends(&id, "succeeded");
+    let mut late = saying("Bonsoir.");
+    late["cues"][0]["end"] = json!(9.5);
+    for (draft, rule) in
+        [(json!({"cues": []}), "no_cues"), (late, "past_end"), (saying("Un taux de 3 ‰."), "character")]
+    {
+        put(&api, &id, Some("*"), &draft).expect(200);
+        api.act(&id, "approve").refused(409, rule);
+    }
+    api.part(&id, "subtitles.stl?revision=approved").refused(409, "no revision is approved");
+    api.part(&id, "subtitles.stl?revision=last").refused(422, "approved");
+    api.correct_and_approve(&id, "Approuvé.");
+    // This is the tag as Apache's mod_deflate rewrites it.
+    put(&api, &id, Some("\"5-gzip\""), &saying("Brouillon.")).expect(200);
+    put(&api, &id, Some("\"5-gzip\""), &saying("Brouillon.")).refused(412, "\"6\"");
+    let approved = api.part(&id, "subtitles.srt?revision=approved").expect(200);
+    assert!(approved.headers["etag"] == "\"5\"" && approved.text().contains("Approuvé."));
+}
+
+#[test]
+fn a_save_refuses_an_unknown_key_and_keeps_the_language() {
+    let site = Site::new();
+    let (_server, api) = site.serve(1);
+    let id = api.upload(TRANSCRIPT, &[("language", "en")]).id();
+    api.ends(&id, "succeeded");
+    for (place, key, path) in [
+        ("/cues/0/lines/0/spans/0", "color", "cues.0.lines.0.spans.0.color"),
+        ("/cues/0", "italics", "cues.0.italics"),
+        ("", "lang", "lang"),
+    ] {
+        let mut draft = saying("Good evening.");
+        draft.pointer_mut(place).unwrap()[key] = json!("cyan");
+        put(&api, &id, Some("*"), &draft).refused(422, path);
+        api.post(&format!("/v1/jobs/{id}/check"), &draft).refused(422, path);
+    }
+    put(&api, &id, Some("\"1\""), &api.part(&id, "subtitles.json").json(200)).expect(200);
+    let mut draft = saying("Good evening.");
+    put(&api, &id, Some("*"), &draft).expect(200);
+    assert_eq!(api.part(&id, "subtitles.json").json(200)["language"], "en");
+    draft["language"] = json!("fr");
+    put(&api, &id, Some("*"), &draft).expect(200);
+    assert_eq!(api.part(&id, "subtitles.json").json(200)["language"], "fr");
+}
+
+#[test]
+fn a_job_keeps_its_profile_and_genre_when_their_files_change_or_go() {
+    let site = Site::new();
+    let (profiles, genres) = (site.path().join("profiles"), site.path().join("genres"));
+    let (profile, genre) = (profiles.join("house.toml"), genres.join("meteo.toml"));
+    for (file, text) in [(&profile, "line_width = 30\nmin_gap = '0.12 s'"), (&genre, "reading_speed = 11")] {
+        std::fs::create_dir(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+    let site = site.with("PROFILES_DIR", profiles.display()).with("GENRES_DIR", genres.display());
+    let (_server, api) = site.serve(0);
+    let id = api.upload(TRANSCRIPT, &[("profile", "house"), ("genre", "meteo")]).id();
+    std::fs::write(&profile, "line_width = 10").unwrap();
+    let _worker = site.worker();
+    let limits = |id: &str| {
+        api.ends(id, "succeeded");
+        let limits = &api.part(id, "report").json(200)["limits"];
+        json!([limits["line_width"], limits["reading_speed"], limits["min_gap"]])
+    };
+    assert_eq!(limits(&id), json!([30, 11.0, 0.12]));
+    assert_eq!(limits(&api.act(&id, "recaption").id())[0], 10, "a recaption reads the files again");
+
+    [profile, genre].iter().for_each(|file| std::fs::remove_file(file).unwrap());
+    assert_eq!(api.act(&id, "approve").json(200)["pairing"]["pairs"], 2);
+    assert_eq!(limits(&api.act(&id, "recaption").id()), json!([30, 11.0, 0.12]));
+    api.post(&format!("/v1/jobs/{id}/recaption"), &json!({"reading_speed": 0})).refused(422, "reading_speed");
 }

@@ -1,5 +1,7 @@
 //! The fault test. Jobs flow through an API and three worker processes while each part is killed, frozen or restarted.
 
+mod reviews;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -13,6 +15,7 @@ use reqwest::Method;
 use rustix::process::{Signal, kill_process};
 use serde_json::json;
 
+use self::reviews::Reviews;
 use crate::harness::*;
 
 const LEASE: Duration = Duration::from_secs(3);
@@ -107,11 +110,15 @@ pub fn run(site: Site, plan: Plan) {
     }
     // Each fault lets a share of the jobs in, and strikes while they are being submitted and run.
     let allowed = AtomicUsize::new(0);
-    let ids: Vec<String> = scope(|scope| {
-        let client = scope.spawn(|| {
-            let when_allowed = |number| until("leave to submit", || number < allowed.load(SeqCst));
-            (0..plan.jobs).inspect(|&number| when_allowed(number)).map(submit).collect()
-        });
+    let when_allowed = |number| until("the next fault", || number < allowed.load(SeqCst));
+    let reviews = Reviews::new(plan.seed);
+    let review = |programme| {
+        let rounds = (0..faults.len()).inspect(|round| when_allowed(plan.jobs * round / faults.len()));
+        reviews.review(programme, &api, rounds)
+    };
+    let (ids, approved): (Vec<String>, _) = scope(|scope| {
+        let client = scope.spawn(|| (0..plan.jobs).inspect(|&number| when_allowed(number)).map(submit).collect());
+        let reviewers: [_; reviews::PROGRAMMES] = std::array::from_fn(|number| scope.spawn(move || review(number)));
         for (number, fault) in faults.iter().enumerate() {
             allowed.store(plan.jobs * (number + 1) / faults.len(), SeqCst);
             let victim = random.random_range(0..workers.len());
@@ -148,8 +155,9 @@ pub fn run(site: Site, plan: Plan) {
                 }
             }
         }
-        client.join().unwrap()
+        (client.join().unwrap(), reviewers.map(|reviewer| reviewer.join().unwrap()))
     });
+    approved.iter().enumerate().for_each(|(programme, last)| reviews.check(programme, &observer, last));
 
     let jobs: Vec<_> = ids.iter().map(|id| observer.job_when(id, |job| job["delivery"] == "delivered")).collect();
     let mut by_job: HashMap<String, Vec<Seen>> = HashMap::new();
@@ -172,8 +180,13 @@ pub fn run(site: Site, plan: Plan) {
         results.len() == 1 && results.iter().all(|ttml| ttml.contains("</tt:p>") || ttml.contains("</p>")),
         "{results:?}"
     );
-    let ended = "SELECT sum(value)::text FROM counters WHERE name = 'jobs_ended'";
-    let counts = site.sql(&format!("SELECT count(*)::text FROM jobs; SELECT count(*)::text FROM deliveries; {ended}"));
+    let counts = site.sql(&format!(
+        "SELECT count(*)::text FROM jobs WHERE title IS DISTINCT FROM '{0}';
+         SELECT count(*)::text FROM deliveries JOIN jobs ON jobs.id = job_id WHERE title IS DISTINCT FROM '{0}';
+         SELECT (sum(value) - (SELECT count(*) FROM jobs WHERE title = '{0}'))::text FROM counters
+         WHERE name = 'jobs_ended'",
+        reviews::TITLE
+    ));
     assert_eq!(counts, vec![plan.jobs.to_string(); 3], "jobs, deliveries and endings");
     println!(
         "{} jobs and {} faults in {:.0?}: {} leases expired, {} jobs failed by crashes, {} failed tries, {} repeats received",

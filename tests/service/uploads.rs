@@ -60,7 +60,7 @@ fn orphans_and_expired_programmes_are_swept_and_results_stay() {
     api.ends(&failed, "failed");
     assert_eq!(site.stored_files(), 4, "an upload that may still be under way is left alone");
     site.sql(&format!(
-        "UPDATE loose_files SET due_at = now();
+        "UPDATE orphan_files SET due_at = now();
          UPDATE jobs SET finished_at = now() - interval '7 days' + CASE id WHEN '{recent}' THEN interval '1 h' ELSE '-1 s' END"
     ));
     until("the sweep", || site.stored_files() == 1);
@@ -97,4 +97,48 @@ fn a_broken_transfer_resumes_unless_the_file_has_changed() {
     });
     let (attempts, srt) = fetched(&changes);
     assert!(attempts == 2 && srt.contains("Bonjour à tous."), "{srt}");
+}
+
+#[test]
+fn a_programme_is_kept_while_it_awaits_approval_up_to_the_ceiling() {
+    let site = Site::new();
+    let (_server, api) = site.serve(1);
+    let submit = |deliver| api.upload(TRANSCRIPT, &[("deliver", deliver)]).id();
+    let ids = ["on_approval", "on_success", "on_success", "on_success"].map(submit);
+    ids.iter().for_each(|id| _ = api.ends(id, "succeeded"));
+    let [awaiting, corrected, recaptioned, done] = &ids;
+    put(&api, corrected, Some("*"), &saying("Bonsoir.")).expect(200);
+    api.ends(
+        &api.post(&format!("/v1/jobs/{recaptioned}/recaption"), &json!({"deliver": "on_approval"})).id(),
+        "succeeded",
+    );
+    let stored = || ids.each_ref().map(|id| api.job(id)["media"]["stored"].clone());
+
+    site.sql("UPDATE jobs SET finished_at = now() - interval '89 days'");
+    api.job_when(done, |job| job["media"]["stored"] == false);
+    assert_eq!(stored(), [true, true, true, false]);
+    api.act(awaiting, "approve").expect(200);
+    until("the approved programme to go", || stored() == [false, true, true, false]);
+    site.sql("UPDATE jobs SET finished_at = now() - interval '91 days'");
+    until("the ceiling", || site.stored_files() == 0);
+}
+
+#[test]
+fn an_upload_outlasts_a_bucket_that_asks_it_to_slow_down() {
+    // Eleven refusals are one more than object_store allows by default.
+    let bucket = Mock::new(|request, mut reply| match request.path.split_once('?').map(|(_, query)| query) {
+        Some(query) if query.contains("list-type") => reply.send(200, "<ListBucketResult/>"),
+        Some("uploads" | "uploads=") => reply.send(200, "<Result><UploadId>1</UploadId></Result>"),
+        Some(query) if query.contains("partNumber") => match request.number {
+            ..13 => reply.send(503, "<Error><Code>SlowDown</Code></Error>"),
+            _ => _ = reply.head(200, 0, "ETag: \"1\"\r\n"),
+        },
+        _ => reply.send(200, "<Result><ETag>1</ETag></Result>"),
+    });
+    let site = Site::new().with("STORAGE_URL", "s3://programmes").with_variable("AWS_ENDPOINT", bucket.url(""));
+    let site = site.with_variable("AWS_ACCESS_KEY_ID", "test").with_variable("AWS_SECRET_ACCESS_KEY", "test");
+    let site = site.with_variable("NO_PROXY", "127.0.0.1");
+    let (_server, api) = site.serve(0);
+    api.upload(TRANSCRIPT, &[]).expect(202);
+    assert_eq!(bucket.seen().iter().filter(|request| request.body == TRANSCRIPT).count(), 12);
 }

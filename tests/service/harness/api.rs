@@ -7,7 +7,7 @@ use reqwest::Method;
 use reqwest::blocking::multipart::{Form, Part};
 use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::HeaderMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{KEY, PATIENCE, eventually};
 
@@ -94,6 +94,13 @@ impl Api {
         Answer::of(self.request(Method::POST, &format!("/v1/jobs/{id}/{action}"))).unwrap()
     }
 
+    /// Saves `text` as the only cue of a new revision, and approves it.
+    #[track_caller]
+    pub fn correct_and_approve(&self, id: &str, text: &str) -> Value {
+        put(self, id, Some("*"), &saying(text)).expect(200);
+        self.act(id, "approve").json(200)
+    }
+
     pub fn delete(&self, id: &str) -> Answer {
         Answer::of(self.request(Method::DELETE, &format!("/v1/jobs/{id}"))).unwrap()
     }
@@ -162,4 +169,13 @@ pub fn status_of(stream: TcpStream) -> u16 {
     let mut line = String::new();
     BufReader::new(stream).read_line(&mut line).unwrap();
     line.split(' ').nth(1).unwrap().parse().unwrap()
+}
+
+pub fn put(api: &Api, id: &str, tag: Option<&str>, subtitles: &Value) -> Answer {
+    let request = api.request(Method::PUT, &format!("/v1/jobs/{id}/subtitles.json")).json(subtitles);
+    Answer::of(tag.into_iter().fold(request, |request, tag| request.header("If-Match", tag))).unwrap()
+}
+
+pub fn saying(text: &str) -> Value {
+    json!({"cues": [{"start": 1.0, "end": 4.0, "lines": [{"spans": [{"text": text}]}]}]})
 }

@@ -55,3 +55,12 @@ pub fn speech(folder: &Path, seconds: u32) -> Vec<u8> {
     ffmpeg(&["-stream_loop", "-1"], &once, &["-t", &seconds.to_string(), "-c", "copy"], &clip);
     std::fs::read(clip).unwrap()
 }
+
+/// Checks that a Transcript of `speech` has words all the way through, in order.
+#[track_caller]
+pub fn assert_no_gap(transcript: &serde_json::Value, seconds: f64) {
+    let starts: Vec<f64> =
+        transcript["words"].as_array().unwrap().iter().map(|word| word["start"].as_f64().unwrap()).collect();
+    let edges = [&[0.0], &starts[..], &[seconds]].concat();
+    assert!(edges.windows(2).all(|pair| (0.0..20.0).contains(&(pair[1] - pair[0]))), "a gap or a repeat in {starts:?}");
+}

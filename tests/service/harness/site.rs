@@ -71,6 +71,11 @@ impl Site {
         self.spawn(&mut self.command(&["serve", "--workers", &workers.to_string()])).listening()
     }
 
+    /// A client with a new key of these scopes.
+    pub fn client(&self, api: &Api, name: &str, scopes: &str) -> Api {
+        api.with_key(&common::run(&mut self.command(&["keys", "create", name, "--scope", scopes])))
+    }
+
     pub fn worker(&self) -> Process {
         let mut worker = self.spawn(&mut self.command(&["worker"]));
         worker.logged("working");
