@@ -12,6 +12,7 @@ mod jobs;
 mod leases;
 mod main_loop;
 mod pairs;
+mod released;
 mod review;
 mod storm;
 mod uploads;
