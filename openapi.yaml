@@ -78,7 +78,7 @@ paths:
           - cancelled
       - name: search
         in: query
-        description: Part of the title or of `external_id`, whatever its case and its French accents.
+        description: Part of the title or of `external_id`, whatever its case, accents and ligatures; or 8 or more characters of `id`.
         required: false
         schema:
           type: string
@@ -811,6 +811,90 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/rating:
+    put:
+      summary: Rate the first draft of an approved job
+      description: A later rating replaces this one. Needs the scope `review`.
+      operationId: rate
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Rating'
+        required: true
+      responses:
+        '204':
+          description: The rating is saved
+        '400':
+          description: The body was cut short
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The request stalled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: No revision is approved
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body is not JSON
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A mark is missing, or is not from 1 to 5
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/recaption:
     post:
       summary: Caption a job again, with other options
@@ -964,6 +1048,112 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '409':
           description: It has no callback, has not ended, awaits its first approval, or has been replaced
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/replan:
+    post:
+      summary: Break and time a corrected passage again
+      description: |-
+        Gives new cues for the same words, within the job's profile, and saves nothing. A passage has up to 100 cues.
+        Needs the scope `review`.
+      operationId: replan
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: from
+        in: query
+        description: The earliest that a cue may start, in seconds. The programme's start by default.
+        required: false
+        schema:
+          type: number
+          format: double
+          minimum: 0
+      - name: to
+        in: query
+        description: The latest that a cue may end, in seconds. The programme's end by default.
+        required: false
+        schema:
+          type: number
+          format: double
+          minimum: 0
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Subtitles'
+        required: true
+      responses:
+        '200':
+          description: The passage's new cues, without `words`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Subtitles'
+        '400':
+          description: The body was cut short
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The request stalled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job has not succeeded
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body is not JSON
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: These are not subtitles, or the passage is empty, too long or has no room
           content:
             application/problem+json:
               schema:
@@ -1736,6 +1926,83 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/reviews:
+    get:
+      summary: Get how much reviewers changed the first drafts, and their ratings, by genre
+      description: Needs the scope `read`.
+      operationId: reviews
+      responses:
+        '200':
+          description: The figures
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Reviews'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/series:
+    get:
+      summary: Get the names that reviewers corrected in a series, and its speakers' colours
+      description: They come from the series' 200 latest approved jobs, newest first. Needs the scope `read`.
+      operationId: series
+      parameters:
+      - name: name
+        in: query
+        description: The jobs' `series`, whatever its case and accents.
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: What the series remembers
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SeriesMemory'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The name is missing
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
 components:
   schemas:
     About:
@@ -1801,6 +2068,31 @@ components:
       - none
       - line
       - cue
+    Changes:
+      type: object
+      description: How much of a first draft was changed before it was approved.
+      required:
+      - words
+      - changed_words
+      - cues
+      - changed_cues
+      properties:
+        changed_cues:
+          type: integer
+          format: int64
+          description: Cues added or removed, or with other text, lines, times, colours or place.
+        changed_words:
+          type: integer
+          format: int64
+          description: Words replaced, added or removed. A change of case or punctuation counts.
+        cues:
+          type: integer
+          format: int64
+          description: The cues of the first draft.
+        words:
+          type: integer
+          format: int64
+          description: The words of the first draft.
     Colour:
       type: string
       description: The eight teletext colours.
@@ -1819,6 +2111,17 @@ components:
       - verbatim
       - clean
       - standard
+    CorrectedName:
+      type: object
+      required:
+      - from
+      - to
+      properties:
+        from:
+          type: string
+          description: As the first draft had it.
+        to:
+          type: string
     Cue:
       type: object
       required:
@@ -1879,7 +2182,12 @@ components:
       - min_duration
       - max_duration
       - min_gap
+      - colours
+      - strategy
       properties:
+        colours:
+          type: boolean
+          description: Whether the profile uses colours.
         line_width:
           type: integer
           minimum: 0
@@ -1899,6 +2207,8 @@ components:
           type: number
           format: double
           description: Characters a second.
+        strategy:
+          $ref: '#/components/schemas/Strategy'
     CueReport:
       type: object
       required:
@@ -2128,6 +2438,31 @@ components:
         workers:
           type: integer
           format: int64
+    GenreReviews:
+      allOf:
+      - $ref: '#/components/schemas/Changes'
+      - type: object
+        required:
+        - genre
+        - programmes
+        - rated
+        properties:
+          genre:
+            type: string
+          programmes:
+            type: integer
+            format: int64
+            description: Jobs that were approved.
+          rated:
+            type: integer
+            format: int64
+            description: Those of them that were rated.
+          ratings:
+            oneOf:
+            - $ref: '#/components/schemas/Rating'
+              description: The mean marks. Null if no job was rated.
+            - type: 'null'
+      description: The sums over the approved jobs of one genre.
     Job:
       type: object
       required:
@@ -2417,6 +2752,16 @@ components:
       - succeeded
       - failed
       - cancelled
+    KnownSpeaker:
+      type: object
+      required:
+      - name
+      - colour
+      properties:
+        colour:
+          $ref: '#/components/schemas/Colour'
+        name:
+          type: string
     LabelledWord:
       type: object
       required:
@@ -2600,12 +2945,15 @@ components:
           $ref: '#/components/schemas/ProblemCode'
         detail:
           type: string
-          description: The cause, for a person.
+          description: The cause, for a person. It and `title` are in French if `Accept-Language` prefers it.
         instance:
           type:
           - string
           - 'null'
           description: The path of the job that failed.
+        reason:
+          $ref: '#/components/schemas/Reason'
+          description: The cause, for a program. Absent where it is in another program's words, and in deliveries.
         status:
           type: integer
           format: int32
@@ -2641,6 +2989,69 @@ components:
       - crashed
       - unavailable
       - storage_full
+    Rating:
+      type: object
+      description: Marks for a first draft, from 1 (bad) to 5 (very good), on the criteria of Buet's thesis, section 6.3.2.2.
+      required:
+      - spelling
+      - punctuation
+      - meaning
+      - completeness
+      - readability
+      - segmentation
+      properties:
+        completeness:
+          type: number
+          format: double
+          description: All that was said is subtitled.
+          maximum: 5
+          minimum: 1
+        meaning:
+          type: number
+          format: double
+          description: The subtitles mean what was said.
+          maximum: 5
+          minimum: 1
+        punctuation:
+          type: number
+          format: double
+          maximum: 5
+          minimum: 1
+        readability:
+          type: number
+          format: double
+          description: The amount of text on screen, and its speed.
+          maximum: 5
+          minimum: 1
+        segmentation:
+          type: number
+          format: double
+          description: The breaks between cues and lines.
+          maximum: 5
+          minimum: 1
+        spelling:
+          type: number
+          format: double
+          maximum: 5
+          minimum: 1
+      additionalProperties: false
+    Reason:
+      type: object
+      description: The exact cause of a problem, for a program that words it itself.
+      required:
+      - code
+      - arguments
+      properties:
+        arguments:
+          type: object
+          description: The values in the message, by name. `subject` is the field, line or cue that it is about.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
+        code:
+          type: string
+          description: Such as `unknown_genre`.
     Recaption:
       type: object
       properties:
@@ -2813,6 +3224,16 @@ components:
           description: Null once the wait is over.
         cause:
           $ref: '#/components/schemas/Problem'
+    Reviews:
+      type: object
+      required:
+      - genres
+      properties:
+        genres:
+          type: array
+          items:
+            $ref: '#/components/schemas/GenreReviews'
+          description: The genres that have an approved job, by name.
     Revision:
       type: object
       required:
@@ -2875,6 +3296,21 @@ components:
       - no_cues
       - past_end
       - character
+    SeriesMemory:
+      type: object
+      description: What reviewers taught Cartouche about a series. It is offered to them, and never applied by itself.
+      required:
+      - names
+      - speakers
+      properties:
+        names:
+          type: array
+          items:
+            $ref: '#/components/schemas/CorrectedName'
+        speakers:
+          type: array
+          items:
+            $ref: '#/components/schemas/KnownSpeaker'
     SourceKind:
       type: string
       description: 'What a pair''s source is: a transcript or, with no audio, a reverse model''s text or the subtitles'' own words.'

@@ -1,8 +1,8 @@
 // Times each command and route on 30 seconds, 18 minutes and 3 hours, and prints the table of docs/performance.md.
 //
-// Usage: CARTOUCHE_BINARY=… CHROMIUM=… node benches/everything.mjs DATA [PROGRAMME]
+// Usage: CARTOUCHE_BINARY=… CHROMIUM=… node benches/everything.mjs [DATA [PROGRAMME]]
 // Run .ci/dashboard.sh once first: it installs Chromium and its driver. PROGRAMME is looped to each length and
-// recognised with `tiny`; without it, nothing is recognised.
+// recognised with `tiny`; without it, nothing is recognised. Without DATA, only the editor is timed.
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { openAsBlob, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
@@ -103,6 +103,9 @@ async function routes() {
   await time("PUT `subtitles.json`", async () => {
     ({ tag } = await call("PUT", `${job}/subtitles.json`, text, { ...json, "If-Match": tag }));
   });
+  const subtitles = JSON.parse(text);
+  const passage = JSON.stringify({ ...subtitles, cues: subtitles.cues.slice(1, 5) });
+  await time("POST `replan`, four cues", () => call("POST", `${job}/replan`, passage, json));
   await time("POST `approve`", () => call("POST", `${job}/approve`));
   await time("GET `/v1/jobs`", () => call("GET", "/v1/jobs"));
   await time("the review page, to its first cue, in Chromium", async () => {
@@ -110,6 +113,37 @@ async function routes() {
     await page.locator("#cue-name", { hasText: "Cue 1" }).waitFor();
   });
   await page.goto("about:blank");
+}
+
+/** Times a keystroke, and replacing a word that is in every cue, among 2,500 cues. Both include script and layout. */
+async function editor() {
+  const sentence = "Il fera beau demain en Bretagne.".split(" ");
+  const word = (text, at, index) => ({ text, start: 1 + 4 * index + 0.3 * at, end: 1.3 + 4 * index + 0.3 * at, confidence: 0.9 });
+  const words = Array.from({ length: 2500 }, (_, index) => sentence.map((text, at) => word(text, at, index))).flat();
+  await page.goto(`/jobs/${await site.submit(JSON.stringify({ words }), { caption_model: "rules" })}/review`);
+  await page.locator("#cue-name", { hasText: "Cue 1" }).waitFor();
+  await page.keyboard.press("f");
+  return page.evaluate(async () => {
+    const median = async (count, pause, work) => {
+      const times = [];
+      for (let index = 0; index < count; index += 1) {
+        const start = performance.now();
+        work(index);
+        document.body.getBoundingClientRect();
+        times.push(performance.now() - start);
+        await new Promise((resolve) => setTimeout(resolve, pause));
+      }
+      return times.sort((a, b) => a - b)[count >> 1];
+    };
+    const { sought, replacement } = document.getElementById("find").elements;
+    const replaceAll = await median(7, 1500, (index) => {
+      [sought.value, replacement.value] = index % 2 ? ["Lorraine", "Bretagne"] : ["Bretagne", "Lorraine"];
+      sought.dispatchEvent(new Event("input", { bubbles: true }));
+      document.getElementById("replace-all").click();
+    });
+    document.getElementById("text").focus();
+    return { replaceAll, keystroke: await median(31, 100, () => document.execCommand("insertText", false, "a")) };
+  });
 }
 
 async function recognition(seconds) {
@@ -121,22 +155,25 @@ async function recognition(seconds) {
   for (const { id } of (await site.api(`/v1/jobs?search=${name}`)).jobs) await call("DELETE", `/v1/jobs/${id}`);
 }
 
+const shown = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`);
+
 try {
   await page.goto("/");
   await page.locator("[name=key]").fill(KEY);
   await page.keyboard.press("Enter");
   await page.locator("#empty").waitFor();
-  const words = spokenWords();
-  for (const seconds of SECONDS) {
+  const words = data && spokenWords();
+  for (const seconds of data ? SECONDS : []) {
     writeFileSync(at("talk.json"), JSON.stringify({ duration: seconds, words: words.filter((word) => word.end < seconds) }));
     if (programme) await recognition(seconds);
     await commands();
     await routes();
   }
+  const { keystroke, replaceAll } = await editor();
+  console.log(`Among 2,500 cues, a keystroke takes ${shown(keystroke)}, and replacing a word in all of them ${shown(replaceAll)}.\n`);
 } finally {
   await site.close();
 }
 
-const shown = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`);
-console.log("| | 30 seconds | 18 minutes | 3 hours |\n|---|---|---|---|");
+if (data) console.log("| | 30 seconds | 18 minutes | 3 hours |\n|---|---|---|---|");
 for (const [name, times] of table) console.log(`| ${name} | ${times.map(shown).join(" | ")} |`);

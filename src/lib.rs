@@ -4,6 +4,7 @@
 //! `docs/architecture.md` gives the map and the reasons.
 
 pub mod error;
+pub mod messages;
 pub mod progress;
 pub mod text;
 pub mod tls;
@@ -34,7 +35,8 @@ pub mod store;
 pub mod jobs;
 
 pub mod api;
-pub mod dashboard;
 pub mod worker;
+
+pub mod dashboard;
 
 pub mod cli;

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::header::{CACHE_CONTROL, EXPECT, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderValue, Method};
+use axum::http::header::{ACCEPT_LANGUAGE, CACHE_CONTROL, EXPECT, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderMap, HeaderValue, Method};
 use axum::middleware::Next;
 use axum::response::Response;
 use futures::{Stream, StreamExt};
@@ -19,6 +19,7 @@ use uuid::Uuid;
 use super::body::unless_idle;
 use crate::error::Error;
 use crate::jobs::Problem;
+use crate::messages::{LOCALE, Locale};
 
 const REQUEST_ID: &str = "x-request-id";
 const PREFLIGHT_LIFE: Duration = Duration::from_secs(600);
@@ -38,6 +39,15 @@ pub fn cors(origins: &[String]) -> Result<CorsLayer, Error> {
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers(Any)
         .max_age(PREFLIGHT_LIFE))
+}
+
+pub fn accepted_locale(headers: &HeaderMap) -> Option<Locale> {
+    Locale::preferred(headers.get(ACCEPT_LANGUAGE)?.to_str().ok()?)
+}
+
+/// Has problems and findings worded in the language that the client prefers, or else in English.
+pub async fn localise(request: Request, next: Next) -> Response {
+    LOCALE.scope(accepted_locale(request.headers()).unwrap_or(Locale::English), next.run(request)).await
 }
 
 /// Gives the request an id, or keeps a proxy's, and logs it. The route is logged, not the URL, which a client wrote.

@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 
 use super::Shared;
 use crate::jobs::Problem;
-use crate::store::Counter;
+use crate::store::{Counter, GenreReviews, Rating};
 
 /// Each total's name, its label's name, and its meaning.
 const COUNTERS: [(Counter, &str, &str, &str); 8] = [
@@ -64,7 +64,29 @@ pub async fn metrics(State(service): Shared) -> Result<impl IntoResponse, Proble
             if series.is_empty() && label.is_empty() { &[("", 0.0)] } else { &series },
         );
     }
+    reviews(&mut text, &service.store.reviews_by_genre().await?);
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
+}
+
+/// How much reviewers changed the first drafts, and how they rated them.
+fn reviews(text: &mut String, genres: &[GenreReviews]) {
+    let mut by_genre = |name: &str, help: &str, value: &dyn Fn(&GenreReviews) -> Option<f64>| {
+        let series: Vec<_> = genres.iter().filter_map(|one| Some((one.genre.as_str(), value(one)?))).collect();
+        family(text, name, "genre", help, &series);
+    };
+    let share = |part: i64, whole: i64| (whole > 0).then(|| part as f64 / whole as f64);
+    by_genre("reviewed_jobs", "Jobs that were approved.", &|one| Some(one.programmes as f64));
+    by_genre("rated_jobs", "Jobs whose first draft was rated.", &|one| Some(one.rated as f64));
+    by_genre("changed_words_ratio", "Share of the first drafts' words that reviewers changed.", &|one| {
+        share(one.changes.changed_words, one.changes.words)
+    });
+    by_genre("changed_cues_ratio", "Share of the first drafts' cues that reviewers changed.", &|one| {
+        share(one.changes.changed_cues, one.changes.cues)
+    });
+    for (index, criterion) in Rating::CRITERIA.iter().enumerate() {
+        let help = format!("Mean mark of the first drafts for {criterion}, from 1 to 5.");
+        by_genre(&format!("rating_{criterion}"), &help, &|one| Some(one.ratings?.marks()[index]));
+    }
 }
 
 fn family(text: &mut String, name: &str, label: &str, help: &str, series: &[(&str, f64)]) {

@@ -3,6 +3,7 @@
 mod actions;
 mod body;
 mod connections;
+mod editing;
 mod extract;
 mod form;
 mod health;
@@ -29,8 +30,10 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 pub use self::connections::serve;
+pub use self::layers::accepted_locale;
 use crate::error::Result;
 use crate::jobs::{Problem, ProblemCode, Service};
+use crate::messages::Locale;
 
 pub type Shared = axum::extract::State<Arc<Service>>;
 
@@ -50,6 +53,10 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(review::check))
         .routes(routes!(review::approve))
         .routes(routes!(review::revisions))
+        .routes(routes!(editing::replan))
+        .routes(routes!(editing::rate))
+        .routes(routes!(editing::reviews))
+        .routes(routes!(editing::series))
         .routes(routes!(preview::preview))
         .routes(routes!(preview::proxy))
         .routes(routes!(preview::waveform))
@@ -81,6 +88,7 @@ pub fn router(service: Arc<Service>, pages: Router<Arc<Service>>) -> Result<Rout
     if !origins.is_empty() {
         router = router.layer(layers::cors(origins)?);
     }
+    let router = router.layer(from_fn(layers::localise));
     Ok(router.layer(from_fn(layers::linger)).layer(from_fn(layers::log)).with_state(service))
 }
 
@@ -96,7 +104,11 @@ impl IntoResponse for Problem {
             ProblemCode::Unavailable => Some((RETRY_AFTER, "5")),
             _ => None,
         };
-        let mut response = (status, [(CONTENT_TYPE, "application/problem+json")], Json(self)).into_response();
+        let mut response =
+            (status, [(CONTENT_TYPE, "application/problem+json")], Json(self.clone().worded(Locale::current())))
+                .into_response();
+        // The dashboard turns it into a page where a browser opened the address itself.
+        response.extensions_mut().insert(self);
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
     }

@@ -122,6 +122,8 @@ impl<'a> Checker<'a> {
             min_duration: rules.duration(profile.min_duration).seconds(),
             max_duration: rules.duration(profile.max_duration).seconds(),
             min_gap: rules.duration(profile.min_gap).seconds(),
+            colours: profile.colours,
+            strategy: rules.strategy,
         }
     }
 

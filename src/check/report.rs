@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::settings::Rule;
+use crate::settings::{Rule, Strategy};
 use crate::timeline::{AudioChoice, Event, Flag, Time};
 
 /// How subtitles measure against a profile.
@@ -37,6 +37,9 @@ pub struct CueLimits {
     pub min_duration: f64,
     pub max_duration: f64,
     pub min_gap: f64,
+    /// Whether the profile uses colours.
+    pub colours: bool,
+    pub strategy: Strategy,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]

@@ -45,7 +45,7 @@ pub fn run(args: Args, config: Config) -> Result<()> {
             }
             Some(_) => {}
         }
-        let router = api::router(service.clone(), dashboard::routes())?;
+        let router = dashboard::router(service.clone())?;
         let workers = Workers::start(&service, args.workers, &stop).await?;
         tracing::info!(url = format!("http://{address}"), workers = args.workers, "listening");
         let idle = service.config.limits.idle_seconds.0;

@@ -10,7 +10,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use super::words::Words;
 use crate::api::Shared;
 use crate::jobs::{Caller, Problem, ProblemCode, Service};
-use crate::settings::{Config, Genre, Profile};
+use crate::settings::{Config, Genre, JobOptions, JobSettings, Profile};
 use crate::store::Scope;
 
 /// What every page shows around its own content.
@@ -43,12 +43,16 @@ impl FromRequestParts<Arc<Service>> for Frame {
 /// The names that a job's options may take on this server.
 struct Choices {
     genres: Vec<String>,
-    profiles: Vec<String>,
+    /// The server's default, then each profile by name.
+    profiles: Vec<Profile>,
 }
 
 impl Choices {
     fn of(config: &Config) -> Result<Self, Problem> {
-        Ok(Self { genres: Genre::names(config)?, profiles: Profile::names(config)? })
+        let default = JobSettings::resolve(JobOptions::default(), config)?.profile;
+        // A profile whose file is broken cannot be used, so it is not offered.
+        let named = Profile::names(config)?.into_iter().filter_map(|name| Profile::load(&name, config).ok());
+        Ok(Self { genres: Genre::names(config)?, profiles: [default].into_iter().chain(named).collect() })
     }
 }
 
@@ -72,6 +76,12 @@ struct ReviewPage {
     frame: Frame,
 }
 
+#[derive(Template)]
+#[template(path = "savings.html")]
+struct SavingsPage {
+    frame: Frame,
+}
+
 pub async fn jobs(State(service): Shared, frame: Frame) -> Result<Html<String>, Problem> {
     render(&JobsPage { frame, choices: Choices::of(&service.config)? })
 }
@@ -82,6 +92,10 @@ pub async fn job(State(service): Shared, frame: Frame) -> Result<Html<String>, P
 
 pub async fn review(frame: Frame) -> Result<Html<String>, Problem> {
     render(&ReviewPage { frame })
+}
+
+pub async fn savings(frame: Frame) -> Result<Html<String>, Problem> {
+    render(&SavingsPage { frame })
 }
 
 pub fn render(page: &impl Template) -> Result<Html<String>, Problem> {

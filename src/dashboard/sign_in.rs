@@ -1,4 +1,4 @@
-//! Trading a key for a session cookie, and giving it back.
+//! Signing in, which exchanges a key for a session cookie, and signing out.
 
 use askama::Template;
 use axum::Form;
@@ -65,7 +65,7 @@ fn page(headers: &HeaderMap, next: String, refused: bool) -> Result<Html<String>
     render(&SignInPage { frame: Frame { words: Words::for_request(headers), holder: None }, next, refused })
 }
 
-/// Lax, so that a link to a job from another tool opens it. No GET changes a job.
+/// The cookie is SameSite=Lax, so that a link to a job from another tool opens it. This is safe: no GET changes a job.
 fn with_cookie(headers: &HeaderMap, token: &str, seconds: u64, next: &str) -> Response {
     let is_secure = headers.get(ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
     let secure = if is_secure { "; Secure" } else { "" };

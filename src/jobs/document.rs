@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::{Problem, ProblemCode, Service, public_name, without_secrets};
 use crate::error::Result;
+use crate::messages::Locale;
 use crate::outbound::redact;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
@@ -112,7 +113,8 @@ impl Service {
 
 impl Job {
     fn new(queue_position: Option<i64>, row: JobRow, pace: &Pace) -> Self {
-        let problem = row.error.and_then(|problem| serde_json::from_value(problem).ok());
+        let problem = row.error.and_then(|problem| serde_json::from_value::<Problem>(problem).ok());
+        let problem = problem.map(|problem| problem.worded(Locale::current()));
         let (error, retry) = match row.status {
             JobStatus::Queued => (None, problem.map(|cause| Retry { at: row.retry_at, cause })),
             _ => (problem, None),

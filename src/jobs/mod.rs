@@ -2,27 +2,35 @@
 
 mod access;
 mod actions;
+mod corrections;
 mod document;
+mod feedback;
 mod fields;
 mod pairs;
 mod preview;
 mod problem;
 mod reading;
+mod replan;
 mod request;
 mod review;
 mod submit;
 
+use std::sync::Arc;
+
 pub use access::*;
 pub use document::*;
+pub use feedback::*;
 pub use fields::*;
 pub use pairs::*;
 pub use preview::*;
 pub use problem::*;
 pub use reading::*;
+pub use replan::*;
 pub use request::*;
 pub use review::*;
 pub use submit::*;
 
+use crate::caption::Captioner;
 use crate::error::Result;
 use crate::outbound::Outbound;
 use crate::settings::{Config, JobOptions, JobSettings};
@@ -34,6 +42,8 @@ pub struct Service {
     pub store: Store,
     pub files: Files,
     pub outbound: Outbound,
+    /// Plans corrected passages again. It is loaded when the first one is asked for.
+    captioner: Arc<tokio::sync::Mutex<Option<Captioner>>>,
 }
 
 impl Service {
@@ -42,7 +52,7 @@ impl Service {
         JobSettings::resolve(JobOptions::default(), &config)?;
         let outbound = Outbound::new(&config)?;
         let files = Files::open(&config, store.clone()).await?;
-        let service = Self { config, store, files, outbound };
+        let service = Self { config, store, files, outbound, captioner: Arc::default() };
         // These two complete the data of an earlier release, in ways that a migration in SQL cannot.
         service.store.save_missing_settings(&service.config).await?;
         for job in service.store.jobs_sending_outdated_subtitles().await? {

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::{Caller, Problem, ProblemCode, Service};
 use crate::media::preview::PEAKS_PER_SECOND;
+use crate::messages::Locale;
 use crate::store::{PreviewRow, PreviewStatus, StoredFile};
 
 #[derive(Serialize, ToSchema)]
@@ -26,8 +27,9 @@ impl Service {
         if let Some(row) = row.as_ref().filter(|row| row.status == PreviewStatus::Pending) {
             self.store.want_preview(row.job_id).await?;
         }
-        let (status, fraction, error) =
+        let (status, fraction, mut error) =
             row.map_or((PreviewStatus::Absent, 0.0, None), |row| (row.status, row.fraction, row.error));
+        error.iter_mut().for_each(|error| Locale::current().translate(error));
         Ok(Preview { status, fraction, error, peaks_per_second: PEAKS_PER_SECOND })
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::error::{Error, ErrorKind};
+use crate::messages::{self, Locale, Reason};
 use crate::outbound::redact;
 use crate::store::FileError;
 
@@ -83,6 +84,7 @@ impl ProblemCode {
             title: title.into(),
             status,
             detail,
+            reason: None,
             instance: None,
         }
     }
@@ -96,8 +98,12 @@ pub struct Problem {
     pub code: ProblemCode,
     pub title: String,
     pub status: u16,
-    /// The cause, for a person.
+    /// The cause, for a person. It and `title` are in French if `Accept-Language` prefers it.
     pub detail: String,
+    /// The cause, for a program. Absent where it is in another program's words, and in deliveries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reason: Option<Box<Reason>>,
     /// The path of the job that failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instance: Option<Box<str>>,
@@ -106,6 +112,18 @@ pub struct Problem {
 impl Problem {
     pub fn retry_can_help(&self) -> bool {
         matches!(self.code, ProblemCode::Unavailable | ProblemCode::StorageFull)
+    }
+
+    /// The problem as a client gets it: with its `reason`, and in the client's language.
+    pub fn worded(mut self, locale: Locale) -> Self {
+        self.reason = messages::reason(&self.detail).map(Box::new);
+        locale.translate(&mut self.title);
+        locale.translate(&mut self.detail);
+        if self.reason.is_none() && locale != Locale::English {
+            // The cause cannot be translated, so at least its kind is said in the client's language.
+            self.detail = format!("{} ({})", self.title, self.detail);
+        }
+        self
     }
 
     pub fn to_json(&self) -> serde_json::Value {

@@ -9,6 +9,7 @@ use super::{Caller, Job, Problem, ProblemCode, Service};
 use crate::check::{self, Report};
 use crate::error::{Error, Result};
 use crate::formats::{self, Format};
+use crate::messages::Locale;
 use crate::outbound::redact;
 use crate::settings::JobSettings;
 use crate::store::{Delivery, Gauges, JobFilter, JobRow, Scope};
@@ -140,7 +141,7 @@ impl Service {
     pub async fn report(&self, caller: &Caller, id: Uuid) -> Result<Report, Problem> {
         let (row, latest) = self.subtitled(caller, id).await?;
         let json = self.revision(id, latest).await?;
-        self.report_on(&row, move || stored(&json)).await
+        self.report_on(&row, move || stored(&json)).await.map(translated)
     }
 
     /// `subtitles` is called away from the threads that serve requests.
@@ -164,6 +165,8 @@ impl Service {
         let mut deliveries = self.store.deliveries(id).await?;
         for delivery in &mut deliveries {
             delivery.url = redact(&delivery.url);
+            let errors = delivery.attempts.iter_mut().filter_map(|attempt| attempt.error.as_mut());
+            errors.for_each(|error| Locale::current().translate(error));
         }
         Ok(Deliveries { deliveries })
     }
@@ -180,6 +183,15 @@ impl Service {
         let missing = || ProblemCode::NotFound.because(format_args!("the job has no revision {number}"));
         self.store.subtitles(id, number).await?.ok_or_else(missing)
     }
+}
+
+/// The report with its findings in the client's language.
+pub(super) fn translated(mut report: Report) -> Report {
+    let on_cues = report.cues.iter_mut().flat_map(|cue| &mut cue.findings);
+    for finding in report.findings.iter_mut().chain(on_cues) {
+        Locale::current().translate(&mut finding.message);
+    }
+    report
 }
 
 /// Reads JSON that Cartouche itself stored.

@@ -8,7 +8,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::reading::off_thread;
+use super::reading::{off_thread, translated};
 use super::{Caller, Job, Problem, ProblemCode, Service, stored};
 use crate::check::Report;
 use crate::error::{Error, Result};
@@ -51,7 +51,7 @@ impl Service {
     pub async fn check_draft(&self, caller: &Caller, id: Uuid, draft: Vec<u8>) -> Result<Report, Problem> {
         let (row, latest) = self.subtitled(caller, id).await?;
         let before = self.revision(id, latest).await?;
-        self.report_on(&row, move || read_draft(&draft, &before)).await
+        self.report_on(&row, move || read_draft(&draft, &before)).await.map(translated)
     }
 
     /// A revision may break limits, since work in progress is worth saving. Gives the job, and the new revision.
@@ -96,6 +96,10 @@ impl Service {
             return Err(overtaken());
         }
         tracing::info!(job_id = %id, revision, key = caller.name, "revision approved");
+        // The approval stands even if its figures cannot be stored. Approving again, or rating, stores them.
+        if let Err(problem) = self.record_review(&row, revision).await {
+            tracing::warn!(job_id = %id, error = %problem, "the review's figures were not stored");
+        }
         self.document(id).await
     }
 }

@@ -15,6 +15,8 @@ use crate::settings::JobOptions;
 
 /// Positions further back than this are not counted, which bounds the cost of a status request.
 const DEEPEST_POSITION: i64 = 20_000;
+/// A shorter search, such as `2024` or `face`, would match jobs' ids by chance.
+const SHORTEST_ID_SEARCH: usize = 8;
 
 /// A job's delivery is the latest one that reports its present status: an earlier cancellation does not count.
 const SELECT_JOBS: &str = "
@@ -104,7 +106,7 @@ fn instant<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<D
 pub struct JobFilter {
     #[param(inline)]
     pub status: Option<JobStatus>,
-    /// Part of the title or of `external_id`, whatever its case and its French accents.
+    /// Part of the title or of `external_id`, whatever its case, accents and ligatures; or 8 or more characters of `id`.
     pub search: Option<String>,
     /// Among jobs that succeeded: whether the latest revision is approved.
     pub approved: Option<bool>,
@@ -166,7 +168,12 @@ impl Store {
             }
         }
         if let Some(search) = &filter.search {
-            query.push(" AND strpos(searched, folded(").push_bind(search.trim()).push(")) > 0");
+            let search = search.trim();
+            query.push(" AND (strpos(searched, folded(").push_bind(search).push(")) > 0");
+            if search.len() >= SHORTEST_ID_SEARCH && search.chars().all(|c| c.is_ascii_hexdigit() || c == '-') {
+                query.push(" OR strpos(id::text, lower(").push_bind(search).push(")) > 0");
+            }
+            query.push(")");
         }
         if let Some(approved) = filter.approved {
             query.push(" AND (coalesce(approved_revision, 0) = revision) = ").push_bind(approved);

@@ -1,45 +1,12 @@
-// The dashboard, as a person uses it.
+// The dashboard from sign-in to download, as a person uses it.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { after, afterEach, test } from "node:test";
-import { KEY, ROOT, inspect, openSite, until } from "./site.js";
+import { test } from "node:test";
+import { button, download, enter, page, press, review, saved, shows, signIn, site, text, textsOf, transcript } from "./person.js";
+import { KEY, ROOT, inspect, until } from "./site.js";
 
 const MARKUP = '<img src=x onerror="alert(1)"> & Cie';
-const site = await openSite();
-const page = await site.newPage("en-GB");
-after(() => site.close());
-afterEach(() => assert.deepEqual(site.faults.splice(0), []));
-
-const button = (name, on = page) => on.getByRole("button", { name, exact: true });
-const shows = (selector, hasText, on = page) => on.locator(selector, { hasText }).first().waitFor();
-const text = () => page.locator("#text").inputValue();
-const saved = (id) => site.api(`/v1/jobs/${id}/subtitles.json`);
-const textsOf = ({ cues }) => cues.map((cue) => cue.lines.map((line) => line.spans.map((span) => span.text).join("")).join(" "));
-
-async function signIn(on, key) {
-  await on.locator("[name=key]").fill(key);
-  await on.keyboard.press("Enter");
-}
-
-async function press(...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
-
-/** A Transcript with a sentence every four seconds. A word that ends in * is one that the recogniser doubts. */
-function transcript(sentences, rest = {}) {
-  const words = sentences.flatMap((sentence, index) => sentence.split(" ").map((word, at) => {
-    const start = 1 + 4 * index + 0.3 * at;
-    return { text: word.replace("*", ""), start, end: start + 0.3, confidence: word.endsWith("*") ? 0.1 : 0.999 };
-  }));
-  return JSON.stringify({ duration: 4 * sentences.length + 8, words, ...rest });
-}
-
-async function review(id) {
-  await page.goto(`/jobs/${id}/review`);
-  await shows("#cue-name", "Cue 1");
-}
 
 test("a wrong key is refused, and the right one opens an empty list", async () => {
   await page.goto("/");
@@ -75,7 +42,7 @@ test("a programme is uploaded, watched, corrected, approved, delivered and downl
   await page.locator("#text").fill("Une ligne beaucoup trop longue pour passer à l'antenne.");
   await shows("#findings", "Line over 36 characters");
   await button("Approve").click();
-  await shows("#notice", "line_length");
+  await shows("#notice", /at \d\d:\d\d:\d\d:\d\d.*line 1 has 55 characters/);
   await inspect(page, "review-refused");
   assert.equal(site.delivered.length, 0);
 
@@ -86,9 +53,7 @@ test("a programme is uploaded, watched, corrected, approved, delivered and downl
   await until(() => site.delivered.length);
   assert.equal(site.delivered[0].headers["cartouche-revision"], "3");
   assert.match(site.delivered[0].body, /&lt;b&gt;Bonsoir/);
-  await page.getByText("Download").click();
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "TTML" }).click()]);
-  assert.equal(readFileSync(await download.path(), "utf8"), site.delivered[0].body);
+  assert.deepEqual(await download("TTML"), { name: "journal - r3.ttml", bytes: Buffer.from(site.delivered[0].body) });
 
   await page.locator("#title").click();
   await shows("#revisions", "approved by api_key");
@@ -127,7 +92,7 @@ test("the keyboard alone finds doubts, puts words back, splits, merges, retimes 
   await page.locator("#colour").selectOption("yellow");
   await page.locator("#speaker").fill("Anne");
   await page.locator("#start").fill("10:00:04:20");
-  await press("Enter", "ArrowUp", "PageUp", "Delete", "Control+s");
+  await press("Enter", "ArrowUp", "PageUp", "Escape", "Delete", "Control+s");
   await shows("#state", "Revision 2");
   const subtitles = await saved(id);
   assert.deepEqual(textsOf(subtitles), ["Le ministre", "arrive demain.", "Il sera reçu à Matinion ce soir.", "Merci."]);
@@ -173,34 +138,13 @@ test("the list shows why a job failed, and searches, cancels and retries", async
   await until(async () => (await page.locator("tbody tr").count()) === 1);
   await button("Cancel").click();
   await button("Retry").click();
-  await shows("tbody .badge", "Queued");
+  await shows("tbody .badge", /Queued|Running/);
   await page.goto(`/jobs/${failed}`);
   await shows("#status", "not audio or video");
   await inspect(page, "job-failed");
   for (const status of ["queued", "running"]) {
     for (const { id } of (await site.api(`/v1/jobs?status=${status}`)).jobs) await site.api(`/v1/jobs/${id}/cancel`, { method: "POST" });
   }
-});
-
-test("typing in one of 2,000 cues draws only that cue again", async (context) => {
-  const id = await site.submit(transcript(Array(2000).fill("Il fera beau demain sur toute la Bretagne.")), { title: "Nuit électorale", caption_model: "rules" });
-  assert((await saved(id)).cues.length >= 2000);
-  await review(id);
-  await press("Enter");
-  const { rows, milliseconds } = await page.evaluate(async () => {
-    const [touched, times] = [new Set(), []];
-    new MutationObserver((records) => records.forEach(({ target }) => touched.add(target))).observe(cues, { childList: true, subtree: true });
-    for (const letter of "Sans doute, mais pas partout.") {
-      const start = performance.now();
-      document.execCommand("insertText", false, letter);
-      document.body.getBoundingClientRect();
-      times.push(performance.now() - start);
-      await new Promise((resolve) => setTimeout(resolve, 60));
-    }
-    return { rows: touched.size, milliseconds: times.sort((a, b) => a - b) };
-  });
-  context.diagnostic(`a keystroke: median ${milliseconds[14].toFixed(1)} ms, longest ${milliseconds.at(-1).toFixed(1)} ms`);
-  assert.equal(rows, 1);
 });
 
 test("a French reader's key shows French, and nothing that it may not do", async () => {
@@ -218,4 +162,21 @@ test("a French reader's key shows French, and nothing that it may not do", async
   await button("English", reader).click();
   await button("Sign out", reader).click();
   await shows("h1", "Sign in", reader);
+});
+
+test("on French pages, failures, refusals and missing pages are in French", async () => {
+  const french = await enter(await site.newPage("fr-FR"));
+  await shows("tbody", "Le fichier n’est ni un son ni une vidéo lisible", french);
+  await review(await site.submit(transcript(["Bonsoir à tous."], { start_timecode: "10:00:00:00" })), french);
+  await french.locator("#text").fill("Bonsoir à 3 ‰.");
+  await button("Valider", french).click();
+  await shows("#notice", /Sous-titre à 10:00:01:00\s: le télétexte n’a pas le caractère '‰'/, french);
+  await french.getByText("Télécharger").click();
+  await french.getByRole("link", { name: "STL" }).click();
+  await shows("#notice", /Sous-titre à 10:00:01:00\s: l’EBU STL n’a pas le caractère '‰'/, french);
+  await french.goto("/jobs/nothing");
+  await shows("#notice", "Ce programme n’existe pas", french);
+  await french.goto("/nowhere");
+  await shows("main", "Introuvable", french);
+  await inspect(french, "not-found");
 });

@@ -1,4 +1,5 @@
-// The real service in a temporary folder, a receiver for its deliveries, and Chromium. All of it is on 127.0.0.1.
+// The real service in a temporary folder, a receiver for its deliveries, and a browser. All of it is on 127.0.0.1.
+// The browser is the Firefox that FIREFOX names, or else the Chromium that CHROMIUM names.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -8,7 +9,7 @@ import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const KEY = "the-admin-key-of-the-tests";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -42,7 +43,11 @@ export async function openSite() {
     if (request.url === "/accepts") delivered.push({ headers: request.headers, body });
     response.writeHead(request.url === "/accepts" ? 200 : 410).end();
   }).listen(0, "127.0.0.1");
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+  const downloads = mkdtempSync(`${folder}/downloads-`);
+  const firefoxUserPrefs = { "browser.download.folderList": 2, "browser.download.dir": downloads };
+  const browser = await (process.env.FIREFOX
+    ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX, downloadsPath: downloads, firefoxUserPrefs })
+    : chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] }));
   const faults = [];
 
   async function api(path, { body, headers, ...options } = {}) {
@@ -54,7 +59,7 @@ export async function openSite() {
   }
 
   return {
-    folder, url, api, delivered, faults,
+    folder, downloads, url, api, delivered, faults,
     mock: (path) => `http://127.0.0.1:${mock.address().port}${path}`,
     createKey: (name, scope) => execFileSync(BINARY, ["keys", "create", name, "--scope", scope], { env }).toString().trim(),
 
@@ -67,8 +72,10 @@ export async function openSite() {
       return id;
     },
 
-    async newPage(locale) {
-      const page = await browser.newPage({ locale, baseURL: url, viewport: { width: 1440, height: 900 } });
+    /** A page in a browser of its own, or with `beside`, another tab of that page's browser. */
+    async newPage(locale, beside) {
+      const context = beside?.context() ?? (await browser.newContext({ locale, baseURL: url, viewport: { width: 1440, height: 900 } }));
+      const page = await context.newPage();
       page.setDefaultTimeout(PATIENCE_MS);
       page.on("pageerror", (error) => faults.push(error.stack));
       page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));

@@ -1,10 +1,11 @@
-// The subtitles being corrected. Cues are never changed in place, so that undo is a list of arrays.
+// The state of the review page: the cues being corrected, and the selection. Only `set` changes it, and every view
+// redraws from it. A cue is never changed in place, so an undo step is the earlier array of cues.
 
-import { api, jobPath, notify } from "./page.js";
-
-const CHECK_DELAY_MS = 120;
-/** Changes of one kind that follow each other this closely are one step of undo. */
+/** Changes of one kind that follow each other this closely are undone together. */
 const BURST_MS = 1000;
+/** A deletion by condensing is a review stop if it loses a detail, or if its source was less sure than this. */
+const SURE_PROBABILITY = 0.7;
+const DETAIL_LEVEL = 3;
 
 export const draft = {
   job: null,
@@ -15,84 +16,92 @@ export const draft = {
   /** The server's last report, and its entries by cue id. */
   report: null,
   reports: new Map(),
-  /** The stretches that must be heard, though no cue may cover them. */
+  /** True while the server cannot be asked for a report on the latest change. */
+  checkFailed: false,
+  /** The stretches of the programme that someone must listen to, even if no cue covers them. */
   stretches: [],
-  /** The ids of the cues and stretches that the person has dealt with. */
+  /** The ids of the cues and stretches that the reviewer has checked. */
   heard: new Set(),
+  /** The id of the cue or stretch in the editor. */
   selected: null,
+  /** The ids of all the selected cues, when there are several. */
+  group: new Set(),
   past: [],
   future: [],
 };
 
 const listeners = [];
+let allItems = [];
+
 export const onChange = (listener) => listeners.push(listener);
-export const changed = () => listeners.forEach((listener) => listener());
 export const byStart = (a, b) => a.start - b.start;
-export const items = () => [...draft.stretches, ...draft.cues].sort(byStart);
-export const selectedCue = () => draft.cues.find((cue) => cue.id === draft.selected);
-export const selectedItem = () => selectedCue() ?? draft.stretches.find(({ id }) => id === draft.selected);
+/** The cues and the stretches, in order of time. */
+export const items = () => allItems;
+export const selectedItem = () => allItems.find(({ id }) => id === draft.selected);
+export const selectedCue = () => draft.cues.find(({ id }) => id === draft.selected);
+export const isSelected = ({ id }) => (draft.group.size ? draft.group.has(id) : id === draft.selected);
+export const selectedCues = () => draft.cues.filter(isSelected);
 export const subtitles = () => ({ ...draft.base.subtitles, cues: draft.cues });
+export const limits = () => draft.report.limits;
 export const isBroken = (item) => draft.reports.get(item.id)?.findings.some((finding) => finding.hard) ?? false;
-export const isDoubtful = (item) => !draft.heard.has(item.id) && (!item.lines || draft.reports.get(item.id)?.doubtful === true);
+export const isFast = (cue) => draft.reports.get(cue.id)?.findings.some(({ rule }) => rule === "reading_speed") ?? false;
+export const isDeletion = (edit) => edit.source !== "figures" && edit.source !== "title";
+export const isDoubtfulEdit = (edit) => isDeletion(edit) && (edit.level >= DETAIL_LEVEL || edit.probability < SURE_PROBABILITY);
+
+export function isDoubtful(item) {
+  if (draft.heard.has(item.id)) return false;
+  return !item.lines || Boolean(draft.reports.get(item.id)?.doubtful || item.edits?.some(isDoubtfulEdit));
+}
 
 export function isDirty() {
   const saved = draft.base.subtitles.cues;
   return saved.length !== draft.cues.length || saved.some((cue, index) => cue !== draft.cues[index]);
 }
 
-export function select(id) {
-  draft.selected = id;
-  changed();
+/** Changes the state. If the selected item has gone, the one that took its place is selected. */
+export function set(state) {
+  const from = selectedItem()?.start ?? 0;
+  Object.assign(draft, state);
+  if (state.cues || state.stretches) allItems = [...draft.stretches, ...draft.cues].sort(byStart);
+  if (!selectedItem()) {
+    draft.selected = (allItems.find(({ start }) => start >= from) ?? allItems.at(-1))?.id ?? null;
+    draft.group = new Set();
+  }
+  for (const listener of listeners) listener();
 }
+
+export const select = (id, group = []) => set({ selected: id, group: new Set(group.length > 1 ? group : []) });
+export const markHeard = (ids) => ids.every((id) => draft.heard.has(id)) || set({ heard: new Set([...draft.heard, ...ids]) });
 
 let burst = {};
+const snapshot = () => ({ cues: draft.cues, selected: draft.selected, group: draft.group });
 
-/** Takes out the cues with these ids and puts in others. */
-export function replace(ids, cues, { kind, selected = cues[0]?.id } = {}) {
-  const now = { kind: kind && `${kind} ${ids}`, at: Date.now() };
-  if (!now.kind || now.kind !== burst.kind || now.at - burst.at > BURST_MS) draft.past.push(snapshot());
-  [burst, draft.future] = [now, []];
-  show({ cues: [...draft.cues.filter((cue) => !ids.includes(cue.id)), ...cues].sort(byStart), selected });
+/** Sets new cues, as a step that can be undone. Quick changes with the same `kind` make one step. */
+export function edit(state, kind) {
+  const continues = kind && kind === burst.kind && Date.now() - burst.at < BURST_MS;
+  burst = { kind, at: Date.now() };
+  set({ past: continues ? draft.past : [...draft.past, snapshot()], future: [], ...state });
 }
 
-export const update = (cue, fields, kind) => replace([cue.id], [{ ...cue, ...fields }], { kind });
-export const undo = () => travel(draft.past, draft.future);
-export const redo = () => travel(draft.future, draft.past);
-const snapshot = () => ({ cues: draft.cues, selected: draft.selected });
+/** Takes out the cues `old`, puts in `cues`, and selects the first of those. */
+export function replace(old, cues, kind) {
+  const gone = new Set(old);
+  const all = [...draft.cues.filter((cue) => !gone.has(cue)), ...cues].sort(byStart);
+  edit({ cues: all, selected: cues[0]?.id ?? draft.selected, group: new Set() }, kind);
+}
+
+/** Puts new versions of cues in place of those with the same ids. The selection stays. */
+export function update(cues, kind) {
+  if (!cues.length) return;
+  const versions = new Map(cues.map((cue) => [cue.id, cue]));
+  edit({ cues: draft.cues.map((cue) => versions.get(cue.id) ?? cue).sort(byStart) }, kind && `${kind} ${cues[0].id}`);
+}
 
 function travel(from, to) {
-  if (!from.length) return;
+  if (!draft[from].length) return;
   burst = {};
-  to.push(snapshot());
-  show(from.pop());
+  set({ ...draft[from].at(-1), [from]: draft[from].slice(0, -1), [to]: [...draft[to], snapshot()] });
 }
 
-export function show(state) {
-  Object.assign(draft, state);
-  changed();
-  checkSoon();
-}
-
-let checking = false;
-
-/** The limits are the server's. One check is under way at a time, and the last is always of the last change. */
-function checkSoon() {
-  if (checking) return;
-  checking = true;
-  setTimeout(async () => {
-    const { cues } = draft;
-    await check().catch((error) => notify(error.message));
-    checking = false;
-    if (cues !== draft.cues) checkSoon();
-  }, CHECK_DELAY_MS);
-}
-
-export async function check() {
-  draft.report = await api(`${jobPath}/check`, { method: "POST", body: subtitles() });
-  draft.reports = new Map(draft.report.cues.map((cue) => [cue.id, cue]));
-  // Doubtful words that are in a doubtful cue need no second stop.
-  const flagged = draft.report.cues.filter((cue) => cue.flags.includes("doubtful"));
-  const isInCue = ({ kind, start, end }) => kind === "doubtful" && flagged.some((cue) => cue.start < end && cue.end > start);
-  draft.stretches = draft.report.flags.map((event, index) => ({ ...event, id: `stretch ${index}` })).filter((event) => !isInCue(event));
-  changed();
-}
+export const undo = () => travel("past", "future");
+export const redo = () => travel("future", "past");

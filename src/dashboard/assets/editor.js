@@ -1,87 +1,146 @@
-// The fields of the selected cue, what the server finds in it, and what was said.
+// The fields of the selected cue, what the server finds in it, what was said, and the suggestions.
 
-import { onFrame, secondsOf, timecode } from "./clock.js";
+import { onFrame, secondsOf, timecode, withTimecodes } from "./clock.js";
 import { tag } from "./cues.js";
-import { draft, onChange, selectedCue, selectedItem, update } from "./draft.js";
-import { restore, restyle, retime, type } from "./edits.js";
-import { $, h, may, notify, redraw, t } from "./page.js";
-import { droppedRuns, saidIn, textOf } from "./text.js";
+import { draft, limits, onChange, selectedCue, selectedCues, selectedItem, update } from "./draft.js";
+import { addOver, restyle, retime, type } from "./edits.js";
+import { $, h, may, notify, redraw, t, tell } from "./page.js";
+import { saidIn, saidText } from "./said.js";
+import { firstLook } from "./sounds.js";
+import { follow, suggestionsFor } from "./suggestions.js";
+import { DASH, partners, spansOf, textOf, wordsOf } from "./text.js";
 
+/** Suggestions beyond these have no digit to press. */
+export const NUMBERED_SUGGESTIONS = 9;
 const text = $("text");
+/** The timecode that is being typed, and the cue that it is for. */
+let typedTime = null;
+
 export const selection = () => [text.selectionStart, text.selectionEnd];
 
-function findings(report) {
-  const found = new Map(report?.findings.map((finding) => [finding.rule, finding]));
-  const limits = draft.report.limits;
+/** Gives a timecode that is still being typed to its cue. Every click and command does this first. */
+export function commitTime() {
+  if (!typedTime) return;
+  const { edge, id } = typedTime;
+  const [cue, seconds] = [draft.cues.find((cue) => cue.id === id), secondsOf($(edge).value)];
+  typedTime = null;
+  if (!cue) return;
+  if (!Number.isNaN(seconds)) return retime(cue, edge, seconds);
+  notify(t("bad_timecode", { text: $(edge).value, example: timecode(cue[edge]) }));
+  $(edge).value = timecode(cue[edge]);
+}
+
+/** Follows the first suggestion on the selected cue that `isWanted`. */
+export function followSuggestion(isWanted) {
+  const cue = selectedCue();
+  const suggestion = cue && suggestionsFor(cue).find(isWanted);
+  if (suggestion) follow(cue, suggestion, firstLook(cue));
+}
+
+/** What of the cue's look will not reach the viewer, as keys of the page's words. */
+function losses(cue) {
+  const spans = cue ? spansOf(cue) : [];
   return [
-    [...found.values()].map(({ rule, hard, message }) => tag(hard ? "failed" : "cancelled", t(`rule_${rule}`, limits), message)),
+    !limits().colours && spans.some(({ colour }) => colour !== "white") && "no_colours",
+    spans.some(({ italic }) => italic) && "no_italics",
+  ].filter(Boolean);
+}
+
+function findings(report, losses) {
+  const found = new Map(report?.findings.map((finding) => [finding.rule, finding]));
+  const wording = ({ rule, message }) => (t(`rule_${rule}`) === `rule_${rule}` ? withTimecodes(message) : t(`rule_${rule}`, limits()));
+  return [
+    [...found.values()].sort((a, b) => b.hard - a.hard).map((finding) => tag(finding.hard ? "failed" : "cancelled", wording(finding), withTimecodes(finding.message))),
     report?.flags.includes("out_of_sync") && tag("cancelled", t("out_of_sync")),
+    losses.map((loss) => tag("cancelled", t(loss, { profile: draft.report.profile }))),
   ];
 }
 
 function lengths(report) {
-  const width = draft.report.limits.line_width;
+  const width = limits().line_width;
   return report?.line_lengths.map((length) => h("div", { className: length > width ? "cause" : "muted" }, `${length}/${width}`));
 }
 
 function said(cue, report) {
-  const { words } = draft.transcript;
-  const runs = droppedRuns(cue, words);
-  const piece = (index) => {
-    const run = runs.find((run) => run.includes(index));
-    if (!run) return [h(report?.doubtful_words.includes(index) ? "mark" : "span", {}, words[index].text), " "];
-    const dropped = run.map((index) => words[index].text).join(" ");
-    const label = t("put_back", { words: dropped });
-    const onclick = () => restore(selectedCue(), run);
-    return index === run[0] && [h("button", { className: "dropped", title: label, ariaLabel: label, onclick }, h("del", {}, dropped), " ↩"), " "];
+  const word = (index) => [h(cue.dropped?.includes(index) ? "del" : report?.doubtful_words.includes(index) ? "mark" : "span", {}, saidText(index)), " "];
+  return cue.words && [h("span", { className: "muted" }, t("said"), " "), saidIn(cue).map(word)];
+}
+
+/** A suggestion's button. It shows the new text, with the words that it adds underlined and those that it removes struck out. */
+function suggestionButton({ kind, old, text, doubtful, source }, index) {
+  const [before, after] = [old, text].map((side) => wordsOf(side).map((word) => word.text));
+  const kept = partners(before, after);
+  const pieces = after.map((word, at) => [h(kept.includes(at) ? "span" : "ins", {}, word), " "]);
+  const gone = before.filter((_, at) => kept[at] === undefined).join(" ");
+  return h("button", { className: `suggestion ${doubtful ? "doubtful" : ""}`, title: source ? t(`source_${source}`) : "", onclick: () => followSuggestion((_, at) => at === index) },
+    index < NUMBERED_SUGGESTIONS && h("kbd", {}, `${index + 1}`),
+    kind === "wording" ? text : [h("span", { className: "muted" }, t(`suggest_${kind}`), " "), gone && [h("del", {}, gone), " → "], pieces],
+    kind === "shorten" && h("b", {}, t("saves", { n: old.length - text.length })));
+}
+
+function heading(cue, item) {
+  if (draft.group.size) return t("cues_selected", { n: selectedCues().length });
+  return cue ? t("cue_number", { n: `${draft.cues.indexOf(cue) + 1}` }) : t(item ? `stretch_${item.kind}` : "no_cue");
+}
+
+function drawFields(cue, item) {
+  const values = {
+    text: cue && textOf(cue),
+    start: item && timecode(item.start),
+    end: item && timecode(item.end),
+    colour: cue ? (spansOf(cue)[0] ?? firstLook(cue)).colour : "white",
+    speaker: cue?.speaker,
+    position: cue?.position ?? "bottom",
   };
-  return cue.words && [h("span", { className: "muted" }, t("said"), " "), saidIn(cue, words).map(piece)];
+  for (const [id, value = ""] of Object.entries(values)) {
+    if ($(id).value !== value && typedTime?.edge !== id) $(id).value = value;
+    // The text box stays open on a stretch, where typing adds a cue.
+    $(id).disabled = !may("review") || (!cue && id !== "text");
+  }
+  Object.assign(text, { rows: Math.max(2, cue?.lines.length ?? 0), placeholder: cue || !may("review") ? "" : t("type_to_add") });
 }
 
 export function showEditor() {
-  let shown;
+  let drawn;
   onChange(() => {
-    const [cue, item] = [selectedCue(), selectedItem()];
-    const report = draft.reports.get(draft.selected);
-    $("cue").disabled = !cue || !may("review");
-    redraw($("findings"), [report?.findings, report?.flags], () => findings(report));
+    const [cue, item, report] = [selectedCue(), selectedItem(), draft.reports.get(draft.selected)];
+    const lost = losses(cue);
+    redraw($("findings"), [report?.findings, report?.flags, lost], () => findings(report, lost));
     redraw($("lengths"), report?.line_lengths ?? [], () => lengths(report));
-    redraw($("heard"), [item?.id, cue?.words, cue?.dropped, report?.doubtful_words], () => (cue ? said(cue, report) : item && t("stretch_help")));
-    $("cue-name").textContent = cue ? t("cue_number", { n: draft.cues.indexOf(cue) + 1 }) : t(item ? `stretch_${item.kind}` : "no_cue");
-    // A field is left alone while its cue is, so that a report does not disturb typing.
-    if (item === shown) return;
-    shown = item;
-    const [span] = cue?.lines.flatMap((line) => line.spans) ?? [];
-    const values = {
-      text: cue && textOf(cue),
-      start: item && timecode(item.start),
-      end: item && timecode(item.end),
-      colour: span?.colour ?? "white",
-      speaker: cue?.speaker,
-      position: cue?.position ?? "bottom",
-    };
-    for (const [id, value = ""] of Object.entries(values)) if ($(id).value !== value) $(id).value = value;
-    text.rows = Math.max(2, cue?.lines.length ?? 0);
-    const speakers = [...new Set(draft.cues.map((cue) => cue.speaker).filter(Boolean))];
-    redraw($("speakers"), speakers, () => speakers.map((value) => h("option", { value })));
+    redraw($("heard"), [item?.id, cue?.words, cue?.dropped, report?.doubtful_words], () => (cue ? said(cue, report) : item && t(`help_${item.kind === "overlap" ? "overlap" : "stretch"}`)));
+    const suggestions = (cue ? suggestionsFor(cue) : []).filter(({ kind }, index) => kind !== "wording" || index < NUMBERED_SUGGESTIONS)
+      .map(({ kind, from, to, text, doubtful, edit }) => ({ kind, old: textOf(cue).slice(from, to), text, doubtful, source: edit?.source }));
+    redraw($("suggestions"), suggestions, () => suggestions.map(suggestionButton));
+    $("cue-name").textContent = heading(cue, item);
+    // The fields are left alone while their cue is unchanged, so that a report does not disturb typing.
+    if (!item || item !== drawn) drawFields(cue, item);
+    drawn = item;
   });
 
+  $("cue").disabled = !may("review");
   text.lang = draft.base.subtitles.language;
-  text.oninput = () => type(selectedCue(), text.value);
-  $("colour").onchange = ({ target }) => restyle(selectedCue(), selection(), () => ({ colour: target.value }));
-  $("speaker").oninput = ({ target }) => update(selectedCue(), { speaker: target.value || undefined }, "speaker");
-  $("position").onchange = ({ target }) => update(selectedCue(), { position: target.value });
+  text.oninput = () => (selectedCue() ? type(selectedCue(), text.value) : addOver(selectedItem() ?? { start: 0, end: 2 }, { text: text.value }));
+  const setAll = (fields, kind) => update(selectedCues().map((cue) => ({ ...cue, ...fields })), kind);
+  $("colour").onchange = ({ target: { value } }) => restyle(selectedCues(), selection(), () => ({ colour: value }));
+  $("speaker").oninput = ({ target }) => setAll({ speaker: target.value || undefined }, "speaker");
+  $("speaker").onchange = ({ target: { value } }) => {
+    const isKnown = draft.transcript.words.some(({ speaker }) => speaker === value) || draft.cues.some((cue) => textOf(cue).replace(DASH, "").startsWith(value));
+    if (!isKnown) tell(t("name_not_shown"));
+  };
+  $("speaker").onfocus = () => {
+    const speakers = [...new Set(draft.cues.map((cue) => cue.speaker).filter(Boolean))];
+    redraw($("speakers"), speakers, () => speakers.map((value) => h("option", { value })));
+  };
+  $("position").onchange = ({ target }) => setAll({ position: target.value });
+  addEventListener("pointerdown", ({ target }) => target.id === typedTime?.edge || commitTime(), { capture: true });
   for (const edge of ["start", "end"]) {
-    $(edge).onchange = ({ target }) => {
-      const [cue, seconds] = [selectedCue(), secondsOf(target.value)];
-      if (!Number.isNaN(seconds)) return retime(cue, edge, seconds);
-      notify(t("bad_timecode", { text: target.value, example: timecode(cue[edge]) }));
-      target.value = timecode(cue[edge]);
-    };
+    $(edge).oninput = () => (typedTime = { edge, id: draft.selected });
+    $(edge).onchange = $(edge).onblur = commitTime;
     $(edge).onkeydown = (event) => {
       const frames = { ArrowUp: 1, ArrowDown: -1 }[event.key];
       if (!frames) return;
       event.preventDefault();
+      commitTime();
       retime(selectedCue(), edge, onFrame(selectedCue()[edge], frames));
     };
   }

@@ -1,110 +1,110 @@
-// The changes that a reviewer makes to cues. They only propose: the server says whether the result keeps the limits.
+// The changes that a reviewer makes to cues. None is checked here: the server says whether the result keeps the limits.
 
-import { framesFor, onFrame } from "./clock.js";
-import { draft, items, replace, update } from "./draft.js";
-import { notify, t } from "./page.js";
-import { bare, charactersOf, linesOf, retyped, shownWords, textOf, wrapped } from "./text.js";
+import { framesFor, nearestFrames, onFrame } from "./clock.js";
+import { draft, limits, markHeard, replace, update } from "./draft.js";
+import { api, jobPath, notify, randomId, t } from "./page.js";
+import { joined, shareOut, shownWords } from "./said.js";
+import { firstLook } from "./sounds.js";
+import { charactersOf, linesOf, restyled, retyped, textOf, wrapped } from "./text.js";
 
 const NEW_CUE_SECONDS = 2;
-const newId = () => `n${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
-const gap = () => framesFor(draft.report.limits.min_gap);
-const rewrapped = (characters) => linesOf(wrapped(characters, draft.report.limits.line_width));
+/** A passage to plan again ends at a pause this long, or this many cues from the selected one. */
+const PASSAGE_PAUSE_SECONDS = 1.5;
+const PASSAGE_REACH = 4;
+const LONGEST_PASSAGE = 30;
+const newId = () => `n${randomId()}`;
+const gap = () => framesFor(limits().min_gap);
 
 export function type(cue, text) {
-  draft.heard.add(cue.id);
-  update(cue, { lines: linesOf(retyped(cue, text)) }, "typing");
+  markHeard([cue.id]);
+  update([retyped(cue, text, firstLook(cue))], "typing");
 }
 
-/** Changes the look of the characters from `from` to `to`, or of all of them if that is none. */
-export function restyle(cue, [from, to], change) {
-  const chosen = (at) => from === to || (at >= from && at < to);
-  const characters = charactersOf(cue);
-  const look = change(characters.find((_, at) => chosen(at))?.look ?? {});
-  update(cue, { lines: linesOf(characters.map((old, at) => (chosen(at) ? { ...old, look: { ...old.look, ...look } } : old))) });
+/** Changes the look of the characters from `from` to `to` in one cue, or else of all the cues. */
+export function restyle(cues, [from, to], change) {
+  const isChosen = (at) => cues.length > 1 || from === to || (at >= from && at < to);
+  const look = change(charactersOf(cues[0]).find((_, at) => isChosen(at))?.look ?? {});
+  update(cues.map((cue) => restyled(cue, look, isChosen)));
 }
 
-/** Moves the `start` or the `end`, though never past the other. */
+/** Moves the `start` or the `end`, but never past the other. */
 export function retime(cue, edge, seconds) {
   const bounded = edge === "start" ? Math.min(seconds, onFrame(cue.end, -1)) : Math.max(seconds, onFrame(cue.start, 1));
-  update(cue, { [edge]: onFrame(bounded) }, edge);
+  update([{ ...cue, [edge]: onFrame(bounded) }], edge);
 }
 
-/** At the word nearest the caret or, with the caret at either end, at the line break or the middle. */
+export function shift(cues, frames) {
+  if (nearestFrames(cues[0].start) + frames < 0) return notify(t("shift_too_early"));
+  update(cues.map((cue) => ({ ...cue, start: onFrame(cue.start, frames), end: onFrame(cue.end, frames) })), "shift");
+}
+
+/** Splits at the word nearest the caret or, with the caret at either end, at the line break or the middle. */
 export function split(cue, caret) {
-  const [text, { words }] = [textOf(cue), draft.transcript];
-  const shown = shownWords(cue, words);
+  const [text, shown] = [textOf(cue), shownWords(cue)];
   if (shown.length < 2) return notify(t("cannot_split"));
   const aim = caret > 0 && caret < text.length ? caret : text.indexOf("\n") + 1 || text.length / 2;
   const [opening] = shown.slice(1).sort((a, b) => Math.abs(a.from - aim) - Math.abs(b.from - aim));
   const closing = shown[shown.indexOf(opening) - 1];
-  const spoken = words[opening.said]?.start;
+  const spoken = draft.transcript.words[opening.said]?.start;
   const fits = spoken > onFrame(cue.start, gap() + 1) && spoken < onFrame(cue.end, -1);
   const start = onFrame(fits ? spoken : cue.start + ((cue.end - cue.start) * opening.from) / text.length);
-  const border = opening.said ?? cue.words?.[0] + shown.indexOf(opening);
-  const characters = charactersOf(cue);
-  const part = (from, to, own) => ({
-    ...cue,
-    words: from <= to ? [from, to] : undefined,
-    dropped: cue.dropped?.filter((index) => index >= from && index <= to),
-    lines: rewrapped(own),
-  });
-  const [first, last] = cue.words ?? [];
-  replace([cue.id], [
-    { ...part(first, Math.min(border - 1, last), characters.slice(0, closing.to)), end: Math.max(onFrame(start, -gap()), cue.start) },
-    { ...part(border, last, characters.slice(opening.from)), id: newId(), start },
-  ]);
+  const part = (from, to) => wrapped({ ...cue, lines: linesOf(charactersOf(cue).slice(from, to)) }, limits().line_width);
+  replace([cue], shareOut(cue, [
+    { ...part(0, closing.to), end: Math.max(onFrame(start, -gap()), cue.start) },
+    { ...part(opening.from), id: newId(), start },
+  ]));
 }
 
-export function merge(cue) {
-  const next = draft.cues[draft.cues.indexOf(cue) + 1];
-  if (!next) return;
-  const [before, after] = [cue, next].map(charactersOf);
-  const range = [cue.words ?? [], next.words ?? []].flat();
-  replace([cue.id, next.id], [{
-    ...cue,
-    end: Math.max(cue.end, next.end),
-    words: range.length ? [Math.min(...range), Math.max(...range)] : undefined,
-    dropped: [...(cue.dropped ?? []), ...(next.dropped ?? [])],
-    flags: [...new Set([...cue.flags, ...next.flags])],
-    lines: rewrapped([...before, { letter: "\n", look: before.at(-1)?.look }, ...after]),
-  }]);
+/** Merges several cues, or one cue with the next. */
+export function merge(cues) {
+  const all = cues.length > 1 ? between(cues) : draft.cues.slice(draft.cues.indexOf(cues[0])).slice(0, 2);
+  if (all.length > LONGEST_PASSAGE) return notify(t("passage_too_long", { n: LONGEST_PASSAGE }));
+  if (all.length > 1) replace(all, [wrapped(joined(all), limits().line_width)]);
 }
 
-/** At `seconds`, or just after the cue that shows then. */
-export function add(seconds) {
+/** Adds a cue at `seconds`, or just after the cue that shows then. */
+export function add(seconds, { kind = "speech", text = "", length = NEW_CUE_SECONDS } = {}) {
+  let start = onFrame(seconds);
   const before = draft.cues.findLast((cue) => cue.start <= seconds + 0.001);
-  const start = Math.max(onFrame(seconds), before ? onFrame(before.end, gap()) : 0);
+  if (before) start = Math.max(start, onFrame(before.end, gap()));
   const after = draft.cues.find((cue) => cue.start >= start);
-  const end = Math.min(start + NEW_CUE_SECONDS, after ? onFrame(after.start, -gap()) : Infinity);
-  const least = onFrame(start, framesFor(draft.report.limits.min_duration));
-  replace([], [{ id: newId(), start, end: Math.max(onFrame(end), least), kind: "speech", flags: [], position: "bottom", lines: [] }]);
+  const latest = Math.min(start + Math.min(length, limits().max_duration), after ? onFrame(after.start, -gap()) : Infinity);
+  const end = Math.max(onFrame(latest), onFrame(start, framesFor(limits().min_duration)));
+  const cue = { id: newId(), start, end, kind, flags: [], position: "bottom", lines: [] };
+  replace([], [retyped(cue, text, firstLook(cue))], `typing ${cue.id}`);
 }
 
-export function remove(cue) {
-  const all = items();
-  const at = all.indexOf(cue);
-  replace([cue.id], [], { selected: (all[at + 1] ?? all[at - 1])?.id ?? null });
+/** Adds a cue over a stretch that has none, which counts as checking the stretch. */
+export function addOver(stretch, options) {
+  markHeard([stretch.id]);
+  add(stretch.start, { ...options, length: stretch.end - stretch.start });
 }
 
-/** Puts a run of dropped words back. Its neighbours get back the capital or the stop that condensing moved. */
-export function restore(cue, run) {
-  const [text, { words }] = [textOf(cue), draft.transcript];
-  const shown = shownWords(cue, words);
-  const after = shown.find(({ said }) => said > run[0]);
-  const before = shown.findLast(({ said }) => said < run[0]);
-  const dash = text.match(/^[-–—]\s?/)?.[0].length ?? 0;
-  const follows = after?.said === run.at(-1) + 1;
-  const at = Math.max(dash, follows ? after.from : before?.to ?? 0);
-  const [head, tail] = [text.slice(0, at), text.slice(at)];
-  const asSaid = (index) => (word) => (words[index] && bare(words[index].text) === bare(word) ? words[index].text : word);
-  const restored = [
-    head.replace(/[^ \n\-–—][^ \n]*(?=[ \n]?$)/, asSaid(run[0] - 1)),
-    at > dash && !/[ \n\-–—]$/.test(head) ? " " : "",
-    run.map((index) => words[index].text).join(" "),
-    /^[^ \n]/.test(tail) ? " " : "",
-    tail.replace(/^[^ \n]+/, asSaid(run.at(-1) + 1)),
-  ].join("");
-  const characters = retyped(cue, restored);
-  const fits = restored.split("\n").every((line) => line.length <= draft.report.limits.line_width);
-  update(cue, { dropped: cue.dropped.filter((index) => !run.includes(index)), lines: fits ? linesOf(characters) : rewrapped(characters) });
+export const remove = (cues) => replace(cues, []);
+
+/** The cues from the first of `cues` to the last. */
+const between = (cues) => draft.cues.slice(draft.cues.indexOf(cues[0]), draft.cues.indexOf(cues.at(-1)) + 1);
+
+/** The cues of the sentence that `cue` is in. */
+function sentenceOf(cue) {
+  const { cues } = draft;
+  const runsOn = (a, b) => [a, b].every((one) => one?.kind === "speech") && b.start - a.end < PASSAGE_PAUSE_SECONDS && !/[.!?…][\s»"”)]*$/.test(textOf(a));
+  const at = cues.indexOf(cue);
+  let [first, last] = [at, at];
+  while (at - first < PASSAGE_REACH && runsOn(cues[first - 1], cues[first])) first -= 1;
+  while (last - at < PASSAGE_REACH && runsOn(cues[last], cues[last + 1])) last += 1;
+  return cues.slice(first, last + 1);
+}
+
+/** Has the server's planner break and time the selected cues again, or the sentence of the one selected. No word changes. */
+export async function replan(selected) {
+  const cues = selected.length > 1 ? between(selected) : sentenceOf(selected[0]);
+  if (cues.length > LONGEST_PASSAGE) return notify(t("passage_too_long", { n: LONGEST_PASSAGE }));
+  const [before, after] = [draft.cues[draft.cues.indexOf(cues[0]) - 1], draft.cues[draft.cues.indexOf(cues.at(-1)) + 1]];
+  const room = new URLSearchParams({ ...(before && { from: onFrame(before.end, gap()) }), ...(after && { to: onFrame(after.start, -gap()) }) });
+  const planned = await api(`${jobPath}/replan?${room}`, { method: "POST", body: { ...draft.base.subtitles, cues } });
+  if (!cues.every((cue) => draft.cues.includes(cue))) return notify(t("replan_overtaken"));
+  const parts = shareOut(joined(cues), planned.cues.map((cue, index) => ({ ...cue, id: cues[index]?.id ?? newId() })));
+  if (cues.every(({ id }) => draft.heard.has(id))) markHeard(parts.map(({ id }) => id));
+  replace(cues, parts);
 }

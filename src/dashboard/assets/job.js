@@ -1,6 +1,6 @@
 // One job: where it stands, its revisions, and every try at delivering it.
 
-import { $, api, date, fill, h, jobPath, length, may, poll, redraw, request, t } from "./page.js";
+import { $, api, date, fill, h, jobPath, length, may, once, poll, randomId, redraw, request, t } from "./page.js";
 import { actionButton, badge, downloads, mainAction, stateOf, status, titleOf } from "./status.js";
 
 const form = $("recaption").querySelector("form");
@@ -27,10 +27,15 @@ function chosenSpeakers() {
 
 function actions(job) {
   const recaption = async () => {
+    fill($("recaption-error"));
+    // The form is filled once, so that closing it and opening it again keeps what was typed.
+    if (form.dataset.filled) return $("recaption").showModal();
     const { words } = await api(`${jobPath}/transcript`);
     const speakers = [...new Set(words.map((word) => word.speaker).filter(Boolean))];
     fill($("speakers"), speakers.map((id) => speakerFields(id, words, job.options.speakers?.[id])));
     for (const select of form.querySelectorAll("select[name]")) select.value = job.options[select.name] ?? "";
+    form.dataset.filled = true;
+    warnOfProfile();
     $("recaption").showModal();
   };
   const remove = async () => {
@@ -39,9 +44,9 @@ function actions(job) {
     location.assign("/");
   };
   return [
-    may("delete") && h("button", { className: "quiet", onclick: remove }, t("delete")),
+    may("delete") && h("button", { className: "quiet", onclick: once(remove) }, t("delete")),
     job.finished_at && job.delivery && actionButton(job, "redeliver", refresh),
-    job.revision && may("submit") && h("button", { onclick: recaption }, t("recaption")),
+    job.revision && may("submit") && h("button", { onclick: once(recaption) }, t("recaption")),
     mainAction(job, refresh),
   ];
 }
@@ -58,6 +63,9 @@ function details(job) {
     recogniser: job.models.asr_model,
     callback: job.callback_url,
     deliver: job.callback_url && t(job.deliver),
+    delivered_revision: job.delivered_revision && t("revision", { n: job.delivered_revision }),
+    replaced_by: job.replaced_by && h("a", { href: `/jobs/${job.replaced_by}` }, t("replacement_job")),
+    series: job.options.series,
     external_id: job.external_id,
     recaptioned: job.parent_id && h("a", { href: `/jobs/${job.parent_id}` }, t("parent")),
     id: h("code", {}, job.id),
@@ -69,7 +77,8 @@ function revisionEntry(job, { revision, author, created_at, approved_by, approve
   const approval = approved_by && t("approved_by", { name: approved_by, date: date(approved_at) });
   const about = [author ?? "Cartouche", date(created_at), approval].filter(Boolean).join(" · ");
   const name = h("div", { className: "row" }, h("b", {}, t("revision", { n: revision })), approved_by && badge("approved"));
-  return h("li", {}, h("div", {}, name, h("div", { className: "muted" }, about)), h("div", { className: "row" }, downloads(job.id, revision)));
+  const changes = revision > 1 && h("a", { className: "button small", href: `/jobs/${job.id}/review?changes=${revision}` }, t("see_changes"));
+  return h("li", {}, h("div", {}, name, h("div", { className: "muted" }, about)), h("div", { className: "row" }, changes, downloads(job, revision)));
 }
 
 function deliveryEntry({ revision, event, url, status, attempts, next_attempt_at }) {
@@ -86,19 +95,39 @@ async function refresh() {
   redraw($("title"), job.id, () => titleOf(job));
   redraw($("actions"), [stateOf(job), job.delivery], () => actions(job));
   redraw($("status"), job, () => status(job));
-  redraw($("details"), [job.status, job.media], () => details(job));
+  redraw($("details"), [job.status, job.media, job.delivered_revision, job.replaced_by], () => details(job));
   redraw($("revisions"), revisions, () => revisions.toReversed().map((revision) => revisionEntry(job, revision)));
   redraw($("deliveries"), deliveries, () => deliveries.toReversed().map(deliveryEntry));
   for (const list of [$("revisions"), $("deliveries")]) list.parentElement.hidden = !list.children.length;
   $("job").hidden = false;
 }
 
-form.onsubmit = async (event) => {
-  if (event.submitter.value === "close") return;
-  event.preventDefault();
-  $("recaption").close();
+/** Says which of the names and colours in the form the chosen profile cannot show. */
+function warnOfProfile() {
+  const { dataset } = form.elements.profile.selectedOptions[0] ?? { dataset: {} };
+  const speakers = Object.values(chosenSpeakers());
+  const lost = ["colour", "name"].filter((field) => dataset[`${field}s`] === "false" && speakers.some((speaker) => speaker[field]));
+  fill($("recaption-notes"), lost.map((field) => h("div", {}, t(`no_${field}s`, { profile: dataset.name }))));
+}
+
+/** The same request is sent again under the same key, so that an answer lost on the way makes no second job. */
+let requestKey = randomId();
+
+/** The dialog stays open until the server has answered, so that a failure loses nothing that was typed. */
+const submit = once(async () => {
   const body = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value || null]));
   body.speakers = chosenSpeakers();
-  location.assign(`/jobs/${(await api(`${jobPath}/recaption`, { method: "POST", body })).id}`);
+  try {
+    const { id } = await api(`${jobPath}/recaption`, { method: "POST", body, headers: { "Idempotency-Key": requestKey } });
+    location.assign(`/jobs/${id}`);
+  } catch (error) {
+    fill($("recaption-error"), error.message);
+  }
+});
+
+form.onsubmit = (event) => event.submitter?.value === "close" || submit(event);
+form.oninput = () => {
+  requestKey = randomId();
+  warnOfProfile();
 };
 poll(refresh);

@@ -1,10 +1,10 @@
 // The list of jobs.
 
-import { $, api, date, h, length, number, poll, redraw, t } from "./page.js";
+import { $, api, date, h, length, may, number, once, poll, redraw, t } from "./page.js";
 import { mainAction, stateOf, status, titleOf } from "./status.js";
 import { offerUpload } from "./upload.js";
 
-const STATES = { to_review: ["approved", false], approved: ["approved", true] };
+const STATES = { to_review: ["approved", false], approved: ["approved", true], delivery_failed: ["delivery", "failing"] };
 const filters = $("filters");
 const body = $("jobs").tBodies[0];
 /** The cursors of the pages that lead to this one. */
@@ -48,20 +48,30 @@ async function refresh() {
   $("newer").hidden = !trail.length;
 }
 
-function turnTo(cursors) {
+/** Puts the filters and the page in the address, so that Reload, Back and a shared link show the same list. */
+function turnTo(cursors, remember) {
   trail = cursors;
+  const fields = [...new FormData(filters), ["cursor", trail.at(-1)]].filter(([, value]) => value);
+  history[remember](trail, "", `?${new URLSearchParams(fields)}`);
   return refresh();
 }
 
-for (const [name, value] of new URLSearchParams(location.search)) {
-  if (filters.elements.namedItem(name)) filters.elements[name].value = value;
+function readAddress() {
+  const address = new URLSearchParams(location.search);
+  for (const field of filters.elements) field.value = address.get(field.name) ?? "";
+  trail = history.state ?? address.getAll("cursor");
 }
-filters.onsubmit = (event) => event.preventDefault();
-filters.oninput = () => {
-  history.replaceState(null, "", `?${new URLSearchParams([...new FormData(filters)].filter(([, value]) => value))}`);
-  turnTo([]);
-};
-$("older").onclick = () => turnTo([...trail, next]);
-$("newer").onclick = () => turnTo(trail.slice(0, -1));
-if ($("upload")) offerUpload(refresh);
-poll(refresh);
+
+if (may("read")) {
+  readAddress();
+  addEventListener("popstate", () => {
+    readAddress();
+    refresh();
+  });
+  filters.onsubmit = (event) => event.preventDefault();
+  filters.oninput = () => turnTo([], "replaceState");
+  $("older").onclick = once(() => next && turnTo([...trail, next], "pushState"));
+  $("newer").onclick = once(() => turnTo(trail.slice(0, -1), "pushState"));
+  poll(refresh);
+}
+if (may("submit")) offerUpload(() => may("read") && refresh());

@@ -7,6 +7,7 @@ import { $, api, h, jobPath, percent, poll, redraw, request, t } from "./page.js
 
 /** A time read back from the video may fall just short of the one that was set. */
 const SLACK_SECONDS = 0.002;
+const LEAD_IN_SECONDS = 0.3;
 const video = $("video");
 const listeners = [];
 let [hasVideo, stopAt, ticked] = [false, Infinity, 0];
@@ -15,18 +16,26 @@ export const player = { time: 0, playing: false, peaks: new Uint8Array(), peaksP
 export const onTick = (listener) => listeners.push(listener);
 export const duration = () => Math.max(draft.transcript.duration ?? 0, draft.cues.at(-1)?.end ?? 0, 1);
 export const showing = () => draft.cues.filter(({ start, end }) => start <= player.time + SLACK_SECONDS && player.time + SLACK_SECONDS < end);
+/** Whether the programme is playing with no set end, rather than replaying one cue. */
 export const isRunningOn = () => player.playing && stopAt === Infinity;
 
-export function seek(seconds) {
-  [player.time, stopAt] = [Math.min(Math.max(seconds, 0), duration()), Infinity];
+/** Moves the playhead. If the programme is playing, it goes on from there until `until`. */
+export function seek(seconds, until = Infinity) {
+  [player.time, stopAt] = [Math.min(Math.max(seconds, 0), duration()), until];
   if (hasVideo) video.currentTime = player.time;
   draw();
 }
 
+/** Plays a cue or a stretch, from just before it, and stops at its end. */
+export function replay({ start, end }) {
+  seek(start - LEAD_IN_SECONDS, end);
+  play(end);
+}
+
 export function play(until = Infinity) {
-  if (player.time >= duration() || (hasVideo && video.ended)) seek(0);
+  if (until === Infinity && (player.time >= duration() || (hasVideo && video.ended))) seek(0);
   [stopAt, ticked] = [until, performance.now()];
-  // It is refused only when a pause overtakes it.
+  // The browser rejects this only when a pause comes before the video has started.
   if (hasVideo) video.play().catch(() => {});
   player.playing = true;
   schedule();
@@ -48,7 +57,7 @@ function schedule() {
     player.time = hasVideo ? video.currentTime : player.time + ((now - ticked) / 1000) * $("rate").value;
     ticked = now;
     if (player.time >= stopAt) {
-      // Back inside the stretch, so that its cue shows while it is corrected.
+      // The playhead steps back inside the cue, so that the cue stays on the picture while it is corrected.
       const last = stopAt - 0.04;
       pause();
       return seek(last);
@@ -62,7 +71,7 @@ function schedule() {
 function draw() {
   const cues = showing();
   redraw($("overlay"), cues, () => cues.map((cue) => h("div", { className: `at-${cue.position}` }, painted(cue))));
-  $("clock").textContent = timecode(player.time);
+  if (document.activeElement !== $("clock")) $("clock").value = timecode(player.time);
   Object.assign($("seek"), { max: duration(), value: player.time, ariaValueText: timecode(player.time) });
   redraw($("play"), player.playing, () => t(player.playing ? "pause" : "play"));
   listeners.forEach((listener) => listener());
@@ -91,11 +100,12 @@ export function showPlayer() {
   };
   video.onerror = () => {
     hasVideo = false;
-    $("preview-state").textContent = t("preview_failed", { error: video.error.message });
+    $("preview-state").textContent = t("preview_unplayable");
   };
   $("screen").onclick = () => (player.playing ? pause() : play());
   $("seek").oninput = ({ target }) => seek(target.valueAsNumber);
   $("rate").onchange = ({ target }) => (video.playbackRate = target.value);
+  $("clock").onblur = draw;
   onChange(draw);
   poll(loadPreview, 1000);
 }

@@ -1,6 +1,6 @@
 // How a job is shown and acted on, in the list and on its own page.
 
-import { api, date, h, length, may, percent, t } from "./page.js";
+import { api, date, h, length, may, noAnswer, once, percent, request, sentence, t } from "./page.js";
 
 export const titleOf = (job) => job.title || job.external_id || job.id;
 export const badge = (state) => h("span", { className: `badge ${state}` }, t(state));
@@ -23,24 +23,46 @@ export function status(job) {
   return [
     h("div", { className: "row" }, badge(stateOf(job)), job.delivery && badge(`delivery_${job.delivery}`), h("span", { className: "muted" }, notes.join(" · "))),
     running && h("progress", { value: fraction, ariaLabel: t(`stage_${stage}`) }),
-    problem && h("p", { className: "cause", lang: "en" }, problem.detail),
+    problem && h("p", { className: "cause" }, sentence(problem.detail)),
   ];
 }
 
 export function actionButton(job, action, done) {
-  const onclick = () => api(`/v1/jobs/${job.id}/${action}`, { method: "POST" }).then(done);
+  const onclick = once(() => api(`/v1/jobs/${job.id}/${action}`, { method: "POST" }).then(done));
   return may("submit") && h("button", { onclick }, t(action));
 }
 
-/** The one thing that the job's state calls for. */
+/** The main action for the job's state: cancel, retry or review. */
 export function mainAction(job, done) {
   if (job.status !== "succeeded") return actionButton(job, job.finished_at ? "retry" : "cancel", done);
   const className = stateOf(job) === "approved" ? "button" : "button primary";
   return h("a", { className, href: `/jobs/${job.id}/review` }, t("review"));
 }
 
-export function downloads(id, revision) {
-  const query = revision ? `?revision=${revision}` : "";
-  const link = (format) => h("a", { className: "button small", href: `/v1/jobs/${id}/subtitles.${format}${query}` }, format.toUpperCase());
+/** Longer titles would pass the 255 bytes that file systems allow for a name. */
+const LONGEST_FILE_NAME = 100;
+
+/** The title, less the extension that an uploaded file gave it and the characters that Windows forbids, then the revision. */
+function fileName(job, revision, format) {
+  const title = titleOf(job).replace(/\.(mp[34g]|m4[av]|mxf|mov|mkv|webm|ts|wav|flac|ogg|json|srt|vtt|stl|ttml|xml)$/i, "").replace(/\s*[\\/:*?"<>|]+\s*/g, " ");
+  return `${[...title.trim()].slice(0, LONGEST_FILE_NAME).join("")} - r${revision}.${format}`;
+}
+
+/**
+ * A link for each format. The file is fetched first, so that a refusal shows as a notice and not as a page of JSON.
+ * `choose` may give another revision when a link is clicked, or false to stop.
+ */
+export function downloads(job, revision, choose = () => revision) {
+  const link = (format) => {
+    const path = (number) => `/v1/jobs/${job.id}/subtitles.${format}?revision=${number}`;
+    const onclick = once(async () => {
+      const number = await choose();
+      if (!number) return;
+      const href = URL.createObjectURL(await (await request(path(number))).blob().catch(noAnswer));
+      h("a", { href, download: fileName(job, number, format) }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    });
+    return h("a", { className: "button small", href: path(revision), onclick }, format.toUpperCase());
+  };
   return ["ttml", "stl", "vtt", "srt", "json"].map(link);
 }

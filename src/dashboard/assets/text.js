@@ -1,11 +1,20 @@
-// A cue's text as a row of characters that each keep their look, and how it lines up with what was said.
+// A cue's text, as a row of characters that each have a look (a colour, and italics).
 
-export const textOf = (cue) => cue.lines.map((line) => line.spans.map((span) => span.text).join("")).join("\n");
+/** The dash that opens a speaker's turn, with any space after it. */
+export const DASH = /^[-–—][ \u00a0]?/;
+export const lineText = (line) => line.spans.map((span) => span.text).join("");
+export const textOf = (cue) => cue.lines.map(lineText).join("\n");
+export const spansOf = (cue) => cue.lines.flatMap((line) => line.spans);
+/** The words of a text, each with the offsets at which it starts and ends. */
+export const wordsOf = (text) => [...text.matchAll(/[^ \n]+/g)].map(({ 0: word, index }) => ({ from: index, to: index + word.length, text: word }));
 
 export function charactersOf(cue) {
-  const ofSpan = ({ text, ...look }) => text.split("").map((letter) => ({ letter, look }));
-  const lines = cue.lines.map((line) => line.spans.flatMap(ofSpan));
-  return lines.flatMap((line, index) => (index ? [{ letter: "\n", look: line[0]?.look }, ...line] : line));
+  const characters = [];
+  cue.lines.forEach(({ spans }, index) => {
+    if (index) characters.push({ letter: "\n", look: spans[0] ?? characters.at(-1)?.look });
+    for (const look of spans) for (const letter of look.text.split("")) characters.push({ letter, look });
+  });
+  return characters;
 }
 
 export function linesOf(characters) {
@@ -20,57 +29,70 @@ export function linesOf(characters) {
   return lines;
 }
 
-/** What is new in `text` takes the look of what it replaces or follows. */
-export function retyped(cue, text) {
-  const old = charactersOf(cue);
-  const shared = Math.min(old.length, text.length);
-  let [head, tail] = [0, 0];
-  while (head < shared && old[head].letter === text[head]) head += 1;
-  while (head + tail < shared && old.at(-1 - tail).letter === text.at(-1 - tail)) tail += 1;
-  const look = old[head + tail < old.length ? head : head - 1]?.look ?? old[0]?.look;
-  const typed = text.slice(head, text.length - tail).split("").map((letter) => ({ letter, look }));
-  return [...old.slice(0, head), ...typed, ...old.slice(old.length - tail)];
+/** Changes each of the cue's two lists of condensing edits. A list that ends up empty is left out. */
+export function mapEdits(change) {
+  const list = (name) => (change(name).length ? change(name) : undefined);
+  return { edits: list("edits"), offers: list("offers") };
 }
 
-/** One line if the text fits, or else two of like length, by preference after punctuation. A dialogue keeps its lines. */
-export function wrapped(characters, width) {
-  const text = characters.map(({ letter }) => letter).join("");
-  if (/\n[-–—]/.test(text)) return characters;
+/**
+ * The cue with `text` in place of its characters from `from` to `to`. The new text takes the look of what it replaces
+ * or follows, or else `firstLook`. The offsets of the cue's edits move with their words.
+ */
+export function spliced(cue, from, to, text, firstLook) {
+  const characters = charactersOf(cue);
+  const look = characters[to > from ? from : from - 1]?.look ?? characters[0]?.look ?? firstLook;
+  const all = [...characters.slice(0, from), ...text.split("").map((letter) => ({ letter, look })), ...characters.slice(to)];
+  const moved = (edit) => (edit.at >= to ? { ...edit, at: edit.at + text.length - (to - from) } : edit);
+  return { ...cue, lines: linesOf(all), ...mapEdits((name) => cue[name]?.map(moved) ?? []) };
+}
+
+/** The cue with the text `text`. What the two texts share at their start and at their end keeps its look. */
+export function retyped(cue, text, firstLook) {
+  const old = textOf(cue);
+  const shared = Math.min(old.length, text.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && old[head] === text[head]) head += 1;
+  while (head + tail < shared && old.at(-1 - tail) === text.at(-1 - tail)) tail += 1;
+  return spliced(cue, head, old.length - tail, text.slice(head, text.length - tail), firstLook);
+}
+
+/** The cue with `change` applied to the look of each character that `isChosen`. */
+export function restyled(cue, change, isChosen = () => true) {
+  const restyle = ({ letter, look }, at) => ({ letter, look: isChosen(at, look) ? { ...look, ...change } : look });
+  return { ...cue, lines: linesOf(charactersOf(cue).map(restyle)) };
+}
+
+/** The cue on one line if it fits, or else on two of like length, by preference after punctuation. A dialogue keeps its lines. */
+export function wrapped(cue, width) {
+  const text = textOf(cue);
+  if (/\n[-–—]/.test(text)) return cue;
   const cost = (at) => {
     const longest = Math.max(at, text.length - at - 1);
     return longest - (longest <= width && /[.,;:!?…]/.test(text[at - 1]) ? width : 0);
   };
   const spaces = text.length > width ? [...text.matchAll(/[ \n]/g)].map((space) => space.index) : [];
   const [best] = spaces.sort((a, b) => cost(a) - cost(b));
-  return characters.map(({ letter, look }, at) => ({ letter: at === best ? "\n" : letter.replace("\n", " "), look }));
+  const rebroken = ({ letter, look }, at) => ({ letter: at === best ? "\n" : letter === "\n" ? " " : letter, look });
+  return { ...cue, lines: linesOf(charactersOf(cue).map(rebroken)) };
 }
 
-export const bare = (word) => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+/** The cue as it is if its lines fit, or else wrapped again. */
+export const fitted = (cue, width) => (cue.lines.every((line) => lineText(line).length <= width) ? cue : wrapped(cue, width));
 
-/** The indices of the Transcript words that a cue stands for. */
-export function saidIn(cue, words) {
-  const [first, last] = cue.words ?? [0, -1];
-  return Array.from({ length: Math.min(last, words.length - 1) - first + 1 }, (_, offset) => first + offset);
-}
-
-/** The cue's words, each with its place in the text and, where it is still as it was said, its Transcript word. */
-export function shownWords(cue, words) {
-  let kept = saidIn(cue, words).filter((index) => !cue.dropped?.includes(index));
-  return [...textOf(cue).matchAll(/[^ \n]+/g)].map(({ 0: text, index: from }) => {
-    const found = kept.slice(0, 4).findIndex((index) => bare(words[index].text) === bare(text));
-    const said = kept[found];
-    kept = kept.slice(found + 1);
-    return { from, to: from + text.length, text, said };
-  });
-}
-
-/** The runs of words that condensing dropped. */
-export function droppedRuns(cue, words) {
-  const runs = [];
-  for (const index of cue.dropped ?? []) {
-    if (!words[index]) continue;
-    if (runs.at(-1)?.at(-1) === index - 1) runs.at(-1).push(index);
-    else runs.push([index]);
+/** For each item of `a`, the index of its partner in `b` along a longest common subsequence, or undefined. */
+export function partners(a, b, isSame = (left, right) => left === right) {
+  const common = Array.from({ length: a.length + 1 }, () => new Uint32Array(b.length + 1));
+  for (let i = a.length - 1; i >= 0; i -= 1) {
+    for (let j = b.length - 1; j >= 0; j -= 1) {
+      common[i][j] = isSame(a[i], b[j]) ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+    }
   }
-  return runs;
+  const found = a.map(() => undefined);
+  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+    if (isSame(a[i], b[j])) found[i++] = j++;
+    else if (common[i + 1][j] >= common[i][j + 1]) i += 1;
+    else j += 1;
+  }
+  return found;
 }

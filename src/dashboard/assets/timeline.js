@@ -1,7 +1,7 @@
 // The timeline: the whole programme in a strip and, under it, the waveform, shots and cues around the playhead.
 
 import { timecode } from "./clock.js";
-import { draft, isBroken, isDoubtful, items, onChange, select } from "./draft.js";
+import { draft, isBroken, isDoubtful, isFast, isSelected, items, select } from "./draft.js";
 import { retime } from "./edits.js";
 import { $, may, t } from "./page.js";
 import { duration, onTick, player, seek } from "./player.js";
@@ -18,7 +18,7 @@ const view = { from: 0, seconds: 20, width: 1 };
 const xOf = (seconds) => ((seconds - view.from) / view.seconds) * view.width;
 const timeAt = (x) => view.from + (x / view.width) * view.seconds;
 const inView = ({ start, end }) => end > view.from && start < view.from + view.seconds;
-let [marks, drag, followed, frame] = [[], null, 0, 0];
+let [drag, followed, frame] = [null, 0, 0];
 
 function box(name, from, to, [top, height], alpha = 1) {
   Object.assign(pen, { fillStyle: colour(name), globalAlpha: alpha });
@@ -40,7 +40,10 @@ function drawStrip() {
   const scale = view.width / duration();
   box("raised", 0, view.width, STRIP);
   box("muted", view.from * scale, (view.from + view.seconds) * scale, STRIP, 0.3);
-  for (const { name, start, end } of marks) box(name, start * scale, end * scale, [4, 4]);
+  for (const [name, isMarked] of [["accent", isDoubtful], ["bad", isBroken]]) {
+    pen.fillStyle = colour(name);
+    for (const { start, end } of items().filter(isMarked)) pen.fillRect(start * scale, 4, Math.max((end - start) * scale, 1), 4);
+  }
 }
 
 function drawSound() {
@@ -67,12 +70,11 @@ function drawCues() {
   const heightOf = (speed) => Math.min(speed / limit / 1.5, 1) * SPEED[1];
   for (const cue of draft.cues.filter(inView)) {
     const [from, to, report] = [xOf(cue.start), xOf(cue.end), draft.reports.get(cue.id)];
-    box(cue.id === draft.selected ? "chosen" : "border", from, to, CUES);
+    box(isSelected(cue) ? "chosen" : "border", from, to, CUES);
     if (isBroken(cue) || isDoubtful(cue)) box(isBroken(cue) ? "bad" : "accent", from, to, [CUES[0], 3]);
     label("text", textOf(cue).replaceAll("\n", " "), from + 6, CUES[0] + 16, to - from - 10);
     const height = heightOf(report?.reading_speed ?? 0);
-    const fast = report?.findings.some(({ rule }) => rule === "reading_speed");
-    box(fast ? "fast" : "good", from, to, [SPEED[0] + SPEED[1] - height, height], 0.4);
+    box(isFast(cue) ? "fast" : "good", from, to, [SPEED[0] + SPEED[1] - height, height], 0.4);
   }
   const top = SPEED[0] + SPEED[1] - heightOf(limit);
   box("muted", 0, view.width, [top, 1], 0.6);
@@ -101,7 +103,7 @@ function drawSoon() {
   });
 }
 
-/** What a press here would take hold of: the strip, the edge of a cue, or the playhead. */
+/** What a press here would drag: the strip, the edge of a cue, or the playhead. */
 function grip({ offsetX: x, offsetY: y }) {
   if (y < RULER[0]) return { strip: true };
   const cues = y >= CUES[0] ? draft.cues.filter(inView) : [];
@@ -133,10 +135,6 @@ export function showTimeline() {
     view.from += event.ctrlKey ? pointed - timeAt(event.offsetX) : ((event.deltaX + event.deltaY) / view.width) * view.seconds;
     drawSoon();
   };
-  onChange(() => {
-    const marked = items().filter((item) => isBroken(item) || isDoubtful(item));
-    marks = marked.map((item) => ({ name: isBroken(item) ? "bad" : "accent", start: item.start, end: item.end }));
-  });
   onTick(drawSoon);
   new ResizeObserver(drawSoon).observe(canvas);
 }

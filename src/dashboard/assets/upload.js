@@ -1,9 +1,36 @@
 // Sends programmes, one after another, and shows how far each has got.
 
-import { $, Refusal, fill, h, percent, t } from "./page.js";
+import { $, Refusal, api, fill, h, language, may, percent, t } from "./page.js";
 
+const [form, input] = [$("upload"), $("files")];
 let queue = Promise.resolve();
 let unfinished = 0;
+
+function choose(files) {
+  const chosen = new DataTransfer();
+  for (const file of new Set(files)) chosen.items.add(file);
+  input.files = chosen.files;
+  showChosen();
+}
+
+const showChosen = () => ($("chosen").textContent = [...input.files].map((file) => file.name).join(", ") || t("drop"));
+
+/** Unfolds the options around a field, so that what is wrong with it can be seen. */
+const unfold = (field) => field?.closest("details")?.setAttribute("open", "");
+
+/** Offers the names that reviewers corrected in the series' earlier programmes, for the list of names to spell right. */
+async function offerNames() {
+  const { series, vocabulary } = form.elements;
+  const name = series.value.trim();
+  const { names } = name && may("read") ? await api(`/v1/series?${new URLSearchParams({ name })}`) : { names: [] };
+  const offered = [...new Set(names.map(({ to }) => to))].filter((known) => !vocabulary.value.split("\n").includes(known));
+  const onclick = () => {
+    vocabulary.value = [vocabulary.value.trim(), ...offered].filter(Boolean).join("\n");
+    unfold(vocabulary);
+    fill($("series-offer"));
+  };
+  fill($("series-offer"), offered.length > 0 && [h("span", { className: "muted" }, t("series_names", { names: offered.join(", ") })), h("button", { type: "button", className: "small", onclick }, t("add_names"))]);
+}
 
 function upload(file, fields, done) {
   const transfer = new XMLHttpRequest();
@@ -26,17 +53,25 @@ function upload(file, fields, done) {
     // The programme goes last, so that a bad field is refused before it.
     for (const [name, value] of [...fields, ["media", file]]) body.append(name, value);
     transfer.open("POST", "/v1/jobs");
+    transfer.setRequestHeader("Accept-Language", language);
     transfer.responseType = "json";
     await new Promise((resolve) => {
       transfer.onloadend = resolve;
       transfer.send(body);
     });
+    if (!item.isConnected) return;
+    stop.textContent = t("close");
     if (transfer.status === 202) {
-      item.remove();
+      // A key that may not read sees no list, so this line is its only receipt.
+      if (may("read")) item.remove();
+      else fill(item, h("b", {}, file.name), h("span", { className: "accepted", role: "status" }, t("accepted", { id: transfer.response.id })), stop);
       done();
       return;
     }
-    stop.textContent = t("close");
+    // The file goes back into the form, ready to be sent again.
+    choose([...input.files, file]);
+    unfold(form.elements.namedItem(transfer.response?.detail?.match(/^\w+/)?.[0]));
+    item.className = "refused";
     const cause = new Refusal(transfer.status, transfer.response).message;
     fill(item, h("b", {}, file.name), h("span", { className: "cause", role: "alert" }, cause), stop);
   };
@@ -45,10 +80,10 @@ function upload(file, fields, done) {
 }
 
 export function offerUpload(done) {
-  const [form, input] = [$("upload"), $("files")];
-  const showChosen = () => ($("chosen").textContent = [...input.files].map((file) => file.name).join(", ") || t("drop"));
   input.onchange = showChosen;
-  // Anywhere on the page: a near miss would otherwise make the browser open the file.
+  form.elements.series.onchange = offerNames;
+  form.addEventListener("invalid", ({ target }) => unfold(target), { capture: true });
+  // A file may be dropped anywhere on the page. A near miss would otherwise make the browser open it.
   document.ondragover = (event) => {
     event.preventDefault();
     form.classList.add("over");
@@ -58,14 +93,13 @@ export function offerUpload(done) {
     form.classList.remove("over");
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    input.files = event.dataTransfer.files;
-    showChosen();
+    choose(event.dataTransfer.files);
   };
   form.onsubmit = (event) => {
     event.preventDefault();
-    for (const file of input.files) upload(file, [...new FormData(form)], done);
-    input.value = "";
-    showChosen();
+    for (const refused of form.querySelectorAll(".refused")) refused.remove();
+    for (const file of input.files) upload(file, [...new FormData(form)].filter(([, value]) => value !== ""), done);
+    choose([]);
   };
   addEventListener("beforeunload", (event) => unfinished && event.preventDefault());
 }

@@ -1,0 +1,48 @@
+// Keeps the server's report in step with the draft. The profile's rules are applied only on the server.
+
+import { draft, onChange, set, subtitles } from "./draft.js";
+import { api, jobPath, notify, withdraw } from "./page.js";
+
+const DELAY_MS = 120;
+const RETRY_MS = 1500;
+/** The cues that the report is about, or that the server refused to check. */
+let asked;
+let [queue, timer, failure] = [Promise.resolve(), 0, null];
+
+async function ask() {
+  const { cues } = draft;
+  if (cues === asked) return;
+  try {
+    const report = await api(`${jobPath}/check`, { method: "POST", body: subtitles() });
+    // Doubtful words inside a doubtful cue need no stop of their own.
+    const flagged = report.cues.filter((cue) => cue.flags.includes("doubtful"));
+    const isInCue = ({ kind, start, end }) => kind === "doubtful" && flagged.some((cue) => cue.start < end && cue.end > start);
+    const stretches = report.flags.map((event, index) => ({ ...event, id: `stretch ${index}` })).filter((event) => !isInCue(event));
+    withdraw(failure);
+    [asked, failure] = [cues, null];
+    set({ report, reports: new Map(report.cues.map((cue) => [cue.id, cue])), stretches, checkFailed: false });
+  } catch (error) {
+    if (!draft.report) throw error;
+    if (error.message !== failure?.message) notify(error);
+    failure = error;
+    if (!error.retryCanHelp) asked = cues;
+    set({ checkFailed: true });
+  }
+}
+
+/** Resolves once the server has been asked about the cues as they are now. One request runs at a time. */
+export const check = () => (queue = queue.then(ask));
+
+function checkSoon() {
+  if (timer || draft.cues === asked) return;
+  timer = setTimeout(async () => {
+    await check();
+    timer = 0;
+    checkSoon();
+  }, failure ? RETRY_MS : DELAY_MS);
+}
+
+export async function startChecking() {
+  await check();
+  onChange(checkSoon);
+}

@@ -1,0 +1,107 @@
+// Keeps the unsaved edits and the "checked" marks in the browser, so that a reload or a crash loses none.
+// There is one draft for each key and job. All the tabs that show the job share it, and follow each other's changes.
+
+import { byStart, draft, edit, isDirty, onChange, set } from "./draft.js";
+import { differences, merged } from "./merge.js";
+import { HOLDER_ENTRY, api, holder, jobId, jobPath, may, notify, t } from "./page.js";
+import { fetchRevision } from "./revisions.js";
+
+/** Writing thousands of changed cues takes too long to do at each keystroke. */
+const DELAY_MS = 150;
+const ENTRY = `cartouche ${jobId} ${holder}`;
+/** The entry as this tab last read or wrote it, and the state that it stood for. */
+let known = {};
+let [timer, isReading, isLeaving] = [0, false, false];
+
+/** The cues that are new or changed since the base, and the ids of those removed. */
+function edits() {
+  const [saved, ids] = [new Set(draft.base.subtitles.cues), new Set(draft.cues.map(({ id }) => id))];
+  return { cues: draft.cues.filter((cue) => !saved.has(cue)), removed: [...saved].map(({ id }) => id).filter((id) => !ids.has(id)) };
+}
+
+function withEdits(base, edits) {
+  if (!edits) return base.subtitles.cues;
+  const replaced = new Set([...edits.removed, ...edits.cues.map(({ id }) => id)]);
+  return [...base.subtitles.cues.filter(({ id }) => !replaced.has(id)), ...edits.cues].sort(byStart);
+}
+
+const isKnown = () => ["base", "cues", "heard"].every((name) => known[name] === draft[name]);
+
+function write() {
+  clearTimeout(timer);
+  timer = 0;
+  if (isKnown() || isReading) return;
+  if (localStorage.getItem(ENTRY) !== known.text) return read();
+  const { base, cues, heard } = draft;
+  const text = JSON.stringify({ base: base.number, heard: [...heard], edits: isDirty() ? edits() : null });
+  try {
+    localStorage.setItem(ENTRY, text);
+    known = { text, base, cues, heard };
+  } catch {
+    notify(t("storage_full"));
+  }
+}
+
+/** Takes in what another tab has written. Changes made here in the meantime are merged with it. */
+async function read() {
+  const text = localStorage.getItem(ENTRY);
+  if (text === known.text || isReading) return;
+  if (!text) {
+    known = { text, cues: known.cues };
+    return write();
+  }
+  const kept = JSON.parse(text);
+  let { base, job } = draft;
+  isReading = true;
+  try {
+    if (kept.base !== base.number) [base, job] = await Promise.all([fetchRevision(kept.base), api(jobPath)]);
+  } finally {
+    isReading = false;
+  }
+  const [theirs, heard] = [withEdits(base, kept.edits), new Set([...draft.heard, ...kept.heard])];
+  const isBehind = !kept.edits && base.number < draft.base.number;
+  const bringsOnlyMarks = isBehind || (base === draft.base && !differences(known.cues, theirs).length);
+  const { conflicts, cues } = merged(known.cues, draft.cues, theirs);
+  const all = draft.cues === known.cues ? theirs : cues(conflicts.map(([mine]) => mine));
+  // Whatever this tab has that the entry lacks is left unknown, so that it is written next.
+  known = { text, base, cues: bringsOnlyMarks ? known.cues : theirs, heard: heard.size === kept.heard.length && heard };
+  if (bringsOnlyMarks) set({ heard });
+  else edit({ heard, base, job, cues: all }, "another tab");
+  return read();
+}
+
+function reload() {
+  isLeaving = true;
+  location.reload();
+}
+
+/** Loads the job, and the draft where this key has one. */
+export async function load() {
+  // The first release kept one draft for all keys. The first reviewer to open the job takes it over.
+  const unowned = may("review") && !localStorage.getItem(ENTRY) && localStorage.getItem(`cartouche ${jobId}`);
+  if (unowned) {
+    localStorage.removeItem(`cartouche ${jobId}`);
+    localStorage.setItem(ENTRY, unowned);
+  }
+  const text = localStorage.getItem(ENTRY);
+  const kept = JSON.parse(text) ?? {};
+  const edits = may("review") ? kept.edits : null;
+  const [job, transcript, base] = await Promise.all([api(jobPath), api(`${jobPath}/transcript`), fetchRevision(edits && kept.base)]);
+  set({ job, transcript, base, cues: base.subtitles.cues, heard: new Set(kept.heard) });
+  if (edits) edit({ cues: withEdits(base, edits) });
+  known = { text, base, cues: draft.cues, heard: draft.heard };
+
+  onChange(() => isKnown() || (timer ||= setTimeout(write, DELAY_MS)));
+  addEventListener("storage", ({ key, newValue }) => {
+    if (key === ENTRY) read();
+    // Someone has signed out or in, in another tab. This draft is not for the next person to see.
+    if (key === HOLDER_ENTRY && newValue !== holder) reload();
+  });
+  for (const event of ["blur", "pagehide", "visibilitychange"]) addEventListener(event, write);
+  addEventListener("focus", read);
+  addEventListener("pageshow", ({ persisted }) => persisted && reload());
+  addEventListener("beforeunload", (event) => {
+    write();
+    if (isDirty() && !isLeaving) event.preventDefault();
+  });
+}

@@ -1,0 +1,29 @@
+//! Shows a refusal as a page, and not as JSON, where a browser opened the address itself.
+
+use askama::Template;
+use axum::extract::Request;
+use axum::http::header::{CONTENT_SECURITY_POLICY, UPGRADE_INSECURE_REQUESTS};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::POLICY;
+use super::pages::{Frame, render};
+use super::words::Words;
+use crate::jobs::Problem;
+
+#[derive(Template)]
+#[template(path = "problem.html")]
+struct ProblemPage {
+    frame: Frame,
+    problem: Problem,
+}
+
+pub async fn as_pages(request: Request, next: Next) -> Response {
+    // Browsers send this header only when they navigate. `Accept: text/html` also comes from some HTTP libraries.
+    let words =
+        request.headers().contains_key(UPGRADE_INSECURE_REQUESTS).then(|| Words::for_request(request.headers()));
+    let mut response = next.run(request).await;
+    let Some((words, problem)) = words.zip(response.extensions_mut().remove::<Problem>()) else { return response };
+    let page = ProblemPage { problem: problem.worded(words.locale), frame: Frame { words, holder: None } };
+    (response.status(), [(CONTENT_SECURITY_POLICY, POLICY)], render(&page)).into_response()
+}

@@ -1,0 +1,198 @@
+// The tools that a subtitler works with all day.
+
+import assert from "node:assert/strict";
+import { before, test } from "node:test";
+import { button, coloursOf, enter, linesOf, open, page, press, review, revise, row, save, saved, shows, site, text, textsOf, transcript } from "./person.js";
+import { inspect } from "./site.js";
+
+const NEWS = ["Bonsoir à tous.", "Le ministre arrive demain à Brest.", "Voici le journal."];
+const tool = async (name) => {
+  await page.getByText("Tools", { exact: true }).click();
+  await button(name).click();
+};
+before(() => enter());
+
+test("a name is counted and replaced everywhere, across a line break too, and one undo brings it all back", async () => {
+  const id = await site.submit(transcript(["Jean Matin arrive.", "On attend Jean Matin ce matin.", "Bonsoir à tous."]));
+  await revise(id, (cues) => (cues[1].lines = [{ spans: [{ text: "On attend Jean", colour: "yellow" }] }, { spans: [{ text: "Matin ce matin.", colour: "yellow" }] }]));
+  await review(id);
+  await press("Control+f");
+  await page.keyboard.type("matin");
+  await shows("#matches", "3 matches");
+  await page.getByLabel("Find", { exact: true }).fill("Jean Matin");
+  await shows("#matches", "2 matches");
+  await page.getByLabel("Find", { exact: true }).press("Enter");
+  await shows("#cue-name", "Cue 2");
+  await page.getByLabel("Replace with").fill("J. $& Martin");
+  await inspect(page, "find");
+  await button("Replace all").click();
+  await shows("#notice", "2 matches replaced");
+  await press("Control+z");
+  await shows("#state", "To review");
+  await press("Control+y");
+  const subtitles = await save(id);
+  assert.deepEqual(textsOf(subtitles), ["J. $& Martin arrive.", "On attend J. $& Martin ce matin.", "Bonsoir à tous."]);
+  assert.deepEqual(coloursOf(subtitles), ["white", "yellow", "white"]);
+});
+
+test("several cues are shifted, coloured and deleted together", async () => {
+  const id = await open([...NEWS, "Merci.", "Au revoir."]);
+  const first = await saved(id);
+  await press("Shift+ArrowDown", "Shift+ArrowDown", "Shift+ArrowUp", "+", "t");
+  await page.keyboard.type("0.2");
+  await page.getByLabel("Unit").selectOption("seconds");
+  await inspect(page, "shift");
+  await button("Apply").click();
+  await shows("#cue-name", "Cues selected: 2");
+  await page.locator("#colour").selectOption("cyan");
+  await row(2).click();
+  await row(4).click({ modifiers: ["Control"] });
+  await press("Delete");
+  const subtitles = await save(id);
+  assert.deepEqual([textsOf(subtitles), coloursOf(subtitles)], [[NEWS[0], NEWS[1], "Merci."], ["cyan", "cyan", "white"]]);
+  assert.deepEqual([0, 1].map((at) => Math.round((subtitles.cues[at].end - first.cues[at].end) * 25)), [6, 6]);
+});
+
+test("a speaker is named, coloured and merged everywhere, and corrections stay", async () => {
+  const said = ["S1|Bonsoir à tous.", "S2|Merci bien.", "S3|Je suis là.", "S1|Parlez.", "S2|Oui.", "S1|Bien."];
+  const id = await site.submit(transcript(said));
+  await revise(id, (_, subtitles) => {
+    const cue = (index, speaker, words, text) => ({ start: 1 + 4 * index, end: 4 + 4 * index, speaker, words, lines: linesOf(text) });
+    subtitles.cues = [cue(0, "S1", [0, 2], "Bonsoir à tous."), cue(1, "S2", [3, 4], "-Merci bien."), cue(2, "S3", [5, 7], "-Je suis là."), cue(3, "S1", [8, 9], "-Parlez.\n-Oui."), cue(5, "S1", [10, 10], "-Bien.")];
+  });
+  await review(id);
+  await page.locator("#text").fill("Bonsoir à toutes.");
+  await press("Escape", "k");
+  await page.getByLabel("Name of S2").fill("Anne");
+  await page.locator("#speaker-rows").getByLabel("Colour").nth(1).selectOption("yellow");
+  await page.getByLabel("Same person as").nth(2).selectOption("S2");
+  await inspect(page, "speakers");
+  await button("Apply").click();
+  await shows("#notice", "3 cues changed");
+  let subtitles = await save(id);
+  assert.deepEqual(textsOf(subtitles), ["Bonsoir à toutes.", "-Anne\u00a0: Merci bien.", "Je suis là.", "-Parlez. -Oui.", "-Bien."]);
+  assert.deepEqual(coloursOf(subtitles), ["white", "yellow", "yellow", "white,yellow", "white"]);
+  await press("k");
+  await page.getByLabel("Name of Anne").fill("Marie");
+  await press("Enter");
+  await shows("#cues", "Marie");
+  subtitles = await save(id);
+  assert.deepEqual([textsOf(subtitles)[1], subtitles.cues.map(({ speaker }) => speaker)], ["-Marie\u00a0: Merci bien.", ["S1", "Marie", "Marie", "S1", "S1"]]);
+});
+
+test("after a correction, one key breaks and times the sentence again, on its speech", async () => {
+  const id = await open(["Bonsoir à tous.", "Le ministre euh arrive demain à Brest pour voir le nouveau musée.", "Merci."]);
+  const first = await saved(id);
+  await press("ArrowDown");
+  const corrected = (await text()).replaceAll("\n", " ").replace("Le ministre", "Le tout nouveau et très attendu premier ministre");
+  await page.locator("#text").fill(corrected);
+  await shows("#errors", "Errors: 1");
+  await press("F9");
+  await shows("#errors", "Errors: 0");
+  const planned = await save(id);
+  assert.equal(textsOf(planned).join(" "), textsOf(first).join(" ").replace("Le ministre", "Le tout nouveau et très attendu premier ministre"));
+  assert.deepEqual([planned.cues[0], planned.cues.at(-1)], [first.cues[0], first.cues.at(-1)]);
+  assert(Math.abs(planned.cues[1].start - 5) <= 1);
+  // The new cues still know what was said, so the dropped word goes back in its place.
+  await page.locator("#cues > *", { hasText: "✂" }).click();
+  await press("p");
+  assert.match(textsOf(await save(id)).join(" "), /ministre euh arrive demain/);
+});
+
+test("the editor says what a profile or STL cannot show", async () => {
+  await open(NEWS, { profile: "netflix-fr" });
+  await press("Control+i");
+  await page.locator("#colour").selectOption("yellow");
+  await shows("#findings", /netflix-fr shows no colours.*STL drops italics/);
+});
+
+test("the other recogniser's reading is taken in one key", async () => {
+  const id = await open(["Il est à Matinion./Matignon", "Elle a/ dort ici."]);
+  await press("d", "ArrowDown", "1");
+  assert.deepEqual(textsOf(await save(id)), ["Il est à Matignon.", "Elle dort ici."]);
+  assert.equal(await page.locator(".suggestion").count(), 0);
+});
+
+test("sound and music cues are added in one key, in the charter's colours, with a usual wording", async () => {
+  const id = await open(NEWS, {}, { events: [{ kind: "unrecognised", start: 13, end: 15 }] });
+  await press("n", "b");
+  await page.keyboard.type("appl");
+  await inspect(page, "sound");
+  await press("Control+1", "Control+g");
+  await page.keyboard.type("00:00:16:00");
+  await press("Enter", "u");
+  const subtitles = await save(id);
+  assert.deepEqual(textsOf(subtitles).slice(3), ["Applaudissements", "♪ Musique"]);
+  assert.deepEqual(coloursOf(subtitles).slice(3), ["red", "magenta"]);
+  assert.deepEqual(subtitles.cues.slice(3).map(({ kind, start }) => [kind, start]), [["sound", 13], ["music", 16]]);
+});
+
+test("the history shows what a revision changed, and goes back to an earlier one", async () => {
+  const id = await site.submit(transcript(NEWS));
+  await revise(id, (cues) => (cues[1].lines = linesOf("Le ministre arrive demain à Nantes.")));
+  await revise(id, (cues) => cues.pop());
+  await page.goto(`/jobs/${id}`);
+  await page.getByRole("link", { name: "Changes" }).last().click();
+  await shows("#history-count", "1 passage changed");
+  assert.deepEqual(await page.locator("#changes mark").allTextContents(), ["Brest.", "Nantes."]);
+  await inspect(page, "history");
+  await page.locator("#history-to").selectOption("3");
+  await shows("#history-count", "2 passages changed");
+  await button("Go back to revision 1").click();
+  await shows("#state", "Unsaved");
+  assert.deepEqual(textsOf(await save(id)), NEWS);
+});
+
+test("on small laptops the picture can be watched, and no finding hides behind the text", async () => {
+  await open(NEWS);
+  await page.locator("#text").fill("Une ligne beaucoup trop longue pour passer à l'antenne,\nune autre,\net une de trop.");
+  await shows("#findings", "Over 2 lines");
+  for (const [width, height] of [[1366, 657], [1100, 650], [1280, 830]]) {
+    await page.setViewportSize({ width, height });
+    const [screen, finding, box] = await Promise.all(["#screen", "#findings > :last-child", "#text"].map((selector) => page.locator(selector).boundingBox()));
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/review-${width}.png` });
+    assert(screen.width >= 380, `the picture is ${screen.width} pixels wide at ${width}`);
+    assert(finding.y + finding.height <= box.y, `a finding is hidden at ${width}`);
+  }
+  await page.setViewportSize({ width: 1440, height: 900 });
+});
+
+test("Reload and Back keep the list's page and its search", async () => {
+  for (let index = 0; index < 52; index += 1) {
+    const { id } = await site.api("/v1/jobs", { body: { media_url: site.mock("/stalls"), title: `Épisode ${index}` } });
+    await site.api(`/v1/jobs/${id}/cancel`, { method: "POST" });
+  }
+  await page.goto("/?search=episode");
+  await button("Older").click();
+  await shows("tbody", "Épisode 0");
+  await page.reload();
+  await page.getByRole("link", { name: "Épisode 0" }).click();
+  await shows("h1", "Épisode 0");
+  await page.goBack();
+  await shows("tbody", "Épisode 0");
+  assert.equal(await page.locator("tbody tr").count(), 2);
+  await page.goBack();
+  await shows("tbody", "Épisode 51");
+});
+
+test("among 2,500 cues, only the rows in view exist, and typing draws only its own again", async () => {
+  const id = await site.submit(transcript(Array(2500).fill("Il fera beau demain en Bretagne.")), { caption_model: "rules" });
+  assert.equal((await saved(id)).cues.length, 2500);
+  await review(id);
+  await press("g");
+  await page.keyboard.type("2400");
+  await press("Enter");
+  await shows("#cue-name", "Cue 2400");
+  assert((await page.locator("#cues > *").count()) < 50);
+  await press("Enter");
+  const rows = await page.evaluate(async () => {
+    const touched = new Set();
+    new MutationObserver((records) => records.forEach(({ target }) => touched.add(target))).observe(cues, { childList: true, subtree: true });
+    for (const letter of "Oui") {
+      document.execCommand("insertText", false, letter);
+      await new Promise((resolve) => setTimeout(resolve, 60));
+    }
+    return touched.size;
+  });
+  assert.equal(rows, 1);
+});
