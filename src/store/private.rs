@@ -1,31 +1,29 @@
 //! The private Postgres: a child process, reached only by a Unix socket inside its own 0700 folder.
 //! It outlives a killed Cartouche, and the next start takes it over.
 
+mod cluster;
+
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, chown};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal};
-use sqlx::postgres::{PgConnectOptions, PgSslMode};
-use sqlx::{ConnectOptions, Connection};
-use tokio::process::{Child, Command};
+use nix::unistd::User;
+use rustix::process::Signal;
+use sqlx::postgres::PgConnectOptions;
+use tokio::process::Child;
 use tokio::time::sleep;
 
+use self::cluster::{Cluster, PORT, ROLE};
 use super::binaries;
 use super::files::create_private_folder;
 use crate::error::{Context, Error, Result};
 
-const ROLE: &str = "cartouche";
 const CLUSTER: &str = "postgres";
-const PORT: u16 = 5432;
-/// `sockaddr_un` holds 104 bytes on macOS, of which `/.s.PGSQL.5432` and the terminator take 15.
-const LONGEST_SOCKET_FOLDER: usize = 89;
-/// Long enough for `cartouche keys`, or a service that is stopping, to let go.
+/// How long to wait for `cartouche keys`, or a service that is stopping, to release the data folder's lock.
 const LOCK_WAIT: Duration = Duration::from_secs(3);
-/// How long a server may keep exiting, as it does while the processes of a killed one linger.
+/// How long to keep starting a server that exits at once, as it does until the processes of a killed one are gone.
 const START_WAIT: Duration = Duration::from_secs(15);
 const ATTACH_WAIT: Duration = Duration::from_secs(15);
 const STOP_WAIT: Duration = Duration::from_secs(30);
@@ -34,7 +32,7 @@ const WATCH_PAUSE: Duration = Duration::from_millis(500);
 
 /// The private database of a data folder, either run by this process or only reached from it.
 pub struct PrivateDatabase {
-    folder: Folder,
+    folder: Cluster,
     server: Option<Server>,
 }
 
@@ -64,7 +62,7 @@ impl PrivateDatabase {
         }
         fs::metadata(cluster.join("PG_VERSION"))
             .context(format_args!("{} is not a database of this user's", cluster.display()))?;
-        let folder = Folder::open(&cluster)?;
+        let folder = Cluster::open(&cluster)?;
         let mut server = Server { _lock: lock, binaries, log: data_dir.join("postgres.log"), child: None };
         server.bring_up(&folder).await?;
         Ok(Self { folder, server: Some(server) })
@@ -94,7 +92,7 @@ impl PrivateDatabase {
         if !cluster.try_exists().context(cluster.display())? {
             return Ok(None);
         }
-        let folder = Folder::open(&cluster)?;
+        let folder = Cluster::open(&cluster)?;
         Ok(folder.answers().await.then_some(Self { folder, server: None }))
     }
 
@@ -130,7 +128,7 @@ impl PrivateDatabase {
 }
 
 impl Server {
-    fn is_running(&mut self, folder: &Folder) -> bool {
+    fn is_running(&mut self, folder: &Cluster) -> bool {
         if self.child.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None))) {
             return true;
         }
@@ -139,7 +137,7 @@ impl Server {
     }
 
     /// Waits until the server answers, for as long as its crash recovery takes.
-    async fn bring_up(&mut self, folder: &Folder) -> Result<()> {
+    async fn bring_up(&mut self, folder: &Cluster) -> Result<()> {
         let deadline = Instant::now() + START_WAIT;
         let mut next_start = Instant::now();
         while !folder.answers().await {
@@ -162,8 +160,8 @@ impl Server {
         Ok(())
     }
 
-    fn spawn(&self, folder: &Folder) -> Result<Child> {
-        // Postgres would take a zombie, or a stranger that now has the same id, for a server still running.
+    fn spawn(&self, folder: &Cluster) -> Result<Child> {
+        // Postgres would take a zombie, or another process with the same id, for a server still running.
         for stale in ["postmaster.pid".into(), format!(".s.PGSQL.{PORT}.lock")] {
             fs::remove_file(folder.path.join(stale)).ok();
         }
@@ -207,10 +205,10 @@ async fn initialise(data_dir: &Path, cluster: &Path, binaries: &Path) -> Result<
     let draft = data_dir.join(format!("{DRAFT}{:08x}", rand::random::<u32>()));
     create_private_folder(&draft)?;
     if rustix::process::geteuid().is_root() {
-        let (uid, gid) = unprivileged_user()?;
-        chown(&draft, Some(uid), Some(gid)).context(draft.display())?;
+        let user = unprivileged_user()?;
+        chown(&draft, Some(user.uid.as_raw()), Some(user.gid.as_raw())).context(draft.display())?;
     }
-    let (mut command, path) = Folder::open(&draft)?.command(&binaries.join("initdb"))?;
+    let (mut command, path) = Cluster::open(&draft)?.command(&binaries.join("initdb"))?;
     command.arg("-D").arg(path).args(["--username", ROLE, "--auth=trust", "--encoding=UTF8", "--locale=C"]);
     // Postgres 18 has checksums by default, and its pg_upgrade refuses a cluster without them.
     let output = command.arg("--data-checksums").output().await.context("initdb")?;
@@ -222,87 +220,9 @@ async fn initialise(data_dir: &Path, cluster: &Path, binaries: &Path) -> Result<
     Ok(File::open(data_dir)?.sync_all()?)
 }
 
-/// Postgres refuses to run as root.
-fn unprivileged_user() -> Result<(u32, u32)> {
-    let id = |flag: &str, user: &str| {
-        let output = std::process::Command::new("id").args([flag, user]).output().ok()?;
-        String::from_utf8_lossy(&output.stdout).trim().parse().ok()
-    };
-    ["postgres", "nobody"].into_iter().find_map(|user| Some((id("-u", user)?, id("-g", user)?))).ok_or_else(|| {
+/// The user to run Postgres as, since it refuses to run as root.
+fn unprivileged_user() -> Result<User> {
+    ["postgres", "nobody"].into_iter().find_map(|name| User::from_name(name).ok()?).ok_or_else(|| {
         Error::unsupported("Postgres cannot run as root, and there is no user `postgres` or `nobody` to run it as")
     })
-}
-
-/// A cluster's folder. Its path may be too long for a socket or, under root, closed to the user that Postgres
-/// runs as. On Linux an open descriptor gives it a short path that is open to whoever holds the descriptor.
-struct Folder {
-    path: PathBuf,
-    handle: File,
-}
-
-impl Folder {
-    fn open(path: &Path) -> Result<Self> {
-        let folder = Self {
-            path: path.canonicalize().context(path.display())?,
-            handle: File::open(path).context(path.display())?,
-        };
-        if !folder.has_usable_path() && !cfg!(target_os = "linux") {
-            return Err(Error::unsupported(format_args!(
-                "{}: the path must be at most {LONGEST_SOCKET_FOLDER} bytes long and, under root, open to other users",
-                path.display()
-            )));
-        }
-        Ok(folder)
-    }
-
-    fn has_usable_path(&self) -> bool {
-        let open_to_others = |folder: &Path| folder.metadata().is_ok_and(|metadata| metadata.mode() & 0o001 != 0);
-        self.path.as_os_str().len() <= LONGEST_SOCKET_FOLDER
-            && (!rustix::process::geteuid().is_root() || self.path.ancestors().skip(1).all(open_to_others))
-    }
-
-    /// A command that runs as the folder's owner, and the path by which it can reach the folder.
-    fn command(&self, program: &Path) -> Result<(Command, PathBuf)> {
-        let (mut command, path) = if self.has_usable_path() {
-            let mut command = Command::new(program);
-            command.stdin(Stdio::null());
-            (command, self.path.clone())
-        } else {
-            let mut command = Command::new("/bin/sh");
-            command.args(["-c", r#"exec "$@" 9<&0 </dev/null"#, "sh"]).arg(program).stdin(self.handle.try_clone()?);
-            (command, PathBuf::from("/proc/self/fd/9"))
-        };
-        // Postgres refuses a folder that others can read, as a restored backup may be.
-        self.handle.set_permissions(Permissions::from_mode(0o700)).context(self.path.display())?;
-        if rustix::process::geteuid().is_root() {
-            let owner = self.handle.metadata()?;
-            command.uid(owner.uid()).gid(owner.gid());
-        }
-        // In a group of its own, it is spared a Ctrl-C until the workers have handed back their jobs.
-        command.env_clear().env("LC_ALL", "C").current_dir("/").process_group(0);
-        Ok((command, path))
-    }
-
-    fn options(&self) -> PgConnectOptions {
-        let by_handle = format!("/proc/self/fd/{}", self.handle.as_raw_fd());
-        let socket = if self.has_usable_path() { &self.path } else { Path::new(&by_handle) };
-        let options = PgConnectOptions::new_without_pgpass().socket(socket).port(PORT).ssl_mode(PgSslMode::Disable);
-        options.username(ROLE).database("postgres")
-    }
-
-    async fn answers(&self) -> bool {
-        let Ok(connection) = self.options().connect().await else { return false };
-        connection.close().await.is_ok()
-    }
-
-    /// The server's process, if the one that last ran here is still alive.
-    fn live_pid(&self) -> Option<Pid> {
-        let pid: u32 = fs::read_to_string(self.path.join("postmaster.pid")).ok()?.lines().next()?.parse().ok()?;
-        let command_line = if cfg!(target_os = "linux") {
-            fs::read(format!("/proc/{pid}/cmdline")).ok()?
-        } else {
-            std::process::Command::new("ps").args(["-o", "command=", "-p", &pid.to_string()]).output().ok()?.stdout
-        };
-        String::from_utf8_lossy(&command_line).contains("postgres").then(|| Pid::from_raw(pid.try_into().ok()?))?
-    }
 }
