@@ -1,14 +1,20 @@
 #!/usr/bin/env bash
-# The service's tests that need more than `make test` has: a real S3 server (seaweedfs, from conda-forge), a small
-# disk to fill, and schemathesis and standardwebhooks on the PATH's Python. Arguments go to the test program.
+# The service's tests that need more than `make test` has: an S3 server (seaweedfs) and nginx from conda-forge,
+# Debian's PgBouncer, a small disk to fill, and schemathesis and standardwebhooks on the PATH's Python.
+# Arguments go to the test program.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools=$PWD/target/seaweedfs
-[ -x "$tools/bin/weed" ] || micromamba create --yes --quiet --prefix "$tools" --channel conda-forge seaweedfs
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+tools=$PWD/target/servers
+export PATH=$PATH:$tools/bin:/usr/sbin
+[ -x "$tools/bin/weed" ] || micromamba create --yes --quiet --prefix "$tools" --channel conda-forge seaweedfs nginx
+if ! command -v pgbouncer >/dev/null; then
+  as_root apt-get update --quiet
+  as_root apt-get install --yes --quiet --no-install-recommends pgbouncer
+fi
 cargo test --test outside --no-run
 
-as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 work=$(mktemp -d /tmp/cartouche-ci.XXXXXX)
 chmod 755 "$work"
 # Each server also takes its port plus 10000. All stay below the ports that the kernel hands out.

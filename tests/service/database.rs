@@ -17,6 +17,8 @@ fn the_private_database_is_locked_and_survives_being_killed() {
     let id = api.upload(TRANSCRIPT, &[]).id();
     assert!(common::refusal(&mut site.command(&["serve"])).contains("in use by another"));
 
+    assert_eq!(site.sql("SHOW data_checksums"), ["on"], "pg_upgrade to Postgres 18 needs them");
+
     let first = site.postgres_pid().unwrap();
     kill_process(first, Signal::KILL).unwrap();
     until("a new database process", || site.postgres_pid().is_some_and(|pid| pid != first));

@@ -1,9 +1,10 @@
-//! The service against outside tools: an S3 server, a disk that fills, schemathesis and the Standard Webhooks library.
-//! `.ci/service.sh` provides them and runs this.
+//! The service against outside tools: an S3 server, a disk that fills, nginx, PgBouncer, schemathesis and the Standard
+//! Webhooks library. `.ci/service.sh` provides them and runs this.
 
 #[path = "../common/mod.rs"]
 mod common;
 mod harness;
+mod proxies;
 mod storm;
 
 use std::fs::{self, File};

@@ -74,12 +74,25 @@ impl Api {
         }
     }
 
+    /// A client that trusts this certificate alone, and follows no redirect.
+    pub fn over_tls(url: &str, certificate: &[u8]) -> Self {
+        let api = Self::new(url);
+        let client = Client::builder().no_proxy().timeout(PATIENCE).redirect(reqwest::redirect::Policy::none());
+        let client = client.tls_certs_only([reqwest::Certificate::from_pem(certificate).unwrap()]);
+        Self { client: client.build().unwrap(), ..api }
+    }
+
+    /// A request with no key, as from a browser.
+    pub fn keyless(&self, method: Method, path: &str) -> RequestBuilder {
+        self.client.request(method, format!("{}{path}", self.url))
+    }
+
     pub fn with_key(&self, key: &str) -> Self {
         Self { key: key.trim().into(), ..self.clone() }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client.request(method, format!("{}{path}", self.url)).bearer_auth(&self.key)
+        self.keyless(method, path).bearer_auth(&self.key)
     }
 
     pub fn get(&self, path: &str) -> Answer {
