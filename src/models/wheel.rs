@@ -117,6 +117,8 @@ impl WheelFile {
         // In an empty folder, so that no pip.py among the user's files is run.
         let output = Command::new("python3")
             .args(["-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--python-version", "3.12"])
+            // Its notice of a newer pip would follow its error, and we show the last line.
+            .arg("--disable-pip-version-check")
             .arg(format!("{}=={}", self.package, self.version))
             .current_dir(folder.path())
             .stdin(Stdio::null())
