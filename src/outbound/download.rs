@@ -95,7 +95,7 @@ impl Download {
         if response.status().is_success() { Ok(response) } else { Err(refusal(response.status())) }
     }
 
-    /// Not every server honours `If-Range`, so its answer is checked too.
+    /// Whether a response holds the rest of the same file. Not every server honours `If-Range`.
     fn continues(&self, response: &Response) -> bool {
         let range = response.headers().get(CONTENT_RANGE).and_then(|range| range.to_str().ok()).unwrap_or_default();
         let same_size = self.size.map(|size| range.ends_with(&format!("/{size}")));
@@ -110,7 +110,7 @@ impl Download {
     }
 }
 
-/// A weak entity tag may not be used for a range.
+/// What identifies this version of the file in `If-Range`, where a weak entity tag is not allowed.
 fn version(response: &Response) -> Option<HeaderValue> {
     let strong_tag = response.headers().get(ETAG).filter(|tag| !tag.as_bytes().starts_with(b"W/"));
     strong_tag.or(response.headers().get(LAST_MODIFIED)).cloned()

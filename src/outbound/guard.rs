@@ -10,7 +10,7 @@ use url::{Host, Url};
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// A submission waits no longer than this for a name.
+/// A submission waits no longer than this for DNS.
 const VET_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What IANA's special-purpose registries mark as not globally reachable, with multicast and the IPv6 tunnels.
@@ -60,7 +60,7 @@ impl Guard {
         self.permitted(&address.to_string(), vec![address]).map(drop)
     }
 
-    /// A name that does not resolve just now passes: it is no reason to turn a programme away.
+    /// Checks a URL when it is submitted. A name that does not resolve passes, since DNS may only be down for now.
     pub async fn vet(&self, url: &Url) -> Result<()> {
         self.check_url(url)?;
         let Some(host) = url.domain() else { return Ok(()) };

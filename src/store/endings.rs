@@ -134,7 +134,7 @@ impl Store {
     }
 }
 
-/// The caller holds the job's row.
+/// Fails or cancels a job, and queues the notice of it. The caller has locked the job's row.
 pub(super) async fn end_without_subtitles(
     connection: &mut PgConnection,
     id: Uuid,

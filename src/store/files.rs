@@ -33,7 +33,7 @@ const LONGEST_BUCKET_WAIT: Duration = Duration::from_secs(3);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// The data folder may be one that holds other things, which the sweep must leave alone.
 const SCRATCH_PREFIX: &str = "cartouche-copy-";
-/// A scratch file is locked just after it is made; until then only its youth protects it.
+/// A scratch file is locked just after it is made; the sweep leaves it alone until it is this old.
 const SCRATCH_GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug)]
@@ -98,7 +98,7 @@ pub struct Files {
     pub(super) bucket: Option<Bucket>,
     /// The stored programmes or, with a bucket, the workers' copies of them.
     pub(super) folder: PathBuf,
-    /// Files in the making, and copies.
+    /// Previews being made, and copies from the bucket.
     scratch: PathBuf,
     pub(super) limit_bytes: u64,
     pub(super) idle: Duration,
@@ -191,7 +191,7 @@ impl Files {
         self.folder.join(id.to_string())
     }
 
-    /// A file that goes when dropped, and whose lock tells the sweep that its process is alive.
+    /// A file that is removed when dropped. Its lock tells the sweep that its process is alive.
     pub fn scratch_file(&self) -> io::Result<NamedTempFile> {
         let file = NamedTempFile::with_prefix_in(SCRATCH_PREFIX, &self.scratch)?;
         file.as_file().lock_shared()?;

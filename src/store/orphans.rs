@@ -1,5 +1,6 @@
-//! The ledger of stored files that no job owns. The sweep removes only what is listed here, so it never has to
-//! list a bucket, and cannot take another installation's files for orphans.
+//! The table of orphan files, which no job owns: uploads under way, and files waiting to be removed. A file that is
+//! "condemned" can no longer be given to a job. The sweep removes only what is listed here, so it never has to list a
+//! bucket, and cannot remove another installation's files.
 
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ pub(super) struct OrphanFile {
     pub multipart_id: Option<String>,
 }
 
-/// Takes a file off the ledger as it becomes a job's. False if it is already condemned.
+/// Takes a file off the list as it becomes a job's. False if it is already condemned.
 pub(super) async fn adopt(connection: &mut PgConnection, id: Uuid) -> Result<bool> {
     let query = sqlx::query("DELETE FROM orphan_files WHERE id = $1 AND NOT condemned");
     Ok(query.bind(id).execute(connection).await?.rows_affected() == 1)
@@ -35,12 +36,13 @@ impl Store {
         Ok(())
     }
 
-    /// False if the file became a job's after all.
+    /// Marks a file for removal. False if it became a job's after all.
     pub(super) async fn condemn_file(&self, id: Uuid) -> Result<bool> {
         let query = sqlx::query("UPDATE orphan_files SET condemned = true WHERE id = $1");
         Ok(query.bind(id).execute(&self.pool).await?.rows_affected() == 1)
     }
 
+    /// Gives a batch of the files that are due for removal.
     pub(super) async fn condemn_due_files(&self) -> Result<Vec<OrphanFile>> {
         let query = sqlx::query_as(
             "UPDATE orphan_files SET condemned = true, due_at = now() + make_interval(secs => $1)

@@ -11,14 +11,14 @@ use crate::corpus::{About, CORPUS_VERSION, Likeness, Origin, Paired, Sketch, Spl
 use crate::error::{Error, Result};
 use crate::settings::Strategy;
 
-/// An arbitrary key, held while a split is chosen.
+/// The key of the advisory lock that is held while a split is chosen.
 const SPLIT_LOCK: i64 = 0x73_706c_6974;
 
 pub struct NewPairs {
     pub origin: Origin,
     pub genre: String,
     pub strategy: Strategy,
-    /// Or why there are none.
+    /// The pairs, or why there are none.
     pub paired: Result<Paired>,
 }
 

@@ -1,4 +1,4 @@
-//! The previews that are owed, being made or ready. They are a queue of their own, so that no job waits for one.
+//! The previews that are pending, being made or ready. They are a queue of their own, so that no job waits for one.
 
 use std::time::Duration;
 
@@ -62,7 +62,7 @@ impl Store {
         Ok(())
     }
 
-    /// One that no reviewer waits for is left while every worker is recognising.
+    /// Takes a pending preview. While every worker is recognising, it takes only one that a reviewer waits for.
     /// If this process dies, the preview is due again after `hold`.
     pub async fn claim_preview(&self, hold: Duration) -> Result<Option<DuePreview>> {
         let query = sqlx::query_as(
@@ -76,7 +76,8 @@ impl Store {
         Ok(query.bind(hold.as_secs_f64()).fetch_optional(&self.pool).await?)
     }
 
-    /// False once the preview is gone or another's, or should give way to recognition or to one that a reviewer waits for.
+    /// Renews the hold and records progress. False once the preview is deleted or claimed by another process, or
+    /// should give way to recognition or to one that a reviewer waits for.
     pub async fn hold_preview(&self, due: &DuePreview, hold: Duration, fraction: f32) -> Result<bool> {
         let query = sqlx::query_scalar(
             "UPDATE previews SET due_at = now() + make_interval(secs => $3), fraction = $4
@@ -88,7 +89,7 @@ impl Store {
         Ok(query.fetch_optional(&self.pool).await? == Some(true))
     }
 
-    /// The file is left to the sweep if the preview is no longer this process's.
+    /// Marks the preview ready. If another process has claimed it meanwhile, the file is left to the sweep.
     pub async fn save_preview(&self, due: &DuePreview, file: StoredFile, waveform: &[u8]) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         let query = sqlx::query(

@@ -107,7 +107,7 @@ impl Store {
         Ok(query.execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    /// A transaction that holds the job's row, if the lease still stands. Every other write of a worker starts here.
+    /// A transaction that has locked the job's row, if the lease is still valid. Every other write of a worker starts here.
     pub(super) async fn fenced(&self, lease: Lease) -> Result<Transaction<'static, Postgres>> {
         let mut transaction = self.pool.begin().await?;
         let held = sqlx::query("SELECT FROM jobs WHERE id = $1 AND fence = $2 AND status = 'running' FOR UPDATE");

@@ -1,4 +1,4 @@
-//! What an attempt leaves on its way: the fetched programme, checkpoints, the Transcript. And reading results back.
+//! Stores and reads a job's intermediate results: the fetched programme, checkpoints and the Transcript.
 
 use uuid::Uuid;
 
@@ -6,7 +6,7 @@ use super::{Lease, Store, StoredFile, orphans};
 use crate::error::{Error, Result};
 
 impl Store {
-    /// Makes a fetched file the job's programme. A checkpoint in an earlier copy may not fit it.
+    /// Makes a fetched file the job's programme. Checkpoints are dropped, since the file may have changed.
     pub async fn attach_media(&self, lease: Lease, file: StoredFile, is_text: bool) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         if !orphans::adopt(&mut transaction, file.id).await? {
@@ -31,7 +31,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// From here on the job needs neither its programme nor a recogniser.
+    /// Stores the Transcript, after which the job needs neither its programme nor a recogniser.
     pub async fn save_transcript(
         &self,
         lease: Lease,

@@ -25,7 +25,8 @@ const SYNC_BYTES: u64 = 128 << 20;
 const MOST_PARTS: u64 = 9_990;
 const SMALLEST_PART_BYTES: u64 = 8 << 20;
 const PARTS_AT_ONCE: usize = 2;
-/// Beyond the idle timeout: room for a slow sync or last part, and for the database to restart.
+/// The sweep leaves an upload alone for this long past the idle timeout. That allows for a slow sync or last part, and
+/// for the database to restart.
 const HOLD: Duration = Duration::from_secs(900);
 const HOLD_RENEWAL: Duration = Duration::from_secs(60);
 
@@ -185,11 +186,11 @@ impl Parts {
     }
 }
 
-/// Removes the file at once, to give back its space. If that fails, the sweep will.
+/// When dropped, removes the file unless a job owns it, to free its space at once. If that fails, the sweep will.
 struct Guard {
     files: Files,
     file: OrphanFile,
-    /// A job may own a whole file even if its commit seemed to fail: only the ledger knows.
+    /// A job may own a whole file even if its commit seemed to fail: only the table of orphan files says.
     whole: bool,
 }
 

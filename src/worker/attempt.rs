@@ -135,7 +135,7 @@ impl Attempt<'_> {
         let work = self.engine.run(move |pipeline| {
             let dialogue = reference.map(|bytes| read_reference(&bytes, &settings.options, Some(&transcript.language)));
             let pairs = dialogue.map(|dialogue| pair(dialogue, &transcript, &settings, origin));
-            // A registry is owed the pairs. Anyone else still gets subtitles, and the job says why it has no pairs.
+            // A feed's registry asked for pairs, so their failure fails the job. Other jobs still get their subtitles.
             if let (Some(Err(error)), Origin::Feed) = (pairs.as_ref().map(|pairs| &pairs.paired), origin) {
                 return Err(error.clone()).context("reference");
             }

@@ -33,7 +33,7 @@ pub async fn sweep(service: Arc<Service>, pacer: Pacer) {
     .await;
 }
 
-/// Keeps this process counted among the living, for estimates and metrics.
+/// Keeps telling the database that this process's workers are alive, for scheduling, estimates and metrics.
 pub async fn announce(service: Arc<Service>, slots: u16, stop: CancellationToken) {
     let (id, lease) = (Uuid::new_v4(), service.config.worker.lease_seconds.0);
     while !stop.is_cancelled() {

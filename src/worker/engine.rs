@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use crate::settings::Config;
 
-/// Says whether it panicked.
+/// Work for the pipeline. It returns true if it panicked.
 type Task = Box<dyn FnOnce(&mut Pipeline) -> bool + Send>;
 
 pub struct Engine {
@@ -56,7 +56,7 @@ impl Engine {
         }
     }
 
-    /// ONNX Runtime must not be running when the process exits.
+    /// Waits for the thread to end, since ONNX Runtime must not be running when the process exits.
     pub async fn stop(self) {
         let Self { tasks, thread } = self;
         drop(tasks);

@@ -81,7 +81,7 @@ async fn read_page(service: &Service, feed: &Feed, url: &Url) -> Result<Page> {
     serde_json::from_str(&text).map_err(|error| Error::invalid(format_args!("the registry's page: {error}")))
 }
 
-/// Stops at a full queue. What is left is still unseen at the next poll.
+/// Makes a job of each new item. It stops at a full queue, and the next poll takes the rest.
 async fn take_items(service: &Service, feed: &Feed, page_url: &Url, items: &[Value]) -> Result<(), Problem> {
     let name = feed.name();
     let identified: Vec<(String, &Value)> = items.iter().filter_map(|item| Some((item_id(item)?, item))).collect();
@@ -115,7 +115,7 @@ fn item_id(item: &Value) -> Option<String> {
     }
 }
 
-/// A registry is trusted no more than any other client. Keys of its own in an item are passed over.
+/// The job for an item, checked like any client's request. Keys that are the registry's own are ignored.
 async fn draft(service: &Service, feed: &Feed, page_url: &Url, item: &Value) -> Result<NewJob> {
     let options =
         item.get("options").filter(|options| !options.is_null()).cloned().unwrap_or_else(|| Map::new().into());

@@ -61,7 +61,7 @@ impl Workers {
         Ok(Self { tasks, stop: stop.clone() })
     }
 
-    /// Runs until the stop. A task that ends before it is a fault, and stops the process rather than leave it lame.
+    /// Runs until the stop. A task that ends before it is a fault, and stops the process so that it is restarted whole.
     pub async fn run(mut self) -> Result<()> {
         let outcome = tokio::select! {
             biased;
@@ -74,7 +74,7 @@ impl Workers {
     }
 }
 
-/// Sets the rhythm of a loop that looks for work.
+/// Wakes a loop that looks for work: on a notification from Postgres, or else at each poll.
 #[derive(Clone)]
 struct Pacer {
     woken: watch::Receiver<()>,
