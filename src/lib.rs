@@ -11,6 +11,7 @@ pub mod tls;
 
 pub mod timeline;
 
+mod retry_after;
 pub mod settings;
 
 pub mod models;

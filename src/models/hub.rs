@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::RANGE;
@@ -12,10 +12,15 @@ use reqwest::{Method, StatusCode};
 
 use crate::error::{Error, Result};
 use crate::progress::{Progress, Stage};
+use crate::retry_after;
 
 /// The longest wait for any one read.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const ATTEMPTS: usize = 3;
+const RESUME_WAIT: Duration = Duration::from_secs(1);
+/// The waits before asking a busy hub again, unless its `Retry-After` asks for more.
+const BUSY_WAIT_SECONDS: [u64; 3] = [1, 4, 15];
+const LONGEST_BUSY_WAIT: Duration = Duration::from_secs(300);
 
 pub struct Hub {
     endpoint: String,
@@ -31,14 +36,17 @@ pub struct Listing {
 
 impl Hub {
     pub fn from_environment() -> Self {
-        let endpoint = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
-        Self { endpoint: endpoint.trim_end_matches('/').into(), token: std::env::var("HF_TOKEN").ok() }
+        // Compose files and CI systems set a variable that has no value to the empty string.
+        let variable = |name| Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
+        let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
+        Self { endpoint: endpoint.trim_end_matches('/').into(), token: variable("HF_TOKEN") }
     }
 
     /// `None` if the repository has no such file, or is not open to this user.
     pub fn look_up(&self, repository: &str, revision: &str, file: &str) -> Result<Option<Listing>> {
         // The headers are on the hub's own answer, not on that of the store to which it redirects.
-        let response = send(self.request(Method::HEAD, Policy::none(), repository, revision, file)?)?;
+        let request = self.request(Method::HEAD, Policy::none(), repository, revision, file)?;
+        let response = send(request, &Progress::silent())?;
         if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) {
             return Ok(None);
         }
@@ -60,6 +68,7 @@ impl Hub {
             if !error.retry_can_help() || attempts.next() == Some(ATTEMPTS) {
                 return Err(error);
             }
+            sleep(RESUME_WAIT, progress)?;
         }
         let verified = sha256.map_or(Ok(()), |sha256| super::verify(File::open(path)?, sha256));
         if verified.is_err() {
@@ -72,7 +81,8 @@ impl Hub {
         let mut file = File::options().create(true).append(true).open(path)?;
         let mut done = file.metadata()?.len();
         let request = self.request(Method::GET, Policy::default(), repository, revision, name)?;
-        let response = send(if done > 0 { request.header(RANGE, format!("bytes={done}-")) } else { request })?;
+        let request = if done > 0 { request.header(RANGE, format!("bytes={done}-")) } else { request };
+        let response = send(request, progress)?;
         if response.status() == StatusCode::RANGE_NOT_SATISFIABLE {
             return Ok(());
         }
@@ -110,8 +120,27 @@ impl Hub {
     }
 }
 
-fn send(request: RequestBuilder) -> Result<Response> {
-    request.send().map_err(unreachable_hub)
+/// Sends a request, and again after a wait while the hub answers that it is busy.
+fn send(request: RequestBuilder, progress: &Progress) -> Result<Response> {
+    let mut waits = BUSY_WAIT_SECONDS.map(Duration::from_secs).into_iter();
+    loop {
+        let response = request.try_clone().expect("the request has no body").send().map_err(unreachable_hub)?;
+        let is_busy = response.status() == StatusCode::TOO_MANY_REQUESTS || response.status().is_server_error();
+        let Some(least) = waits.next().filter(|_| is_busy) else { return Ok(response) };
+        let wait = retry_after::wait(response.headers()).unwrap_or(least).clamp(least, LONGEST_BUSY_WAIT);
+        tracing::warn!("the model hub answered {}: trying again in {} s", response.status(), wait.as_secs());
+        sleep(wait, progress)?;
+    }
+}
+
+/// Waits, unless the job is cancelled meanwhile.
+fn sleep(length: Duration, progress: &Progress) -> Result<()> {
+    let started = Instant::now();
+    while started.elapsed() < length {
+        progress.check()?;
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    Ok(())
 }
 
 /// Leaves out the URL, which may be a signed one.
@@ -161,6 +190,17 @@ mod tests {
         outcome.unwrap();
         assert!(requests.contains("range: bytes=1-"), "{requests}");
         assert_eq!(fs::read(path).unwrap(), b"abc");
+    }
+
+    #[test]
+    fn a_busy_hub_is_given_the_time_that_it_asks_for() {
+        let (folder, started) = (tempfile::tempdir().unwrap(), Instant::now());
+        let answers = [
+            "HTTP/1.1 429 Busy\r\nretry-after: 2\r\nconnection: close\r\ncontent-length: 0\r\n\r\n",
+            "HTTP/1.1 200 OK\r\ncontent-length: 3\r\n\r\nabc",
+        ];
+        download_from(&answers, &folder.path().join("file")).0.unwrap();
+        assert!(started.elapsed() >= Duration::from_secs(2));
     }
 
     #[test]

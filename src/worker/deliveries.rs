@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use chrono::{DateTime, Utc};
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use chrono::Utc;
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Response, StatusCode};
 use tokio::task::{Id, JoinSet};
 use tracing::Instrument;
@@ -14,12 +14,13 @@ use super::Pacer;
 use crate::error::{Error, Result};
 use crate::jobs::Service;
 use crate::outbound::{Signer, describe, parse_url, redact};
+use crate::retry_after;
 use crate::store::{Backoff, DeliveryAttempt, DueDelivery, persist};
 
 const OPEN_REQUESTS: usize = 200;
 const OPEN_PER_ORIGIN: usize = 16;
 const OPEN_PER_ENDPOINT: usize = 4;
-/// Beyond the receiver's timeout, before a delivery whose sender has died is due again.
+/// A delivery's lease lasts this much longer than the receiver's timeout. If its sender dies, it is due again then.
 const LEASE_MARGIN: Duration = Duration::from_secs(5);
 /// A longer `Retry-After` is cut to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(12 * 3600);
@@ -50,7 +51,7 @@ async fn claim(service: &Service, busy: &[String], lease: Duration) -> Option<Du
     claimed.inspect_err(|error| tracing::warn!(%error, "cannot look for deliveries")).ok()?
 }
 
-/// The origins and endpoints that have their fill of open requests.
+/// The origins and endpoints that already have as many open requests as they may.
 fn busy<'a>(open: impl Iterator<Item = &'a (String, String)>) -> Vec<String> {
     let mut room: HashMap<&String, usize> = HashMap::new();
     for (origin, endpoint) in open {
@@ -66,8 +67,8 @@ async fn deliver(service: Arc<Service>, signer: Signer, due: DueDelivery) {
     let response = tokio::time::timeout(service.config.deliveries.timeout_seconds.0, post(&service, &signer, &due));
     let (answer, pause) = match response.await {
         Ok(Ok(response)) => {
-            let asked = response.headers().get(RETRY_AFTER).filter(|_| !response.status().is_success());
-            (Ok(response.status()), asked.and_then(|value| retry_after(value.to_str().ok()?, Utc::now())))
+            let asked = retry_after::wait(response.headers()).filter(|_| !response.status().is_success());
+            (Ok(response.status()), asked.map(|pause| pause.min(LONGEST_PAUSE)))
         }
         Ok(Err(error)) => (Err(error), None),
         // The receiver may still be storing it.
@@ -84,7 +85,7 @@ async fn deliver(service: Arc<Service>, signer: Signer, due: DueDelivery) {
     // Standard Webhooks: 410 asks the sender to stop.
     let wait =
         service.config.deliveries.retry_seconds.get(due.failures as usize).filter(|_| answer != Ok(StatusCode::GONE));
-    // Deliveries that failed together do not all come back together.
+    // Jitter keeps deliveries that failed together from being retried together.
     let wait = wait.map(|wait| wait.0.mul_f64(rand::random_range(1.0..1.1)).max(pause.unwrap_or_default()));
     let receiver = redact(&due.url);
     match &error {
@@ -123,27 +124,8 @@ async fn post(service: &Service, signer: &Signer, due: &DueDelivery) -> Result<R
     request.body(due.body.clone()).send().await.map_err(describe)
 }
 
-/// Reads a `Retry-After` header, which holds seconds or a date (RFC 9110, section 10.2.3).
-fn retry_after(value: &str, now: DateTime<Utc>) -> Option<Duration> {
-    let until_date = || (DateTime::parse_from_rfc2822(value).ok()?.to_utc() - now).to_std().ok();
-    value.parse().ok().map(Duration::from_secs).or_else(until_date).map(|pause| pause.min(LONGEST_PAUSE))
-}
-
 /// A header holds ASCII: other bytes, and `%` itself, are percent-encoded.
 fn header_text(text: &str) -> String {
     let plain = |byte: u8| (b' '..=b'~').contains(&byte) && byte != b'%';
     text.bytes().map(|byte| if plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn retry_after_is_read_as_seconds_or_as_a_date() {
-        let now = "1999-12-31T23:59:00Z".parse().unwrap();
-        let values = ["120", "Fri, 31 Dec 1999 23:59:59 GMT", "999999999", "Fri, 31 Dec 1999 20:00:00 GMT", "soon"];
-        let seconds = values.map(|value| retry_after(value, now).map(|pause| pause.as_secs()));
-        assert_eq!(seconds, [Some(120), Some(59), Some(43_200), None, None]);
-    }
 }
