@@ -1,4 +1,4 @@
-//! Reads request bodies within their limits of size and silence.
+//! Reads request bodies with a limit on their size and an idle timeout.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::text::encoding;
 /// Room for the three long texts, and for JSON's escapes in them.
 pub const LARGEST_FIELDS_BYTES: usize = 4 * LONGEST_TEXT_BYTES;
 
-/// In lower case, without its parameters.
+/// The body's media type, in lower case and without its parameters.
 pub fn media_type(headers: &HeaderMap) -> String {
     let value = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
     value.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()

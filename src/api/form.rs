@@ -19,7 +19,8 @@ use crate::jobs::{
 use crate::store::Uploaded;
 use crate::text::encoding;
 
-/// The parser holds all that it reads while it looks for a boundary or the end of a part's headers.
+/// This limit bounds memory: the parser buffers all that it reads while it looks for a boundary or the
+/// end of a part's headers.
 const MOST_UNPARSED_BYTES: usize = 16 << 20;
 
 pub struct Form {

@@ -62,7 +62,7 @@ pub async fn log(request: Request, next: Next) -> Response {
     let mut response = next.run(request).instrument(span.clone()).await;
 
     let (status, milliseconds) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
-    // Probes would drown the rest.
+    // Health probes and pages are logged only when they fail.
     if status >= 400 || route.as_ref().is_some_and(|route| route.starts_with("/v1")) {
         span.in_scope(|| tracing::info!(%method, route, status, milliseconds, "request"));
     }

@@ -20,7 +20,7 @@ pub fn token(headers: &HeaderMap) -> Option<&str> {
 /// Refuses a write that another site's page may have caused. SameSite alone lets in sibling hosts and other ports.
 pub fn check_origin(headers: &HeaderMap) -> Result<(), Problem> {
     let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    // Browsers give their own verdict over HTTPS, where a proxy may have rewritten Host.
+    // Over HTTPS, browsers send Sec-Fetch-Site, which still holds when a proxy has rewritten Host.
     let is_ours = match text("sec-fetch-site") {
         Some(site) => site == "same-origin",
         None => text(ORIGIN.as_str())

@@ -11,7 +11,7 @@ use crate::outbound::Signer;
 use crate::settings::Config;
 use crate::store::{Scope, Store};
 
-/// A working day.
+/// How long a sign-in to the dashboard lasts.
 pub const SESSION_LENGTH: Duration = Duration::from_secs(12 * 3600);
 
 /// The holder of a valid key.
@@ -46,6 +46,7 @@ impl Service {
         Ok(token)
     }
 
+    /// The caller behind a session's token.
     pub async fn resume(&self, token: &str) -> Result<Caller, Problem> {
         let key = self.store.session_key(&Sha256::digest(token)).await?;
         self.holder(&key.ok_or_else(|| ProblemCode::Unauthorised.because("the session has ended: sign in again"))?)
@@ -67,7 +68,8 @@ impl Service {
     }
 }
 
-/// Makes a key and stores its hash; 256 random bits need no slower one. `None` if a key in use has that name.
+/// Makes a key and stores its hash. `None` if a key in use has that name.
+/// A key is 256 random bits, so a fast hash is safe.
 pub async fn create_key(store: &Store, name: &str, scopes: &[Scope]) -> Result<Option<String>> {
     let key = format!("ck_{}", hex::encode(rand::random::<[u8; 32]>()));
     Ok(store.insert_key(name, &Sha256::digest(&key), scopes).await?.then_some(key))

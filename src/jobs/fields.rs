@@ -1,4 +1,4 @@
-//! A request's fields, from a form or from JSON. Both are checked against the same two definitions.
+//! A request's fields, from a form or from JSON. Both are checked against `Envelope` and `JobOptions`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -13,7 +13,7 @@ use crate::store::Deliver;
 pub const LONGEST_TEXT_BYTES: usize = 4_000_000;
 pub const REFERENCE: &str = "reference";
 
-/// What a request says beside its job options.
+/// The fields of a request that are not job options.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Envelope {

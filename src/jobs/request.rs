@@ -20,7 +20,7 @@ const LONGEST_NAME: usize = 64;
 
 impl Service {
     /// The job that a request describes, with the operator's defaults filled in.
-    /// `trusted` are options that have been through here before, or that the operator wrote.
+    /// A model named in `trusted`, which holds a parent job's or a feed's options, is allowed even if it is not listed.
     pub async fn draft(&self, envelope: Envelope, options: JobOptions, trusted: &JobOptions) -> Result<NewJob> {
         self.draft_from(envelope, options, trusted, None).await
     }
@@ -129,7 +129,7 @@ pub fn plain_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// What clients call a model: a folder goes by its last part.
+/// The name by which clients know a model. For a folder, it is the last part of the path.
 pub fn public_name(model: &str) -> &str {
     let folder = model.starts_with(['/', '.', '~']).then(|| Path::new(model).file_name()?.to_str());
     folder.flatten().unwrap_or(model)

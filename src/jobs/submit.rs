@@ -10,7 +10,7 @@ use crate::error::Context;
 use crate::settings::JobOptions;
 use crate::store::{Deliver, Insertion, NewJob, Scope, StoredFile, persist};
 
-/// An upload may have taken hours: a database that is restarting is worth this wait.
+/// How long a submission waits for a database that is restarting, since its upload may have taken hours.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
 
 /// The fields that a recaption cannot change, since it does not listen to the programme again.

@@ -149,7 +149,7 @@ impl Store {
         Ok(query.push(" AND id = ").push_bind(id).build_query_as().fetch_optional(&self.pool).await?)
     }
 
-    /// Newest first, from just past `after`.
+    /// A page of jobs, newest first. `after` is the last job of the page before.
     pub async fn jobs(
         &self,
         filter: &JobFilter,
