@@ -2677,6 +2677,13 @@ components:
           - 'null'
           description: The programme's script, or an earlier subtitle file
           default: null
+        series:
+          type:
+          - string
+          - 'null'
+          description: The series that the programme is part of; the dashboard offers the names corrected in its earlier programmes
+          default: null
+          maxLength: 200
         shots:
           type:
           - boolean
@@ -3133,6 +3140,13 @@ components:
           - 'null'
           description: Where to fetch them instead, by HTTP or HTTPS.
           default: null
+        series:
+          type:
+          - string
+          - 'null'
+          description: The series that the programme is part of; the dashboard offers the names corrected in its earlier programmes
+          default: null
+          maxLength: 200
         speakers:
           oneOf:
           - $ref: '#/components/schemas/Speakers'
@@ -3631,6 +3645,13 @@ components:
           - 'null'
           description: The programme's script, or an earlier subtitle file
           default: null
+        series:
+          type:
+          - string
+          - 'null'
+          description: The series that the programme is part of; the dashboard offers the names corrected in its earlier programmes
+          default: null
+          maxLength: 200
         shots:
           type:
           - boolean
@@ -3802,6 +3823,13 @@ components:
           - 'null'
           description: The programme's script, or an earlier subtitle file
           default: null
+        series:
+          type:
+          - string
+          - 'null'
+          description: The series that the programme is part of; the dashboard offers the names corrected in its earlier programmes
+          default: null
+          maxLength: 200
         shots:
           type:
           - boolean

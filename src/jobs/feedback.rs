@@ -31,7 +31,7 @@ impl Service {
         })
         .await?;
         let genre = row.options.genre.as_deref().unwrap_or(GENERIC_GENRE);
-        let series = None;
+        let series = row.options.series.as_deref().map(str::trim);
         Ok(self.store.save_review(row.id, NewReview { revision, genre, series, changes, memory }).await?)
     }
 

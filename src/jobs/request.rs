@@ -15,6 +15,7 @@ use crate::store::{NewJob, SavedSettings};
 
 const PRIORITIES: std::ops::RangeInclusive<i32> = -1_000_000..=1_000_000;
 pub const LONGEST_TITLE: usize = 500;
+const LONGEST_SERIES: usize = 200;
 const LONGEST_ID: usize = 255;
 const LONGEST_NAME: usize = 64;
 
@@ -39,6 +40,8 @@ impl Service {
         }
         let title =
             envelope.title.as_deref().map(|title| one_line(title, LONGEST_TITLE)).transpose().context("title")?;
+        options.series =
+            options.series.map(|series| one_line(&series, LONGEST_SERIES)).transpose().context("series")?;
         let external_id = envelope.external_id.as_deref().map(identifier).transpose().context("external_id")?;
         for (field, name) in [("genre", &options.genre), ("profile", &options.profile), ("language", &options.language)]
         {

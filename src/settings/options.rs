@@ -83,6 +83,12 @@ pub struct JobOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speakers: Option<Speakers>,
 
+    /// The series that the programme is part of; the dashboard offers the names corrected in its earlier programmes
+    #[arg(long, env = "CARTOUCHE_SERIES")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 200)]
+    pub series: Option<String>,
+
     /// Names to spell right, one a line
     #[arg(skip)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -118,6 +124,7 @@ impl JobOptions {
             frame_rate: self.frame_rate.or(defaults.frame_rate),
             shots: self.shots.or(defaults.shots),
             speakers: self.speakers.or(defaults.speakers),
+            series: self.series.or(defaults.series),
             vocabulary: self.vocabulary.or(defaults.vocabulary),
             script: self.script.or(defaults.script),
             ttml_dialect: self.ttml_dialect.or(defaults.ttml_dialect),

@@ -99,6 +99,51 @@ test("after a correction, one key breaks and times the sentence again, on its sp
   assert.match(textsOf(await save(id)).join(" "), /ministre euh arrive demain/);
 });
 
+test("a series offers the names and colours of its earlier programmes, and ratings and changes add up by genre", async () => {
+  const said = ["S1|Bonsoir à tous.", "S2|Je reviens de Matinion."];
+  const fields = { series: "Été indien", genre: "fiction" };
+  await open(said, fields);
+  await press("ArrowDown");
+  await page.locator("#text").fill("Je reviens de Matignon.");
+  await tool("Speakers");
+  await page.getByLabel("Name of S2").fill("Anne");
+  await page.locator("#speaker-rows").getByLabel("Colour").nth(1).selectOption("cyan");
+  await button("Apply").click();
+  await shows("#cues", "Anne");
+  await button("Approve").click();
+  await page.locator("#notice").getByText("Rate the first draft").click();
+  for (const group of await page.locator("#rating fieldset").all()) await group.getByLabel("4").check();
+  await inspect(page, "rating");
+  await button("Send the rating").click();
+  await shows("#notice", "rating is saved");
+  await page.getByRole("link", { name: "Savings" }).click();
+  // Of seven words, one was corrected, one lost its dash, and a name was added. One cue of the two changed.
+  await shows("#savings tr", "fiction");
+  const cells = await page.locator("#savings tr", { hasText: "fiction" }).locator("td").allTextContents();
+  assert.deepEqual(cells, ["1", "43%3 of 7", "50%1 of 2", "1", "4", "4", "4", "4", "4", "4"]);
+  await inspect(page, "savings");
+
+  await page.goto("/");
+  await page.getByLabel("Series").fill("ete indien");
+  await press("Tab");
+  await button("Add to the names").click();
+  assert.equal(await page.locator("[name=vocabulary]").inputValue(), "Matignon");
+
+  const id = await open(said, fields);
+  await button("Series: 2 ›").click();
+  await inspect(page, "series");
+  assert.match(await row(1).textContent(), /Matinion/);
+  await button("See and replace").click();
+  await button("Replace all").click();
+  await tool("Speakers");
+  await page.getByLabel("Name of S2").fill("Anne");
+  await button("Apply").click();
+  await shows("#cues", "Anne");
+  const subtitles = await save(id);
+  assert.match(textsOf(subtitles)[1], /Anne\u00a0: Je reviens de Matignon/);
+  assert.equal(coloursOf(subtitles)[1], "cyan");
+});
+
 test("the editor says what a profile or STL cannot show", async () => {
   await open(NEWS, { profile: "netflix-fr" });
   await press("Control+i");
