@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 /// Arguments with these names are messages themselves, and are translated in turn.
-const NESTED: [&str; 3] = ["cause", "status", "what"];
+const NESTED: [&str; 5] = ["cause", "status", "what", "from", "to"];
 /// Arguments with these names may hold any text.
 const FREE_TEXT: [&str; 3] = ["cause", "error", "found"];
 /// Messages nest no deeper than this.

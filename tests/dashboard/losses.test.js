@@ -108,6 +108,8 @@ test("dropped words of a cue with no record of its edits go back in their place"
     ["On l'a trouver [très] bons.", "On l'a trouvé bon.", "On l'a trouvé très bon."],
     ["[Alors,] monsieur Roy arrive.", "-Monsieur Roy arrive.", "-Alors, monsieur Roy arrive."],
     ["[Alors,] on arrive.", "Anne : On arrive.", "Anne : Alors, on arrive."],
+    ["[Donc,] si il pleut.", "S'il pleut.", "Donc, s'il pleut."],
+    ["Il en a vingt, [quoi.]", "Il en a 20.", "Il en a 20, quoi."],
     ["Il a raison, [quoi.]", "Il a raison.", "Il a raison, quoi."],
   ];
   const id = await site.submit(transcript(cases.map(([said]) => said.replace(/[[\]]/g, ""))), { caption_model: "rules" });

@@ -6,6 +6,7 @@ import { isSameWord, keptIn, saidText, shownWords } from "./said.js";
 import { DASH, partners, textOf } from "./text.js";
 
 const ELISION = /^(\p{L}+)['’](.+)$/u;
+const CLOSING = /\u00a0?[.,;:!?…]*$/;
 const lettersOf = (words) => [...words.join("").toLowerCase()];
 const likeness = (a, b) => partners(lettersOf(a), lettersOf(b)).filter((at) => at >= 0).length;
 const speakerOf = (index) => draft.transcript.words[index]?.speaker;
@@ -57,7 +58,12 @@ export function restoration(cue, run) {
 
   // The two neighbours get back the capital, the comma or the stop that condensing moved.
   const [left, right] = [shown[before + count], shown[before + count + 1]];
-  const asSaid = (word, index) => (word.said === index ? saidText(index) : word.text.replace(DASH, ""));
+  const asSaid = (word, index) => {
+    const [own, said] = [word.text.replace(DASH, ""), saidText(index)];
+    if (word.said === index) return said;
+    if (index === previous) return saidBefore.length ? own.replace(CLOSING, said.match(CLOSING)[0]) : own;
+    return saidAfter.length && own.charAt(0).toLowerCase() === said.charAt(0) ? said.charAt(0) + own.slice(1) : own;
+  };
   if (!left && !right) return { from: 0, to: text.length, text: words.join(" ") };
   if (!left) return over(right, right, [...words, asSaid(right, next)]);
   if (!right) return over(left, left, [asSaid(left, previous), ...words]);
