@@ -29,5 +29,5 @@ tools:
 
 $(PEER)/ready:
 	python3 -m venv $(PEER)
-	$(PEER)/bin/pip install --quiet faster-whisper==1.2.1 'transformers<5' torch
+	$(PEER)/bin/pip install --quiet faster-whisper==1.2.1 num2words 'transformers<5' torch
 	touch $@

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from recognition import RATE, decode, rows, save, words
 
-NAMES = ["bias", "unsure", "unsure_neighbour", "retried", "length", "drawl", "cut", "speed"]
+NAMES = ["bias", "unsure", "unsure_neighbour", "retried", "disputed", "length", "drawl", "cut", "speed"]
 NUMBER_WORDS = words(
     "zéro un deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize "
     "vingt trente quarante cinquante soixante cent mille"
@@ -84,6 +84,7 @@ def features(cue: dict[str, Any], heard: list[dict[str, Any]]) -> np.ndarray:
     for index, word in enumerate(heard[first : last + 1], first):
         drawl = np.clip((word["end"] - word["start"]) / len(word["text"]), 0.01, 0.5)
         own = [unsure(index), max(unsure(index - 1), unsure(index + 1)), min(word.get("retries", 0), 1)]
+        own.append("alternative" in word)
         table.append([1, *own, np.log(len(word["text"])), np.log(drawl), *shared])
     return np.array(table)
 
@@ -145,9 +146,9 @@ def fit(cues: list[Cue]) -> np.ndarray:
     table = np.hstack([table, recordings[:, None] == np.unique(recordings)])
     weights, ridge = np.zeros(table.shape[1]), np.diag([0] + [RIDGE] * (table.shape[1] - 1))
     for _ in range(25):
-        chance = 1 / (1 + np.exp(-table @ weights))
-        curvature = table.T * (chance * (1 - chance)) @ table + ridge
-        weights -= np.linalg.solve(curvature, table.T @ (chance - wrong) + ridge @ weights)
+        probability = 1 / (1 + np.exp(-table @ weights))
+        curvature = table.T * (probability * (1 - probability)) @ table + ridge
+        weights -= np.linalg.solve(curvature, table.T @ (probability - wrong) + ridge @ weights)
     return weights[: len(NAMES)]
 
 
@@ -170,13 +171,13 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path("target/release/cartouche"))
     parser.add_argument("--data", type=Path, default=Path(os.environ.get("CARTOUCHE_TEST_DATA", "../shared/data")))
     parser.add_argument("--work", type=Path, default=Path("target/bench"))
-    parser.add_argument("--models", nargs="+", default=["small"], help="the recognisers to measure on")
+    parser.add_argument("--models", nargs="+", default=["cascade"], help="the recognisers to measure on")
     parser.add_argument("--write", action="store_true", help="replace the weights that ship")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
 
     sets = [(name, music) for name in ("commonvoice-fr", "asterisk-fr") for music in ("clean", "composed")]
-    training = [cue for name, music in sets for cue in cues_of(options, [name], music, "small")]
+    training = [cue for name, music in sets for cue in cues_of(options, [name], music, "cascade")]
     weights = fit(training)
     if options.write:
         lines = [f"{name} = {weight:.4f}\n" for name, weight in zip(NAMES, weights, strict=True)]
@@ -197,8 +198,8 @@ def main() -> None:
         clean, mixed = (cues_of(options, ["commonvoice-fr"], music, model) for music in ("clean", "recorded"))
         for name, cues in (("clean", clean), ("over music", mixed), ("both", clean + mixed)):
             print_row(f"read, {name}, `{model}`", cues, [held_out(cue) for cue in cues])
-    cues = cues_of(options, ["sppas-fr", "readalongs-fr", "france-inter-1998"], "clean", "small")
-    print_row("spontaneous, `small`", cues, [doubt(cue, weights) for cue in cues])
+        cues = cues_of(options, ["sppas-fr", "readalongs-fr", "france-inter-1998"], "clean", model)
+        print_row(f"spontaneous, `{model}`", cues, [doubt(cue, weights) for cue in cues])
 
 
 if __name__ == "__main__":

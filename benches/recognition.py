@@ -1,7 +1,7 @@
 """Times `cartouche transcribe` beside faster-whisper, and prints the tables of docs/performance.md.
 
 The peer is timed after it has loaded its model; Cartouche is timed as a whole process.
-Run it with `make bench`, on an idle machine.
+Run it with `make bench`, on an idle machine. On a busy one, `--cpu-time` counts processor time instead.
 """
 
 import argparse
@@ -20,6 +20,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RATE = 16_000
+# Parakeet was trained on Common Voice, from which these are made.
+COMMON_VOICE = {"voices", "clips", "music"}
 CORES = len(os.sched_getaffinity(0))
 TUNED_ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0"
@@ -38,6 +40,7 @@ class Recording:
 @dataclass
 class Run:
     seconds: float
+    cpu_seconds: float
     text: str
     megabytes: float = 0
 
@@ -47,10 +50,20 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text).lower())
 
 
+def spoken_words(text: str) -> list[str]:
+    """The same with figures spelt out, so that "200" and "deux cents" count alike."""
+    from num2words import num2words
+
+    spelt = re.sub(
+        r"\d+", lambda figures: f" {num2words(int(figures[0]), lang='fr')} ", text.replace("%", " pour cent")
+    )
+    return [word.removesuffix("s") if word in ("cents", "vingts") else word for word in words(spelt)]
+
+
 def errors(reference: str, text: str) -> int:
-    heard = words(text)
+    heard = spoken_words(text)
     row = list(range(len(heard) + 1))
-    for said in words(reference):
+    for said in spoken_words(reference):
         diagonal, row[0] = row[0], row[0] + 1
         for column, word in enumerate(heard, 1):
             diagonal, row[column] = row[column], min(row[column] + 1, row[column - 1] + 1, diagonal + (word != said))
@@ -133,16 +146,20 @@ def recordings(data: Path, work: Path) -> dict[str, Recording]:
     return {recording.name: recording for recording in found}
 
 
-def ours(binary: Path, model: str, path: Path) -> Run:
+def ours(binary: Path, model: str, path: Path, kernels: str = "auto") -> Run:
+    environment = {**os.environ, "CARTOUCHE_KERNELS": kernels}
+    subprocess.run([binary, "models", "fetch", model], check=True, stdout=subprocess.DEVNULL, env=environment)
     start = time.perf_counter()
-    process = subprocess.Popen([binary, "transcribe", path, "--asr-model", model], stdout=subprocess.PIPE)
+    command: list[str | Path] = [binary, "transcribe", path, "--asr-model", model]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment)
     assert process.stdout
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if status:
         sys.exit(f"cartouche failed on {path}")
-    return Run(seconds, " ".join(word["text"] for word in json.loads(output)["words"]), usage.ru_maxrss / 1024)
+    text = " ".join(word["text"] for word in json.loads(output)["words"])
+    return Run(seconds, usage.ru_utime + usage.ru_stime, text, usage.ru_maxrss / 1024)
 
 
 def peer(model: str, path: Path, tuned: bool, work: Path) -> Run:
@@ -170,32 +187,48 @@ def be_the_peer(converted: str, path: str, workers: int) -> None:
         segments, _ = pipeline.transcribe(audio, language="fr", beam_size=1, batch_size=8, word_timestamps=True)
         return " ".join(segment.text for segment in segments)
 
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     with ThreadPoolExecutor(workers) as pool:
         text = " ".join(pool.map(transcribe, np.array_split(decode_audio(path), workers)))
-    print(json.dumps({"seconds": time.perf_counter() - start, "text": text}))
+    print(
+        json.dumps(
+            {"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time() - cpu_start, "text": text}
+        )
+    )
 
 
-def compare(binary: Path, model: str, chosen: list[Recording], peers: list[str], work: Path) -> None:
-    subprocess.run([binary, "models", "fetch", model], check=True, stdout=subprocess.DEVNULL)
-    silence = save(work / "silence.wav", bytes(RATE))
-    start_up = min(ours(binary, model, silence).seconds for _ in range(3))
-    print(f"\n`{model}` on {CORES} cores; start-up {start_up:.2f} s\n")
-    print("| recording | Cartouche | memory | WER |" + "".join(f" peer, {name} | ratio | WER |" for name in peers))
+def rival(name: str, model: str, path: Path, options: argparse.Namespace) -> Run:
+    """`stock` is the same model in int8 on ONNX Runtime's own operators, as `models export` writes it."""
+    if name == "stock":
+        return ours(options.binary, model, path, "portable")
+    if name == "turbo":
+        return ours(options.binary, "large-v3-turbo", path)
+    whisper = "large-v3-turbo" if model in ("cascade", "ensemble", "parakeet") else model
+    return peer(whisper, path, name == "tuned", options.work)
+
+
+def compare(model: str, chosen: list[Recording], options: argparse.Namespace) -> None:
+    peers = options.peers
+    if peers is None:
+        peers = {"cascade": ["tuned", "turbo"], "parakeet": ["stock"]}.get(model, ["tuned"])
+    print(f"\n`{model}` on {CORES} cores\n")
+    print("| recording | Cartouche | memory | WER |" + "".join(f" {name} | ratio | WER |" for name in peers))
     print("|---" * (4 + 3 * len(peers)) + "|")
-    totals = [0] * (1 + len(peers))
+    counts = {}
     for recording in chosen:
-        runs = [ours(binary, model, recording.path)]
-        runs += [peer(model, recording.path, name == "tuned", work) for name in peers]
-        counts = [errors(recording.reference, run.text) for run in runs]
-        totals = [total + count for total, count in zip(totals, counts, strict=True)]
-        rates = [100 * count / len(words(recording.reference)) for count in counts]
-        line = f"| {recording.name} | {runs[0].seconds:.1f} s | {runs[0].megabytes:.0f} MB | {rates[0]:.1f} |"
-        for run, rate in zip(runs[1:], rates[1:], strict=True):
-            line += f" {run.seconds:.1f} s | {run.seconds / runs[0].seconds:.2f} | {rate:.1f} |"
+        runs = [ours(options.binary, model, recording.path), *(rival(n, model, recording.path, options) for n in peers)]
+        said = len(spoken_words(recording.reference))
+        counts[recording.name] = [said, *(errors(recording.reference, run.text) for run in runs)]
+        rates = [100 * count / said for count in counts[recording.name][1:]]
+        times = [run.cpu_seconds if options.cpu_time else run.seconds for run in runs]
+        line = f"| {recording.name} | {times[0]:.1f} s | {runs[0].megabytes:.0f} MB | {rates[0]:.1f} |"
+        for seconds, rate in zip(times[1:], rates[1:], strict=True):
+            line += f" {seconds:.1f} s | {seconds / times[0]:.2f} | {rate:.1f} |"
         print(line, flush=True)
-    said = sum(len(words(recording.reference)) for recording in chosen)
-    print("| all |" + "".join(f" | | {100 * total / said:.1f} |" for total in totals))
+    for label, names in (("all", set(counts)), ("not Common Voice", set(counts) - COMMON_VOICE)):
+        if names:
+            said, *totals = map(sum, zip(*(counts[name] for name in names), strict=True))
+            print(f"| {label} |" + "".join(f" | | {100 * total / said:.1f} |" for total in totals))
 
 
 def main() -> None:
@@ -205,15 +238,16 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path("target/release/cartouche"))
     parser.add_argument("--data", type=Path, default=Path(os.environ.get("CARTOUCHE_TEST_DATA", "../shared/data")))
     parser.add_argument("--work", type=Path, default=Path("target/bench"))
-    parser.add_argument("--models", nargs="+", default=["small", "large-v3-turbo"])
+    parser.add_argument("--models", nargs="+", default=["cascade", "parakeet"])
     parser.add_argument("--recordings", nargs="+")
-    parser.add_argument("--peers", nargs="*", default=["tuned", "installed"], choices=["tuned", "installed"])
+    parser.add_argument("--peers", nargs="*", choices=["tuned", "installed", "turbo", "stock"])
+    parser.add_argument("--cpu-time", action="store_true")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     found = recordings(options.data, options.work)
     for model in options.models:
         chosen = [found[name] for name in options.recordings or found]
-        compare(options.binary, model, chosen, options.peers, options.work)
+        compare(model, chosen, options)
 
 
 if __name__ == "__main__":

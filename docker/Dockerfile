@@ -5,10 +5,9 @@ WORKDIR /src
 COPY . .
 RUN make deb
 
-# The model is part of the image, so that a new worker downloads nothing. The converted weights are all that it needs.
-ARG ASR_MODEL=large-v3-turbo
+# The model is part of the image, so that a new worker downloads nothing.
+ARG ASR_MODEL=cascade
 RUN CARTOUCHE_CACHE_DIR=/models target/release/cartouche models fetch "$ASR_MODEL" \
-    && find /models/checkpoints -name '*.safetensors' -delete \
     && rm -r /models/wheels
 
 FROM debian:bookworm-slim
@@ -22,7 +21,7 @@ RUN --mount=from=build,source=/src/target/deb,target=/deb \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /models /var/cache/cartouche
 
-ARG ASR_MODEL=large-v3-turbo
+ARG ASR_MODEL=cascade
 ENV CARTOUCHE_ASR_MODEL=$ASR_MODEL \
     CARTOUCHE_MODELS_ASR=$ASR_MODEL \
     CARTOUCHE_CACHE_DIR=/var/cache/cartouche \

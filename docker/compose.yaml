@@ -37,7 +37,7 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
       args:
-        ASR_MODEL: ${CARTOUCHE_ASR_MODEL:-large-v3-turbo}
+        ASR_MODEL: ${CARTOUCHE_ASR_MODEL:-cascade}
     command: [serve, --workers, "0"]
     ports: ["127.0.0.1:8080:8080"]
 

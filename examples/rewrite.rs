@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use cartouche::caption::rewrite::{Break, Decoder, Request, Written};
 use cartouche::formats::tagged::{self, END_OF_CUE, END_OF_LINE};
-use cartouche::inference::Runtime;
 use cartouche::models::Cache;
 use cartouche::progress::Progress;
 use cartouche::settings::{Config, Genre};
@@ -20,7 +19,6 @@ struct Arguments {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    Runtime::forbid_telemetry();
     let (arguments, config, progress) = (Arguments::parse(), Config::load(None)?, Progress::silent());
     let genre = Genre::load(arguments.genre.as_deref(), &config)?;
     let mut decoder = Decoder::load(&arguments.folder, &Cache::open(&config)?, &progress)?;

@@ -51,7 +51,7 @@ impl Pipeline {
     }
 
     /// Reads media, a Transcript or a subtitle file, told apart by content.
-    /// `save` gets a checkpoint for about each minute of programme.
+    /// `save` gets a checkpoint every few minutes of the programme.
     pub fn transcribe(
         &mut self,
         input: &Path,
@@ -69,8 +69,8 @@ impl Pipeline {
         let recogniser = self.recogniser(settings, progress)?;
         let mut settings = settings.clone();
         settings.options.script = settings.options.script.map(|script| script_text(script.as_bytes())).transpose()?;
-        let picture = probed.picture().filter(|_| settings.shots());
         let programme = probed.choose_sound(&settings, recogniser, progress)?;
+        let picture = programme.picture.clone().filter(|_| settings.shots());
 
         let abandoned = AtomicBool::new(false);
         let mut transcript = std::thread::scope(|scope| {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use cartouche_kernels::{Kernels, Linear, Lookup, Memory};
+use cartouche_kernels::{Activation, Kernels, Linear, Lookup, Memory};
 
 const FRAMES: usize = 1500;
 const WIDTH: usize = 1280;
@@ -41,7 +41,8 @@ fn main() {
             (12, WIDTH, 4 * WIDTH),
         ];
         for (rows, inputs, outputs) in layers {
-            let layer = Linear { groups: 1, inputs, outputs, normalise: outputs > inputs, gelu: outputs == 4 * inputs };
+            let activation = if outputs == 4 * inputs { Activation::Gelu } else { Activation::Identity };
+            let layer = Linear { groups: 1, inputs, outputs, normalise: outputs > inputs, activation };
             let packed = kernels.pack_linear(layer, &noise(inputs), &noise(inputs * outputs), &noise(outputs));
             let copies = vec![packed; COLD_BYTES / (inputs * outputs)];
             let (input, residual, mut output) = (noise(rows * inputs), noise(rows * outputs), noise(rows * outputs));

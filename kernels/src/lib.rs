@@ -1,25 +1,31 @@
-//! The int8 matrix product and attention behind Cartouche's ONNX Runtime operators.
+//! The int8 matrix product, attention and convolutions behind Cartouche's ONNX Runtime operators.
 //!
 //! Each kernel is written once over [`simd::Simd`], and compiled for AVX-512 VNNI and for AVX2. Work is
 //! split with rayon, so a thread of the caller's pool that has nothing else to do helps.
 #![cfg_attr(not(target_arch = "x86_64"), allow(unused, unreachable_code, reason = "no instruction set to compile for"))]
 
+mod activation;
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod convolution;
+mod kv_cache;
 mod linear;
 mod memory;
-mod past;
 mod quantise;
+mod relative;
 mod simd;
 mod tile;
 
+pub use activation::Activation;
 pub use attention::Lookup;
+pub use convolution::Subsampling;
 pub use linear::Linear;
 pub use memory::{HEAD_SIZE, Memory};
 pub use quantise::sign;
+pub use relative::{COLUMNS as CHANNEL_MULTIPLE, POSITION_MARGIN, RelativePositions, position_keys};
 
 use simd::Simd;
 
@@ -79,10 +85,25 @@ impl Kernels {
         dispatch!(self, simd => attention::over_self(simd, heads, input, output))
     }
 
-    /// Adds a token's keys and values to `past` at `position`, and attends to it and to those before.
-    /// `input` is its queries, keys, then values. `past` has [`HEAD_SIZE`] words for each position of each head.
-    pub fn past_attention(self, input: &[f32], position: usize, past: &mut [i32], output: &mut [f32]) {
-        dispatch!(self, simd => past::attend(simd, input, position, past, output))
+    /// Attention of every frame over every frame, by content and by distance. `input` is as for [`Self::self_attention`].
+    pub fn relative_attention(self, positions: &RelativePositions, input: &[f32], output: &mut [f32]) {
+        dispatch!(self, simd => relative::attend(simd, positions, input, output))
+    }
+
+    /// Halves a spectrogram's frames and bands. `weights` has a row of channels for each tap, then a row of biases.
+    pub fn subsample(self, layer: Subsampling, weights: &[f32], input: &[f32], output: &mut [f32]) {
+        dispatch!(self, simd => convolution::subsample(simd, layer, weights, input, output))
+    }
+
+    /// A gated linear unit, a depthwise convolution over frames, then SiLU. `weights` is as for [`Self::subsample`].
+    pub fn gate_and_convolve(self, channels: usize, weights: &[f32], input: &[f32], output: &mut [f32]) {
+        dispatch!(self, simd => simd.enable(#[inline(always)] || convolution::gate_and_convolve(simd, channels, weights, input, output)))
+    }
+
+    /// Adds a token's keys and values to the KV cache at `position`, and attends to it and to the tokens before it.
+    /// `input` is its queries, keys, then values. `cache` has [`HEAD_SIZE`] words for each position of each head.
+    pub fn cached_attention(self, input: &[f32], position: usize, cache: &mut [i32], output: &mut [f32]) {
+        dispatch!(self, simd => kv_cache::attend(simd, input, position, cache, output))
     }
 
     /// Quantises frames, each of which is its own key and value, into what [`Self::cross_attention`] reads.

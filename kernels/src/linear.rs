@@ -1,14 +1,14 @@
-//! A linear layer in int8, with the normalisation before it and the GELU and residual after it.
+//! A linear layer in int8, with the normalisation before it and the activation and residual after it.
 //!
 //! Each group of a packed layer is its input gain, then a panel for each 64 outputs: a row of column sums,
 //! a row of steps, a row of biases, and the weights.
 
-use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
 use bytemuck::{cast_mut, cast_ref, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
+use crate::activation::Activation;
 use crate::quantise::{self, BLOCK, NARROW_BLOCK};
 use crate::simd::{Floats, LANES, Simd};
 use crate::tile::{self, COLUMNS, Fetcher, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
@@ -27,7 +27,7 @@ pub struct Linear {
     pub outputs: usize,
     /// Give each input row a mean of 0 and a variance of 1 first.
     pub normalise: bool,
-    pub gelu: bool,
+    pub activation: Activation,
 }
 
 impl Linear {
@@ -183,7 +183,7 @@ impl Product<'_> {
     /// Computes the outputs of `panels` for the rows of `tiles`, which no other task has.
     #[inline(always)]
     fn compute<S: Simd>(&self, simd: S, tiles: &[Tile], first_row: usize, panels: Range<usize>) {
-        let Linear { groups, outputs, gelu: with_gelu, .. } = self.layer;
+        let Linear { groups, outputs, activation, .. } = self.layer;
         let (panel_rows, stride) = (HEADER_ROWS + self.layer.steps(), groups * outputs);
         let mut fetcher = Fetcher::new(&self.panels[panels.start * panel_rows], panel_rows, tiles.len());
         for index in panels {
@@ -210,7 +210,7 @@ impl Product<'_> {
                     for v in 0..VECTORS {
                         let step = simd.mul(simd.splat(tile.steps[r]), simd.load(&steps[v]));
                         let value = simd.mul_add(simd.to_float(products[v]), step, simd.load(&biases[v]));
-                        row[v] = simd.floats(if with_gelu { gelu(simd, value) } else { value });
+                        row[v] = simd.floats(activation.apply(simd, value));
                     }
                     // The whole row's length is known to the compiler, which matters here.
                     if width == COLUMNS {
@@ -234,14 +234,4 @@ impl Product<'_> {
         // SAFETY: each task has its own rows, or its own panels of them.
         unsafe { self.output.write(offset, values) }
     }
-}
-
-/// `x × Φ(x)` to within 0.0001, with the normal distribution's Φ as the logistic function of an odd quintic.
-#[inline(always)]
-fn gelu<S: Simd>(simd: S, x: S::F) -> S::F {
-    let bounded = simd.min(simd.max(x, simd.splat(-7.0)), simd.splat(7.0));
-    let square = simd.mul(bounded, bounded);
-    let factor = simd.mul_add(square, simd.splat(0.000_703_03 * LOG2_E), simd.splat(-0.074_011_3 * LOG2_E));
-    let factor = simd.mul_add(square, factor, simd.splat(-1.595_015_8 * LOG2_E));
-    simd.div(x, simd.add(simd.splat(1.0), simd.exp2(simd.mul(bounded, factor))))
 }

@@ -1,7 +1,9 @@
 //! Each kernel against plain float arithmetic, on every instruction set that this processor has.
 #![cfg(target_arch = "x86_64")]
 
-use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, Lookup, Memory};
+use cartouche_kernels::{
+    Activation, HEAD_SIZE, Kernels, Linear, Lookup, Memory, POSITION_MARGIN, RelativePositions, Subsampling,
+};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRng};
 
@@ -42,6 +44,23 @@ fn gelu(x: f32) -> f32 {
     x * (0.5 + area / std::f64::consts::TAU.sqrt()) as f32
 }
 
+fn any_activation() -> impl Strategy<Value = Activation> {
+    prop::sample::select(vec![Activation::Identity, Activation::Gelu, Activation::Relu, Activation::Silu])
+}
+
+fn sigmoid(x: f32) -> f32 {
+    1.0 / (1.0 + (-x).exp())
+}
+
+fn activate(activation: Activation, x: f32) -> f32 {
+    match activation {
+        Activation::Identity => x,
+        Activation::Gelu => gelu(x),
+        Activation::Relu => x.max(0.0),
+        Activation::Silu => x * sigmoid(x),
+    }
+}
+
 /// The probabilities and the output of one query, over frames of a key and a value.
 fn attention(query: &[f32], frames: &[(&[f32], &[f32])]) -> (Vec<f32>, Vec<f32>) {
     let weights: Vec<f32> = frames.iter().map(|(key, _)| (dot(query, key) / 8.0).exp()).collect();
@@ -60,11 +79,73 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
+    fn relative_attention_over_any_length_matches_floats(frames in 1..80usize, heads in 1..3usize, mut rng in any_rng()) {
+        let (width, reach) = (heads * HEAD_SIZE, frames + POSITION_MARGIN);
+        let [input, shift, keys] = [3 * frames * width, width, 2 * reach * width].map(|len| noise(&mut rng, len, 1.5));
+        let rows: Vec<&[f32]> = input.chunks(3 * width).collect();
+        let mut expected = Vec::new();
+        for (i, head) in (0..frames).flat_map(|i| (0..heads).map(move |head| (i, head))) {
+            let query = part(rows[i], head);
+            let by_position = |j: usize| -> f32 {
+                let term = |(c, query): (usize, &f32)| (query + shift[c]) * keys[c * 2 * reach + reach - 1 + j - i];
+                (head * HEAD_SIZE..).zip(query).map(term).sum()
+            };
+            let weights: Vec<f32> = (0..frames).map(|j| ((dot(query, part(rows[j], heads + head)) + by_position(j)) / 8.0).exp()).collect();
+            let values = |c: usize| rows.iter().map(|row| part(row, 2 * heads + head)[c]).collect::<Vec<_>>();
+            expected.extend((0..HEAD_SIZE).map(|c| dot(&weights, &values(c)) / weights.iter().sum::<f32>()));
+        }
+        for kernels in instruction_sets() {
+            let mut output = vec![f32::NAN; frames * width];
+            kernels.relative_attention(&RelativePositions { heads, query_shift: &shift, keys: &keys }, &input, &mut output);
+            prop_assert!(worst_error(&output, &expected) < 2e-3);
+        }
+    }
+
+    #[test]
+    fn subsampling_of_any_size_matches_floats(
+        frames in 1..40usize, bands in 1..12usize, is_first in any::<bool>(), activation in any_activation(), mut rng in any_rng(),
+    ) {
+        let (channels, inputs) = (32, if is_first { 1 } else { 32 });
+        let [input, weights] = [frames * bands * inputs, 10 * channels].map(|len| noise(&mut rng, len, 1.0));
+        let at = |y: usize, x: usize, c: usize| match (1..=frames).contains(&y) && (1..=bands).contains(&x) {
+            true => input[((y - 1) * bands + x - 1) * inputs + c % inputs],
+            false => 0.0,
+        };
+        let mut expected = Vec::new();
+        for (y, x) in (0..frames).step_by(2).flat_map(|y| (0..bands).step_by(2).map(move |x| (y, x))) {
+            let sum = |c: usize| (0..9).map(|tap| weights[tap * channels + c] * at(y + tap / 3, x + tap % 3, c)).sum::<f32>();
+            expected.extend((0..channels).map(|c| activate(activation, sum(c) + weights[9 * channels + c])));
+        }
+        for kernels in instruction_sets() {
+            let mut output = vec![f32::NAN; expected.len()];
+            kernels.subsample(Subsampling { input: [frames, bands, inputs], channels, activation }, &weights, &input, &mut output);
+            prop_assert!(worst_error(&output, &expected) < 2e-3);
+        }
+    }
+
+    #[test]
+    fn the_gated_convolution_over_any_length_matches_floats(frames in 1..30usize, padding in 0..5usize, mut rng in any_rng()) {
+        let (channels, taps) = (32, 2 * padding + 1);
+        let [input, weights] = [2 * frames * channels, (taps + 1) * channels].map(|len| noise(&mut rng, len, 2.0));
+        let gated = |frame: usize, c: usize| {
+            input.chunks(2 * channels).nth(frame.wrapping_sub(padding)).map_or(0.0, |row| row[c] * sigmoid(row[channels + c]))
+        };
+        let sum = |frame: usize, c: usize| (0..taps).map(|tap| weights[tap * channels + c] * gated(frame + tap, c)).sum::<f32>();
+        let value = |index: usize| activate(Activation::Silu, sum(index / channels, index % channels) + weights[taps * channels + index % channels]);
+        let expected: Vec<f32> = (0..frames * channels).map(value).collect();
+        for kernels in instruction_sets() {
+            let mut output = vec![f32::NAN; expected.len()];
+            kernels.gate_and_convolve(channels, &weights, &input, &mut output);
+            prop_assert!(worst_error(&output, &expected) < 5e-3);
+        }
+    }
+
+    #[test]
     fn a_linear_layer_of_any_size_is_close_to_floats(
         rows in 1..170usize, groups in 1..3usize, inputs in 2..400usize, outputs in 1..200usize,
-        (normalise, with_gelu, with_residual) in any::<(bool, bool, bool)>(), mut rng in any_rng(),
+        (normalise, with_residual) in any::<(bool, bool)>(), activation in any_activation(), mut rng in any_rng(),
     ) {
-        let layer = Linear { groups, inputs, outputs, normalise, gelu: with_gelu };
+        let layer = Linear { groups, inputs, outputs, normalise, activation };
         let mut input = noise(&mut rng, rows * groups * inputs, 2.0);
         input.iter_mut().step_by(inputs).for_each(|outlier| *outlier += 20.0);
         let [gain, weights, bias, residual] = [inputs, groups * inputs * outputs, groups * outputs, rows * groups * outputs].map(|len| noise(&mut rng, len, 1.0));
@@ -78,7 +159,7 @@ proptest! {
             for (weights, bias) in weights.chunks(inputs).zip(&bias).skip(group * outputs).take(outputs) {
                 let value = dot(&row, weights) + bias;
                 let added = if with_residual { residual[expected.len()] } else { 0.0 };
-                expected.push(added + if with_gelu { gelu(value) } else { value });
+                expected.push(added + activate(activation, value));
             }
         }
         for kernels in instruction_sets() {
@@ -113,9 +194,9 @@ proptest! {
         let input = noise(&mut rng, tokens * 3 * heads * HEAD_SIZE, 2.0);
         let rows: Vec<&[f32]> = input.chunks(3 * heads * HEAD_SIZE).collect();
         for kernels in instruction_sets() {
-            let (mut past, mut output) = (vec![-1; heads * 41 * HEAD_SIZE], vec![f32::NAN; heads * HEAD_SIZE]);
+            let (mut cache, mut output) = (vec![-1; heads * 41 * HEAD_SIZE], vec![f32::NAN; heads * HEAD_SIZE]);
             for (position, row) in rows.iter().enumerate() {
-                kernels.past_attention(row, position, &mut past, &mut output);
+                kernels.cached_attention(row, position, &mut cache, &mut output);
                 for head in 0..heads {
                     let memory: Vec<_> = rows[..=position].iter().map(|row| (part(row, heads + head), part(row, 2 * heads + head))).collect();
                     prop_assert!(worst_error(part(&output, head), &attention(part(row, head), &memory).1) < 0.02, "{kernels:?}");
@@ -149,7 +230,7 @@ proptest! {
 
 #[test]
 fn gelu_is_exact_to_four_places() {
-    let layer = Linear { groups: 1, inputs: 1, outputs: 4001, normalise: false, gelu: true };
+    let layer = Linear { groups: 1, inputs: 1, outputs: 4001, normalise: false, activation: Activation::Gelu };
     let points: Vec<f32> = (-2000..=2000).map(|i| i as f32 / 100.0).collect();
     let expected: Vec<f32> = points.iter().map(|&x| gelu(x)).collect();
     for kernels in instruction_sets() {

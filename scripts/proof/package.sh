@@ -13,7 +13,6 @@ cartouche check journal.srt
 
 # A folder for a site with no internet, made as docs/installing.md says. The `service` step uses it.
 CARTOUCHE_CACHE_DIR=models cartouche models fetch tiny
-find models/checkpoints -name '*.safetensors' -delete
 sudo cp -r models /opt/cartouche-models
 rm -r models
 

@@ -1,4 +1,4 @@
-//! Quality estimation: a logistic regression gives each recognised word its chance of being wrong.
+//! Quality estimation: a logistic regression gives each recognised word its probability of being wrong.
 //! `benches/doubt.py` fits the weights.
 
 use std::sync::LazyLock;
@@ -21,7 +21,10 @@ struct Weights {
     unsure: f64,
     /// The same for the less sure of its two neighbours.
     unsure_neighbour: f64,
+    /// For a word that was decoded more than once, by one recogniser or by both.
     retried: f64,
+    /// For a word on which the two recognisers disagree.
+    disputed: f64,
     /// Of the logarithm of the word's length.
     length: f64,
     /// Of the logarithm of the seconds that each of its characters took to say.
@@ -35,7 +38,7 @@ struct Weights {
 static WEIGHTS: LazyLock<Weights> =
     LazyLock::new(|| toml::from_str(include_str!("doubt.toml")).expect("the fitted weights are TOML"));
 
-/// The chance that any of the cue's words is wrong, and the words likeliest to be.
+/// The probability that any of the cue's words is wrong, and the words likeliest to be.
 pub(super) fn estimate(cue: &Cue, words: &[Word]) -> Option<(f64, Vec<usize>)> {
     let [first, last] = cue.words?;
     let own = words.get(first..=last).filter(|own| own.iter().any(|word| word.confidence.is_some()))?;
@@ -52,6 +55,7 @@ pub(super) fn estimate(cue: &Cue, words: &[Word]) -> Option<(f64, Vec<usize>)> {
             + weights.unsure * unsure(Some(word))
             + weights.unsure_neighbour * neighbours[0].max(neighbours[1])
             + weights.retried * f64::from(word.retries.unwrap_or(0).min(1))
+            + weights.disputed * f64::from(word.alternative.is_some())
             + weights.length * length.ln()
             + weights.drawl * ((word.end - word.start).seconds() / length).clamp(0.01, 0.5).ln();
         let wrong = 1.0 / (1.0 + (-odds).exp());

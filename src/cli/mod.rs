@@ -56,7 +56,6 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    crate::inference::Runtime::forbid_telemetry();
     run(Cli::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(EXIT_ERROR)

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use super::job::progress_bar;
 use crate::error::Result;
 use crate::formats;
-use crate::models::{BUILT_IN_WHISPERS, Cache, WhisperSource, cache_wheel_files};
+use crate::inference::Arithmetic;
+use crate::models::{BUILT_IN_MODELS, Cache, ModelSource, cache_wheel_files};
 use crate::settings::{Config, JobOptions, JobSettings};
 use crate::speech::Recogniser;
-use crate::speech::whisper::Arithmetic;
+use crate::speech::model::{self, Choice};
 
 /// Fetch, list or export the recognition models
 #[derive(clap::Args)]
@@ -47,7 +48,7 @@ struct Models {
     /// Names, hub ids or folders
     #[arg(value_name = "MODEL")]
     names: Vec<String>,
-    /// The model where none is named: large-v3-turbo, unless the configuration gives another
+    /// The model where none is named: cascade, unless the configuration gives another
     #[arg(long, env = "CARTOUCHE_ASR_MODEL")]
     asr_model: Option<String>,
 }
@@ -74,20 +75,24 @@ pub fn run(args: Args, config: Config) -> Result<()> {
         }
         Action::List => {
             let arithmetic = Arithmetic::choose(config.kernels)?;
-            for source in BUILT_IN_WHISPERS.iter().map(WhisperSource::built_in) {
-                let state = if cache.path(&arithmetic.entry(&source)).exists() { "ready" } else { "not fetched" };
+            for source in BUILT_IN_MODELS.iter().map(ModelSource::built_in) {
+                let state =
+                    if cache.path(&model::cache_entry(&source, arithmetic)).exists() { "ready" } else { "not fetched" };
                 lines += &format!("{:28} {state}\n", source.version());
             }
             lines += &folder_line;
         }
         Action::Export { models, output, float } => {
+            let arithmetic = if float { Arithmetic::Float } else { Arithmetic::Portable };
             for name in models.names(&config)? {
                 let progress = progress_bar();
-                let source = WhisperSource::resolve(&name, &cache, &progress)?;
-                let folder = output.join(source.version().replace('/', "--"));
-                if float { Arithmetic::Float } else { Arithmetic::Portable }
-                    .write(&source, &cache, &folder, &progress)?;
-                lines += &format!("{}\n", folder.display());
+                let sources = Choice::resolve(&name, &cache, &progress)?.sources;
+                model::announce(sources.iter());
+                for source in sources {
+                    let folder = output.join(source.version().replace('/', "--"));
+                    model::write(&source, arithmetic, &folder, &cache, &progress)?;
+                    lines += &format!("{}\n", folder.display());
+                }
             }
         }
     }

@@ -34,8 +34,10 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// The size of a dimension that is known only when the graph is run.
+    /// The size of the batch, which is known only when the graph is run and is the same wherever it stands.
     pub const BATCH: usize = usize::MAX;
+    /// Any other size that is known only when the graph is run.
+    pub const ANY: usize = usize::MAX - 1;
 
     /// Starts `NAME.onnx` and `NAME.weights` in `folder`.
     pub fn create(folder: &Path, name: &str) -> Result<Self> {
@@ -128,6 +130,15 @@ impl Graph {
         Ok(self.node("Reshape", &[value, &shape], &[]))
     }
 
+    /// `value` cut into `N` equal parts along its last dimension.
+    pub fn split<const N: usize>(&mut self, value: &str) -> [String; N] {
+        self.node_with_outputs(
+            "Split",
+            &[value],
+            &[Attribute::Int("axis", -1), Attribute::Int("num_outputs", N as i64)],
+        )
+    }
+
     pub fn cast<T: Element>(&mut self, value: &str) -> String {
         self.node("Cast", &[value], &[Attribute::Int("to", T::DATA_TYPE.into())])
     }
@@ -150,6 +161,7 @@ impl Graph {
 fn describe<T: Element>(name: &str, shape: &[usize]) -> onnx::ValueInfo {
     let dim = shape.iter().map(|&size| match size {
         Graph::BATCH => onnx::Dimension { value: None, parameter: Some("batch".into()) },
+        Graph::ANY => onnx::Dimension { value: None, parameter: None },
         size => onnx::Dimension { value: Some(size as i64), parameter: None },
     });
     let tensor = onnx::TensorType { element: T::DATA_TYPE, shape: onnx::Shape { dim: dim.collect() } };

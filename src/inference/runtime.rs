@@ -13,6 +13,21 @@ use crate::error::{Error, Result};
 use crate::models::{self, Cache};
 use crate::progress::Progress;
 
+/// The library reports to its makers unless this variable is 1 when it is loaded.
+const NO_TELEMETRY: &str = "ORT_DISABLE_TELEMETRY";
+
+/// The system's loader calls this before `main`, in the binary and in test programs alike.
+#[used]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array"))]
+static FORBID_TELEMETRY: extern "C" fn() = {
+    extern "C" fn forbid() {
+        // SAFETY: before `main`, no other thread exists that could read the environment.
+        unsafe { std::env::set_var(NO_TELEMETRY, "1") };
+    }
+    forbid
+};
+
 /// A process can make only one environment, even after dropping the first.
 static LOADED: Mutex<Option<Runtime>> = Mutex::new(None);
 
@@ -27,7 +42,9 @@ impl Runtime {
             return Ok(runtime.clone());
         }
         let library = models::runtime_library(cache, progress)?;
-        Self::forbid_telemetry();
+        if std::env::var_os(NO_TELEMETRY).is_none_or(|value| value != "1") {
+            return Err(Error::internal(format_args!("{NO_TELEMETRY} must be 1 before ONNX Runtime is loaded")));
+        }
         let builder = ort::init_from(library)
             .map_err(|error| Error::unavailable(format_args!("loading ONNX Runtime: {error}")))?;
         let environment = builder.with_name("cartouche").with_telemetry(false).build()?;
@@ -40,16 +57,6 @@ impl Runtime {
             ort::Error::result_from_status(status)?;
         }
         Ok(loaded.insert(Self(environment)).clone())
-    }
-
-    /// The library reports to its makers unless this variable is set before it is loaded.
-    /// A program calls this first of all, while it has one thread.
-    pub fn forbid_telemetry() {
-        const SWITCH: &str = "ORT_DISABLE_TELEMETRY";
-        if std::env::var_os(SWITCH).is_none_or(|value| value != "1") {
-            // SAFETY: the binary gets here before it starts a thread. Elsewhere, Rust's own reads take the same lock.
-            unsafe { std::env::set_var(SWITCH, "1") };
-        }
     }
 
     /// A session that runs on its caller's thread alone.

@@ -1,14 +1,15 @@
 //! Opens a graph that [`super::Graph`] wrote. Its sessions all read one mapping of its weights.
 
 use std::fs::{self, File};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::Arc;
 
 use cartouche_kernels::Kernels;
 use memmap2::Mmap;
-use ort::session::Session;
 use ort::session::builder::PrepackedWeights;
+use ort::session::{IoBinding, RunOptions, Session, SessionInputValue, SessionOutputs};
 use ort::value::TensorElementType;
 use prost::Message;
 
@@ -24,10 +25,34 @@ pub struct StoredGraph {
     prepacked: PrepackedWeights,
 }
 
-/// A session, and the weights that it points into.
+/// A session, and the weights that it points into. It lends the session only by shared reference, so that nobody can
+/// move the session out and keep it after the weights are unmapped.
 pub struct StoredSession {
-    pub session: Session,
+    session: Session,
     _weights: Arc<Mmap>,
+}
+
+impl Deref for StoredSession {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        &self.session
+    }
+}
+
+impl StoredSession {
+    /// Terminating `stop` makes the run fail within milliseconds.
+    pub fn run<'a>(&'a mut self, inputs: &[SessionInputValue], stop: &'a RunOptions) -> Result<SessionOutputs<'a>> {
+        Ok(self.session.run_with_options(inputs, stop)?)
+    }
+
+    pub fn run_binding<'a>(
+        &'a mut self,
+        binding: &'a IoBinding,
+        stop: &'a Arc<RunOptions>,
+    ) -> Result<SessionOutputs<'a>> {
+        Ok(self.session.run_binding_with_options(binding, stop)?)
+    }
 }
 
 impl StoredGraph {

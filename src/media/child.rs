@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -22,6 +22,13 @@ const PIECE_BYTES: usize = 1 << 15;
 /// Debian's ffmpeg prints this where memory cannot be locked, as in some containers. It is not about the file.
 const GCRYPT_WARNING: &[u8] = b"Warning: using insecure memory!";
 
+/// The oldest ffmpeg that has every filter and option used here.
+const OLDEST_VERSION: (u32, u32) = (4, 4);
+
+/// Input options. Without them ffmpeg rebuilds its filters, which then forget all that came before, whenever the
+/// picture's size or even a colour tag changes. A `scale` filter follows such a change by itself.
+pub const KEEP_FILTERS: [&str; 2] = ["-reinit_filter", "0"];
+
 pub enum Output {
     Data(Vec<u8>),
     /// A line of standard error, with the file's path taken out.
@@ -38,6 +45,17 @@ pub struct Tool {
 impl Tool {
     /// Runs `name BEFORE -i PATH AFTER`.
     pub fn start(name: &'static str, before: &[&str], path: &Path, after: &[&str]) -> Result<Self> {
+        Self::spawn(name, before, path, after, Stdio::null())
+    }
+
+    /// The same, for a command that also reads from its standard input.
+    pub fn start_fed(name: &'static str, before: &[&str], path: &Path, after: &[&str]) -> Result<(Self, ChildStdin)> {
+        let mut tool = Self::spawn(name, before, path, after, Stdio::piped())?;
+        let stdin = tool.child.stdin.take().expect("it is piped");
+        Ok((tool, stdin))
+    }
+
+    fn spawn(name: &'static str, before: &[&str], path: &Path, after: &[&str], stdin: Stdio) -> Result<Self> {
         let mut url = OsString::from("file:");
         url.push(path);
         let mut child = Command::new(name)
@@ -46,7 +64,7 @@ impl Tool {
             .arg("-i")
             .arg(&url)
             .args(after)
-            .stdin(Stdio::null())
+            .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             // A Ctrl-C is ours to handle. If we die, the child's next write fails and ends it.
@@ -103,12 +121,28 @@ impl Tool {
         Err(Error::unavailable(format_args!("{} passed its time limit on this file", self.name)))
     }
 
-    /// Whether the child succeeded. One that a signal ended says nothing about the file.
+    /// Whether the child succeeded. A failure is an error of its own if a signal or an old version may explain it.
     pub fn succeeded(mut self) -> Result<bool> {
         let status = self.child.wait()?;
         let code =
             status.code().ok_or_else(|| Error::unavailable(format_args!("{} was stopped: {status}", self.name)))?;
+        if code != 0
+            && let Some((major, minor)) = self.version().filter(|&version| version < OLDEST_VERSION)
+        {
+            let (name, (least_major, least_minor)) = (self.name, OLDEST_VERSION);
+            return Err(Error::unsupported(format_args!(
+                "{name} failed, and its version, {major}.{minor}, is too old: install ffmpeg {least_major}.{least_minor} or later"
+            )));
+        }
         Ok(code == 0)
+    }
+
+    /// From a line such as `ffmpeg version n4.2.7-0ubuntu0.1`. A build from git states no version.
+    fn version(&self) -> Option<(u32, u32)> {
+        let output = Command::new(self.name).arg("-version").stdin(Stdio::null()).output().ok()?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        let mut numbers = text.split(' ').nth(2)?.trim_start_matches('n').split(['.', '-']).map(str::parse);
+        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
     }
 }
 

@@ -1,12 +1,13 @@
 //! Sound through ffmpeg, with gaps filled and the start moved so that it follows the picture's clock.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::child::{self, Output, Tool};
 use super::downmix::{Downmix, Mix};
-use super::probe::Probe;
-use super::{SAMPLE_RATE, Sink, check_complete, corrupt, duration_of};
-use crate::error::{Error, Result};
+use super::probe::{Probe, Video};
+use super::{SAMPLE_RATE, Sink, check_complete, collect, corrupt, duration_of};
+use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::timeline::{Duration, Event, EventKind, Time};
 
@@ -18,13 +19,38 @@ const LOG_LEAD: Duration = Duration::from_millis(4000);
 const SPLICE_SECONDS: f64 = 10.0;
 const LONGEST_GAP_SECONDS: f64 = 1800.0;
 
+/// The form in which ffmpeg gives the sound.
+pub struct Form {
+    pub rate: usize,
+    pub channels: usize,
+    /// The filter that makes those channels.
+    pub filter: String,
+}
+
+impl Form {
+    /// The channels that a [`Downmix`] needs for `mix`, at the recogniser's rate.
+    pub fn for_mix(mix: &Mix, probe: &Probe, tracks: &[usize]) -> Self {
+        let (channels, filter) = match (mix, tracks.iter().map(|&track| probe.tracks[track].channels).sum()) {
+            // Whatever the layout is, or switches to, the centre then stays third.
+            (Mix::Centre, _) => (6, "aformat=channel_layouts=5.1".into()),
+            (_, 1) => (1, "aformat=channel_layouts=mono".into()),
+            (_, 2) if probe.is_transmission => (2, "aformat=channel_layouts=stereo".into()),
+            // The channels as they are, whatever their layout. ffmpeg 4.4's `aformat` has no way to say that.
+            (_, channels) => {
+                let copies: String = (0..channels).map(|channel| format!("|c{channel}=c{channel}")).collect();
+                (channels, format!("pan={channels}C{copies}"))
+            }
+        };
+        Self { rate: SAMPLE_RATE, channels, filter }
+    }
+}
+
 pub struct Plan {
     path: PathBuf,
-    before: Vec<String>,
+    /// The options that go before the input.
+    pub input_options: Vec<String>,
     filters: String,
-    mix: Mix,
-    layout: String,
-    channels: usize,
+    form: Form,
     /// From the first picture to the first sample.
     offset: Duration,
     promised: Option<Duration>,
@@ -34,36 +60,32 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(path: &Path, probe: &Probe, tracks: &[usize], mix: &Mix, progress: &Progress) -> Result<Self> {
+    pub fn new(path: &Path, probe: &Probe, tracks: &[usize], form: Form, progress: &Progress) -> Result<Self> {
         let first = &probe.tracks[tracks[0]];
-        let mut plan = Self::plain(path, probe, tracks, mix);
-        plan.offset = probe.picture_start.map_or(Duration::ZERO, |picture| first.start - picture);
-        plan.promised = first.duration;
-        (plan.picture_duration, plan.before) = follow_picture(path, probe, progress)?;
+        let mut plan = Self { promised: first.duration, ..Self::untimed(path, probe, tracks, form) };
+        if let Some(video) = first.video {
+            plan.offset = first.start - video.start;
+            if probe.is_transmission {
+                let (duration, options) = follow_picture(path, video, progress)?;
+                (plan.picture_duration, plan.input_options) = (Some(duration), options);
+            }
+        }
         Ok(plan)
     }
 
-    fn plain(path: &Path, probe: &Probe, tracks: &[usize], mix: &Mix) -> Self {
-        let resample = |track| format!("[0:a:{track}]aresample={SAMPLE_RATE}:async=1:min_hard_comp=0.02");
-        let filters = match tracks {
+    fn untimed(path: &Path, probe: &Probe, tracks: &[usize], form: Form) -> Self {
+        let resample = |track| format!("[0:a:{track}]aresample={}:async=1:min_hard_comp=0.02", form.rate);
+        let joined = match tracks {
             [left, right] => {
                 format!("{}[left];{}[right];[left][right]join=2:stereo:0.0-FL|1.0-FR", resample(left), resample(right))
             }
             _ => resample(&tracks[0]),
         };
-        let (layout, channels) = match (mix, tracks.iter().map(|&track| probe.tracks[track].channels).sum()) {
-            // Whatever the layout is, or switches to, the centre then stays third.
-            (Mix::Centre, _) => ("5.1".into(), 6),
-            // Any layout with this many channels: `-ac` would remix to the usual one.
-            (Mix::Channels(_), channels) => (format!("{channels}C"), channels),
-        };
         Self {
             path: path.into(),
-            before: Vec::new(),
-            filters,
-            mix: mix.clone(),
-            layout,
-            channels,
+            input_options: Vec::new(),
+            filters: format!("{joined},{}", form.filter),
+            form,
             offset: Duration::ZERO,
             promised: None,
             is_transmission: probe.is_transmission,
@@ -71,41 +93,73 @@ impl Plan {
         }
     }
 
-    /// A stretch of one track, to hear what it holds.
-    pub fn excerpt(path: &Path, probe: &Probe, track: usize, mix: &Mix, start: Duration, length: Duration) -> Self {
-        let before = ["-ss".into(), start.seconds().to_string(), "-t".into(), length.seconds().to_string()].into();
-        // A seek may land inside a packet.
-        Self { before, is_transmission: true, ..Self::plain(path, probe, &[track], mix) }
+    /// A stretch of one track in each of the mixes, which must all need the same channels.
+    pub fn excerpts(
+        path: &Path,
+        probe: &Probe,
+        track: usize,
+        mixes: &[Mix],
+        Range { start, end }: Range<Duration>,
+        progress: &Progress,
+    ) -> Result<Vec<Vec<f32>>> {
+        // A seek may land inside a packet, so a bad one is allowed.
+        let mut plan = Self {
+            is_transmission: true,
+            ..Self::untimed(path, probe, &[track], Form::for_mix(&mixes[0], probe, &[track]))
+        };
+        plan.input_options = vec!["-t".into(), (end.seconds() - start.seconds()).to_string()];
+        if start > Duration::ZERO {
+            plan.input_options.extend(["-ss".into(), start.seconds().to_string()]);
+        }
+        let mut channels = Vec::new();
+        // A corrupt file gives a short excerpt. Decoding it whole then says where the fault is.
+        match plan.decode(&mut collect(&mut channels), progress) {
+            Err(error) if error.kind() != ErrorKind::Invalid => return Err(error),
+            _ => {}
+        }
+        let mixed = |mix: &Mix| {
+            let (mut downmix, mut samples) = (Downmix::new(mix.clone(), plan.form.channels, SAMPLE_RATE), Vec::new());
+            downmix.push(&channels, &mut collect(&mut samples))?;
+            downmix.finish(&mut collect(&mut samples))?;
+            Ok(samples)
+        };
+        mixes.iter().map(mixed).collect()
     }
 
-    /// Gives the places where a transmission was damaged.
+    /// As [`Self::decode`], with the channels mixed down to one.
+    pub fn decode_mix(&self, mix: Mix, sink: Sink, progress: &Progress) -> Result<Vec<Event>> {
+        let mut downmix = Downmix::new(mix, self.form.channels, self.form.rate);
+        let damage = self.decode(&mut |samples| downmix.push(samples, sink), progress)?;
+        downmix.finish(sink).map(|()| damage)
+    }
+
+    /// Gives `sink` the channels interleaved, and returns the places where a transmission was damaged.
     pub fn decode(&self, sink: Sink, progress: &Progress) -> Result<Vec<Event>> {
+        let Form { rate, channels, .. } = self.form;
         let before = ["-nostdin", "-nostats", "-v", "repeat+level+info"]
             .into_iter()
-            .chain(self.before.iter().map(String::as_str));
-        let filters = format!("{},aformat=channel_layouts={}", self.filters, self.layout);
-        let after = ["-filter_complex", &filters, "-f", "f32le", "-"];
+            .chain(self.input_options.iter().map(String::as_str));
+        let after = ["-filter_complex", &self.filters, "-f", "f32le", "-"];
         let mut tool = Tool::start("ffmpeg", &before.collect::<Vec<_>>(), &self.path, &after)?;
 
-        let mut downmix = Downmix::new(self.mix.clone(), self.channels, SAMPLE_RATE);
-        let offset_samples = (self.offset.seconds().abs() * SAMPLE_RATE as f64).round() as usize;
+        let offset_samples = (self.offset.seconds().abs() * rate as f64).round() as usize;
         let (late, mut early) =
-            if self.offset > Duration::ZERO { (offset_samples, 0) } else { (0, offset_samples * self.channels) };
-        for done in (0..late).step_by(SAMPLE_RATE) {
-            sink(&vec![0.0; SAMPLE_RATE.min(late - done)])?;
+            if self.offset > Duration::ZERO { (offset_samples, 0) } else { (0, offset_samples * channels) };
+        for done in (0..late).step_by(rate) {
+            sink(&vec![0.0; channels * rate.min(late - done)])?;
         }
 
         let (mut samples, mut is_decoding, mut errors) = (0, false, Vec::new());
         let mut last_complaint = String::new();
         while let Some(output) = tool.next(progress)? {
-            let position = self.offset + duration_of(samples / self.channels, SAMPLE_RATE);
+            let position = self.offset + duration_of(samples / channels, rate);
             match output {
                 Output::Data(bytes) => {
                     let piece: Vec<f32> = bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect();
                     samples += piece.len();
                     let skipped = early.min(piece.len());
                     early -= skipped;
-                    downmix.push(&piece[skipped..], sink)?;
+                    sink(&piece[skipped..])?;
                 }
                 // Errors before this line come from probing every stream, the picture's too.
                 Output::Log(line) if line.starts_with("[info] Stream mapping:") => is_decoding = true,
@@ -122,7 +176,7 @@ impl Plan {
                 Output::Log(_) => {}
             }
         }
-        let decoded = duration_of(samples / self.channels, SAMPLE_RATE);
+        let decoded = duration_of(samples / channels, rate);
         if !tool.succeeded()? {
             return Err(match samples {
                 0 => Error::invalid(format_args!("the sound cannot be decoded: {last_complaint}")),
@@ -130,7 +184,6 @@ impl Plan {
             });
         }
         check_complete(decoded, self.promised)?;
-        downmix.finish(sink)?;
 
         // A recording starts and stops in the middle of a packet.
         errors.retain(|&time| time > Time::ZERO + self.offset && time + LOG_LEAD < Time::ZERO + self.offset + decoded);
@@ -141,12 +194,10 @@ impl Plan {
 
 /// For a transmission with a picture: how long the picture lasts, and the input options with which ffmpeg closes up
 /// only the steps in time that the picture has too. A shorter step in the sound is a gap.
-pub fn follow_picture(path: &Path, probe: &Probe, progress: &Progress) -> Result<(Option<Duration>, Vec<String>)> {
-    if !probe.is_transmission || probe.picture_start.is_none() {
-        return Ok((None, Vec::new()));
-    }
+fn follow_picture(path: &Path, video: Video, progress: &Progress) -> Result<(Duration, Vec<String>)> {
+    let stream = video.stream.to_string();
     let arguments =
-        ["-v", "quiet", "-select_streams", "V:0", "-show_entries", "packet=dts_time", "-of", "default=nw=1:nk=1"];
+        ["-v", "quiet", "-select_streams", &stream, "-show_entries", "packet=dts_time", "-of", "default=nw=1:nk=1"];
     let mut tool = Tool::start("ffprobe", &arguments, path, &[])?;
     let (mut text, mut previous, mut shortest, mut seconds) = (String::new(), f64::INFINITY, LONGEST_GAP_SECONDS, 0.0);
     while let Some(output) = tool.next(progress)? {
@@ -163,5 +214,5 @@ pub fn follow_picture(path: &Path, probe: &Probe, progress: &Progress) -> Result
         text.drain(..whole);
     }
     let threshold = (0.9 * shortest).max(SPLICE_SECONDS);
-    Ok((Some(Duration::from_seconds(seconds)), vec!["-dts_delta_threshold".into(), threshold.to_string()]))
+    Ok((Duration::from_seconds(seconds), vec!["-dts_delta_threshold".into(), threshold.to_string()]))
 }

@@ -2,9 +2,11 @@
 //!
 //! symphonia reads plain audio, and an ffmpeg child process reads everything else. Both feed one downmix.
 
+mod audition;
 mod child;
 mod downmix;
 mod ffmpeg;
+mod header;
 mod plain;
 pub mod preview;
 mod probe;
@@ -13,9 +15,10 @@ mod tracks;
 
 use std::path::Path;
 
+pub use audition::Listener;
 pub use shots::Picture;
-pub use tracks::Listener;
 
+use self::audition::Audition;
 use self::downmix::Mix;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -37,13 +40,15 @@ pub struct Programme {
     pub frame_rate: Option<FrameRate>,
     pub start_timecode: Option<Timecode>,
     pub audio: AudioChoice,
+    /// The picture that goes with that sound.
+    pub picture: Option<Picture>,
     decoder: Decoder,
     max_duration: Duration,
 }
 
 enum Decoder {
     Plain(plain::Reader, Mix),
-    Ffmpeg(ffmpeg::Plan),
+    Ffmpeg(ffmpeg::Plan, Mix),
 }
 
 /// What a decoder found, once it had read to the end.
@@ -62,10 +67,6 @@ pub struct Probed<'a> {
 }
 
 impl Probed<'_> {
-    pub fn picture(&self) -> Option<Picture> {
-        self.probe.picture_start.map(|_| Picture(self.path.into()))
-    }
-
     /// `listener` is asked only where neither the options nor the file's tags say which sound is the main one.
     pub fn choose_sound(
         self,
@@ -74,19 +75,27 @@ impl Probed<'_> {
         progress: &Progress,
     ) -> Result<Programme> {
         let Self { path, probe, reader, max_duration } = self;
-        let (audio, mix) = tracks::choose(path, &probe, settings, listener, progress)?;
+        let (audio, mix) = tracks::choose(Audition { path, probe: &probe, listener, progress }, settings)?;
+        let video = probe.tracks[audio.tracks[0]].video;
+        let picture = video.map(|video| Picture { path: path.into(), video });
         let (decoder, duration) = match reader {
             Some(reader) => (Decoder::Plain(reader, mix), probe.duration),
             None => {
-                let plan = ffmpeg::Plan::new(path, &probe, &audio.tracks, &mix, progress)?;
+                let plan = ffmpeg::Plan::new(
+                    path,
+                    &probe,
+                    &audio.tracks,
+                    ffmpeg::Form::for_mix(&mix, &probe, &audio.tracks),
+                    progress,
+                )?;
                 let duration = probe.duration.or(plan.picture_duration);
-                (Decoder::Ffmpeg(plan), duration)
+                (Decoder::Ffmpeg(plan, mix), duration)
             }
         };
-        let frame_rate = settings.options.frame_rate.or(probe.frame_rate);
+        let frame_rate = settings.options.frame_rate.or(video.and_then(|video| video.frame_rate));
         let start_timecode =
             settings.options.start_timecode.or_else(|| probe.start_timecode(frame_rate.unwrap_or_default()));
-        Ok(Programme { duration, frame_rate, start_timecode, audio, decoder, max_duration })
+        Ok(Programme { duration, frame_rate, start_timecode, audio, picture, decoder, max_duration })
     }
 }
 
@@ -114,7 +123,7 @@ impl Programme {
         };
         let damage = match self.decoder {
             Decoder::Plain(reader, mix) => reader.decode(mix, &mut counted).map(|()| Vec::new())?,
-            Decoder::Ffmpeg(plan) => plan.decode(&mut counted, progress)?,
+            Decoder::Ffmpeg(plan, mix) => plan.decode_mix(mix, &mut counted, progress)?,
         };
         if samples == 0 {
             return Err(Error::invalid("the audio track is empty"));
@@ -125,6 +134,14 @@ impl Programme {
 
 pub fn duration_of(samples: usize, rate: usize) -> Duration {
     Duration::from_micros((samples as u64 * 1_000_000 / rate as u64) as i64)
+}
+
+/// A sink that keeps all that it is given.
+fn collect(samples: &mut Vec<f32>) -> impl FnMut(&[f32]) -> Result<()> {
+    |piece| {
+        samples.extend(piece);
+        Ok(())
+    }
 }
 
 fn check_length(duration: Duration, limit: Duration) -> Result<()> {

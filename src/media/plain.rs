@@ -1,7 +1,7 @@
 //! WAV, FLAC, MP3 and Ogg Vorbis, decoded in this process.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
@@ -10,18 +10,16 @@ use symphonia::core::audio::{Channels, Position};
 use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as DecodeError;
-use symphonia::core::formats::FormatReader;
+use symphonia::core::formats::{FormatReader, SeekMode, SeekTo};
 use symphonia::core::io::MediaSourceStream;
 
 use super::downmix::{Downmix, Mix};
+use super::header;
 use super::probe::{Probe, Track};
-use super::{LENGTH_TOLERANCE, SAMPLE_RATE, Sink, check_complete, corrupt, duration_of};
+use super::{LENGTH_TOLERANCE, SAMPLE_RATE, Sink, check_complete, collect, corrupt, duration_of};
 use crate::error::{Error, Result};
 use crate::timeline::Duration;
 
-const HEAD_BYTES: u64 = 4096;
-/// A program that writes a WAV to a pipe cannot go back to fill in its size, and puts 0 or one of these.
-const UNKNOWN_WAV_SIZES: [std::ops::RangeInclusive<u32>; 2] = [0x7FFF_0000..=0x8001_0000, 0xFFFF_0000..=u32::MAX];
 /// An MP3 that was cut or joined has a bad frame or two at each seam.
 const MAX_BAD_MP3_FRAMES: usize = 25;
 const RATES: std::ops::RangeInclusive<usize> = 4_000..=384_000;
@@ -33,42 +31,17 @@ pub struct Reader {
     channels: usize,
     is_mp3: bool,
     promised: Option<Duration>,
-}
-
-fn head(path: &Path) -> Result<Vec<u8>> {
-    let mut head = Vec::new();
-    File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
-    Ok(head)
-}
-
-/// The size that a WAV or RF64 header gives for the whole file.
-fn declared_wav_size(head: &[u8]) -> Option<u64> {
-    match head.first_chunk()? {
-        b"RF64" | b"BW64" => Some(u64::from_le_bytes(*head.get(20..)?.first_chunk()?)),
-        b"RIFF" if head.get(8..12)? == b"WAVE" => {
-            let size = u32::from_le_bytes(*head[4..].first_chunk()?);
-            UNKNOWN_WAV_SIZES.iter().all(|unknown| !unknown.contains(&size)).then_some(size.into())
-        }
-        _ => None,
-    }
-    .filter(|&size| size > 0)
-}
-
-/// ffprobe measures a WAV by the bytes that are there, and so does not notice that some are missing.
-pub fn promised_wav_length(path: &Path, found: Option<Duration>) -> Result<Option<Duration>> {
-    let present = path.metadata()?.len() as f64;
-    Ok(declared_wav_size(&head(path)?)
-        .zip(found)
-        .map(|(size, found)| Duration::from_seconds(found.seconds() * size as f64 / present)))
+    /// Decoding stops once it has given this much.
+    limit: Option<Duration>,
 }
 
 /// `None` if the file is one for ffmpeg, as a broadcast WAV is for the timecode in its `bext` chunk.
 pub fn open(path: &Path) -> Result<Option<(Probe, Reader)>> {
     // symphonia searches for a signature anywhere, and would find an MP3's inside other formats.
-    let head = head(path)?;
+    let head = header::head(path)?;
     let is_plain = match head[..] {
         [b'R', b'I', b'F', b'F', ..] => {
-            declared_wav_size(&head).is_some() && !head.windows(4).any(|chunk| chunk == b"bext")
+            header::wav_size(&head).is_some() && !head.windows(4).any(|chunk| chunk == b"bext")
         }
         [b'f', b'L', b'a', b'C', ..] | [b'I', b'D', b'3', ..] | [0xFF, 0xE2 | 0xE3 | 0xF2 | 0xF3 | 0xFA | 0xFB, ..] => {
             true
@@ -97,8 +70,26 @@ fn read_headers(file: File) -> Option<(Probe, Reader)> {
     let is_mp3 = codec.codec == CODEC_ID_MP3;
     let promised = duration.filter(|_| !is_mp3 || track.delay.is_some());
     let channels = layout.count();
-    let probe = Probe::of_one_track(Track { channels, has_centre, ..Track::default() }, duration);
-    Some((probe, Reader { format, decoder, rate, channels, is_mp3, promised }))
+    let probe = Probe::of_plain_audio(Track { channels, has_centre, ..Track::default() }, duration);
+    Some((probe, Reader { format, decoder, rate, channels, is_mp3, promised, limit: None }))
+}
+
+/// A stretch of the file, in each of the mixes.
+pub fn excerpts(path: &Path, mixes: &[Mix], start: Duration, length: Duration) -> Result<Vec<Vec<f32>>> {
+    let excerpt = |mix: &Mix| {
+        let (_, mut reader) = open(path)?.ok_or_else(|| Error::invalid("the file changed while it was being read"))?;
+        let time = symphonia::core::units::Time::from_millis(start.millis());
+        let mut samples = Vec::new();
+        // A file that is truncated or corrupt gives a short excerpt. Decoding it whole then says where the fault is.
+        if start == Duration::ZERO
+            || reader.format.seek(SeekMode::Coarse, SeekTo::Time { time, track_id: None }).is_ok()
+        {
+            let _ = Reader { promised: None, limit: Some(length), ..reader }
+                .decode(mix.clone(), &mut collect(&mut samples));
+        }
+        Ok(samples)
+    };
+    mixes.iter().map(excerpt).collect()
 }
 
 impl Reader {
@@ -108,6 +99,9 @@ impl Reader {
         let (mut samples, mut frames, mut bad_frames, mut first_pts) = (Vec::new(), 0, 0, None);
         loop {
             let position = duration_of(frames, self.rate);
+            if self.limit.is_some_and(|limit| position >= limit) {
+                break;
+            }
             let packet = match self.format.next_packet() {
                 Ok(Some(packet)) => packet,
                 Ok(None) => break,

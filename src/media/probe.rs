@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::child::{self, Output, Tool};
+use super::header;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::timeline::{Duration, FrameRate, Time, Timecode};
@@ -20,9 +21,8 @@ pub struct Probe {
     pub duration: Option<Duration>,
     /// Made to be joined or cut anywhere, as a transport stream is. Its headers promise no length.
     pub is_transmission: bool,
-    /// The first picture's time on the file's own clock.
-    pub picture_start: Option<Time>,
-    pub frame_rate: Option<FrameRate>,
+    /// Whether symphonia reads the file, so that it needs no ffmpeg.
+    pub is_plain: bool,
     timecode: Option<Timecode>,
     /// A broadcast WAV's start, from midnight.
     time_reference: Option<Time>,
@@ -41,11 +41,24 @@ pub struct Track {
     pub start: Time,
     /// Only where the headers state it exactly.
     pub duration: Option<Duration>,
+    /// The picture that goes with the track. In a multiplex of several services, it is that of the track's own service.
+    pub video: Option<Video>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Video {
+    /// Among all the file's streams.
+    pub stream: usize,
+    /// The first picture's time on the file's own clock.
+    pub start: Time,
+    /// The same on ffmpeg's clock, when this is the only stream that it reads.
+    pub lateness: Duration,
+    pub frame_rate: Option<FrameRate>,
 }
 
 impl Probe {
-    pub fn of_one_track(track: Track, duration: Option<Duration>) -> Self {
-        Self { tracks: vec![track], duration, ..Self::default() }
+    pub fn of_plain_audio(track: Track, duration: Option<Duration>) -> Self {
+        Self { tracks: vec![track], duration, is_plain: true, ..Self::default() }
     }
 
     pub fn start_timecode(&self, rate: FrameRate) -> Option<Timecode> {
@@ -58,12 +71,28 @@ impl Probe {
 struct Report {
     #[serde(default)]
     streams: Vec<Section>,
+    /// The services of a transport stream.
+    #[serde(default)]
+    programs: Vec<Service>,
     format: Section,
+}
+
+#[derive(Deserialize)]
+struct Service {
+    #[serde(default)]
+    streams: Vec<Section>,
+}
+
+impl Service {
+    fn has(&self, stream: &Section) -> bool {
+        self.streams.iter().any(|own| own.index == stream.index)
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Section {
+    index: usize,
     format_name: String,
     codec_type: String,
     channels: usize,
@@ -103,7 +132,7 @@ impl Section {
         }
     }
 
-    fn track(&self, has_exact_length: bool) -> Track {
+    fn track(&self, has_exact_length: bool, video: Option<Video>) -> Track {
         let language = self.tag("language").map(str::to_lowercase);
         let names = ["title", "handler_name", "track_name"].iter().filter_map(|name| self.tag(name));
         let mut names = names.flat_map(|name| name.split(|c: char| !c.is_alphanumeric())).map(str::to_lowercase);
@@ -123,12 +152,18 @@ impl Section {
             language,
             start: self.start(),
             duration: self.duration().filter(|_| has_exact_length),
+            video,
         }
     }
 }
 
 pub fn run(path: &Path, progress: &Progress) -> Result<Probe> {
-    let mut tool = Tool::start("ffprobe", &["-v", "error", "-of", "json", "-show_format", "-show_streams"], path, &[])?;
+    let mut tool = Tool::start(
+        "ffprobe",
+        &["-v", "error", "-of", "json", "-show_format", "-show_streams", "-show_programs"],
+        path,
+        &[],
+    )?;
     let (mut json, mut complaint) = (Vec::new(), None);
     while let Some(output) = tool.next(progress)? {
         match output {
@@ -141,7 +176,7 @@ pub fn run(path: &Path, progress: &Progress) -> Result<Probe> {
     }
     let report =
         tool.succeeded()?.then(|| serde_json::from_str::<Report>(&String::from_utf8_lossy(&json)).ok()).flatten();
-    let Some(Report { streams, format }) = report else {
+    let Some(Report { streams, programs, format }) = report else {
         let cause = match complaint.as_deref().map_or("no cause given", child::message) {
             "moov atom not found" => "it has no MP4 index, so it is truncated or not an MP4",
             cause if cause.contains("not on whitelist") => "its format is not one of those accepted",
@@ -151,28 +186,34 @@ pub fn run(path: &Path, progress: &Progress) -> Result<Probe> {
     };
 
     let container = format.format_name.split(',').next().unwrap_or_default();
+    header::check_size(path, container)?;
     let is_transmission = ["mpegts", "mpeg", "mp3", "aac", "loas", "ac3", "eac3"].contains(&container);
     let has_exact_length = ["mov", "mxf", "flac", "aiff"].contains(&container);
     let audio: Vec<&Section> = streams.iter().filter(|stream| stream.codec_type == "audio").collect();
     if audio.iter().any(|track| track.channels > MAX_CHANNELS) {
         return Err(Error::over_limit(format_args!("an audio track has more than {MAX_CHANNELS} channels")));
     }
-    let picture = streams.iter().find(|stream| stream.codec_type == "video" && !stream.is("attached_pic"));
+    let video_of = |track: &Section| {
+        let service = programs.iter().find(|service| service.has(track));
+        let mut pictures = streams.iter().filter(|stream| stream.codec_type == "video" && !stream.is("attached_pic"));
+        let picture = pictures.find(|picture| service.is_none_or(|service| service.has(picture)))?;
+        // ffmpeg's clock starts with the earliest stream or, in a transmission, with the earliest that it reads.
+        let lateness = if is_transmission { Duration::ZERO } else { picture.start() - format.start() };
+        Some(Video { stream: picture.index, start: picture.start(), lateness, frame_rate: picture.frame_rate() })
+    };
     let time_reference = || {
         let [samples, rate] = [format.tag("time_reference")?, &audio.first()?.sample_rate].map(str::parse::<f64>);
         Some(Time::from_seconds(samples.ok()? / rate.ok()?)).filter(|time| (1.0..86_400.0).contains(&time.seconds()))
     };
     let mut probe = Probe {
-        tracks: audio.iter().map(|track| track.track(has_exact_length)).collect(),
+        tracks: audio.iter().map(|track| track.track(has_exact_length, video_of(track))).collect(),
         duration: format.duration(),
         is_transmission,
-        picture_start: picture.map(Section::start),
-        frame_rate: picture.and_then(Section::frame_rate),
+        is_plain: false,
         timecode: [&format].into_iter().chain(&streams).find_map(|section| section.tag("timecode")?.parse().ok()),
         time_reference: time_reference(),
     };
-    if let (Some(promised), [track]) = (super::plain::promised_wav_length(path, probe.duration)?, &mut probe.tracks[..])
-    {
+    if let (Some(promised), [track]) = (header::promised_wav_length(path, probe.duration)?, &mut probe.tracks[..]) {
         track.duration = Some(promised);
     }
     if container == "mpegts" || container == "mpeg" {

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::child::{Output, Tool};
+use super::child::{KEEP_FILTERS, Output, Tool};
+use super::probe::Video;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::timeline::{Duration, Time};
 
 /// Timestamps are made whole microseconds: ffmpeg prints seconds to six figures, which is not a frame after an hour.
-const FILTERS: &str = "scale=160:90:flags=neighbor,settb=AVTB,setpts=PTS-STARTPTS,scdet=t=10,\
+const FILTERS: &str = "scale=160:90:flags=neighbor,settb=AVTB,scdet=t=10,\
                        metadata=print:key=lavfi.scd.mafd:value=10:function=greater,metadata=print:key=lavfi.scd.time";
 /// Neither makes a difference at that size. Deblocking is a fifth of H.264's decoding, and a quarter of the
 /// resolution halves MPEG-2's. A decoder that cannot do one of them goes on without it.
@@ -27,15 +28,24 @@ struct Change {
     is_sudden: bool,
 }
 
-/// A programme that has a picture.
-pub struct Picture(pub(super) PathBuf);
+/// A programme's picture.
+#[derive(Clone)]
+pub struct Picture {
+    pub(super) path: PathBuf,
+    pub(super) video: Video,
+}
 
 impl Picture {
     /// The first picture of each shot after the first. Gives up, with none, once `abandoned` is set.
     pub fn shots(&self, abandoned: &AtomicBool, progress: &Progress) -> Result<Vec<Time>> {
         // The progress report shows a sign of life.
-        let before = [&["-nostdin", "-nostats", "-progress", "pipe:1"], &QUICK_DECODING[..]].concat();
-        let mut tool = Tool::start("ffmpeg", &before, &self.0, &["-map", "0:V:0", "-vf", FILTERS, "-f", "null", "-"])?;
+        let before = [&["-nostdin", "-nostats", "-progress", "pipe:1"], &QUICK_DECODING[..], &KEEP_FILTERS].concat();
+        let mut tool = Tool::start(
+            "ffmpeg",
+            &before,
+            &self.path,
+            &["-map", &format!("0:{}", self.video.stream), "-vf", FILTERS, "-f", "null", "-"],
+        )?;
         let (mut changes, mut time) = (Vec::new(), Time::ZERO);
         while let Some(output) = tool.next(progress)? {
             if abandoned.load(Ordering::Relaxed) {
@@ -48,7 +58,7 @@ impl Picture {
                     .filter(|_| line.starts_with("[Parsed_metadata"))
             };
             if let Some(micros) = field("pts:").and_then(|pts| pts.parse().ok()) {
-                time = Time::from_micros(micros);
+                time = Time::from_micros(micros) - self.video.lateness;
             } else if let Some(size) = field("lavfi.scd.mafd=").and_then(|size| size.parse().ok()) {
                 changes.push(Change { time, size, is_sudden: false });
             } else if let Some(change) = field("lavfi.scd.time=").and(changes.last_mut()) {

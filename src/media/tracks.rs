@@ -1,28 +1,16 @@
 //! Which track and channels carry the programme's main sound: by the options, by the tags, then by ear.
 
-use std::path::Path;
-
+use super::audition::Audition;
 use super::downmix::Mix;
-use super::ffmpeg::Plan;
 use super::probe::{Probe, Track};
 use crate::error::{Error, Result};
-use crate::progress::Progress;
 use crate::settings::{JobSettings, spoken_language};
-use crate::timeline::{AudioChoice, Duration};
+use crate::timeline::AudioChoice;
 
-const EXCERPTS: i64 = 4;
-const EXCERPT_LENGTH: Duration = Duration::from_millis(20_000);
 /// Sixteen mono tracks are the most that delivery specifications ask for.
 const MAX_AUDITIONS: usize = 16;
 /// A candidate with less voice than this share of the best one's holds music and effects.
 const VOICE_SHARE: f32 = 0.5;
-
-/// Judges excerpts of sound.
-pub trait Listener {
-    /// For how many seconds a voice is heard.
-    fn voice_seconds(&mut self, samples: &[f32]) -> Result<f32>;
-    fn speaks(&mut self, samples: &[f32], language: &str) -> Result<bool>;
-}
 
 /// A whole track, or one of many channels whose roles the file does not give.
 #[derive(Clone, Copy)]
@@ -31,13 +19,8 @@ struct Candidate {
     channel: Option<usize>,
 }
 
-pub fn choose(
-    path: &Path,
-    probe: &Probe,
-    settings: &JobSettings,
-    listener: &mut dyn Listener,
-    progress: &Progress,
-) -> Result<(AudioChoice, Mix)> {
+pub fn choose(mut audition: Audition, settings: &JobSettings) -> Result<(AudioChoice, Mix)> {
+    let probe = audition.probe;
     let (mut tracks, mut reason) = match settings.options.audio_track.map(usize::from) {
         Some(track) if probe.tracks.get(track).is_some_and(|track| track.channels > 0) => {
             (vec![track], "audio_track names it".into())
@@ -58,8 +41,14 @@ pub fn choose(
         tracks.iter().flat_map(|&track| candidates_of(track, &probe.tracks[track])).take(MAX_AUDITIONS).collect();
     let mut chosen = vec![candidates[0]];
     if candidates.len() > 1 {
-        let excerpts = |candidate| excerpts(path, probe, candidate, progress);
-        (chosen, reason) = by_ear(&candidates, probe, settings.language(), listener, excerpts)?;
+        (chosen, reason) = by_ear(&candidates, settings.language(), &mut audition)?;
+    }
+    if let [Candidate { track, channel: channel @ None }] = &mut chosen[..]
+        && probe.tracks[*track].channels == 2
+        && let Some(own) = audition.dual_mono_channel(*track, settings.language())?
+    {
+        *channel = Some(own);
+        reason.push_str("; one channel, since the other has another language");
     }
     tracks = chosen.iter().map(|candidate| candidate.track).collect();
     tracks.dedup();
@@ -117,7 +106,7 @@ fn by_tags(tracks: &[Track], language: Option<&str>) -> Result<(Vec<usize>, Stri
 /// On a file of mono tracks, channels count on from `track` through the next.
 fn by_option(probe: &Probe, track: usize, channels: &[u16], reason: String) -> Result<(AudioChoice, Mix)> {
     let channels: Vec<usize> = channels.iter().map(|&channel| channel.into()).collect();
-    let monos = probe.tracks[track..].iter().take_while(|track| track.channels == 1).count();
+    let monos = probe.tracks[track..].iter().take_while(|track| track.channels == 1 && !probe.is_transmission).count();
     let count = monos.max(probe.tracks[track].channels);
     if channels.is_empty() || channels.iter().any(|&channel| channel >= count) || (monos > 1 && channels.len() > 2) {
         let most = if monos > 1 { "one or two" } else { "some" };
@@ -157,15 +146,19 @@ fn usual_mix(track: &Track, probe: &Probe) -> Mix {
 /// The first candidate in which the language is spoken, and the other half of its pair if that speaks it too.
 fn by_ear(
     candidates: &[Candidate],
-    probe: &Probe,
     language: Option<&str>,
-    listener: &mut dyn Listener,
-    excerpts: impl Fn(Candidate) -> Result<Vec<f32>>,
+    audition: &mut Audition,
 ) -> Result<(Vec<Candidate>, String)> {
-    let mut heard = Vec::new();
+    let (probe, mut heard) = (audition.probe, Vec::new());
     for &candidate in candidates {
-        let samples = excerpts(candidate)?;
-        heard.push((candidate, listener.voice_seconds(&samples)?, samples));
+        let track = &probe.tracks[candidate.track];
+        let mix = match candidate.channel {
+            Some(channel) => Mix::Channels(vec![channel]),
+            None if track.has_centre => Mix::Centre,
+            None => Mix::Channels((0..track.channels).collect()),
+        };
+        let [samples] = audition.excerpts(candidate.track, [mix])?;
+        heard.push((candidate, audition.listener.voice_seconds(&samples)?, samples));
     }
     let most = heard.iter().map(|(_, voice, _)| *voice).fold(0.0, f32::max);
     heard.retain(|(_, voice, _)| *voice >= VOICE_SHARE * most);
@@ -178,18 +171,20 @@ fn by_ear(
     };
     let is_pair = |left: Candidate, right: Candidate| match (left.channel, right.channel) {
         (Some(channel), Some(next)) => left.track == right.track && channel % 2 == 0 && next == channel + 1,
+        // Only a master splits a pair over two tracks. In a transmission they are two versions, or two services.
         _ => {
-            left.track.is_multiple_of(2)
+            !probe.is_transmission
+                && left.track.is_multiple_of(2)
                 && right.track == left.track + 1
                 && [left, right].iter().all(|half| probe.tracks[half.track].channels == 1)
         }
     };
     for (index, (candidate, _, samples)) in heard.iter().enumerate() {
-        if listener.speaks(samples, language)? {
+        if audition.listener.language(samples)? == Some(language) {
             let mut chosen = vec![*candidate];
             if let Some((other, _, other_samples)) =
                 heard.get(index + 1).filter(|(other, ..)| is_pair(*candidate, *other))
-                && (other_samples == samples || listener.speaks(other_samples, language)?)
+                && (other_samples == samples || audition.listener.language(other_samples)? == Some(language))
             {
                 chosen.push(*other);
             }
@@ -197,30 +192,4 @@ fn by_ear(
         }
     }
     Ok((vec![heard[0].0], "the first with speech on it, though the job's language was heard on none".into()))
-}
-
-/// Stretches from all through the programme, end to end.
-fn excerpts(path: &Path, probe: &Probe, candidate: Candidate, progress: &Progress) -> Result<Vec<f32>> {
-    let whole = EXCERPT_LENGTH * EXCERPTS;
-    let stretches = match probe.duration.filter(|&duration| duration > whole) {
-        Some(duration) => {
-            (1..=EXCERPTS).map(|index| ((duration - EXCERPT_LENGTH) * index / (EXCERPTS + 1), EXCERPT_LENGTH)).collect()
-        }
-        None => vec![(Duration::ZERO, whole)],
-    };
-    let track = &probe.tracks[candidate.track];
-    let mix = match candidate.channel {
-        Some(channel) => Mix::Channels(vec![channel]),
-        None if track.has_centre => Mix::Centre,
-        None => Mix::Channels((0..track.channels).collect()),
-    };
-    let mut samples = Vec::new();
-    for (start, length) in stretches {
-        let mut keep = |piece: &[f32]| {
-            samples.extend(piece);
-            Ok(())
-        };
-        Plan::excerpt(path, probe, candidate.track, &mix, start, length).decode(&mut keep, progress)?;
-    }
-    Ok(samples)
 }

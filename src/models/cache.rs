@@ -33,19 +33,7 @@ impl Cache {
         if path.exists() {
             return Ok(path);
         }
-        let lock = fs::create_dir_all(path.parent().unwrap_or(&self.root))
-            .and_then(|()| File::create(path.with_added_extension("lock")))
-            .context(format_args!("the cache folder (cache_dir) lacks {name} and cannot be written"))?;
-        loop {
-            match lock.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
-                Err(TryLockError::Error(error)) => {
-                    return Err(error).context(format_args!("locking {name} in the cache"));
-                }
-            }
-            progress.check()?;
-        }
+        let _lock = self.lock(name, progress)?;
         if !path.exists() {
             let partial = path.with_added_extension("part");
             make(&partial)?;
@@ -54,6 +42,24 @@ impl Cache {
                 .context(format_args!("saving {name} in the cache"))?;
         }
         Ok(path)
+    }
+
+    /// Waits until no other process or thread is working on `name`. They wait in turn until the result is dropped.
+    pub(super) fn lock(&self, name: &str, progress: &Progress) -> Result<File> {
+        let path = self.path(name);
+        let lock = fs::create_dir_all(path.parent().unwrap_or(&self.root))
+            .and_then(|()| File::create(path.with_added_extension("lock")))
+            .context(format_args!("the cache folder (cache_dir) lacks {name} and cannot be written"))?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(lock),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
+                Err(TryLockError::Error(error)) => {
+                    return Err(error).context(format_args!("locking {name} in the cache"));
+                }
+            }
+            progress.check()?;
+        }
     }
 }
 

@@ -32,6 +32,7 @@ pub struct Listing {
     pub commit: String,
     /// The hub gives this for large files only.
     pub sha256: Option<String>,
+    pub bytes: Option<u64>,
 }
 
 impl Hub {
@@ -58,7 +59,9 @@ impl Hub {
         let commit = hex_header("x-repo-commit", 40);
         let commit =
             commit.ok_or_else(|| Error::invalid(format_args!("{repository} has moved on the hub: use its new id")))?;
-        Ok(Some(Listing { commit, sha256: hex_header("x-linked-etag", 64).or_else(|| hex_header("etag", 64)) }))
+        let size = ["x-linked-size", "content-length"].iter().find_map(|&name| response.headers().get(name));
+        let bytes = size.and_then(|size| size.to_str().ok()?.parse().ok());
+        Ok(Some(Listing { commit, bytes, sha256: hex_header("x-linked-etag", 64).or_else(|| hex_header("etag", 64)) }))
     }
 
     /// Completes `path`, which may hold the start of the file, and checks it against `sha256`.

@@ -2,12 +2,12 @@
 
 mod cache;
 mod hub;
+mod source;
 mod wheel;
-mod whisper;
 
 pub use cache::Cache;
+pub use source::{BUILT_IN_MODELS, ModelSource, SETTINGS_FILES, announce_download, speaker_segmenter};
 pub use wheel::{VOICE_DETECTOR, VOICE_ENCODER, cache_wheel_files, runtime_library};
-pub use whisper::{BUILT_IN_WHISPERS, SETTINGS_FILES, WhisperSource};
 
 use std::io::Read;
 

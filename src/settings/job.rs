@@ -6,7 +6,7 @@ use crate::timeline::DEFAULT_LANGUAGE;
 
 const AUTO: &str = "auto";
 const DEFAULT_PROFILE: &str = "csa";
-const DEFAULT_ASR_MODEL: &str = "large-v3-turbo";
+const DEFAULT_ASR_MODEL: &str = "cascade";
 
 #[derive(Clone, Debug)]
 pub struct JobSettings {

@@ -43,7 +43,7 @@ pub struct JobOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
 
-    /// large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder; over HTTP, only what the operator has configured
+    /// cascade (default), ensemble, parakeet, large-v3-turbo, small, base, tiny, a checkpoint's hub id or folder, or two models joined by +; over HTTP, only what the operator has configured
     #[arg(long, env = "CARTOUCHE_ASR_MODEL")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub asr_model: Option<String>,

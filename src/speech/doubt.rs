@@ -1,8 +1,9 @@
-//! The signs that the decoder has invented words, or left some out.
+//! The signs that an engine has invented words, or left some out.
 
 use std::ops::Range;
 
-use super::timing::{Heard, MILLISECOND};
+use super::engine::Heard;
+use super::timing::MILLISECOND;
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::window;
 use crate::text::language::lexicon::Lexicon;
@@ -15,12 +16,11 @@ const LEAST_SAMPLES_A_LETTER: usize = 12 * MILLISECOND;
 const HOLE_FRAMES: usize = frames_in(0.9);
 /// Less is enough where it stands between pauses, as a one-word answer does.
 const LONE_HOLE_FRAMES: usize = frames_in(0.3);
-/// Words are guesses if they average under this confidence, in a language that Whisper gave under this chance.
+/// Words are guesses if they average under this confidence, in a language that Whisper gave under this probability.
 const GUESSING: f32 = 0.5;
-const NO_CHANCE: f32 = 0.05;
-/// So many words in a row that average under this confidence are flagged.
-const UNSURE_RUN: usize = 4;
-const UNSURE: f32 = 0.35;
+const IMPLAUSIBLE_LANGUAGE: f32 = 0.05;
+/// Whisper gives a window in one language less than 0.005 for any other. More than this means that it holds two.
+pub const SECOND_LANGUAGE: f32 = 0.012;
 /// A sentence whose words average less support than this may be a translation.
 const WEAK_SUPPORT: f32 = 0.75;
 
@@ -34,10 +34,15 @@ pub fn invented(heard: &[Heard]) -> Vec<Range<usize>> {
     runs
 }
 
-/// The stretches of voice, in frames, that no word covers.
-pub fn holes(heard: &[Heard], frames: &[Frame]) -> Vec<Range<usize>> {
-    let ends = [0].into_iter().chain(heard.iter().map(|word| word.samples.end.div_ceil(FRAME_SAMPLES)));
-    let starts = heard.iter().map(|word| word.samples.start / FRAME_SAMPLES).chain([frames.len()]);
+/// Each word's place in the sound, in samples.
+pub fn spans(heard: &[Heard]) -> Vec<Range<usize>> {
+    heard.iter().map(|word| word.samples.clone()).collect()
+}
+
+/// The holes: the stretches of voice, in frames, that none of the words' `spans` covers.
+pub fn holes(spans: &[Range<usize>], frames: &[Frame]) -> Vec<Range<usize>> {
+    let ends = [0].into_iter().chain(spans.iter().map(|span| span.end.div_ceil(FRAME_SAMPLES)));
+    let starts = spans.iter().map(|span| span.start / FRAME_SAMPLES).chain([frames.len()]);
     let is_hole = |gap: &Range<usize>| {
         let Some(gap) = frames.get(gap.clone()) else { return false };
         let voiced = gap.iter().filter(|frame| frame.is_voiced).count();
@@ -65,27 +70,15 @@ pub fn is_credit(sentence: &[Heard], lexicon: &Lexicon) -> bool {
     lexicon.is_credit(sentence.iter().map(|word| word.text.as_str()))
 }
 
-/// Whether a reading is what Whisper makes of music, laughter or a crowd. `chance` is the one that it gave the language.
+/// Whether a reading is what Whisper makes of music, laughter or a crowd. `probability` is the one that it gave the language.
 /// More is asked of a stretch in which a first reading found nothing.
-pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, chance: f32, is_retry: bool) -> bool {
+pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, probability: f32, is_retry: bool) -> bool {
     let is_stock = |sentence: &[Heard]| {
         is_credit(sentence, lexicon) || sentence.iter().all(|word| lexicon.is_stock_word(&word.text))
     };
-    let least_chance = if is_retry { lexicon.noise_chance } else { NO_CHANCE };
-    (chance < lexicon.noise_chance && sentences(heard).all(is_stock))
-        || (chance < least_chance && confidence(heard) < GUESSING)
-}
-
-/// The runs of words that someone should check: a few in a row that were guessed, or a credit.
-pub fn unsure(heard: &[Heard], lexicon: &Lexicon) -> Vec<Range<usize>> {
-    let mut is_unsure: Vec<bool> =
-        sentences(heard).flat_map(|sentence| vec![is_credit(sentence, lexicon); sentence.len()]).collect();
-    for (start, run) in heard.windows(UNSURE_RUN).enumerate() {
-        if confidence(run) < UNSURE {
-            is_unsure[start..][..UNSURE_RUN].fill(true);
-        }
-    }
-    runs(&is_unsure, |&is_unsure| is_unsure)
+    let least = if is_retry { lexicon.noise_chance } else { IMPLAUSIBLE_LANGUAGE };
+    (probability < lexicon.noise_chance && sentences(heard).all(is_stock))
+        || (probability < least && confidence(heard) < GUESSING)
 }
 
 pub fn confidence(heard: &[Heard]) -> f32 {

@@ -1,27 +1,24 @@
-//! Recognises one window: reads it, listens again to each doubtful stretch alone, and flags what stays doubtful.
+//! Recognises one window with any engine: decodes it, applies the aids, and tries each doubtful stretch again alone.
 
 use std::ops::Range;
 
 use super::aid::Aids;
-use super::reading::Reading;
-use super::timing::{self, Heard};
+use super::doubt;
+use super::engine::{Engine, Heard, Request};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
-use super::whisper::Seat;
 use super::window::{self, Window};
-use super::{decode, doubt};
+use super::word::Recognised;
 use crate::error::Result;
 use crate::text::language::lexicon::Lexicon;
 use crate::text::words;
-use crate::timeline::{Event, EventKind, Time, Word};
+use crate::timeline::Word;
 
-/// How many times over a stretch may be cut out and listened to again.
+/// How many times over a stretch may be cut out and tried again.
 const MAX_DEPTH: usize = 4;
-/// Whisper gives a window in one language less than 0.005 for any other. More means that it holds two.
-const SECOND_LANGUAGE: f32 = 0.012;
-/// The chance at which a whole window, and then a doubtful stretch of it, is also read in another language.
-const OTHER_LANGUAGE: [f32; 2] = [0.8, 0.5];
-/// What its chance times its words' confidence must then reach: laughter and crowds also pass for English.
-const SURELY_FOREIGN: f32 = 0.55;
+/// No stretch shorter than this is tried alone.
+const SHORTEST_FRAMES: usize = frames_in(0.1);
+/// With [`Retries::OnOtherLanguage`], another language must have this probability.
+const LIKELY_SECOND_LANGUAGE: f32 = 0.1;
 /// Doubtful stretches with less than this between them are one.
 const JOINED_FRAMES: usize = frames_in(1.5);
 const SHORTEST_HALVED_FRAMES: usize = frames_in(2.5);
@@ -34,74 +31,67 @@ pub struct Brief {
     pub aids: Aids,
 }
 
-#[derive(Default)]
-pub struct Passage {
-    pub words: Vec<Word>,
-    pub events: Vec<Event>,
+/// When the doubtful stretches of a window are tried again. Each try costs Whisper as much as a whole window.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Retries {
+    OnDoubt,
+    /// Only if the window holds a second language. For sound that another engine has already heard.
+    OnOtherLanguage,
 }
 
-/// `seat` has listened to the window.
-pub async fn hear(seat: Seat<'_>, Window { frames, next, .. }: &Window, brief: &Brief) -> Result<Passage> {
-    let own = frames.iter().position(|frame| frame.index >= *next).unwrap_or(usize::MAX);
-    let mut heard = read(seat, frames, own, brief, 0).await?;
-    let event = |kind, samples: Range<usize>| {
-        let Range::<Time> { start, end } = window::times(frames, &samples);
-        Event { kind, start, end }
-    };
-    let holes = doubt::holes(&heard, frames);
-    let mut events: Vec<Event> =
-        holes.iter().map(|hole| event(EventKind::Unrecognised, samples_of(&voiced_part(hole, frames)))).collect();
-    let doubtful = doubt::unsure(&heard, Lexicon::of(brief.language));
-    events.extend(doubtful.into_iter().map(|run| event(EventKind::Doubtful, span(&heard[run]))));
-
+pub async fn hear(
+    engine: &dyn Engine,
+    slot: usize,
+    window: &Window,
+    brief: &Brief,
+    retries: Retries,
+) -> Result<Vec<Recognised>> {
+    let frames = &window.frames;
+    let mut heard = recognise(engine, slot, frames, window.own(), brief, retries, 0).await?;
+    let holes = doubt::holes(&doubt::spans(&heard), frames);
     draw_out(&mut heard, frames, &holes);
-    let words = heard.into_iter().map(|word| {
-        let times = window::word_times(frames, &word.samples);
-        let language = (word.language != brief.language).then(|| word.language.into());
-        Word {
-            confidence: Some((word.confidence * 1000.0).round() / 1000.0),
-            retries: (word.retries > 0).then_some(word.retries),
-            language,
-            ..Word::new(word.text, times.start, times.end)
-        }
-    });
-    Ok(Passage { words: words.collect(), events })
+    let timed = |heard: Heard| {
+        let times = window::word_times(frames, &heard.samples);
+        let word = Word {
+            confidence: Some((heard.confidence * 1000.0).round() / 1000.0),
+            retries: (heard.retries > 0).then_some(heard.retries),
+            language: (heard.language != brief.language).then(|| heard.language.into()),
+            ..Word::new(heard.text, times.start, times.end)
+        };
+        Recognised { aided: heard.aided, ..word.into() }
+    };
+    Ok(heard.into_iter().map(timed).collect())
 }
 
 /// Doubts that start after the first `own` frames are left to the next window.
-async fn read(seat: Seat<'_>, frames: &[Frame], own: usize, brief: &Brief, depth: usize) -> Result<Vec<Heard>> {
-    let chances = decode::languages(seat).await;
-    let (likeliest, chance) = chances[0];
-    let mut reading = Reading::new(seat, frames, brief.language).await?;
-    if likeliest != brief.language && chance > OTHER_LANGUAGE[depth.min(1)] {
-        let other = Reading::new(seat, frames, likeliest).await?;
-        if chance * doubt::confidence(&other.heard) > SURELY_FOREIGN
-            && doubt::merit(&other.heard) > doubt::merit(&reading.heard)
-        {
-            reading = other;
-        }
-        reading.reader.forget();
-    }
-    let (language, lexicon) = (reading.language, Lexicon::of(reading.language));
-    tracing::debug!(at = %frames[0].start(), frames = frames.len(), depth, likeliest, chance, text = timing::text_of(&reading.heard), "read");
-    let own_chance = chances.iter().find(|(other, _)| *other == language).map_or(1.0, |(_, chance)| *chance);
-    if doubt::is_noise(&reading.heard, lexicon, own_chance, depth > 0) {
+async fn recognise(
+    engine: &dyn Engine,
+    slot: usize,
+    frames: &[Frame],
+    own: usize,
+    brief: &Brief,
+    retries: Retries,
+    depth: usize,
+) -> Result<Vec<Heard>> {
+    if frames.len() < SHORTEST_FRAMES {
         return Ok(Vec::new());
     }
-    let is_mixed = chances.iter().any(|&(other, chance)| other != language && chance > SECOND_LANGUAGE);
-    if !is_mixed {
-        reading.fill_holes(seat, frames, own).await;
+    let request = Request { frames, language: brief.language, own, is_retry: depth > 0 };
+    let Some(hypothesis) = engine.recognise(slot, request).await? else { return Ok(Vec::new()) };
+    let (lexicon, other_language) = (Lexicon::of(hypothesis.language), hypothesis.other_language);
+    let mut heard = brief.aids.revise(hypothesis).await?;
+    if retries == Retries::OnOtherLanguage && other_language < LIKELY_SECOND_LANGUAGE {
+        return Ok(heard);
     }
-    let mut heard = brief.aids.revise(reading, &seat.whisper().tokens).await?;
 
-    let stretches = doubtful_stretches(&heard, frames, lexicon, is_mixed && depth == 0);
+    let stretches = doubtful_stretches(&heard, frames, lexicon, other_language > doubt::SECOND_LANGUAGE && depth == 0);
     for stretch in stretches
         .into_iter()
         .filter(|stretch| stretch.start + MARGIN_FRAMES < own)
         .flat_map(|stretch| pieces(stretch, frames, depth))
     {
-        seat.listen(&window::sound(&frames[stretch.clone()]))?;
-        let mut again = Box::pin(read(seat, &frames[stretch.clone()], usize::MAX, brief, depth + 1)).await?;
+        let mut again =
+            Box::pin(recognise(engine, slot, &frames[stretch.clone()], usize::MAX, brief, retries, depth + 1)).await?;
         let offset = stretch.start * FRAME_SAMPLES;
         for word in &mut again {
             word.samples = word.samples.start + offset..word.samples.end + offset;
@@ -117,7 +107,7 @@ fn doubtful_stretches(heard: &[Heard], frames: &[Frame], lexicon: &Lexicon, is_m
     let is_doubtful =
         |sentence: &&[Heard]| doubt::is_credit(sentence, lexicon) || (is_mixed && doubt::is_weak(sentence, heard));
     let sentences = doubt::sentences(heard).filter(is_doubtful).map(span);
-    let mut doubtful = doubt::holes(heard, frames);
+    let mut doubtful = doubt::holes(&doubt::spans(heard), frames);
     doubtful.extend(
         sentences.map(|samples| samples.start / FRAME_SAMPLES..frames.len().min(samples.end.div_ceil(FRAME_SAMPLES))),
     );
@@ -189,10 +179,4 @@ fn span(heard: &[Heard]) -> Range<usize> {
 
 fn samples_of(frames: &Range<usize>) -> Range<usize> {
     frames.start * FRAME_SAMPLES..frames.end * FRAME_SAMPLES
-}
-
-fn voiced_part(stretch: &Range<usize>, frames: &[Frame]) -> Range<usize> {
-    let mut voiced = stretch.clone().filter(|&frame| frames[frame].is_voiced);
-    let first = voiced.next().unwrap_or(stretch.start);
-    first..voiced.next_back().unwrap_or(first) + 1
 }

@@ -1,4 +1,4 @@
-//! Spectra, and the mel spectrograms that Whisper (Radford et al., 2022, section 2.2) and the voice encoder take.
+//! Spectra, and the mel filter bank from which the recognisers and the voice encoder make their features.
 
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -6,14 +6,12 @@ use std::sync::Arc;
 use realfft::num_complex::Complex;
 use realfft::{RealFftPlanner, RealToComplex};
 
-use super::whisper::{FRAMES, WINDOW_SAMPLES};
 use crate::media::SAMPLE_RATE;
 
-const FFT_SAMPLES: usize = 400;
-const HOP_SAMPLES: usize = 160;
-const FLOOR: f32 = 1e-10;
-/// In powers of ten below the window's peak.
-const DYNAMIC_RANGE: f32 = 8.0;
+/// 25 ms.
+pub const SLICE_SAMPLES: usize = 400;
+/// 10 ms.
+pub const HOP_SAMPLES: usize = 160;
 
 /// The power in each bin of a Hann-windowed slice.
 #[derive(Clone)]
@@ -28,8 +26,13 @@ pub struct Spectrum {
 
 impl Spectrum {
     pub fn new(samples: usize) -> Self {
-        let fft = RealFftPlanner::new().plan_fft_forward(samples);
-        let hann = (0..samples).map(|i| (PI * i as f32 / samples as f32).sin().powi(2)).collect();
+        Self::padded(samples, samples, samples)
+    }
+
+    /// For slices of `samples`, padded with zeros to `fft_samples`, under a Hann window with this `period`.
+    pub fn padded(samples: usize, fft_samples: usize, period: usize) -> Self {
+        let fft = RealFftPlanner::new().plan_fft_forward(fft_samples);
+        let hann = (0..samples).map(|i| (PI * i as f32 / period as f32).sin().powi(2)).collect();
         Self {
             hann,
             input: fft.make_input_vec(),
@@ -41,6 +44,7 @@ impl Spectrum {
     }
 
     pub fn powers(&mut self, slice: &[f32]) -> &[f32] {
+        self.input[self.hann.len()..].fill(0.0);
         self.input.iter_mut().zip(slice).zip(&self.hann).for_each(|((input, sample), hann)| *input = sample * hann);
         self.fft
             .process_with_scratch(&mut self.input, &mut self.bins, &mut self.scratch)
@@ -58,49 +62,36 @@ pub struct Mel {
 }
 
 impl Mel {
-    pub fn new(bands: usize) -> Self {
+    pub fn new(bands: usize, spectrum: Spectrum) -> Self {
+        let fft_samples = spectrum.input.len();
         let top = to_mel(SAMPLE_RATE as f32 / 2.0);
         let edge = |index: usize| to_hertz(top * index as f32 / (bands + 1) as f32);
         let band = |index: usize| {
             let [low, centre, high] = [index, index + 1, index + 2].map(edge);
-            let weights = (0..=FFT_SAMPLES / 2).map(|bin| {
-                let hertz = (bin * SAMPLE_RATE) as f32 / FFT_SAMPLES as f32;
+            let weights = (0..=fft_samples / 2).map(|bin| {
+                let hertz = (bin * SAMPLE_RATE) as f32 / fft_samples as f32;
                 ((hertz - low) / (centre - low)).min((high - hertz) / (high - centre)) * 2.0 / (high - low)
             });
             let first = weights.clone().position(|weight| weight > 0.0).unwrap_or(0);
             (first, weights.skip(first).take_while(|&weight| weight > 0.0).collect())
         };
-        Self { spectrum: Spectrum::new(FFT_SAMPLES), bands: (0..bands).map(band).collect() }
+        Self { spectrum, bands: (0..bands).map(band).collect() }
+    }
+
+    pub fn bands(&self) -> usize {
+        self.bands.len()
     }
 
     /// A row of the bands' powers for each slice of 25 ms, 10 ms apart.
     pub fn powers(&self, samples: &[f32]) -> Vec<f32> {
         let (mut spectrum, mut rows) = (self.spectrum.clone(), Vec::new());
-        for slice in samples.windows(FFT_SAMPLES).step_by(HOP_SAMPLES) {
+        for slice in samples.windows(SLICE_SAMPLES).step_by(HOP_SAMPLES) {
             let powers = spectrum.powers(slice);
             rows.extend(self.bands.iter().map(|(first, weights)| {
                 powers[*first..].iter().zip(weights).map(|(power, weight)| power * weight).sum::<f32>()
             }));
         }
         rows
-    }
-
-    /// Whisper's input: a row of levels for each 10 ms of a window. Silence follows `samples` to the window's end.
-    pub fn spectrogram(&self, samples: &[f32]) -> Vec<f32> {
-        const MARGIN: usize = FFT_SAMPLES / 2;
-        let mut padded = vec![0.0; WINDOW_SAMPLES + 2 * MARGIN];
-        padded[MARGIN..][..samples.len()].copy_from_slice(samples);
-        for i in 1..=MARGIN {
-            padded[MARGIN - i] = padded[MARGIN + i];
-            padded[MARGIN + WINDOW_SAMPLES - 1 + i] = padded[MARGIN + WINDOW_SAMPLES - 1 - i];
-        }
-
-        let mut levels = self.powers(&padded[..padded.len().min(samples.len() + MARGIN + FFT_SAMPLES)]);
-        levels.iter_mut().for_each(|level| *level = level.max(FLOOR).log10());
-        levels.resize(2 * FRAMES * self.bands.len(), FLOOR.log10());
-        let lowest = levels.iter().copied().fold(f32::MIN, f32::max) - DYNAMIC_RANGE;
-        levels.iter_mut().for_each(|level| *level = (level.max(lowest) + 4.0) / 4.0);
-        levels
     }
 }
 

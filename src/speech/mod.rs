@@ -1,21 +1,32 @@
-//! Sound to words: voice detection, Whisper, and the checks that keep it from inventing or losing any.
+//! Sound to words.
+//!
+//! ```text
+//! sound ─ voice ─► frames ─ window ─► first engine ─ cascade ─► second engine, on the doubtful parts ─ speakers
+//! ```
+//!
+//! [`whisper`] and [`parakeet`] stand behind the one interface in [`engine`]. All else here is written once, above it.
 
 mod aid;
-mod decode;
+mod cascade;
+mod checkpoint;
 mod doubt;
+pub mod engine;
+mod events;
 mod hear;
-mod lanes;
+mod languages;
 mod mel;
+pub mod model;
 mod music;
-mod news;
-mod reading;
+pub mod parakeet;
 mod recogniser;
 mod speakers;
 mod stitch;
 mod timing;
+mod vector;
 mod voice;
 pub mod whisper;
 mod window;
+mod word;
 
+pub use checkpoint::Checkpoint;
 pub use recogniser::Recogniser;
-pub use stitch::Checkpoint;

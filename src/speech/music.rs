@@ -74,6 +74,11 @@ impl MusicDetector {
         }
     }
 
+    /// Whether any block sounded like music, even a sting that is too short to be marked.
+    pub fn has_heard_any(&self) -> bool {
+        self.is_music.contains(&true)
+    }
+
     /// The stretches of music that lie between those that are `taken` by a voice.
     pub fn finish(self, mut taken: Vec<Range<Time>>) -> Vec<Event> {
         taken.sort_by_key(|stretch| stretch.start);
@@ -108,5 +113,5 @@ fn peaks(powers: &[f32]) -> Vec<f32> {
     let heights = levels
         .windows(2 * NEIGHBOURS + 1)
         .map(|around| around[NEIGHBOURS] - around.iter().sum::<f32>() / around.len() as f32);
-    super::speakers::direction(&heights.collect::<Vec<_>>())
+    super::vector::direction(&heights.collect::<Vec<_>>())
 }

@@ -1,47 +1,65 @@
-//! A programme to a Transcript. One thread decodes the sound and packs it into windows, the lanes recognise them,
-//! and the caller's thread puts the results in order.
+//! A programme to a Transcript. One thread decodes the sound and detects the voice, while the caller's thread gives
+//! the frames to the cascade, a section at a time.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
-use crossbeam_channel::Sender;
-use ort::session::RunOptions;
+use crossbeam_channel::{RecvTimeoutError, Sender};
 
 use super::aid::Aids;
+use super::cascade::{Cascade, SecondOpinion};
+use super::checkpoint::Checkpoint;
 use super::hear::Brief;
-use super::lanes::Lanes;
+use super::model::Choice;
 use super::music::MusicDetector;
-use super::news::{self, News};
-use super::stitch::Checkpoint;
-use super::voice::{FRAME_SAMPLES, Frame, VoiceModel};
-use super::window::{Packer, Window};
-use crate::error::Result;
+use super::speakers;
+use super::voice::{FRAME_SAMPLES, Frame, VoiceModel, frames_in};
+use crate::error::{Error, Result};
 use crate::inference::Runtime;
-use crate::media::{Listener, Programme, SAMPLE_RATE};
-use crate::models::{Cache, WhisperSource};
+use crate::media::{Decoded, Listener, Programme, SAMPLE_RATE};
+use crate::models::Cache;
 use crate::progress::{Progress, Stage};
 use crate::settings::{Config, JobSettings, spoken_language};
-use crate::timeline::{DEFAULT_LANGUAGE, Time, Transcript};
+use crate::timeline::{AudioChoice, DEFAULT_LANGUAGE, Duration, EventKind, Time, Transcript};
+
+/// A section has at most this much of the programme for each core, counting up to `MOST_CORES`. A longer one fills the
+/// batches better, but takes more memory, and more is done again if the job is interrupted.
+const SECTION_A_CORE: Duration = Duration::from_millis(150_000);
+const MOST_CORES: usize = 16;
+/// No checkpoint is saved for less of the programme than this.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(60_000);
+/// How far the decoding of the sound may run ahead, in the voice detector's blocks of 4 seconds.
+const BLOCKS_AHEAD: usize = 75;
+/// `language=auto` goes by this much speech.
+const LANGUAGE_FRAMES: usize = frames_in(30.0);
+/// Roughly how much of a section's work is done once the first engine has taken all its windows.
+const FIRST_PASS_PERCENT: i64 = 70;
+const CANCEL_POLL: std::time::Duration = std::time::Duration::from_millis(100);
 
 pub struct Recogniser {
     version: String,
     voice: VoiceModel,
-    lanes: Lanes,
+    cascade: Cascade,
+    second_opinion: SecondOpinion,
 }
 
 impl Recogniser {
-    /// Loads a Whisper by name, hub id or folder, fetching and converting it on first use.
+    /// Loads the models that an `asr_model` names, fetching and converting them on first use.
     pub fn load(name: &str, config: &Config, cache: &Cache, progress: &Progress) -> Result<Self> {
-        let source = WhisperSource::resolve(name, cache, progress)?;
+        let choice = Choice::resolve(name, cache, progress)?;
         let runtime = Runtime::load(cache, progress)?;
-        let voice = VoiceModel::load(&runtime, cache, progress)?;
-        Ok(Self { version: source.version(), voice, lanes: Lanes::load(&source, &runtime, config, cache, progress)? })
+        Ok(Self {
+            version: choice.version(),
+            voice: VoiceModel::load(&runtime, cache, progress)?,
+            cascade: Cascade::load(&choice, &runtime, config, cache, progress)?,
+            second_opinion: if choice.is_ensemble { SecondOpinion::OnEverything } else { SecondOpinion::OnDoubt },
+        })
     }
 
     pub fn version(&self) -> &str {
         &self.version
     }
 
-    /// Recognises what lies after `resume`, and gives `save` a checkpoint for about each minute of programme.
+    /// Recognises what lies after `resume`, and gives `save` a checkpoint every few minutes of the programme.
     pub fn recognise(
         &mut self,
         programme: Programme,
@@ -51,57 +69,51 @@ impl Recogniser {
         progress: &Progress,
     ) -> Result<Transcript> {
         let Programme { duration, frame_rate, start_timecode, .. } = programme;
-        let (audio, lanes, voice) = (Some(programme.audio.clone()), &self.lanes, &mut self.voice);
+        let (audio, cascade, voice) = (programme.audio.clone(), &self.cascade, &mut self.voice);
         let start = resume.as_ref().map_or(Time::ZERO, |checkpoint| checkpoint.until);
-        let fraction = |until: Time| duration.map_or(0.0, |all| until.seconds() / all.seconds().max(1.0));
-        let report = |until: Time| progress.report(Stage::Recognising, fraction(until) as f32);
-        report(start);
+        let job = Job { cascade, second_opinion: self.second_opinion, settings, duration, progress };
 
-        let stop = &Arc::new(RunOptions::new()?);
-        std::thread::scope(|scope| {
-            let (to_lanes, windows) = crossbeam_channel::bounded(lanes.count());
-            let (from_lanes, news) = crossbeam_channel::unbounded();
-            let from_reader = from_lanes.clone();
+        let outcome = std::thread::scope(|scope| {
+            let (_is_running, has_ended) = crossbeam_channel::bounded::<()>(0);
             scope.spawn(move || {
-                from_reader.send(read(programme, voice, start, to_lanes, progress).unwrap_or_else(News::Failed)).is_ok()
+                while has_ended.recv_timeout(CANCEL_POLL) == Err(RecvTimeoutError::Timeout) {
+                    let _ = progress.check().map_err(|_| cascade.stop.terminate());
+                }
             });
+            let (to_cascade, blocks) = crossbeam_channel::bounded(BLOCKS_AHEAD);
+            let reader = scope.spawn(move || read(programme, voice, start, to_cascade, progress));
+            let heard = job.hear(blocks.into_iter(), resume, save);
+            let read = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            progress.check().and(heard).and_then(|heard| Ok((heard, read?)))
+        });
+        cascade.stop.unterminate()?;
+        let (heard, (decoded, music)) = outcome?;
 
-            let known =
-                resume.as_ref().and_then(|checkpoint| spoken_language(&checkpoint.language)).or(settings.language());
-            let first = if known.is_none() { windows.recv().ok() } else { None };
-            let detected = first.as_ref().map(|window| lanes.language(&window.frames)).transpose()?;
-            let language = known.or(detected).unwrap_or(DEFAULT_LANGUAGE);
-            lanes.whisper.tokens.opening(language)?;
-            let brief = Brief { language, aids: Aids::new(&settings.options, language) };
-            let needed = lanes.needed_for(duration.map(|all| Time::ZERO + all - start));
-            scope.spawn(move || lanes.run(needed, first, windows, &brief, stop, from_lanes));
-
-            let mut heard = resume.unwrap_or_else(|| Checkpoint::new(language));
-            let (decoded, music) =
-                news::collect(&mut heard, news, &report, save, progress).inspect_err(|_| drop(stop.terminate()))?;
-            let mut events = [heard.events, decoded.damage].concat();
-            let taken = heard
-                .words
-                .iter()
-                .map(|word| word.start..word.end)
-                .chain(events.iter().map(|event| event.start..event.end));
-            events.extend(music.finish(taken.collect()));
-            events.sort_by_key(|event| event.start);
-            let duration = Some(decoded.duration);
-            Ok(Transcript {
-                duration,
-                frame_rate,
-                start_timecode,
-                audio,
-                events,
-                ..Transcript::new(language, heard.words)
-            })
+        let is_flagged = heard.events.iter().any(|event| event.kind == EventKind::Unrecognised);
+        if heard.words.is_empty() && !is_flagged && !music.has_heard_any() {
+            return Err(no_speech(&audio, decoded.duration));
+        }
+        let words = speakers::identify(heard.words, &heard.language);
+        let mut events = [heard.events, decoded.damage].concat();
+        let taken =
+            words.iter().map(|word| word.start..word.end).chain(events.iter().map(|event| event.start..event.end));
+        events.extend(music.finish(taken.collect()));
+        events.sort_by_key(|event| event.start);
+        let (duration, audio) = (Some(decoded.duration), Some(audio));
+        Ok(Transcript {
+            duration,
+            frame_rate,
+            start_timecode,
+            audio,
+            events,
+            ..Transcript::new(&heard.language, words)
         })
     }
 
     fn speech_in(&mut self, samples: &[f32]) -> Result<Vec<Frame>> {
         let mut detector = self.voice.detector(0);
-        Ok([detector.push(samples)?, detector.finish()?].concat())
+        let frames = detector.push(samples)?.into_iter().chain(detector.finish()?);
+        Ok(frames.filter(|frame| !frame.is_rejected).collect())
     }
 }
 
@@ -111,35 +123,113 @@ impl Listener for Recogniser {
         Ok((voiced * FRAME_SAMPLES) as f32 / SAMPLE_RATE as f32)
     }
 
-    fn speaks(&mut self, samples: &[f32], language: &str) -> Result<bool> {
-        let mut packer = Packer::default();
-        let first =
-            self.speech_in(samples)?.into_iter().find_map(|frame| packer.push(frame)).or_else(|| packer.finish());
-        Ok(first.map(|window| self.lanes.language(&window.frames)).transpose()? == Some(language))
+    fn language(&mut self, samples: &[f32]) -> Result<Option<&'static str>> {
+        let frames = self.speech_in(samples)?;
+        self.cascade.language(&frames, true)
     }
 }
 
-/// Decodes the programme, and sends its windows from `start` on.
+fn no_speech(audio: &AudioChoice, duration: Duration) -> Error {
+    let list = |numbers: &[usize]| numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(" and ");
+    Error::invalid(format_args!(
+        "no speech was found in {} of sound, on audio track {}, channel {} ({}). \
+         If the speech is elsewhere, name it with audio_track or audio_channels. Dolby E must be decoded first",
+        Time::ZERO + duration,
+        list(&audio.tracks),
+        list(&audio.channels),
+        audio.reason
+    ))
+}
+
+/// One programme's way through the cascade.
+struct Job<'a> {
+    cascade: &'a Cascade,
+    second_opinion: SecondOpinion,
+    settings: &'a JobSettings,
+    duration: Option<Duration>,
+    progress: &'a Progress,
+}
+
+impl Job<'_> {
+    fn hear(
+        &self,
+        blocks: impl Iterator<Item = Vec<Frame>> + Send,
+        resume: Option<Checkpoint>,
+        save: &mut dyn FnMut(&Checkpoint),
+    ) -> Result<Checkpoint> {
+        let (mut frames, mut opening) = (blocks.flatten(), Vec::new());
+        let known =
+            resume.as_ref().and_then(|checkpoint| spoken_language(&checkpoint.language)).or(self.settings.language());
+        if known.is_none() {
+            opening.extend(frames.by_ref().filter(|frame| !frame.is_rejected).take(LANGUAGE_FRAMES));
+        }
+        let language = known.or(self.cascade.language(&opening, false)?).unwrap_or(DEFAULT_LANGUAGE);
+        let brief = Brief { language, aids: Aids::new(&self.settings.options, language) };
+        let mut windows = self.cascade.windows(opening.into_iter().chain(frames), language)?;
+
+        let mut heard = resume.unwrap_or_else(|| Checkpoint::new(language));
+        let (mut saved, reported) = (heard.until, AtomicI64::new(0));
+        let report = |time: Time| {
+            let furthest = reported.fetch_max(time.micros(), Ordering::Relaxed).max(time.micros());
+            let fraction =
+                self.duration.map_or(0.0, |all| Time::from_micros(furthest).seconds() / all.seconds().max(1.0));
+            self.progress.report(Stage::Recognising, fraction as f32);
+        };
+        loop {
+            let (start, mut is_full) = (heard.until, false);
+            report(start);
+            let end = self.section_end(start);
+            let section = std::iter::from_fn(|| {
+                let window = (!is_full).then(|| windows.next())??;
+                is_full = window.until() >= end;
+                Some(window)
+            });
+            let reached = |time: Time| report(start + (time - start) * FIRST_PASS_PERCENT / 100);
+            let Some(section) = self.cascade.hear(section, &brief, Some(self.second_opinion), &reached)? else {
+                return Ok(heard);
+            };
+            // A cancelled job's sound stops short, and so does its last window.
+            self.progress.check()?;
+            heard.append(section);
+            if heard.until >= saved + CHECKPOINT_INTERVAL {
+                save(&heard);
+                saved = heard.until;
+            }
+        }
+    }
+
+    /// What is left of the programme is cut into equal sections, so that the last is not a small one.
+    fn section_end(&self, start: Time) -> Time {
+        let longest = SECTION_A_CORE * self.cascade.threads().min(MOST_CORES) as i64;
+        match self.duration.map(|all| Time::ZERO + all - start).filter(|&left| left > longest) {
+            Some(left) => start + left / (left.micros() / longest.micros() + 1),
+            None => start + longest,
+        }
+    }
+}
+
+/// Decodes the programme, and sends the voice detector's frames from `start` on.
 fn read(
     programme: Programme,
     voice: &mut VoiceModel,
     start: Time,
-    windows: Sender<Window>,
+    blocks: Sender<Vec<Frame>>,
     progress: &Progress,
-) -> Result<News> {
+) -> Result<(Decoded, MusicDetector)> {
     let first_frame = (start.seconds() * SAMPLE_RATE as f64 / FRAME_SAMPLES as f64).round() as usize;
-    let (mut detector, mut packer, mut music) = (voice.detector(first_frame), Packer::default(), MusicDetector::new());
-    let send = |window| windows.send(window).map_err(|_| news::abandoned());
-    let mut pack = |frames: Vec<Frame>| frames.into_iter().filter_map(|frame| packer.push(frame)).try_for_each(send);
+    let (mut detector, mut music) = (voice.detector(first_frame), MusicDetector::new());
+    let send = |frames: Vec<Frame>| match frames.is_empty() {
+        true => Ok(()),
+        false => blocks.send(frames).map_err(|_| Error::internal("recognition stopped early")),
+    };
     let mut to_skip = first_frame * FRAME_SAMPLES;
     let mut sink = |samples: &[f32]| {
         music.push(samples);
         let skipped = to_skip.min(samples.len());
         to_skip -= skipped;
-        pack(detector.push(&samples[skipped..])?)
+        send(detector.push(&samples[skipped..])?)
     };
     let decoded = programme.decode(&mut sink, progress)?;
-    pack(detector.finish()?)?;
-    packer.finish().map(send).transpose()?;
-    Ok(News::Read(Box::new((decoded, music))))
+    send(detector.finish()?)?;
+    Ok((decoded, music))
 }

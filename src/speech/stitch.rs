@@ -1,126 +1,82 @@
-//! Joins windows end to end, so that no word is lost or doubled where they overlap.
+//! Joins windows end to end, so that no word is lost or doubled where they overlap, and sentences read through.
 
-use serde::{Deserialize, Serialize};
-
-use super::hear::Passage;
-use super::speakers::Speakers;
+use super::word::Recognised;
 use crate::text::language::Language;
 use crate::text::words;
-use crate::timeline::{Duration, Event, Time, Word};
+use crate::timeline::{Duration, Time};
 
 /// Two windows' times for one word are no further apart than this.
 const SAME_WORD: Duration = Duration::from_millis(600);
 
-/// Recognition so far. The worker stores it as JSON, and hands it back to resume.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Checkpoint {
-    /// First, so that the JSON of one checkpoint is mostly the start of the next one's.
-    pub words: Vec<Word>,
-    /// Where the next window starts. The last few words may lie beyond it.
-    pub until: Time,
-    pub language: String,
-    pub events: Vec<Event>,
-    pub(super) speakers: Speakers,
-}
-
-impl Checkpoint {
-    pub fn new(language: &str) -> Self {
-        Self {
-            until: Time::ZERO,
-            language: language.into(),
-            words: Vec::new(),
-            events: Vec::new(),
-            speakers: Speakers::default(),
+/// Adds the words of the window that starts at `cut`. The last of `all` may lie beyond the cut.
+pub fn append(all: &mut Vec<Recognised>, mut new: Vec<Recognised>, cut: Time, language: &Language) {
+    let overlap = all.iter().rposition(|word| word.end + SAME_WORD < cut).map_or(0, |before| before + 1);
+    match shared_word(&all[overlap..], &new, cut) {
+        Some((old, first)) => {
+            // The earlier window heard what led to the word, and the later one what followed it.
+            let ((before, core, _), (.., after)) =
+                (words::parts(&all[overlap + old].text), words::parts(&new[first].text));
+            let follows_sentence = all[..overlap + old].last().is_some_and(|word| language.ends_sentence(&word.text));
+            if !(follows_sentence && words::is_capitalised(&new[first].text)) {
+                new[first].text = format!("{before}{core}{after}");
+            }
+            new[first].voice = new[..=first].iter().rev().find_map(|word| word.voice.clone());
+            new.drain(..first);
+            all.truncate(overlap + old);
+        }
+        None => {
+            let is_heard_again = |word: &Recognised| {
+                word.middle() >= cut && new.first().is_some_and(|first| word.end + SAME_WORD > first.start)
+            };
+            let kept = all[overlap..].iter().position(is_heard_again).map_or(all.len(), |first| overlap + first);
+            // Every window opens with a capital, but the earlier one heard whether a sentence starts here.
+            if all.get(kept).is_some_and(|replaced| !words::is_capitalised(&replaced.text)) {
+                new[0].text = uncapitalised(&new[0].text);
+            }
+            all.truncate(kept);
         }
     }
-
-    /// Adds the window that starts at `self.until`. The one after it will start at `next`.
-    pub fn append(&mut self, Passage { mut words, mut events }: Passage, next: Time) {
-        let cut = self.until;
-        let overlap = self.words.iter().rposition(|word| word.end + SAME_WORD < cut).map_or(0, |before| before + 1);
-        match shared_word(&self.words[overlap..], &words, cut) {
-            Some((old, new)) => {
-                // The earlier window heard what led to the word, and the later one what followed it.
-                let ((before, core, _), (.., after)) =
-                    (words::parts(&self.words[overlap + old].text), words::parts(&words[new].text));
-                let follows_sentence = self.words[..overlap + old]
-                    .last()
-                    .is_some_and(|word| Language::of(&self.language).ends_sentence(&word.text));
-                if !(follows_sentence && words::is_capitalised(&words[new].text)) {
-                    words[new].text = format!("{before}{core}{after}");
-                }
-                words.drain(..new);
-                self.words.truncate(overlap + old);
-            }
-            None => {
-                let heard_again = |word: &Word| {
-                    middle(word) >= cut && words.first().is_some_and(|first| word.end + SAME_WORD > first.start)
-                };
-                let kept = self.words[overlap..]
-                    .iter()
-                    .position(heard_again)
-                    .map_or(self.words.len(), |first| overlap + first);
-                self.words.truncate(kept);
-            }
-        }
-        if let Some((last, first)) = self.words.last_mut().zip(words.first()) {
-            last.end = last.end.min(first.start);
-            last.start = last.start.min(last.end);
-        }
-        self.words.append(&mut words);
-        events.retain(|event| event.start < next);
-        for event in events {
-            match self
-                .events
-                .iter_mut()
-                .rfind(|earlier| earlier.kind == event.kind)
-                .filter(|earlier| event.start <= earlier.end)
-            {
-                Some(earlier) => earlier.end = earlier.end.max(event.end),
-                None => self.events.push(event),
-            }
-        }
-        self.until = next;
+    if let Some((last, first)) = all.last_mut().zip(new.first()) {
+        last.end = last.end.min(first.start);
+        last.start = last.start.min(last.end);
     }
+    all.append(&mut new);
 }
 
-fn middle(word: &Word) -> Time {
-    word.start + (word.end - word.start) / 2
+/// `word` without the capital that opens it. An acronym, such as `SNCF`, stays as it is.
+pub fn uncapitalised(word: &str) -> String {
+    let (before, core, after) = words::parts(word);
+    let mut letters = core.chars();
+    match letters.next() {
+        Some(first) if !letters.as_str().starts_with(char::is_uppercase) => {
+            format!("{before}{}{}{after}", first.to_lowercase(), letters.as_str())
+        }
+        _ => word.into(),
+    }
 }
 
 /// The first word on which the end of one window and the start of the next agree, in spelling and in time.
-fn shared_word(tail: &[Word], head: &[Word], cut: Time) -> Option<(usize, usize)> {
-    head.iter()
-        .enumerate()
-        .take_while(|(_, word)| tail.last().is_some_and(|last| word.start < last.end + SAME_WORD))
-        .find_map(|(new, word)| {
-            let distance = |old: &Word| (middle(old) - middle(word)).micros().abs();
-            let same = tail
-                .iter()
-                .enumerate()
-                .filter(|(_, old)| old.end > cut && words::key(&old.text) == words::key(&word.text));
-            let (old, _) =
-                same.filter(|(_, old)| distance(old) < SAME_WORD.micros()).min_by_key(|(_, old)| distance(old))?;
-            Some((old, new))
-        })
+fn shared_word(tail: &[Recognised], head: &[Recognised], cut: Time) -> Option<(usize, usize)> {
+    let reach = tail.last()?.end + SAME_WORD;
+    head.iter().enumerate().take_while(|(_, word)| word.start < reach).find_map(|(new, word)| {
+        let distance = |old: &Recognised| (old.middle() - word.middle()).micros().abs();
+        let same =
+            tail.iter().enumerate().filter(|(_, old)| old.end > cut && words::key(&old.text) == words::key(&word.text));
+        let (old, _) =
+            same.filter(|(_, old)| distance(old) < SAME_WORD.micros()).min_by_key(|(_, old)| distance(old))?;
+        Some((old, new))
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    /// Words 0.3 s apart from `start` on.
-    fn passage(start: f64, text: &str) -> Passage {
-        let time = |index: usize| Time::from_seconds(start + 0.3 * index as f64);
-        let words = text.split(' ').enumerate().map(|(index, text)| Word::new(text, time(index), time(index + 1)));
-        Passage { words: words.collect(), events: Vec::new() }
-    }
+    use crate::speech::word::{said, text_of};
 
     fn stitched(first: &str, cut: f64, second: &str) -> String {
-        let mut heard = Checkpoint::new("fr");
-        heard.append(passage(0.0, first), Time::from_seconds(cut));
-        heard.append(passage(cut, second), Time::from_seconds(60.0));
-        heard.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+        let mut all = said(0.0, first);
+        append(&mut all, said(cut, second), Time::from_seconds(cut), Language::of("fr"));
+        text_of(&all)
     }
 
     #[test]
@@ -141,7 +97,7 @@ mod tests {
 
     #[test]
     fn windows_that_disagree_about_their_overlap_do_not_both_keep_it() {
-        assert_eq!(stitched("Il voit un verre.", 0.6, "Hiver froid."), "Il voit Hiver froid.");
+        assert_eq!(stitched("Il voit un verre.", 0.6, "Hiver froid."), "Il voit hiver froid.");
     }
 
     #[test]

@@ -1,4 +1,6 @@
 //! Voice detection: cuts sound into frames, tells which hold a voice, and drops long pauses.
+//!
+//! A long pause that is loud, such as music, is kept but marked, so that a cheap engine can look for words in it.
 
 use std::collections::VecDeque;
 
@@ -26,10 +28,10 @@ const MAX_GAIN: f32 = 1e4;
 /// How far the level falls in a block, so that a pause is not raised but a quiet programme after line-up tone is.
 const LEVEL_DECAY: f32 = 0.5;
 
-/// Silero's chance of a voice: a stretch must reach the first to be kept, and lasts while it is over the second.
+/// Silero's probability of a voice: a stretch must reach the first to be kept, and lasts while it is over the second.
 const LIKELY_VOICE: f32 = 0.3;
 const FAINT_VOICE: f32 = 0.1;
-/// Under this chance, a frame 20 dB quieter than the speech around it is a breath.
+/// Under this probability, a frame 20 dB quieter than the speech around it is a breath.
 const SURE_VOICE: f32 = 0.85;
 const BREATH_ENERGY: f32 = 0.01;
 /// The share of the speech's energy that each frame of sure voice renews: it follows the last second or so.
@@ -39,6 +41,9 @@ const LOUD_PAUSE_FRAMES: usize = frames_in(3.0);
 const LOUD_PAUSE_ENERGY: f32 = 0.1;
 /// What is kept of a pause on each side of a voice.
 const MARGIN_FRAMES: usize = frames_in(0.26);
+/// A rejected frame is loud if it is within 15 dB of the latest speech, and over -55 dBFS.
+const LOUD_REJECTED_ENERGY: f32 = 0.03;
+const AUDIBLE_ENERGY: f32 = 3e-6 * FRAME_SAMPLES as f32;
 const MAX_FAINT_FRAMES: usize = frames_in(10.0);
 
 pub const fn frames_in(seconds: f32) -> usize {
@@ -50,10 +55,16 @@ pub struct Frame {
     /// Counted from the start of the programme.
     pub index: usize,
     pub is_voiced: bool,
+    /// The detector heard no voice near this frame, and kept it only because it is loud.
+    pub is_rejected: bool,
     pub samples: [f32; FRAME_SAMPLES],
 }
 
 impl Frame {
+    pub fn silent(index: usize) -> Self {
+        Self { index, is_voiced: false, is_rejected: false, samples: [0.0; FRAME_SAMPLES] }
+    }
+
     pub fn start(&self) -> Time {
         Time::ZERO + duration_of(self.index * FRAME_SAMPLES, SAMPLE_RATE)
     }
@@ -122,6 +133,7 @@ impl Detector<'_> {
             self.waiting.resize(CONTEXT_SAMPLES + frames * FRAME_SAMPLES, 0.0);
             self.judge(frames, &mut kept)?;
         }
+        self.gate.reject(self.gate.held.len(), &mut kept);
         Ok(kept)
     }
 
@@ -140,7 +152,7 @@ impl Detector<'_> {
         let output = |name: &str| outputs[name].try_extract_tensor::<f32>().map(|(_, values)| values);
         self.state = [output("hn")?.into(), output("cn")?.into()];
         for (&samples, &voice) in block[CONTEXT_SAMPLES..].as_chunks().0.iter().zip(output("speech_probs")?) {
-            self.gate.push(Frame { index: self.next_frame, is_voiced: false, samples }, voice, kept);
+            self.gate.push(Frame { samples, ..Frame::silent(self.next_frame) }, voice, kept);
             self.next_frame += 1;
         }
         self.waiting.drain(..frames * FRAME_SAMPLES);
@@ -151,10 +163,13 @@ impl Detector<'_> {
 /// Lets through the stretches of voice, with a margin.
 #[derive(Default)]
 struct Gate {
-    /// The frames since the last one let through, or the latest of them, each with its chance of a voice.
+    /// The frames since the last one let through, or the latest of them, each with its probability of a voice.
     held: VecDeque<(Frame, f32)>,
     margin_left: usize,
     speech_energy: Option<f32>,
+    /// The latest rejected frames, which are the margin if a loud one follows.
+    rejected: VecDeque<Frame>,
+    rejected_margin_left: usize,
 }
 
 impl Gate {
@@ -169,16 +184,32 @@ impl Gate {
                 && self.held.iter().map(|(frame, _)| frame.energy()).sum::<f32>()
                     > LOUD_PAUSE_ENERGY * usual * self.held.len() as f32;
             let dropped = if is_loud_pause { 0 } else { self.held.len().saturating_sub(rise + MARGIN_FRAMES) };
-            kept.extend(self.held.drain(..).skip(dropped).map(|(frame, _)| frame));
+            self.reject(dropped, kept);
+            self.rejected.clear();
+            kept.extend(self.held.drain(..).map(|(frame, _)| frame));
         } else if self.margin_left == 0 {
             self.held.push_back((frame, voice));
-            self.held.drain(..self.held.len().saturating_sub(MAX_FAINT_FRAMES));
-            return;
+            return self.reject(self.held.len().saturating_sub(MAX_FAINT_FRAMES), kept);
         }
         if voice >= SURE_VOICE {
             self.speech_energy = Some(usual + ENERGY_RENEWAL * (energy - usual));
         }
         self.margin_left = if voice >= FAINT_VOICE { MARGIN_FRAMES } else { self.margin_left - 1 };
         kept.push(frame);
+    }
+
+    /// Drops the `count` oldest held frames, but for the loud ones and their margins.
+    fn reject(&mut self, count: usize, kept: &mut Vec<Frame>) {
+        let loud = AUDIBLE_ENERGY.max(LOUD_REJECTED_ENERGY * self.speech_energy.unwrap_or(0.0));
+        for (frame, _) in self.held.drain(..count) {
+            let margin_left = self.rejected_margin_left.saturating_sub(1);
+            self.rejected_margin_left = if frame.energy() > loud { MARGIN_FRAMES } else { margin_left };
+            self.rejected.push_back(Frame { is_rejected: true, ..frame });
+            if self.rejected_margin_left > 0 {
+                kept.extend(self.rejected.drain(..));
+            } else if self.rejected.len() > MARGIN_FRAMES {
+                self.rejected.pop_front();
+            }
+        }
     }
 }

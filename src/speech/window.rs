@@ -1,27 +1,30 @@
-//! Packs the frames that hold speech into Whisper's 30-second windows, cut at pauses.
+//! Packs the frames that hold speech into windows that an engine can take, cut at pauses.
 //!
 //! A window runs a little past its cut, so that it hears how its last sentence goes on.
 
 use std::ops::Range;
 
 use super::voice::{self, FRAME_SAMPLES, Frame, frames_in};
-use super::whisper::WINDOW_SAMPLES;
 use crate::media::{SAMPLE_RATE, duration_of};
 use crate::timeline::Time;
 
-const WINDOW_FRAMES: usize = WINDOW_SAMPLES / FRAME_SAMPLES;
-const EARLIEST_CUT: usize = frames_in(20.0);
-/// What a window hears past its cut: a few words.
-const OVERLAP_FRAMES: Range<usize> = frames_in(1.3)..frames_in(3.0);
 /// After a pause this long, what follows says nothing about what went before.
 const FULL_STOP_FRAMES: usize = frames_in(2.5);
 /// A pause twice as long is worth leaving this much of the window unused.
 const FRAMES_FOR_A_DOUBLING: f32 = frames_in(0.8) as f32;
 const SHORTEST_PAUSE_FRAMES: usize = 2;
 
+/// The windows that suit an engine, in frames.
+#[derive(Clone, Debug)]
+pub struct WindowSize {
+    pub longest: usize,
+    pub earliest_cut: usize,
+    /// What a window hears past its cut: a few words.
+    pub overlap: Range<usize>,
+}
+
+#[derive(Clone)]
 pub struct Window {
-    /// Counted from 0, in order.
-    pub number: usize,
     pub frames: Vec<Frame>,
     /// The frame of the programme at which the next window starts.
     pub next: usize,
@@ -31,6 +34,11 @@ impl Window {
     /// When the next window starts.
     pub fn until(&self) -> Time {
         Time::ZERO + duration_of(self.next * FRAME_SAMPLES, SAMPLE_RATE)
+    }
+
+    /// How many of its frames come before the next window's first.
+    pub fn own(&self) -> usize {
+        self.frames.partition_point(|frame| frame.index < self.next)
     }
 }
 
@@ -62,7 +70,7 @@ pub fn pauses(frames: &[Frame]) -> Vec<Pause> {
     pauses
 }
 
-/// The frames' sound end to end, at a level that Whisper hears well.
+/// The frames' sound end to end, at a level that the engines hear well.
 pub fn sound(frames: &[Frame]) -> Vec<f32> {
     let samples = || frames.iter().flat_map(|frame| &frame.samples);
     let gain = voice::gain_for(voice::peak(samples()));
@@ -80,7 +88,27 @@ pub fn times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
     time(samples.start, samples.start / FRAME_SAMPLES)..time(samples.end, last / FRAME_SAMPLES)
 }
 
-/// The same for a word, which cannot reach over frames that were dropped: it keeps its longest side.
+/// Where in that sound a time of the programme is. A time in a dropped pause gives the place after the pause.
+pub fn sample_at(frames: &[Frame], time: Time) -> usize {
+    let sample = (time.seconds().max(0.0) * SAMPLE_RATE as f64).round() as usize;
+    match frames.binary_search_by_key(&(sample / FRAME_SAMPLES), |frame| frame.index) {
+        Ok(frame) => frame * FRAME_SAMPLES + sample % FRAME_SAMPLES,
+        Err(frame) => frame * FRAME_SAMPLES,
+    }
+}
+
+/// The frames that hold some of a stretch of the programme.
+pub fn frames_within(frames: &[Frame], times: Range<Time>) -> Range<usize> {
+    let start = sample_at(frames, times.start) / FRAME_SAMPLES;
+    start..sample_at(frames, times.end).div_ceil(FRAME_SAMPLES).max(start)
+}
+
+/// Where in the programme some frames are.
+pub fn frame_times(frames: &[Frame], range: &Range<usize>) -> Range<Time> {
+    times(frames, &(range.start * FRAME_SAMPLES..range.end * FRAME_SAMPLES))
+}
+
+/// As [`times`], for a word, which cannot reach over frames that were dropped: it keeps its longest side.
 pub fn word_times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
     let own = frames
         .get(samples.start / FRAME_SAMPLES..samples.end.div_ceil(FRAME_SAMPLES).min(frames.len()))
@@ -112,35 +140,44 @@ fn quietest(frames: &[Frame], range: Range<usize>) -> usize {
     last_second.min_by(|&a, &b| frames[a].energy().total_cmp(&frames[b].energy())).unwrap_or(range.start)
 }
 
-#[derive(Default)]
 pub struct Packer {
-    given: usize,
+    size: WindowSize,
     frames: Vec<Frame>,
 }
 
 impl Packer {
+    pub fn new(size: WindowSize) -> Self {
+        Self { size, frames: Vec::new() }
+    }
+
     /// Gives a window whenever one is full.
     pub fn push(&mut self, frame: Frame) -> Option<Window> {
         self.frames.push(frame);
-        if self.frames.len() <= WINDOW_FRAMES {
+        let (frames, WindowSize { longest, earliest_cut, overlap }) = (&self.frames, &self.size);
+        if frames.len() <= *longest {
             return None;
         }
-        let frames = &self.frames;
-        let cut = best_cut(frames, EARLIEST_CUT..WINDOW_FRAMES - OVERLAP_FRAMES.start);
+        let cut = best_cut(frames, *earliest_cut..longest - overlap.start);
         let is_full_stop = frames[cut].index - frames[cut - 1].index >= FULL_STOP_FRAMES;
         let end = if is_full_stop {
             cut
         } else {
-            best_cut(frames, cut + OVERLAP_FRAMES.start..(WINDOW_FRAMES + 1).min(cut + OVERLAP_FRAMES.end))
+            best_cut(frames, cut + overlap.start..(longest + 1).min(cut + overlap.end))
         };
-        let window = Window { number: self.given, frames: frames[..end].into(), next: frames[cut].index };
-        self.given += 1;
+        let window = Window { frames: frames[..end].into(), next: frames[cut].index };
         self.frames.drain(..cut);
         Some(window)
     }
 
-    pub fn finish(self) -> Option<Window> {
-        Some(Window { number: self.given, next: self.frames.last()?.index + 1, frames: self.frames })
+    /// Gives the frames that are left as a last window.
+    pub fn finish(&mut self) -> Option<Window> {
+        Some(Window { next: self.frames.last()?.index + 1, frames: std::mem::take(&mut self.frames) })
+    }
+
+    /// All of `frames` as windows, each made only when it is asked for.
+    pub fn windows(mut self, frames: impl IntoIterator<Item = Frame>) -> impl Iterator<Item = Window> {
+        let mut frames = frames.into_iter().fuse();
+        std::iter::from_fn(move || frames.find_map(|frame| self.push(frame)).or_else(|| self.finish()))
     }
 }
 
@@ -156,17 +193,18 @@ mod tests {
 
         /// Each stretch is some frames of voice, some of pause, and some dropped.
         #[test]
-        fn windows_fit_whisper_and_leave_out_no_frame(stretches in prop::collection::vec((1..1200usize, 0..20usize, 0..200usize), 1..12)) {
-            let (mut packer, mut windows, mut all, mut index) = (Packer::default(), Vec::new(), Vec::new(), 0);
+        fn windows_fit_their_size_and_leave_out_no_frame(
+            stretches in prop::collection::vec((1..1200usize, 0..20usize, 0..200usize), 1..12), longest in 200..1000usize,
+        ) {
+            let (mut frames, mut index) = (Vec::new(), 0);
             for (voiced, silent, dropped) in stretches {
-                for frame in 0..voiced + silent {
-                    all.push(index + frame);
-                    windows.extend(packer.push(Frame { index: index + frame, is_voiced: frame < voiced, samples: [0.0; FRAME_SAMPLES] }));
-                }
+                frames.extend((0..voiced + silent).map(|frame| Frame { is_voiced: frame < voiced, ..Frame::silent(index + frame) }));
                 index += voiced + silent + dropped;
             }
-            windows.extend(packer.finish());
-            prop_assert!(windows.iter().all(|window| window.frames.len() * FRAME_SAMPLES <= WINDOW_SAMPLES));
+            let all: Vec<usize> = frames.iter().map(|frame| frame.index).collect();
+            let size = WindowSize { longest, earliest_cut: longest / 2, overlap: 30..90 };
+            let windows: Vec<Window> = Packer::new(size).windows(frames).collect();
+            prop_assert!(windows.iter().all(|window| window.frames.len() <= longest));
             let own = windows.iter().flat_map(|window| window.frames.iter().map(|frame| frame.index).filter(|&index| index < window.next));
             prop_assert_eq!(own.collect::<Vec<_>>(), all);
         }

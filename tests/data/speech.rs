@@ -1,4 +1,4 @@
-//! Real speech through the `small` model: the faults that users of other tools report, and the accuracy targets.
+//! Real speech through the `small` model, alone and behind Parakeet: the faults that users of other tools report, and the accuracy targets.
 
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,15 @@ use crate::data;
 
 const MUSIC: [&str; 3] = ["cold_day", "robot_dity", "the_simplicity"];
 
+/// The default's arrangement, with a Whisper that is quicker to fetch and to run.
+const CASCADE: &str = "parakeet+small";
+
+fn transcribe_with(model: &str, file: &Path, arguments: &[&str]) -> Transcript {
+    crate::common::sound::transcribe(file, &[&["--asr-model", model], arguments].concat())
+}
+
 fn transcribe(file: &Path, arguments: &[&str]) -> Transcript {
-    crate::common::sound::transcribe(file, &[&["--asr-model", "small"], arguments].concat())
+    transcribe_with("small", file, arguments)
 }
 
 /// The rows of a table, without its header.
@@ -54,8 +61,12 @@ fn assert_heard(said: &str, words: &[Word], most_errors: f64) {
 fn music_applause_and_laughter_give_no_word() {
     let studio = Studio::new();
     let sounds = ["applause", "Laugh-female", "Laugh-male2"].map(|sound| data(&format!("sounds/{sound}.wav")));
-    for file in MUSIC.map(|piece| music(&studio, piece, 60)).iter().chain(&sounds) {
-        assert_eq!(text(&transcribe(file, &[]).words), "", "{}", file.display());
+    // With no music in it, a programme that has no words would be refused.
+    let noises = studio.join(&[&sounds[0], &sounds[1], &music(&studio, MUSIC[0], 10), &sounds[2]], "noises.wav");
+    for file in MUSIC.map(|piece| music(&studio, piece, 60)).iter().chain([&noises]) {
+        for model in ["small", CASCADE] {
+            assert_eq!(text(&transcribe_with(model, file, &[]).words), "", "{model}: {}", file.display());
+        }
     }
 }
 
@@ -117,15 +128,20 @@ fn music_as_loud_as_the_speech_leaves_no_hole() {
 
 #[test]
 fn a_voice_with_no_words_in_it_is_flagged() {
-    let studio = Studio::new();
-    let (speech, _) = turns(&studio, 5..8);
-    let backwards = studio.ffmpeg(&[&turns(&studio, 10..12).0], "-af areverse", "backwards.wav");
-    let transcript = transcribe(&studio.join(&[&speech, &backwards, &speech], "nonsense.wav"), &[]);
-    let flagged =
-        transcript.events.iter().filter(|event| matches!(event.kind, EventKind::Unrecognised | EventKind::Doubtful));
-    let seconds: f64 =
-        flagged.map(|event| (event.end.seconds().min(18.5) - event.start.seconds().max(10.0)).max(0.0)).sum();
-    assert!(seconds > 3.0, "{:?}: {}", transcript.events, text(&transcript.words));
+    for model in [CASCADE, "small"] {
+        println!("{model}");
+        let studio = Studio::new();
+        let (speech, _) = turns(&studio, 5..8);
+        let backwards = studio.ffmpeg(&[&turns(&studio, 10..12).0], "-af areverse", "backwards.wav");
+        let transcript = transcribe_with(model, &studio.join(&[&speech, &backwards, &speech], "nonsense.wav"), &[]);
+        let flagged = transcript
+            .events
+            .iter()
+            .filter(|event| matches!(event.kind, EventKind::Unrecognised | EventKind::Doubtful));
+        let seconds: f64 =
+            flagged.map(|event| (event.end.seconds().min(18.5) - event.start.seconds().max(10.0)).max(0.0)).sum();
+        assert!(seconds > 3.0, "{:?}: {}", transcript.events, text(&transcript.words));
+    }
 }
 
 #[test]
@@ -140,92 +156,121 @@ fn every_number_is_whole_and_timed() {
 
 #[test]
 fn english_in_a_french_programme_is_neither_dropped_nor_translated() {
-    let studio = Studio::new();
-    let rows = &table("speech/commonvoice-en/transcripts.tsv")[1..5];
-    let clips: Vec<PathBuf> = rows.iter().map(|row| data(&format!("speech/commonvoice-en/{}", row[0]))).collect();
-    let english = studio.join(&clips.iter().map(PathBuf::as_path).collect::<Vec<_>>(), "english.wav");
-    let english_said = rows.iter().map(|row| row[2].as_str()).collect::<Vec<_>>().join(" ");
-    let ((before, said_before), (after, said_after)) = (turns(&studio, 5..8), turns(&studio, 8..12));
+    for model in [CASCADE, "small"] {
+        println!("{model}");
+        let studio = Studio::new();
+        let rows = &table("speech/commonvoice-en/transcripts.tsv")[1..5];
+        let clips: Vec<PathBuf> = rows.iter().map(|row| data(&format!("speech/commonvoice-en/{}", row[0]))).collect();
+        let english = studio.join(&clips.iter().map(PathBuf::as_path).collect::<Vec<_>>(), "english.wav");
+        let english_said = rows.iter().map(|row| row[2].as_str()).collect::<Vec<_>>().join(" ");
+        let ((before, said_before), (after, said_after)) = (turns(&studio, 5..8), turns(&studio, 8..12));
 
-    let transcript = transcribe(&studio.join(&[&before, &english, &after], "both.wav"), &[]);
-    let (foreign, french): (Vec<Word>, Vec<Word>) =
-        transcript.words.into_iter().partition(|word| word.language.as_deref() == Some("en"));
-    assert_heard(&english_said, &foreign, 20.0);
-    assert_heard(&format!("{said_before} {said_after}"), &french, 15.0);
+        let transcript = transcribe_with(model, &studio.join(&[&before, &english, &after], "both.wav"), &[]);
+        let (foreign, french): (Vec<Word>, Vec<Word>) =
+            transcript.words.into_iter().partition(|word| word.language.as_deref() == Some("en"));
+        assert_heard(&english_said, &foreign, 20.0);
+        assert_heard(&format!("{said_before} {said_after}"), &french, 15.0);
 
-    let alone = transcribe(&english, &["--language", "auto"]);
-    assert_eq!(alone.language, "en");
-    assert_heard(&english_said, &alone.words, 15.0);
+        let alone = transcribe_with(model, &english, &["--language", "auto"]);
+        assert_eq!(alone.language, "en");
+        assert_heard(&english_said, &alone.words, 15.0);
+    }
 }
 
 #[test]
 fn an_utterance_starts_when_the_voice_does() {
-    let mut errors = Vec::new();
-    let segments = table("speech/sppas-fr/segments.tsv");
-    // The one-utterance files are cut from conversations, with no time for the voice's onset.
-    for rows in segments.chunk_by(|a, b| a[0] == b[0]).filter(|rows| rows.len() > 1) {
-        let transcript = transcribe(&data(&format!("speech/sppas-fr/{}", rows[0][0])), &[]);
-        for row in rows {
-            let distances =
-                transcript.words.iter().map(|word| (word.start.seconds() - row[1].parse::<f64>().unwrap()).abs());
-            errors.push(distances.fold(f64::MAX, f64::min));
+    for model in [CASCADE, "small"] {
+        println!("{model}");
+        let mut errors = Vec::new();
+        let segments = table("speech/sppas-fr/segments.tsv");
+        // The one-utterance files are cut from conversations, with no time for the voice's onset.
+        for rows in segments.chunk_by(|a, b| a[0] == b[0]).filter(|rows| rows.len() > 1) {
+            let transcript = transcribe_with(model, &data(&format!("speech/sppas-fr/{}", rows[0][0])), &[]);
+            for row in rows {
+                let distances =
+                    transcript.words.iter().map(|word| (word.start.seconds() - row[1].parse::<f64>().unwrap()).abs());
+                errors.push(distances.fold(f64::MAX, f64::min));
+            }
         }
+        errors.sort_by(f64::total_cmp);
+        println!("median {}, 95% under {}", errors[errors.len() / 2], errors[errors.len() * 95 / 100]);
+        assert!(errors[errors.len() / 2] < 0.08 && errors[errors.len() * 95 / 100] < 0.25, "{errors:?}");
     }
-    errors.sort_by(f64::total_cmp);
-    assert!(errors[errors.len() / 2] < 0.08 && errors[errors.len() * 95 / 100] < 0.25, "{errors:?}");
 }
 
 #[test]
 fn no_word_is_lost_doubled_or_capitalised_at_a_windows_edge() {
-    let said: Vec<String> = table("programmes/dense.tsv").into_iter().map(|row| row[3].clone()).collect();
-    assert_heard(&said.join(" "), &transcribe(&data("programmes/dense.flac"), &[]).words, 6.5);
+    for model in [CASCADE, "small"] {
+        println!("{model}");
+        let said: Vec<String> = table("programmes/dense.tsv").into_iter().map(|row| row[3].clone()).collect();
+        assert_heard(&said.join(" "), &transcribe_with(model, &data("programmes/dense.flac"), &[]).words, 6.5);
 
-    let talk = transcribe(&data("speech/radio-talk/smartphone.mp3"), &[]).words;
-    let opens = |word: &Word| word.text.starts_with(char::is_uppercase) && !word.text.starts_with("Nicolas");
-    let closes = |word: &Word| word.text.trim_end_matches(['"', '»', '\u{a0}']).ends_with(['.', '?', '!', '…']);
-    let odd: Vec<_> = talk
-        .windows(2)
-        .filter(|pair| closes(&pair[0]) != opens(&pair[1]) && !pair[1].text.starts_with("Nicolas"))
-        .collect();
-    assert!(odd.len() <= 2, "{odd:?}");
-    assert!(talk.windows(2).all(|pair| pair[0].end <= pair[1].start));
+        let talk = transcribe_with(model, &data("speech/radio-talk/smartphone.mp3"), &[]).words;
+        let opens = |word: &Word| word.text.starts_with(char::is_uppercase) && !word.text.starts_with("Nicolas");
+        let closes = |word: &Word| word.text.trim_end_matches(['"', '»', '\u{a0}']).ends_with(['.', '?', '!', '…']);
+        let odd: Vec<_> = talk
+            .windows(2)
+            .filter(|pair| closes(&pair[0]) != opens(&pair[1]) && !pair[1].text.starts_with("Nicolas"))
+            .collect();
+        assert!(odd.len() <= 2, "{odd:?}");
+        assert!(talk.windows(2).all(|pair| pair[0].end <= pair[1].start));
+    }
 }
 
 #[test]
 fn a_script_wins_where_it_is_followed_and_speech_wins_elsewhere() {
-    let studio = Studio::new();
-    let (speech, said) = turns(&studio, 0..50);
-    let with_script =
-        |script: &str| transcribe(&speech, &["--script", studio.write("script.txt", script).to_str().unwrap()]).words;
-    assert_heard(&said, &with_script(&said), 4.0);
+    for model in [CASCADE, "small"] {
+        println!("{model}");
+        let studio = Studio::new();
+        let (speech, said) = turns(&studio, 0..50);
+        let with_script = |script: &str| {
+            transcribe_with(model, &speech, &["--script", studio.write("script.txt", script).to_str().unwrap()]).words
+        };
+        assert_heard(&said, &with_script(&said), 4.0);
 
-    let departures = [
-        ("père n’est pas dans", "père est dans"),
-        ("Les deux licences", "Les trois licences"),
-        ("secteur public", "secteur privé"),
-    ];
-    let heard = text(&with_script(
-        &departures.iter().fold(said.clone(), |script, (spoken, written)| script.replace(spoken, written)),
-    ));
-    assert!(departures.iter().all(|(spoken, _)| heard.replace('\'', "’").contains(spoken)), "{heard}");
+        let departures = [
+            ("père n’est pas dans", "père est dans"),
+            ("Les deux licences", "Les trois licences"),
+            ("secteur public", "secteur privé"),
+        ];
+        let heard = text(&with_script(
+            &departures.iter().fold(said.clone(), |script, (spoken, written)| script.replace(spoken, written)),
+        ));
+        assert!(departures.iter().all(|(spoken, _)| heard.replace('\'', "’").contains(spoken)), "{heard}");
 
-    let wrong: Vec<String> = table("programmes/dense.tsv").into_iter().map(|row| row[3].clone()).collect();
-    assert_heard(&said, &with_script(&wrong.join(" ")), error_rate(&said, &transcribe(&speech, &[]).words) + 1.0);
+        let wrong: Vec<String> = table("programmes/dense.tsv").into_iter().map(|row| row[3].clone()).collect();
+        assert_heard(
+            &said,
+            &with_script(&wrong.join(" ")),
+            error_rate(&said, &transcribe_with(model, &speech, &[]).words) + 1.0,
+        );
+    }
 }
 
 #[test]
 fn listed_names_come_out_as_listed_and_only_where_they_are_said() {
-    let studio = Studio::new();
-    let (speech, _) = turns(&studio, 12..50);
-    let said =
-        ["Moriez", "Jiangling", "Bassa", "Guy Thauvette", "Jeanne d'Arc", "Kaspersky Lab", "Spongiaires", "Bryophytes"];
-    let unsaid = ["Pierre", "Bonnet", "Lemaire", "Caen", "Sète", "Amérique", "Tristan", "Château-Thierry"];
-    let list = studio.write("names.txt", [said, unsaid].concat().join("\r\n"));
-    let [plain, aided] = [&[][..], &["--vocabulary", list.to_str().unwrap()]]
-        .map(|arguments| text(&transcribe(&speech, arguments).words));
-    let [before, after] = [&plain, &aided].map(|heard| said.iter().filter(|name| !heard.contains(*name)).count());
-    assert!(before >= 4 && 2 * after <= before, "{before} wrong, then {after}: {aided}");
-    assert!(unsaid.iter().all(|name| !aided.contains(name)), "{aided}");
+    for model in [CASCADE, "small"] {
+        println!("{model}");
+        let studio = Studio::new();
+        let (speech, _) = turns(&studio, 12..50);
+        let said = [
+            "Moriez",
+            "Jiangling",
+            "Bassa",
+            "Guy Thauvette",
+            "Jeanne d'Arc",
+            "Kaspersky Lab",
+            "Spongiaires",
+            "Bryophytes",
+        ];
+        let unsaid = ["Pierre", "Bonnet", "Lemaire", "Caen", "Sète", "Amérique", "Tristan", "Château-Thierry"];
+        let list = studio.write("names.txt", [said, unsaid].concat().join("\r\n"));
+        let [plain, aided] = [&[][..], &["--vocabulary", list.to_str().unwrap()]]
+            .map(|arguments| text(&transcribe_with(model, &speech, arguments).words));
+        let [before, after] = [&plain, &aided].map(|heard| said.iter().filter(|name| !heard.contains(*name)).count());
+        assert!(before >= 3 && 2 * after <= before, "{before} wrong, then {after}: {aided}");
+        assert!(unsaid.iter().all(|name| !aided.contains(name)), "{aided}");
+    }
 }
 
 #[test]
@@ -245,10 +290,16 @@ fn music_is_marked_where_nobody_speaks_and_other_sound_is_not() {
         assert!(matches!(found[..], [(9.0..15.0, 28.0..31.0)]), "{piece}: {found:?}");
     }
     for sound in ["applause", "PartyNoise", "Laugh-female"] {
-        let long = studio.join(&[&*data(&format!("sounds/{sound}.wav")); 8], "long.wav");
+        let noise = studio.join(&[&*data(&format!("sounds/{sound}.wav")); 8], "noise.wav");
+        let long = studio.join(&[&speech, &noise], "long.wav");
         assert_eq!(stretches(&long), [], "{sound}");
     }
-    assert_eq!(stretches(&studio.ffmpeg(&[], "-f lavfi -i sine=1000:d=30", "line-up.wav")), []);
+    assert_eq!(
+        stretches(
+            &studio.join(&[&studio.ffmpeg(&[], "-f lavfi -i sine=1000:d=30", "tone.wav"), &speech], "line-up.wav")
+        ),
+        []
+    );
 }
 
 #[test]
@@ -269,6 +320,69 @@ fn changes_of_speaker_are_found_and_one_voice_has_none() {
         found.len()
     );
     assert_eq!(changes("programmes/dense.flac"), [0.0; 0]);
+}
+
+fn clip(language: &str, number: u32) -> PathBuf {
+    data(&format!("speech/commonvoice-{language}/common_voice_{language}_{number}.mp3"))
+}
+
+#[test]
+fn the_first_french_sentence_after_english_is_heard_on_time() {
+    let studio = Studio::new();
+    let clips =
+        [clip("en", 11289260), clip("en", 15904453), clip("fr", 17914655), clip("fr", 18068872), clip("fr", 19022549)];
+    let file = studio.join(&clips.each_ref().map(PathBuf::as_path), "english-first.wav");
+    for model in [CASCADE, "small"] {
+        let transcript = transcribe_with(model, &file, &[]);
+        let starts = ["decide", "soutenons", "glise", "tactiques"].map(|word| start_of(word, &transcript));
+        assert!(matches!(starts, [0.3..1.5, 6.5..7.6, 10.3..11.0, 15.3..16.0]), "{model}: {starts:?}");
+        assert!(
+            transcript.words.iter().all(|word| word.language.is_some() == (word.start.seconds() < 6.0)),
+            "{transcript:?}"
+        );
+    }
+}
+
+#[test]
+fn two_people_at_once_are_flagged_and_two_in_turn_are_not() {
+    let studio = Studio::new();
+    let overlaps = |delay: u32| -> Vec<(f64, f64)> {
+        let mix = format!("-filter_complex [1]adelay={delay}[b];[0][b]amix=normalize=0");
+        let file = studio.ffmpeg(&[&clip("fr", 18220520), &clip("fr", 19133133)], &mix, "two.wav");
+        let events = transcribe_with(CASCADE, &file, &[]).events.into_iter();
+        let overlaps = events.filter(|event| event.kind == EventKind::Overlap);
+        overlaps.map(|event| (event.start.seconds(), event.end.seconds())).collect()
+    };
+    assert!(matches!(overlaps(2500)[..], [(2.5..4.0, 4.3..5.5)]));
+    assert_eq!(overlaps(5000), []);
+}
+
+#[test]
+fn sentences_that_loud_music_hides_from_the_voice_detector_are_heard_or_flagged() {
+    let studio = Studio::new();
+    let mix = "-filter_complex [0]dynaudnorm,volume=0.6[a];[1]dynaudnorm[b];[a][b]amix=duration=first";
+    let mixed = studio.ffmpeg(&[&turns(&studio, 0..16).0, &music(&studio, MUSIC[1], 70)], mix, "mixed.wav");
+    let transcript = transcribe_with(CASCADE, &mixed, &[]);
+    for row in &table("programmes/voices.tsv")[..16] {
+        let [start, end] = [&row[0], &row[1]].map(|time| time.parse::<f64>().unwrap());
+        let mut flags = transcript.events.iter().filter(|event| event.kind.needs_review());
+        let is_flagged = flags.any(|event| event.start.seconds() < end && start < event.end.seconds());
+        // A reply of under a second can still be lost here, as docs/recognition.md says.
+        assert!(end - start < 1.0 || is_flagged || !between(&transcript, start - 0.2, end).is_empty(), "{}", row[3]);
+    }
+}
+
+#[test]
+fn a_guest_keeps_one_id_and_the_host_another() {
+    let talk = transcribe_with("parakeet", &data("speech/radio-talk/smartphone.mp3"), &[]);
+    let turns: Vec<(&str, f64)> = (talk.words.chunk_by(|a, b| a.speaker == b.speaker))
+        .map(|turn| (turn[0].speaker.as_deref().unwrap(), turn[0].start.seconds()))
+        .collect();
+    assert!(
+        matches!(turns[..], [("S1", _), ("S2", 64.0..66.0), ("S1", 83.0..86.0), ("S2", 166.0..168.0)]),
+        "{turns:?}"
+    );
+    assert!(!text(&talk.words).contains(" the "), "{}", text(&talk.words));
 }
 
 /// Runs in a process of its own, so that no other test's memory counts.

@@ -63,10 +63,10 @@ fn only_an_approved_revision_that_keeps_the_hard_limits_is_delivered() {
 fn a_preview_has_the_recognised_sound_on_the_pictures_clock_and_goes_with_its_programme() {
     let site = Site::new();
     let (_server, api) = site.serve(1);
-    // The picture turns white 2 s in. The second track starts 1 s after the picture, and beeps 1 s later.
+    // The picture turns white 2 s in. The second track starts 1 s after the picture, and plays a tune 1 s later.
     let master = site.path().join("master.ts");
     let recipe = "-v error -f lavfi -i color=black:720x576:25:d=4,negate=enable='gte(t,2)' -f lavfi -i anoisesrc=seed=1:d=4 \
-                  -itsoffset 1 -f lavfi -i aevalsrc='gte(t,1)*sin(2000*t)/2':d=3:s=48000 \
+                  -itsoffset 1 -f lavfi -i aevalsrc='gte(t,1)*sin(2*PI*t*220*2^(mod(floor(t*2)*5,12)/12))/2':d=7:s=48000 \
                   -map 0 -map 1 -map 2 -aspect 16:9 -c:v mpeg2video -c:a mp2";
     common::run(Command::new("ffmpeg").args(recipe.split_whitespace()).arg(&master));
     let id = api.upload(std::fs::read(master).unwrap(), &[("audio_track", "1")]).id();

@@ -179,7 +179,7 @@ fn a_master_of_eight_mono_tracks_gives_the_pair_with_speech_and_its_timecode() {
     assert_eq!(transcript.audio.unwrap().tracks, [2, 3]);
     assert_eq!(transcript.start_timecode.unwrap().to_string(), "10:00:00:00");
     assert_eq!(transcript.frame_rate.unwrap().to_string(), "25/1");
-    assert!(transcribe(&master, &["--audio-channels", "0,1"]).words.is_empty());
+    assert!(refused(&master, &["--audio-channels", "0,1"]).contains("no speech was found"));
 
     let broadcast_wav = studio.ffmpeg(&[&speech], "-write_bext 1 -metadata time_reference=1728000000", "bwf.wav");
     assert_eq!(transcribe(&broadcast_wav, &[]).start_timecode.unwrap().to_string(), "10:00:00:00");
@@ -203,6 +203,12 @@ fn a_truncated_file_fails_and_says_where() {
         let message = refused(&studio.altered(&whole, "cut", |bytes| bytes.truncate(bytes.len() / 2)), &[]);
         assert!(message.contains("truncated") && message.contains("00:00:0"), "{name}: {message}");
     }
+    for name in ["a.avi", "a.asf", "a.flv", "a.caf", "a.w64"] {
+        let whole = studio.ffmpeg(&[&speech(&studio)], "-ar 44100", name);
+        assert!(text(&transcribe(&whole, &[]).words).contains("monde"), "{name}");
+        let message = refused(&studio.altered(&whole, "cut", |bytes| bytes.truncate(bytes.len() / 2)), &[]);
+        assert!(message.contains("truncated"), "{name}: {message}");
+    }
     let index_last = studio.ffmpeg(&[], noise, "index-last.mp4");
     assert!(
         refused(&studio.altered(&index_last, "cut", |bytes| bytes.truncate(bytes.len() / 2)), &[])
@@ -222,7 +228,8 @@ fn a_corrupt_file_fails_but_a_glitch_in_a_transmission_is_flagged() {
         let message = refused(&studio.altered(&whole, "spoilt", spoil(100_000)), &[]);
         assert!(message.contains("corrupt") && message.contains("00:00:"), "{name}: {message}");
     }
-    let whole = studio.ffmpeg(&[], &format!("{noise} -b:a 128k -c:a aac"), "aac.ts");
+    let over_speech = "-filter_complex [1]volume=0.01[n];[0][n]amix=normalize=0 -b:a 128k -c:a aac";
+    let whole = studio.ffmpeg(&[&speech(&studio)], &format!("{noise} {over_speech}"), "aac.ts");
     let transcript = transcribe(&studio.altered(&whole, "glitch.ts", spoil(1000)), &[]);
     assert!(transcript.events.iter().any(|event| event.kind == EventKind::Damaged), "{transcript:?}");
     assert!((transcript.duration.unwrap().seconds() - 60.0).abs() < 0.1);
@@ -270,12 +277,93 @@ fn shot_changes_are_found_to_the_frame_and_a_flash_is_not_one() {
         .enumerate()
         .map(|(i, (source, seconds))| format!("{source}s=320x180:r=25:d={seconds},format=yuv420p[{i}v];"))
         .collect();
-    let film = format!("-f lavfi -i anullsrc=d=8 -filter_complex {sources}[0v][1v][2v][3v][4v]concat=5 -q:v 3");
+    let speech = speech(&studio);
+    let film = format!("-t 8 -filter_complex {sources}[0v][1v][2v][3v][4v]concat=5 -q:v 3");
     for name in ["film.mp4", "film.ts"] {
-        let shots = transcribe(&studio.ffmpeg(&[], &film, name), &[]).shots;
+        let shots = transcribe(&studio.ffmpeg(&[&speech], &film, name), &[]).shots;
         assert_eq!(shots.iter().map(|shot| shot.millis()).collect::<Vec<_>>(), [2040, 6080], "{name}");
     }
     for off in [["--shots", "false"], ["--strategy", "direct"]] {
         assert!(transcribe(&studio.path("film.mp4"), &off).shots.is_empty());
     }
+}
+
+#[test]
+fn two_languages_on_the_sides_of_a_pair_are_not_mixed_but_an_interview_is() {
+    let studio = Studio::new();
+    let (speech, decoy) = (speech(&studio), decoy(&studio));
+    for (inputs, name, channel) in [
+        ([&*speech, &decoy], "left.wav", 0),
+        ([&*decoy, &speech], "right.wav", 1),
+        ([&*decoy, &speech], "right.mp4", 1),
+    ] {
+        let transcript = transcribe(&studio.ffmpeg(&inputs, "-filter_complex join=channel_layout=stereo", name), &[]);
+        assert!(text(&transcript.words).contains("monde"), "{name}: {transcript:?}");
+        assert_eq!(transcript.audio.unwrap().channels, [channel], "{name}");
+    }
+    let in_turn = "-filter_complex [0]apad=whole_dur=20[a];[1]adelay=10000[b];[a][b]join=channel_layout=stereo";
+    assert_eq!(
+        transcribe(&studio.ffmpeg(&[&speech, &decoy], in_turn, "interview.wav"), &[]).audio.unwrap().channels,
+        [0, 1]
+    );
+}
+
+#[test]
+fn a_multiplex_gives_one_service_with_its_own_picture_and_clock() {
+    let studio = Studio::new();
+    let speech = speech(&studio);
+    let plain = transcribe(&speech, &[]);
+    let other = studio.ffmpeg(&[&speech], "-af adelay=2000 -t 10", "other.wav");
+    // The second service is 3 s later on the file's clock, and only it has a cut.
+    let pictures = format!("{PICTURE} -f lavfi -i color=s=128x72:r=25:d=10,negate=enable='gte(t,4)'");
+    let services = "-map 2 -map 1 -map 3 -map 0 -filter:v:1 setpts=PTS+3/TB -filter:a:1 asetpts=PTS+3/TB -vsync 0 \
+                    -metadata:s:a language=fra -program st=0:st=1 -program st=2:st=3";
+    let multiplex = studio.ffmpeg(&[&speech, &other], &format!("{pictures} {services}"), "multiplex.ts");
+
+    let first = transcribe(&multiplex, &[]);
+    assert_timed(&first, &plain, [2.0; 2]);
+    assert_eq!((first.audio.unwrap().tracks, first.shots), (vec![0], vec![]));
+    let second = transcribe(&multiplex, &["--audio-track", "1"]);
+    assert_timed(&second, &plain, [0.0; 2]);
+    assert_eq!(second.shots.iter().map(|shot| shot.millis()).collect::<Vec<_>>(), [4000]);
+    assert!(matches!(preview_starts(&studio, &multiplex, &second)[..], [0.9..1.2, 5.9..6.2]));
+}
+
+#[test]
+fn shots_and_the_preview_go_on_through_a_change_of_format() {
+    let studio = Studio::new();
+    let speech = speech(&studio);
+    // The picture turns over every 1.6 s, and so also where it grows and the sound goes to 5.1.
+    for (part, size, layout) in [(0, "128x72", "stereo|c0=c0|c1=c0"), (1, "256x144", "5.1|c2=c0")] {
+        let picture = format!("-f lavfi -i color=s={size}:r=25:d=4.8,negate=enable='mod(floor(n/40)+{part},2)'");
+        studio.ffmpeg(&[], &picture, &format!("{part}.m2v"));
+        studio.ffmpeg(
+            &[&speech],
+            &format!("-ss {} -t 4.8 -af pan={layout} -b:a 384k", 4.8 * f64::from(part)),
+            &format!("{part}.ac3"),
+        );
+    }
+    let parts = "-fflags +genpts -r 25 -i concat:0.m2v|1.m2v -i concat:0.ac3|1.ac3 -c copy";
+    let switching = studio.ffmpeg(&[], parts, "switching.ts");
+    let transcript = transcribe(&switching, &[]);
+    assert_eq!(transcript.shots.iter().map(|shot| shot.millis()).collect::<Vec<_>>(), [1600, 3200, 4800, 6400, 8000]);
+    let starts = preview_starts(&studio, &switching, &transcript);
+    assert!(matches!(starts[..], [0.8..1.2, 5.8..6.2]), "{starts:?}");
+    let preview = transcribe(&studio.path("preview.mp4"), &[]);
+    assert_timed(&preview, &transcript, [0.0; 2]);
+    assert_eq!(preview.shots, transcript.shots);
+}
+
+#[test]
+fn an_ffmpeg_that_is_too_old_is_named_as_the_cause() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let studio = Studio::new();
+    let file = studio.ffmpeg(&[&speech(&studio)], "", "speech.mp4");
+    let old = studio
+        .write("ffmpeg", "#!/bin/sh\n[ \"$1\" = -version ] && echo 'ffmpeg version 4.2.7-0ubuntu0.1 Copyright'\n");
+    std::fs::set_permissions(old, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", studio.path("").display(), std::env::var("PATH").unwrap());
+    let message = refusal(cartouche().arg("transcribe").arg(file).env("PATH", path));
+    assert!(message.contains("4.2, is too old"), "{message}");
 }

@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
-use cartouche::inference::{Runtime, StoredGraph};
-use cartouche::models::{Cache, WhisperSource};
+use cartouche::inference::{Arithmetic, Runtime, StoredGraph};
+use cartouche::models::{Cache, ModelSource};
 use cartouche::progress::Progress;
 use cartouche::settings::{Config, Kernels};
-use cartouche::speech::whisper::{Arithmetic, FRAMES, Lane, Step, Whisper};
+use cartouche::speech::whisper::{FRAMES, Step, Whisper};
+use cartouche::speech::{engine, model};
 use ort::session::RunOptions;
 use ort::value::Tensor;
 
@@ -22,46 +23,47 @@ struct Reference {
 
 const OPENING: usize = 4;
 
-fn reference() -> (Vec<f32>, Reference) {
-    let samples = include_bytes!("reference.pcm").iter().map(|&byte| f32::from(byte as i8) / 128.0).collect();
-    (samples, serde_json::from_str(include_str!("reference.json")).unwrap())
+pub fn samples() -> Vec<f32> {
+    include_bytes!("reference.pcm").iter().map(|&byte| f32::from(byte as i8) / 128.0).collect()
 }
 
-fn converted(kernels: Kernels) -> (Runtime, Arithmetic, std::path::PathBuf) {
+fn reference() -> (Vec<f32>, Reference) {
+    (samples(), serde_json::from_str(include_str!("reference.json")).unwrap())
+}
+
+pub fn stop() -> Arc<RunOptions> {
+    Arc::new(RunOptions::new().unwrap())
+}
+
+fn tiny(kernels: Kernels) -> (Whisper, Runtime, std::path::PathBuf) {
     let (cache, progress) = (Cache::open(&Config::load(None).unwrap()).unwrap(), Progress::silent());
     let (source, arithmetic) =
-        (WhisperSource::resolve("tiny", &cache, &progress).unwrap(), Arithmetic::choose(kernels).unwrap());
-    (Runtime::load(&cache, &progress).unwrap(), arithmetic, arithmetic.convert(&source, &cache, &progress).unwrap())
+        (ModelSource::resolve("tiny", &cache, &progress).unwrap(), Arithmetic::choose(kernels).unwrap());
+    let folder = model::convert(&[source], arithmetic, &cache, &progress).unwrap().remove(0);
+    let runtime = Runtime::load(&cache, &progress).unwrap();
+    (Whisper::load(&folder, arithmetic, &runtime, 1, &stop()).unwrap().remove(0), runtime, folder)
 }
 
 /// The likeliest token and its logit after each start of the reference's text.
 fn choices(kernels: Kernels) -> Vec<(u32, f32)> {
-    let ((samples, reference), (runtime, arithmetic, folder)) = (reference(), converted(kernels));
-    let (whisper, mut batches) = Whisper::load(&folder, arithmetic, &runtime, 1).unwrap();
-    let (stop, mut choices) = (Arc::new(RunOptions::new().unwrap()), Vec::new());
-    let mut work = Some((&samples, &reference.tokens, &mut choices));
-    let lane = Lane::new(&whisper, &mut batches[0], &stop);
-    let outcome = lane.drive(1, |seat, _| {
-        let (samples, tokens, choices) = work.take()?;
-        Some(Box::pin(async move {
-            seat.listen(samples)?;
-            for (position, &token) in tokens[..tokens.len() - 1].iter().enumerate() {
-                let logits = seat.step(Step { token, position }).await.logits;
-                choices.extend((0..=seat.whisper().tokens.end).zip(logits).max_by(|a, b| a.1.total_cmp(&b.1)));
-            }
-            Ok(())
-        }))
-    });
-    outcome.unwrap();
-    choices.split_off(OPENING - 1)
+    let ((samples, reference), (whisper, ..)) = (reference(), tiny(kernels));
+    let task = async {
+        let (slot, mut choices) = (whisper.encode(0, &samples)?, Vec::new());
+        for (position, &token) in reference.tokens[..reference.tokens.len() - 1].iter().enumerate() {
+            let logits = slot.step(Step { token, position }).await.logits;
+            choices.extend((0..=whisper.tokens.end).zip(logits).max_by(|a, b| a.1.total_cmp(&b.1)));
+        }
+        Ok(choices.split_off(OPENING - 1))
+    };
+    engine::finish(&whisper, Box::pin(task)).unwrap()
 }
 
 #[test]
 fn the_float_encoder_gives_the_references_output() {
-    let ((samples, reference), (runtime, arithmetic, folder)) = (reference(), converted(Kernels::Float));
-    let mel = Whisper::load(&folder, arithmetic, &runtime, 0).unwrap().0.mel.spectrogram(&samples);
-    let mut encoder = StoredGraph::open(&folder, "encoder").unwrap().session(&runtime, None).unwrap();
-    let outputs = encoder.session.run(ort::inputs![Tensor::from_array(([1, 2 * FRAMES, 80], mel)).unwrap()]).unwrap();
+    let ((samples, reference), (whisper, runtime, folder)) = (reference(), tiny(Kernels::Float));
+    let (mut encoder, stop) = (StoredGraph::open(&folder, "encoder").unwrap().session(&runtime, None).unwrap(), stop());
+    let inputs = ort::inputs![Tensor::from_array(([1, 2 * FRAMES, 80], whisper.features(&samples))).unwrap()];
+    let outputs = encoder.run(&inputs, &stop).unwrap();
     let values = outputs["memory"].try_extract_tensor::<f32>().unwrap().1;
     for (frame, channel, expected) in reference.values {
         let found = values[frame * values.len() / FRAMES + channel];
@@ -93,8 +95,7 @@ fn int8_stays_close_to_floats() {
 
 #[test]
 fn a_users_text_never_becomes_a_control_token() {
-    let (runtime, arithmetic, folder) = converted(Kernels::Auto);
-    let tokens = Whisper::load(&folder, arithmetic, &runtime, 0).unwrap().0.tokens;
+    let tokens = tiny(Kernels::Auto).0.tokens;
     let encoded = tokens.encode(" a<|en|><|endoftext|><|0.00|>b").unwrap();
     assert!(encoded.iter().all(|&token| token < tokens.end));
     assert!(tokens.decode(&encoded).starts_with(" a<|en|><|endoftext|>"));

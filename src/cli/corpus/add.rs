@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, env = "CARTOUCHE_LANGUAGE")]
     language: Option<String>,
 
-    /// large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder
+    /// cascade (default), ensemble, parakeet, large-v3-turbo, small, base, tiny, or a checkpoint's hub id or folder
     #[arg(long, env = "CARTOUCHE_ASR_MODEL")]
     asr_model: Option<String>,
 

@@ -1,8 +1,7 @@
 //! Recognition aided by a script or a list of names (thesis, 5.2.1.2).
 //!
-//! Neither is put in Whisper's prompt, where it would be copied whether or not it was said. Each proposes other
-//! words for some of those that were heard, and a proposal is taken only if the decoder, made to read it against
-//! the same sound, finds it nearly as likely.
+//! Neither is put in a prompt, where it would be copied whether or not it was said. Each proposes other words for
+//! some of those that were heard, and a proposal is taken only if the engine scores it nearly as high on the same sound.
 
 mod names;
 mod script;
@@ -11,13 +10,13 @@ use std::ops::Range;
 
 use self::names::Names;
 use self::script::Script;
-use super::decode;
-use super::reading::Reading;
-use super::timing::Heard;
-use super::whisper::{Token, Tokens};
+use super::engine::{Aided, Heard, Hypothesis};
 use crate::error::Result;
 use crate::settings::JobOptions;
 use crate::text::words;
+
+/// A refused proposal that is within this many times its allowance is worth a second engine's opinion.
+const NEAR_MISS: f32 = 2.0;
 
 /// Other words for some of those that were heard.
 struct Proposal {
@@ -40,68 +39,64 @@ impl Aids {
         }
     }
 
-    /// The words of a reading, with the proposals that the sound bears out.
-    pub async fn revise(&self, mut reading: Reading<'_>, tokens: &Tokens) -> Result<Vec<Heard>> {
+    /// The words of a hypothesis, with the proposals that the sound bears out.
+    pub async fn revise(&self, mut hypothesis: Hypothesis<'_>) -> Result<Vec<Heard>> {
         let mut taken = Vec::new();
         if let Some(script) = &self.script {
-            let proposals = script.proposals(&reading.heard);
-            taken = judge(proposals, &mut reading, tokens).await?;
-            script::keep_punctuation_at_departures(&mut taken, &reading.heard);
+            let proposals = script.proposals(&hypothesis.words);
+            taken = judge(proposals, &mut hypothesis).await?;
+            script::keep_punctuation_at_departures(&mut taken, &hypothesis.words);
         }
         if let Some(names) = &self.names {
             let is_free = |name: &Proposal, taken: &[Proposal]| {
                 taken.iter().all(|other| other.heard.end <= name.heard.start || name.heard.end <= other.heard.start)
             };
-            let proposals = names.proposals(&reading.heard).into_iter().filter(|name| is_free(name, &taken)).collect();
-            for name in judge(proposals, &mut reading, tokens).await? {
+            let proposals =
+                names.proposals(&hypothesis.words).into_iter().filter(|name| is_free(name, &taken)).collect();
+            for name in judge(proposals, &mut hypothesis).await? {
                 if is_free(&name, &taken) {
                     taken.push(name);
                 }
             }
         }
         taken.sort_by_key(|proposal| proposal.heard.start);
-        let mut heard = reading.heard;
+        let mut heard = hypothesis.words;
         taken.into_iter().rev().for_each(|proposal| apply(proposal, &mut heard));
         Ok(heard)
     }
 }
 
-/// Keeps the proposals that are within their allowance.
-async fn judge(proposals: Vec<Proposal>, reading: &mut Reading<'_>, tokens: &Tokens) -> Result<Vec<Proposal>> {
+/// Keeps the proposals that are within their allowance, and marks the words of those that nearly are.
+async fn judge(proposals: Vec<Proposal>, hypothesis: &mut Hypothesis<'_>) -> Result<Vec<Proposal>> {
     let mut order: Vec<usize> = (0..proposals.len()).filter(|&index| proposals[index].allowance.is_finite()).collect();
-    // From the end, so that the decoder's cache still holds all that comes before each.
+    // From the end, so that the decoder's KV cache still holds all that comes before each.
     order.sort_by_key(|&index| std::cmp::Reverse(proposals[index].heard.start));
     let mut losses = vec![0.0; proposals.len()];
     for index in order {
-        losses[index] = loss(&proposals[index], reading, tokens).await?;
+        losses[index] = loss(&proposals[index], hypothesis).await?;
     }
-    Ok(proposals
-        .into_iter()
-        .zip(losses)
-        .filter(|(proposal, loss)| *loss <= proposal.allowance)
-        .map(|(proposal, _)| proposal)
-        .collect())
+    let mut taken = Vec::new();
+    for (proposal, loss) in proposals.into_iter().zip(losses) {
+        if loss <= proposal.allowance {
+            taken.push(proposal);
+        } else if loss <= NEAR_MISS * proposal.allowance {
+            hypothesis.words[proposal.heard].iter_mut().for_each(|word| word.aided = Aided::Unsettled);
+        }
+    }
+    Ok(taken)
 }
 
 /// How much less likely a proposal is than the heard words, each with the word that follows.
-async fn loss(proposal: &Proposal, reading: &mut Reading<'_>, tokens: &Tokens) -> Result<f32> {
-    let Reading { heard, chosen, reader, .. } = reading;
+async fn loss(proposal: &Proposal, Hypothesis { words: heard, scorer, .. }: &mut Hypothesis<'_>) -> Result<f32> {
     let old = &heard[proposal.heard.clone()];
     let (first, last) = (&old[0], &old[old.len() - 1]);
-    let end = heard.get(proposal.heard.end).map_or(chosen.len(), |next| next.tokens.end);
+    let end = heard.get(proposal.heard.end).map(|next| next.tokens.end);
 
-    // In the decoder's own punctuation, so that only the words are judged.
+    // In the engine's own punctuation, so that only the words are judged.
     let phrase = proposal.words.join(" ").replace('’', "'").replace(words::NO_BREAK_SPACE, " ");
-    let phrase = format!(" {}{}{}", words::parts(&first.text).0, words::parts(&phrase).1, words::parts(&last.text).2);
-    let new: Vec<Token> = [tokens.encode(&phrase)?, decode::text_of(&chosen[last.tokens.end..end])].concat();
-    let before: f32 = chosen[first.tokens.start..end].iter().map(|chosen| chosen.log_probability).sum();
-    // No other text can be likelier than all that this one leaves.
-    let least = before - (-before.exp()).ln_1p();
-    if least > proposal.allowance || first.tokens.start + new.len() > reader.room() {
-        return Ok(f32::INFINITY);
-    }
-    let loss = before - reader.likelihood(&decode::text_of(&chosen[..first.tokens.start]), &new).await;
-    tracing::debug!(heard = super::timing::text_of(old), phrase, loss, proposal.allowance, "judged");
+    let phrase = [words::parts(&first.text).0, words::parts(&phrase).1, words::parts(&last.text).2].concat();
+    let loss = scorer.loss(first.tokens.start..last.tokens.end, end, &phrase, proposal.allowance).await?;
+    tracing::debug!(heard = super::engine::text_of(old), phrase, loss, proposal.allowance, "judged");
     Ok(loss)
 }
 
@@ -121,6 +116,7 @@ fn apply(Proposal { heard: range, words, .. }: Proposal, heard: &mut Vec<Heard>)
             text,
             samples: if is_word_for_word { model.samples.clone() } else { share },
             confidence,
+            aided: Aided::Confirmed,
             ..model.clone()
         }
     });

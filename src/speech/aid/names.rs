@@ -4,18 +4,16 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Proposal;
-use crate::speech::timing::{self, Heard};
+use crate::speech::engine::{self, Heard};
 use crate::text::align::distance;
 use crate::text::language::Language;
 use crate::text::language::lexicon::{Lexicon, Sound, likeness};
 use crate::text::words;
 
-/// A name that Whisper does not know may come out as this many words more than it has.
+/// A name that the engine does not know may come out as this many words more than it has.
 const EXTRA_WORDS: usize = 2;
 /// The most names that are judged for one word.
 const MAX_RIVALS: usize = 4;
-/// The decoder needs this many tokens only for a word that it hardly knows.
-const RARE_WORD_TOKENS: usize = 3;
 /// So few sounds are like too many words: they must match exactly, and prove nothing without a capital.
 const COMMON_SOUNDS: usize = 3;
 /// More sounds than this prove no more.
@@ -126,8 +124,7 @@ impl Names {
         let has_capital = range.clone().any(|index| words::is_capitalised(core(index)) && !opens_sentence(index));
         let doubt = 1.0 - old.iter().map(|word| word.confidence).product::<f32>();
         // If the decoder took it for a name or a rare word, it may be sure of a spelling that is not this one.
-        let is_rare =
-            old.iter().any(|word| word.tokens.len() >= RARE_WORD_TOKENS + words::parts(&word.text).2.len().min(1));
+        let is_rare = old.iter().any(|word| word.is_rare);
         let suspicion = if has_capital || is_rare { doubt.max(likeness.powi(4)) } else { doubt * doubt };
         let is_listed = range.clone().all(|index| self.spellings.contains(core(index)));
         let telling = name.sound.len().min(TELLING_SOUNDS).saturating_sub(if has_capital { 0 } else { COMMON_SOUNDS });
@@ -148,7 +145,7 @@ impl Names {
             words[last].push_str(after);
         }
         // A name that is already right needs no judging, but keeps its rivals out.
-        let allowance = if words.join(" ") == timing::text_of(old) { f32::INFINITY } else { allowance };
+        let allowance = if words.join(" ") == engine::text_of(old) { f32::INFINITY } else { allowance };
         Proposal { heard: range, words, allowance }
     }
 }

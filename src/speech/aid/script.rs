@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Proposal;
-use crate::speech::timing::{self, Heard};
+use crate::speech::engine::{self, Heard};
 use crate::text::align::{Edit, align};
 use crate::text::language::Language;
 use crate::text::language::lexicon::{Lexicon, likeness};
@@ -25,7 +25,7 @@ const SAME_WORD: f32 = 0.75;
 /// The allowance for words that sound nothing like those heard, and what it grows by for the same sound.
 const LEAST_ALLOWANCE: f32 = 3.0;
 const ALLOWANCE_A_WORD: f32 = 11.0;
-/// A name that Whisper does not know is unlikely however well it fits the sound.
+/// A name that the engine does not know is unlikely however well it fits the sound.
 const NAME_FACTOR: f32 = 1.6;
 
 pub struct Script {
@@ -160,7 +160,7 @@ impl Script {
         });
         let worth = |(said, written): &(Range<usize>, Range<usize>)| {
             (self.likeness(&heard[said.clone()], written.clone()) - 0.5)
-                * timing::text_of(&heard[said.clone()]).len() as f32
+                * engine::text_of(&heard[said.clone()]).len() as f32
         };
         if let Some((_, (said, written))) =
             pairs.map(|pair| (worth(&pair), pair)).filter(|(worth, _)| *worth > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
@@ -170,7 +170,7 @@ impl Script {
     }
 
     fn likeness(&self, heard: &[Heard], written: Range<usize>) -> f32 {
-        likeness(&self.lexicon.sound(&timing::text_of(heard)), &self.lexicon.sound(&self.words[written].join(" ")))
+        likeness(&self.lexicon.sound(&engine::text_of(heard)), &self.lexicon.sound(&self.words[written].join(" ")))
     }
 
     fn propose(&self, heard: &[Heard], misheard: Range<usize>, written: Range<usize>) -> Proposal {

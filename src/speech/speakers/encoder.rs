@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use ort::session::RunOptions;
 use ort::value::Tensor;
 
 use crate::error::Result;
@@ -11,7 +12,8 @@ use crate::inference::Attribute::{Int, Ints};
 use crate::inference::{Graph, Runtime, StoredGraph, StoredSession};
 use crate::models::{Cache, VOICE_ENCODER};
 use crate::progress::Progress;
-use crate::speech::mel::Mel;
+use crate::speech::mel::{Mel, SLICE_SAMPLES, Spectrum};
+use crate::speech::vector::direction;
 
 const BANDS: usize = 40;
 const WIDTH: usize = 256;
@@ -41,11 +43,15 @@ impl VoiceEncoder {
             write(&std::fs::read(VOICE_ENCODER.fetch(cache, progress)?)?, folder)
         })?;
         let graph = StoredGraph::open(&folder, "voice")?;
-        (0..count).map(|_| Ok(Self { session: graph.session(runtime, None)?, mel: Mel::new(BANDS) })).collect()
+        (0..count)
+            .map(|_| {
+                Ok(Self { session: graph.session(runtime, None)?, mel: Mel::new(BANDS, Spectrum::new(SLICE_SAMPLES)) })
+            })
+            .collect()
     }
 
     /// A vector of length 1 for each of the sounds, none of which is empty.
-    pub fn encode(&mut self, sounds: &[Vec<f32>]) -> Result<Vec<Vec<f32>>> {
+    pub fn encode(&mut self, sounds: &[Vec<f32>], stop: &RunOptions) -> Result<Vec<Vec<f32>>> {
         let (mut rows, mut lengths, mut owned): (Vec<f32>, Vec<i32>, Vec<Range<usize>>) = Default::default();
         for sound in sounds {
             let gain =
@@ -68,12 +74,12 @@ impl VoiceEncoder {
             Tensor::from_array(([lengths.len(), PIECE_ROWS, BANDS], rows))?,
             Tensor::from_array(([lengths.len()], lengths))?
         ];
-        let outputs = self.session.session.run(inputs)?;
+        let outputs = self.session.run(&inputs, stop)?;
         let points: Vec<&[f32]> = outputs["voice"].try_extract_tensor()?.1.chunks(WIDTH).collect();
         Ok(owned
             .into_iter()
             .map(|own| {
-                super::direction(
+                direction(
                     &(0..WIDTH).map(|i| points[own.clone()].iter().map(|point| point[i]).sum()).collect::<Vec<f32>>(),
                 )
             })

@@ -1,187 +1,125 @@
-//! Who speaks. A window's words are cut into phrases, each phrase's voice is encoded, and neighbours that sound
-//! alike are joined into turns. Each turn is then matched with the voices heard so far.
+//! Who speaks. Each section's words are cut into phrases, and each phrase's voice is encoded. At the programme's end,
+//! [`identify`] groups all the phrases by voice.
 
+mod cluster;
 mod encoder;
+mod segmenter;
 
-use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard};
 
-pub use self::encoder::VoiceEncoder;
-use super::voice::{FRAME_SAMPLES, Frame};
-use super::window::Window;
+use ort::session::{RunOptions, Session};
+use rayon::prelude::*;
+
+pub use self::cluster::identify;
+use self::encoder::VoiceEncoder;
+use self::segmenter::Segmentation;
+use super::model::lock;
+use super::voice::{FRAME_SAMPLES, Frame, frames_in};
+use super::word::{self, PhraseVoice, Recognised};
+use super::{doubt, events, window};
 use crate::error::Result;
+use crate::inference::Runtime;
 use crate::media::SAMPLE_RATE;
+use crate::models::{Cache, speaker_segmenter};
+use crate::progress::Progress;
 use crate::text::language::Language;
 use crate::text::words;
-use crate::timeline::{Duration, Time, Word};
+use crate::timeline::{Duration, Event, EventKind};
 
-/// A speaker may change at a pause this long, or at a comma, but each side must have this much speech.
+/// A speaker may change at punctuation, or at a pause this long.
 const PAUSE: Duration = Duration::from_millis(200);
+/// Inside a sentence, each side must then have this much speech, unless the segmentation model hears a change.
 const SHORTEST_CLAUSE: Duration = Duration::from_millis(1200);
-/// A voice heard for this many seconds is half signal and half noise.
-const NOISY_SECONDS: f32 = 0.3;
-/// Under these likenesses, two neighbours have different voices: after a sentence, and inside one.
-/// Two stretches of one voice are alike by about 1, and of two voices by about 0.65.
-const CHANGE_BETWEEN_SENTENCES: f32 = 0.82;
-const CHANGE_WITHIN_SENTENCE: f32 = 0.72;
-/// A short phrase must be further from its neighbour, by this much divided by its seconds.
-const SHORT_PHRASE_MARGIN: f32 = 0.04;
-const KNOWN_VOICE: f32 = 0.88;
-/// The most that the past counts for against a new phrase: a voice drifts.
-const MEMORY_SECONDS: f32 = 20.0;
-/// Past this many, the voice heard least is forgotten.
-const MAX_VOICES: usize = 64;
+/// How much of each side the segmentation model compares.
+const COMPARED_FRAMES: usize = frames_in(1.2);
+/// Two voices at once for less than this are a murmur of assent, or a turn that starts a little early.
+const SHORTEST_OVERLAP_FRAMES: usize = frames_in(0.7);
+/// The phrases that go through the voice encoder together.
+const BATCH_PHRASES: usize = 8;
 
-/// What a voice has sounded like.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Voice {
-    direction: Vec<f32>,
-    seconds: f32,
-}
+/// The segmentation model and the voice encoder, for each thread of a pool.
+pub struct SpeakerModels(Vec<Mutex<(Session, VoiceEncoder)>>);
 
-impl Voice {
-    /// The cosine, corrected for the noise in short stretches.
-    fn likeness(&self, other: &Voice) -> f32 {
-        let signal = |voice: &Voice| (voice.seconds / (voice.seconds + NOISY_SECONDS)).sqrt();
-        self.direction.iter().zip(&other.direction).map(|(a, b)| a * b).sum::<f32>() / (signal(self) * signal(other))
+impl SpeakerModels {
+    pub fn load(threads: usize, runtime: &Runtime, cache: &Cache, progress: &Progress) -> Result<Self> {
+        let segmenter = std::fs::read(speaker_segmenter(cache, progress)?)?;
+        let pair = |encoder| Ok(Mutex::new((runtime.session(&segmenter)?, encoder)));
+        Ok(Self(VoiceEncoder::load(threads, runtime, cache, progress)?.into_iter().map(pair).collect::<Result<_>>()?))
     }
 
-    fn absorb(&mut self, other: &Voice) {
-        let weight = self.seconds.min(MEMORY_SECONDS);
-        self.direction = direction(
-            &self
-                .direction
-                .iter()
-                .zip(&other.direction)
-                .map(|(a, b)| a * weight + b * other.seconds)
-                .collect::<Vec<_>>(),
-        );
-        self.seconds += other.seconds;
-    }
-}
+    /// Gives the first word of each phrase its voice, and finds where two people speak at once. Call it in the pool.
+    pub fn describe(
+        &self,
+        words: &mut [Recognised],
+        frames: &[Frame],
+        language: &str,
+        stop: &RunOptions,
+    ) -> Result<Vec<Event>> {
+        if words.is_empty() || frames.is_empty() {
+            return Ok(Vec::new());
+        }
+        let segment = |chunk| segmenter::segment(&mut self.own().0, frames, chunk, stop);
+        let segmentation =
+            Segmentation(segmenter::chunks(frames.len()).into_par_iter().map(segment).collect::<Result<_>>()?);
 
-/// The vector of length 1 that points the same way.
-pub fn direction(vector: &[f32]) -> Vec<f32> {
-    let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-    vector.iter().map(|x| x / length).collect()
+        let sound = |phrase: Phrase| {
+            let own = &frames[window::frames_within(frames, word::span(&words[phrase.words.clone()]))];
+            let sound: Vec<f32> = own.iter().filter(|frame| frame.is_voiced).flat_map(|frame| frame.samples).collect();
+            (sound.len() > FRAME_SAMPLES).then_some((phrase, sound))
+        };
+        let (phrases, sounds): (Vec<_>, Vec<_>) =
+            phrases(words, frames, &segmentation, Language::of(language)).into_iter().filter_map(sound).unzip();
+        let embeddings = sounds.par_chunks(BATCH_PHRASES).map(|sounds| self.own().1.encode(sounds, stop));
+        let embeddings = embeddings.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        for ((phrase, sound), embedding) in phrases.iter().zip(&sounds).zip(embeddings) {
+            // The encoder's values are all from 0 to 1, and nearly all under a half.
+            let embedding =
+                hex::encode(embedding.iter().map(|value| (value * 512.0).round() as u8).collect::<Vec<_>>());
+            let seconds = sound.len() as f32 / SAMPLE_RATE as f32;
+            words[phrase.words.start].voice = Some(PhraseVoice { embedding, seconds, change: phrase.change });
+        }
+
+        let is_overlap: Vec<bool> = (0..frames.len()).map(|frame| segmentation.overlap(frame) > 0.5).collect();
+        let overlaps =
+            doubt::runs(&is_overlap, |&is| is).into_iter().filter(|run| run.len() >= SHORTEST_OVERLAP_FRAMES);
+        Ok(overlaps.map(|run| events::event(EventKind::Overlap, window::frame_times(frames, &run))).collect())
+    }
+
+    fn own(&self) -> MutexGuard<'_, (Session, VoiceEncoder)> {
+        lock(&self.0[rayon::current_thread_index().unwrap_or(0)])
+    }
 }
 
 /// Words that one person surely said.
-pub struct Phrase {
-    start: Time,
-    voice: Voice,
+struct Phrase {
+    words: Range<usize>,
+    /// The probability that someone else said the words before.
+    change: f32,
 }
 
-/// The phrases that start in a window's own part.
-pub fn phrases(
-    words: &[Word],
-    window: &Window,
-    language: &Language,
-    encoder: &mut VoiceEncoder,
-) -> Result<Vec<Phrase>> {
-    let mut spans = Vec::new();
-    for sentence in words.split_inclusive(|word| language.ends_sentence(&word.text)) {
-        let (mut start, end) = (sentence[0].start, sentence[sentence.len() - 1].end);
-        for pair in sentence.windows(2) {
-            let is_break = pair[1].start - pair[0].end >= PAUSE || !words::parts(&pair[0].text).2.is_empty();
-            if is_break && pair[0].end - start >= SHORTEST_CLAUSE && end - pair[1].start >= SHORTEST_CLAUSE {
-                spans.push(start..pair[0].end);
-                start = pair[1].start;
-            }
-        }
-        spans.push(start..end);
-    }
-    let sound = |span: &std::ops::Range<Time>| -> Vec<f32> {
-        let frames = window.frames.iter().filter(|frame| frame.is_voiced && span.contains(&frame.start()));
-        frames.flat_map(|frame: &Frame| frame.samples).collect()
-    };
-    let own = spans.iter().filter(|span| span.start < window.until());
-    let (starts, sounds): (Vec<Time>, Vec<Vec<f32>>) =
-        own.map(|span| (span.start, sound(span))).filter(|(_, sound)| sound.len() > FRAME_SAMPLES).unzip();
-    let voices = encoder
-        .encode(&sounds)?
-        .into_iter()
-        .zip(&sounds)
-        .map(|(direction, sound)| Voice { direction, seconds: sound.len() as f32 / SAMPLE_RATE as f32 });
-    Ok(starts.into_iter().zip(voices).map(|(start, voice)| Phrase { start, voice }).collect())
-}
-
-/// The voices of a programme so far.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Speakers {
-    /// Each with its number. The one who is speaking is last.
-    known: Vec<(usize, Voice)>,
-    count: usize,
-}
-
-/// Phrases in a row that have one voice.
-struct Turn {
-    first_word: usize,
-    voice: Voice,
-    /// The likeness to the turn before under which they are two.
-    threshold: f32,
-}
-
-impl Speakers {
-    /// Names the speaker of each word from the first of `phrases` on, and of any before that have none.
-    pub fn assign(&mut self, words: &mut [Word], phrases: Vec<Phrase>, language: &Language) {
-        let unnamed = words.iter().rposition(|word| word.speaker.is_some()).map_or(0, |named| named + 1);
-        let speaking =
-            self.known.last().map(|(_, voice)| Turn { first_word: unnamed, voice: voice.clone(), threshold: 0.0 });
-        let continues = speaking.is_some();
-        let mut turns: Vec<Turn> = speaking.into_iter().collect();
-        turns.extend(phrases.into_iter().map(|Phrase { start, voice }| {
-            let first_word = words.partition_point(|word| word.start + (word.end - word.start) / 2 < start);
-            let opens_sentence = words[..first_word].last().is_none_or(|word| language.ends_sentence(&word.text));
-            Turn {
-                first_word,
-                voice,
-                threshold: if opens_sentence { CHANGE_BETWEEN_SENTENCES } else { CHANGE_WITHIN_SENTENCE },
-            }
-        }));
-        join_alike(&mut turns);
-
-        for (index, turn) in turns.into_iter().enumerate() {
-            match self.known.last_mut() {
-                Some((_, voice)) if index == 0 && continues => *voice = turn.voice,
-                _ => self.recognise(turn.voice),
-            }
-            let name = self.known.last().map(|(number, _)| format!("S{number}"));
-            words[if index == 0 { unnamed } else { turn.first_word }..]
-                .iter_mut()
-                .for_each(|word| word.speaker.clone_from(&name));
-        }
-    }
-
-    /// Makes the speaker with this voice, known or new, the one who is speaking.
-    fn recognise(&mut self, voice: Voice) {
-        let likeness = |index: &usize| self.known[*index].1.likeness(&voice);
-        let nearest = (0..self.known.len())
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-            .filter(|index| likeness(index) >= KNOWN_VOICE);
-        if let Some(index) = nearest {
-            self.known[index].1.absorb(&voice);
-            return self.known[index..].rotate_left(1);
-        }
-        if self.known.len() == MAX_VOICES {
-            let least = (0..MAX_VOICES).min_by(|&a, &b| self.known[a].1.seconds.total_cmp(&self.known[b].1.seconds));
-            self.known.remove(least.unwrap_or(0));
-        }
-        self.count += 1;
-        self.known.push((self.count, voice));
-    }
-}
-
-/// Joins the neighbours that are most alike, again and again, so that each decision has as much speech as it can.
-fn join_alike(turns: &mut Vec<Turn>) {
-    loop {
-        let excess = |second: usize| {
-            let (a, b) = (&turns[second - 1].voice, &turns[second].voice);
-            a.likeness(b) + SHORT_PHRASE_MARGIN / a.seconds.min(b.seconds) - turns[second].threshold
+fn phrases(words: &[Recognised], frames: &[Frame], segmentation: &Segmentation, language: &Language) -> Vec<Phrase> {
+    let is_unbroken = |a: &Recognised, b: &Recognised| b.start - a.end < PAUSE && words::parts(&a.text).2.is_empty();
+    let (mut phrases, mut before): (Vec<Phrase>, _) = (Vec::new(), None::<Range<usize>>);
+    for clause in words.chunk_by(is_unbroken) {
+        let (first, own) =
+            (phrases.last().map_or(0, |last| last.words.end), window::frames_within(frames, word::span(clause)));
+        let change = before.replace(own.clone()).map_or(0.5, |before| {
+            let before = before.start.max(before.end.saturating_sub(COMPARED_FRAMES))..before.end;
+            segmentation.change(before, own.start..own.end.min(own.start + COMPARED_FRAMES))
+        });
+        let is_apart = |last: &Phrase| {
+            let (said, rest) = (word::span(&words[last.words.clone()]), &words[first..]);
+            let sentence_end = rest.iter().find(|word| language.ends_sentence(&word.text)).or(rest.last());
+            let is_long = sentence_end.is_some_and(|end| end.end - clause[0].start >= SHORTEST_CLAUSE);
+            language.ends_sentence(&words[first - 1].text)
+                || change > 0.5
+                || (is_long && said.end - said.start >= SHORTEST_CLAUSE)
         };
-        let best =
-            (1..turns.len()).max_by(|&a, &b| excess(a).total_cmp(&excess(b))).filter(|&second| excess(second) >= 0.0);
-        let Some(second) = best else { return };
-        let joined = turns.remove(second);
-        turns[second - 1].voice.absorb(&joined.voice);
+        match phrases.last_mut().filter(|last| !is_apart(last)) {
+            Some(last) => last.words.end += clause.len(),
+            None => phrases.push(Phrase { words: first..first + clause.len(), change }),
+        }
     }
+    phrases
 }

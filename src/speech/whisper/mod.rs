@@ -1,111 +1,90 @@
-//! Whisper on ONNX Runtime: its graphs, written from a checkpoint once and cached, and the way to run them.
+//! OpenAI's Whisper as an engine: an encoder of 30-second windows, and a decoder that writes text token by token.
 
+mod alignment;
+mod attention;
 mod batch;
-mod checkpoint;
-mod layers;
+mod decode;
+mod features;
+mod model;
 mod network;
-mod seat;
+mod settings;
 mod tokens;
+mod transcription;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+pub use self::batch::Step;
+pub use self::model::Whisper;
+pub(super) use self::network::write;
+pub use self::settings::FRAMES;
+use self::settings::WINDOW_SAMPLES;
+use self::transcription::Transcription;
+use super::doubt;
+use super::engine::{self, Capabilities, Engine, Hypothesis, Request, Task};
+use super::voice::{FRAME_SAMPLES, Frame, frames_in};
+use super::window::{self, WindowSize};
+use crate::error::Result;
+use crate::text::language::lexicon::Lexicon;
 
-use cartouche_kernels::Kernels;
+/// A whole window, and then a retried stretch of it, is also decoded in another language that has this probability.
+const OTHER_LANGUAGE: [f32; 2] = [0.8, 0.5];
+/// A passage counts as foreign if P(language) × mean word confidence reaches this. Laughter and crowds also pass for
+/// English, but with unsure words.
+const SURELY_FOREIGN: f32 = 0.55;
 
-pub use batch::{Batch, Prediction, Step};
-pub use seat::{Lane, Seat};
-pub use tokens::{Token, Tokens};
-
-use self::checkpoint::{Checkpoint, Dimensions, read_json};
-use super::mel::Mel;
-use crate::error::{Context, Error, Result};
-use crate::inference::{Runtime, StoredGraph};
-use crate::media::SAMPLE_RATE;
-use crate::models::{Cache, SETTINGS_FILES, WhisperSource};
-use crate::progress::Progress;
-use crate::settings;
-
-pub const WINDOW_SAMPLES: usize = 30 * SAMPLE_RATE;
-/// The encoder's frames in a window, 20 ms each.
-pub const FRAMES: usize = 1500;
-pub const MAX_TOKENS: usize = 448;
-
-/// Raised whenever the graphs or the kernels' layouts change, so that a cached conversion is not misread.
-const GRAPH_VERSION: u32 = 5;
-
-/// Which operators a graph is written with.
-#[derive(Clone, Copy, Debug)]
-pub enum Arithmetic {
-    /// Ours, in int8.
-    Kernels(Kernels),
-    /// The runtime's, with int8 matrix products.
-    Portable,
-    /// The runtime's, on the checkpoint's own weights.
-    Float,
-}
-
-impl Arithmetic {
-    pub fn choose(setting: settings::Kernels) -> Result<Self> {
-        match setting {
-            settings::Kernels::Auto => {
-                Ok(Kernels::avx512().or_else(Kernels::avx2).map_or(Self::Portable, Self::Kernels))
-            }
-            settings::Kernels::Avx2 => Kernels::avx2()
-                .map(Self::Kernels)
-                .ok_or_else(|| Error::unsupported("kernels: this processor has no AVX2")),
-            settings::Kernels::Portable => Ok(Self::Portable),
-            settings::Kernels::Float => Ok(Self::Float),
+impl Engine for Whisper {
+    fn capabilities(&self) -> Capabilities {
+        let languages: Vec<_> = self.tokens.languages.iter().map(|&(code, _)| code).collect();
+        Capabilities {
+            windows: WindowSize {
+                longest: WINDOW_SAMPLES / FRAME_SAMPLES,
+                earliest_cut: frames_in(20.0),
+                overlap: frames_in(1.3)..frames_in(3.0),
+            },
+            languages: if languages.is_empty() { vec!["en"] } else { languages },
+            takes_language: true,
+            hears_rejected_sound: false,
+            has_large_decoder: true,
         }
     }
 
-    /// The cache entry of a checkpoint converted for this arithmetic.
-    pub fn entry(self, source: &WhisperSource) -> String {
-        let name = match self {
-            Self::Kernels(_) => "kernels",
-            Self::Portable => "portable",
-            Self::Float => "float",
-        };
-        format!("graphs/{}-{name}-{GRAPH_VERSION}", source.version().replace('/', "--"))
-    }
-
-    /// The folder of the converted checkpoint, which is downloaded and converted on first use.
-    pub fn convert(self, source: &WhisperSource, cache: &Cache, progress: &Progress) -> Result<PathBuf> {
-        cache.entry(&self.entry(source), progress, |graphs| self.write(source, cache, graphs, progress))
-    }
-
-    /// Writes the graphs to the folder `graphs`, with the checkpoint's settings and tokenizer.
-    pub fn write(self, source: &WhisperSource, cache: &Cache, graphs: &Path, progress: &Progress) -> Result<()> {
-        let (folder, weights) = source.fetch(cache, progress)?;
-        let convert = || {
-            fs::create_dir_all(graphs)?;
-            for file in SETTINGS_FILES {
-                fs::write(graphs.join(file), fs::read(folder.join(file))?)?;
+    fn recognise<'a>(&'a self, slot: usize, request: Request<'a>) -> Task<'a, Option<Hypothesis<'a>>> {
+        let Request { frames, language, own, is_retry } = request;
+        Box::pin(async move {
+            let slot = self.encode(slot, &window::sound(frames))?;
+            let languages = decode::languages(slot).await;
+            let (likeliest, probability) = languages[0];
+            let mut best = Transcription::new(slot, frames, language).await?;
+            if likeliest != language && probability > OTHER_LANGUAGE[usize::from(is_retry)] {
+                let other = Transcription::new(slot, frames, likeliest).await?;
+                if probability * doubt::confidence(&other.heard) > SURELY_FOREIGN
+                    && doubt::merit(&other.heard) > doubt::merit(&best.heard)
+                {
+                    best = other;
+                }
+                best.decoding.forget();
             }
-            network::write(&Checkpoint::open(&folder, &weights)?, self, graphs, progress)
-        };
-        convert().context(format_args!("converting {}", source.version()))
+            let language = best.language;
+            let text = || engine::text_of(&best.heard);
+            tracing::debug!(at = %frames[0].start(), frames = frames.len(), is_retry, likeliest, probability, text = text(), "whisper");
+
+            let probability_of = |is_own: bool| languages.iter().find(|(code, _)| (*code == language) == is_own);
+            let own_probability = probability_of(true).map_or(1.0, |found| found.1);
+            if doubt::is_noise(&best.heard, Lexicon::of(language), own_probability, is_retry) {
+                return Ok(None);
+            }
+            let other_language = probability_of(false).map_or(0.0, |found| found.1);
+            if other_language <= doubt::SECOND_LANGUAGE {
+                best.fill_holes(slot, frames, own).await;
+            }
+            let words = std::mem::take(&mut best.heard);
+            Ok(Some(Hypothesis { words, language, other_language, scorer: Box::new(best) }))
+        })
     }
-}
 
-/// What every thread shares of a loaded model.
-pub struct Whisper {
-    pub tokens: Tokens,
-    pub mel: Mel,
-}
+    fn language<'a>(&'a self, slot: usize, frames: &'a [Frame]) -> Task<'a, Option<&'static str>> {
+        Box::pin(async move { Ok(Some(decode::languages(self.encode(slot, &window::sound(frames))?).await[0].0)) })
+    }
 
-impl Whisper {
-    /// Loads a converted checkpoint, with a batch for each of `lanes` threads.
-    pub fn load(folder: &Path, arithmetic: Arithmetic, runtime: &Runtime, lanes: usize) -> Result<(Self, Vec<Batch>)> {
-        let kernels = if let Arithmetic::Kernels(kernels) = arithmetic { Some(kernels) } else { None };
-        let (tokens, batches) = rayon::join(
-            || Tokens::read(&folder.join("tokenizer.json"), &read_json(folder, "generation_config.json")?),
-            || {
-                let (encoder, decoder) = (StoredGraph::open(folder, "encoder")?, StoredGraph::open(folder, "decoder")?);
-                let batch = |_| Batch::new(encoder.session(runtime, kernels)?, decoder.session(runtime, kernels)?);
-                (0..lanes).map(batch).collect::<Result<_>>()
-            },
-        );
-        let mel = Mel::new(read_json::<Dimensions>(folder, "config.json")?.mel_bands);
-        Ok((Self { tokens: tokens?, mel }, batches?))
+    fn step(&self) -> Result<()> {
+        self.decode()
     }
 }

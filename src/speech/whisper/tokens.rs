@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tokenizers::{DecodeOptions, EncodeOptions, Tokenizer};
 
-use super::checkpoint::Generation;
+use super::settings::Generation;
 use crate::error::{Context, Error, Result};
 use crate::settings::spoken_languages;
 

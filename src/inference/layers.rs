@@ -1,19 +1,16 @@
-//! The parts of a Transformer as nodes: our operators, or the runtime's own in int8 or in floats.
+//! The layers that every network here has, as nodes: our operators, or the runtime's own in int8 or in floats.
 
-mod cross;
-
-use cartouche_kernels::{HEAD_SIZE, Kernels, Linear, sign};
+use cartouche_kernels::{Activation, HEAD_SIZE, Kernels, Linear, sign};
 use rayon::prelude::*;
 
-use super::{Arithmetic, MAX_TOKENS};
+use super::Attribute::{self, Int};
+use super::{Arithmetic, Graph, operators, weights};
 use crate::error::Result;
-use crate::inference::Attribute::Int;
-use crate::inference::{Graph, operators, weights};
 
 /// The channels that the graph turns together. Every layer's inputs are a multiple of it.
 const ROTATION: usize = HEAD_SIZE;
 
-/// A linear layer, with the layer normalisation before it and the GELU after it.
+/// A linear layer, with the layer normalisation before it and the activation after it.
 pub struct Dense {
     /// A row for each output.
     pub weights: Vec<f32>,
@@ -21,7 +18,7 @@ pub struct Dense {
     /// Each group of outputs reads only its own share of the inputs.
     pub groups: usize,
     pub norm: Option<Norm>,
-    pub gelu: bool,
+    pub activation: Activation,
 }
 
 pub struct Norm {
@@ -45,12 +42,12 @@ impl Dense {
     }
 
     /// Makes the layer take inputs that [`Layers::rotate`] has turned.
-    fn rotate(&mut self) {
+    pub fn rotate(&mut self) {
         self.weights.par_chunks_mut(ROTATION).for_each(hadamard);
     }
 
     /// Each group's weights with a row for each input, as ONNX has them.
-    fn transposed(&self) -> Vec<f32> {
+    pub fn transposed(&self) -> Vec<f32> {
         let groups = self.weights.chunks(self.weights.len() / self.groups);
         groups.flat_map(|group| weights::transposed(group, self.inputs())).collect()
     }
@@ -58,15 +55,10 @@ impl Dense {
 
 pub struct Layers {
     pub graph: Graph,
-    arithmetic: Arithmetic,
-    heads: usize,
+    pub arithmetic: Arithmetic,
 }
 
 impl Layers {
-    pub fn new(graph: Graph, arithmetic: Arithmetic, heads: usize) -> Self {
-        Self { graph, arithmetic, heads }
-    }
-
     /// Each token's row of `table`.
     pub fn embed(&mut self, tokens: &str, table: Vec<f32>, width: usize) -> Result<String> {
         let (graph, shape) = (&mut self.graph, [table.len() / width, 1, width]);
@@ -89,22 +81,28 @@ impl Layers {
         }
     }
 
-    fn kernel_dense(&mut self, kernels: Kernels, x: &str, mut dense: Dense, residual: Option<&str>) -> Result<String> {
+    pub fn kernel_dense(
+        &mut self,
+        kernels: Kernels,
+        x: &str,
+        mut dense: Dense,
+        residual: Option<&str>,
+    ) -> Result<String> {
         let layer = Linear {
             groups: dense.groups,
             inputs: dense.inputs(),
             outputs: dense.bias.len() / dense.groups,
             normalise: dense.norm.is_some(),
-            gelu: dense.gelu,
+            activation: dense.activation,
         };
         let gain = dense.fold_shift();
         let packed = self.graph.vector(&kernels.pack_linear(layer, &gain, &dense.weights, &dense.bias))?;
-        let attributes = [
+        let sizes = [
             Int("groups", dense.groups as i64),
             Int("outputs", dense.bias.len() as i64),
             Int("normalise", layer.normalise.into()),
-            Int("gelu", layer.gelu.into()),
         ];
+        let attributes = [sizes, activation_flags(layer.activation)].concat();
         Ok(match residual {
             Some(residual) => self.graph.node(operators::LINEAR_ADD, &[x, &packed, residual], &attributes),
             None => self.graph.node(operators::LINEAR, &[x, &packed], &attributes),
@@ -123,12 +121,12 @@ impl Layers {
         let [weights, steps] = self.graph.int8_matrix(&[], &dense.weights, dense.inputs())?;
         let bias = self.graph.vector(&dense.bias)?;
         let y = self.graph.node("com.microsoft.DynamicQuantizeMatMul", &[&x, &weights, &steps, "", &bias], &[]);
-        Ok(self.finish_dense(y, dense.gelu, residual))
+        Ok(self.finish_dense(y, dense.activation, residual))
     }
 
     /// Turns `x` by an orthogonal matrix, as the kernels do and for the same reason:
     /// a few outsize channels would otherwise take all of int8's range.
-    fn rotate(&mut self, x: &str) -> Result<String> {
+    pub fn rotate(&mut self, x: &str) -> Result<String> {
         let mut matrix = vec![0.0; ROTATION * ROTATION];
         matrix.iter_mut().step_by(ROTATION + 1).for_each(|diagonal| *diagonal = 1.0);
         matrix.chunks_mut(ROTATION).for_each(hadamard);
@@ -149,55 +147,37 @@ impl Layers {
         let weights = self.graph.constant(&[dense.inputs(), dense.bias.len()], &dense.transposed())?;
         let (product, bias) = (self.graph.node("MatMul", &[&x, &weights], &[]), self.graph.vector(&dense.bias)?);
         let y = self.graph.node("Add", &[&product, &bias], &[]);
-        Ok(self.finish_dense(y, dense.gelu, residual))
+        Ok(self.finish_dense(y, dense.activation, residual))
     }
 
-    fn finish_dense(&mut self, mut y: String, gelu: bool, residual: Option<&str>) -> String {
-        if gelu {
-            y = self.graph.node("com.microsoft.Gelu", &[&y], &[]);
+    /// Applies an activation with the runtime's own operators.
+    pub fn activate(&mut self, x: String, activation: Activation) -> String {
+        match activation {
+            Activation::Identity => x,
+            Activation::Gelu => self.graph.node("com.microsoft.Gelu", &[&x], &[]),
+            Activation::Relu => self.graph.node("Relu", &[&x], &[]),
+            Activation::Silu => self.gate(&x, &x),
         }
+    }
+
+    /// `value × sigmoid(gate)`.
+    pub fn gate(&mut self, value: &str, gate: &str) -> String {
+        let share = self.graph.node("Sigmoid", &[gate], &[]);
+        self.graph.node("Mul", &[value, &share], &[])
+    }
+
+    fn finish_dense(&mut self, y: String, activation: Activation, residual: Option<&str>) -> String {
+        let y = self.activate(y, activation);
         match residual {
             Some(residual) => self.graph.node("Add", &[&y, residual], &[]),
             None => y,
         }
     }
+}
 
-    /// The encoder's attention, from queries, keys and values side by side.
-    pub fn self_attention(&mut self, projected: &str) -> String {
-        if let Arithmetic::Kernels(_) = self.arithmetic {
-            return self.graph.node(operators::SELF_ATTENTION, &[projected], &[]);
-        }
-        let [queries, keys, values] =
-            self.graph.node_with_outputs("Split", &[projected], &[Int("axis", -1), Int("num_outputs", 3)]);
-        self.graph.node(
-            "com.microsoft.MultiHeadAttention",
-            &[&queries, &keys, &values],
-            &[Int("num_heads", self.heads as i64)],
-        )
-    }
-
-    /// The decoder's self-attention. Each `past_*` must be bound to the same buffer as its `present_*`.
-    pub fn past_attention(&mut self, projected: &str, layer: usize, positions: &str) -> Result<String> {
-        let (graph, shape) = (&mut self.graph, [Graph::BATCH, self.heads, MAX_TOKENS, HEAD_SIZE]);
-        if let Arithmetic::Kernels(_) = self.arithmetic {
-            let past = graph.input::<i32>(&format!("past_{layer}"), &shape);
-            let [attended, present] =
-                graph.node_with_outputs(operators::PAST_ATTENTION, &[projected, positions, &past], &[]);
-            graph.output::<i32>(&present, &format!("present_{layer}"), &shape);
-            return Ok(attended);
-        }
-        let (last, one) = (graph.node("ReduceMax", &[positions], &[Int("keepdims", 0)]), graph.constant(&[], &[1i32])?);
-        let longest = graph.node("Add", &[&last, &one], &[]);
-        let [keys, values] = ["keys", "values"].map(|part| graph.input::<f32>(&format!("past_{layer}_{part}"), &shape));
-        let [attended, new_keys, new_values] = graph.node_with_outputs(
-            "com.microsoft.GroupQueryAttention",
-            &[projected, "", "", &keys, &values, positions, &longest],
-            &[Int("num_heads", self.heads as i64), Int("kv_num_heads", self.heads as i64)],
-        );
-        graph.output::<f32>(&new_keys, &format!("present_{layer}_keys"), &shape);
-        graph.output::<f32>(&new_values, &format!("present_{layer}_values"), &shape);
-        Ok(attended)
-    }
+/// The attributes that give one of our operators its activation.
+pub fn activation_flags(activation: Activation) -> [Attribute<'static>; 3] {
+    operators::ACTIVATIONS.map(|(name, flagged)| Int(name, (flagged == activation).into()))
 }
 
 /// The orthonormal Walsh-Hadamard transform of a block, after each channel's fixed sign.

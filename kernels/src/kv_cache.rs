@@ -9,30 +9,30 @@ use crate::memory::HEAD_SIZE;
 use crate::simd::{Floats, Ints, Simd};
 use crate::tile::{Fetcher, FloatRow, IntRow, VECTORS};
 
-/// A token's row of `past` has a word for each channel: the key in its low half, and the value in its high half.
-pub fn attend<S: Simd>(simd: S, input: &[f32], position: usize, past: &mut [i32], output: &mut [f32]) {
+/// A token's row of `cache` has a word for each channel: the key in its low half, and the value in its high half.
+pub fn attend<S: Simd>(simd: S, input: &[f32], position: usize, cache: &mut [i32], output: &mut [f32]) {
     assert_eq!(input.len(), 3 * output.len());
-    let (input, past): (&[FloatRow], &mut [IntRow]) = (cast_slice(input), cast_slice_mut(past));
+    let (input, cache): (&[FloatRow], &mut [IntRow]) = (cast_slice(input), cast_slice_mut(cache));
     let heads = input.len() / 3;
-    let pasts = past.par_chunks_mut(past.len() / heads);
-    pasts.zip(cast_slice_mut::<_, FloatRow>(output)).enumerate().for_each(|(head, (past, output))| {
+    let caches = cache.par_chunks_mut(cache.len() / heads);
+    caches.zip(cast_slice_mut::<_, FloatRow>(output)).enumerate().for_each(|(head, (cache, output))| {
         let new = input[heads + head].as_flattened().iter().zip(input[2 * heads + head].as_flattened());
-        for (word, (&key, &value)) in past[position].as_flattened_mut().iter_mut().zip(new) {
+        for (word, (&key, &value)) in cache[position].as_flattened_mut().iter_mut().zip(new) {
             *word = (bfloat(key) | bfloat(value) << 16) as i32;
         }
         *output = simd.enable(
             #[inline(always)]
-            || attend_head(simd, &input[head], &past[..=position]),
+            || attend_head(simd, &input[head], &cache[..=position]),
         );
     });
 }
 
 #[inline(always)]
-fn attend_head<S: Simd>(simd: S, query: &FloatRow, past: &[IntRow]) -> FloatRow {
+fn attend_head<S: Simd>(simd: S, query: &FloatRow, cache: &[IntRow]) -> FloatRow {
     let zero = simd.splat(0.0);
-    let mut scores = Vec::with_capacity(past.len());
-    let mut fetcher = Fetcher::new(past.as_ptr(), past.len(), 1);
-    for token in past {
+    let mut scores = Vec::with_capacity(cache.len());
+    let mut fetcher = Fetcher::new(cache.as_ptr(), cache.len(), 1);
+    for token in cache {
         fetcher.step(simd);
         let mut sum = zero;
         for v in 0..VECTORS {
@@ -42,7 +42,7 @@ fn attend_head<S: Simd>(simd: S, query: &FloatRow, past: &[IntRow]) -> FloatRow 
     }
     let peak = scores.iter().copied().fold(f32::MIN, f32::max);
     let (mut total, mut weighted) = (zero, [zero; VECTORS]);
-    for (token, score) in past.iter().zip(scores) {
+    for (token, score) in cache.iter().zip(scores) {
         let weight = simd.exp2(simd.splat(score - peak));
         total = simd.add(total, weight);
         for v in 0..VECTORS {

@@ -1,10 +1,12 @@
 //! Asks the decoder for text, for the likelihood of a given text, or for the language.
 
-use super::whisper::{MAX_TOKENS, Prediction, Seat, Step, Token, Tokens};
+use super::batch::{Prediction, Step};
+use super::model::Slot;
+use super::settings::MAX_TOKENS;
+use super::tokens::{Token, Tokens};
 use crate::error::Result;
+use crate::speech::engine::log_sum_exp;
 
-/// A logit this far under the best adds nothing that a float can hold.
-const NEGLIGIBLE_LOGIT: f32 = 15.0;
 /// Decoding stops once its tail has repeated itself for this many tokens, and at least this many times.
 const LOOP_TOKENS: usize = 40;
 const LOOP_TIMES: usize = 4;
@@ -19,16 +21,20 @@ pub struct Chosen {
 }
 
 /// The decoder part of the way through a text.
-pub struct Reader<'a> {
-    seat: Seat<'a>,
-    /// What the decoder has read, and holds in its cache.
+pub struct Decoding<'a> {
+    slot: Slot<'a>,
+    /// What the decoder has read, and holds in its KV cache.
     read: Vec<Token>,
     opening: Vec<Token>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(seat: Seat<'a>, language: &str) -> Result<Self> {
-        Ok(Self { seat, read: Vec::new(), opening: seat.whisper().tokens.opening(language)? })
+impl<'a> Decoding<'a> {
+    pub fn new(slot: Slot<'a>, language: &str) -> Result<Self> {
+        Ok(Self { slot, read: Vec::new(), opening: slot.tokens().opening(language)? })
+    }
+
+    pub fn encode(&self, text: &str) -> Result<Vec<Token>> {
+        self.slot.tokens().encode(text)
     }
 
     /// The most tokens that a text can have.
@@ -36,7 +42,7 @@ impl<'a> Reader<'a> {
         MAX_TOKENS - self.opening.len()
     }
 
-    /// To be called when another reader has used the seat.
+    /// Call this when another decoding has used the slot, and so has overwritten its KV cache.
     pub fn forget(&mut self) {
         self.read.clear();
     }
@@ -49,7 +55,7 @@ impl<'a> Reader<'a> {
         loop {
             let position = self.read.len();
             self.read.push(wanted[position]);
-            let prediction = self.seat.step(Step { token: wanted[position], position }).await;
+            let prediction = self.slot.step(Step { token: wanted[position], position }).await;
             if self.read.len() == wanted.len() {
                 return prediction;
             }
@@ -64,7 +70,7 @@ impl<'a> Reader<'a> {
         mut avoided: &[Token],
         is_past: impl Fn(&Chosen) -> bool,
     ) -> Vec<Chosen> {
-        let (tokens, mut text, mut chosen) = (&self.seat.whisper().tokens, text.to_vec(), Vec::new());
+        let (tokens, mut text, mut chosen) = (self.slot.tokens(), text.to_vec(), Vec::new());
         while text.last() != Some(&tokens.end) {
             let Prediction { logits, alignment } = self.predict(&text).await;
             let choices = Choices::new(logits, tokens);
@@ -85,7 +91,7 @@ impl<'a> Reader<'a> {
         let (mut text, mut sum) = (text.to_vec(), 0.0);
         for &token in continuation {
             let logits = self.predict(&text).await.logits;
-            sum += Choices::new(logits, &self.seat.whisper().tokens).log_probability(token);
+            sum += Choices::new(logits, self.slot.tokens()).log_probability(token);
             text.push(token);
         }
         sum
@@ -96,20 +102,20 @@ pub fn text_of(chosen: &[Chosen]) -> Vec<Token> {
     chosen.iter().map(|chosen| chosen.token).collect()
 }
 
-/// The chance of each language, the likeliest first.
-pub async fn languages(seat: Seat<'_>) -> Vec<(&'static str, f32)> {
-    let tokens = &seat.whisper().tokens;
+/// The probability of each language, the likeliest first.
+pub async fn languages(slot: Slot<'_>) -> Vec<(&'static str, f32)> {
+    let tokens = slot.tokens();
     if tokens.languages.is_empty() {
         return vec![("en", 1.0)];
     }
-    let logits = seat.step(Step { token: tokens.start, position: 0 }).await.logits;
+    let logits = slot.step(Step { token: tokens.start, position: 0 }).await.logits;
     let logit = |&(_, token): &(&str, Token)| logits[token as usize];
     let best = tokens.languages.iter().map(logit).fold(f32::MIN, f32::max);
     let total: f32 = tokens.languages.iter().map(|language| (logit(language) - best).exp()).sum();
-    let mut chances: Vec<_> =
+    let mut probabilities: Vec<_> =
         tokens.languages.iter().map(|language| (language.0, (logit(language) - best).exp() / total)).collect();
-    chances.sort_by(|a, b| b.1.total_cmp(&a.1));
-    chances
+    probabilities.sort_by(|a, b| b.1.total_cmp(&a.1));
+    probabilities
 }
 
 /// If `text` ends by saying one thing over and over, where the second time starts.
@@ -131,15 +137,8 @@ impl Choices {
     fn new(mut logits: Vec<f32>, tokens: &Tokens) -> Self {
         logits.truncate(tokens.end as usize + 1);
         tokens.suppressed.iter().for_each(|&token| logits[token as usize] = f32::NEG_INFINITY);
-        let top = logits.iter().copied().fold(f32::MIN, f32::max);
-        let (mut likeliest, mut total) = (tokens.end, 0.0);
-        for (token, &logit) in logits.iter().enumerate().filter(|(_, logit)| **logit > top - NEGLIGIBLE_LOGIT) {
-            total += (logit - top).exp();
-            if logit == top {
-                likeliest = token as Token;
-            }
-        }
-        Self { logits, likeliest, log_total: top + total.ln() }
+        let (likeliest, log_total) = log_sum_exp(&logits);
+        Self { logits, likeliest: likeliest as Token, log_total }
     }
 
     fn best(&self, avoided: &[Token]) -> Token {

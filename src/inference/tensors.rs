@@ -1,88 +1,29 @@
-//! Reads a Whisper checkpoint as the `transformers` library saves it.
+//! Reads a checkpoint's tensors from safetensors files, as floats.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use cartouche_kernels::HEAD_SIZE;
+use cartouche_kernels::Activation;
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use memmap2::Mmap;
 use safetensors::tensor::TensorInfo;
 use safetensors::{Dtype, SafeTensors};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{FRAMES, MAX_TOKENS};
+use super::{Dense, Norm};
 use crate::error::{Context, Error, Result};
 
-/// The sizes in `config.json`.
-#[derive(Deserialize)]
-pub struct Dimensions {
-    model_type: String,
-    #[serde(rename = "d_model")]
-    pub width: usize,
-    #[serde(rename = "num_mel_bins")]
-    pub mel_bands: usize,
-    pub encoder_layers: usize,
-    pub decoder_layers: usize,
-    encoder_attention_heads: usize,
-    decoder_attention_heads: usize,
-    max_source_positions: usize,
-    max_target_positions: usize,
-}
-
-impl Dimensions {
-    pub fn heads(&self) -> usize {
-        self.width / HEAD_SIZE
-    }
-}
-
-/// What decoding needs of `generation_config.json`.
-#[derive(Deserialize)]
-pub struct Generation {
-    /// The layer and head of each cross-attention that follows the speech through time.
-    #[serde(default)]
-    pub alignment_heads: Vec<(usize, usize)>,
-    /// Symbols that start an annotation such as "(rires)" rather than a word.
-    #[serde(default)]
-    pub suppress_tokens: Option<Vec<u32>>,
-    pub is_multilingual: Option<bool>,
-}
-
-pub struct Checkpoint {
-    pub dimensions: Dimensions,
-    pub generation: Generation,
+pub struct Tensors {
     files: Vec<File>,
     /// Each tensor's file, and its place counted from the start of that file.
     tensors: HashMap<String, (usize, TensorInfo)>,
 }
 
-impl Checkpoint {
-    pub fn open(folder: &Path, weights: &[PathBuf]) -> Result<Self> {
-        let dimensions: Dimensions = read_json(folder, "config.json")?;
-        let is_whisper = dimensions.model_type == "whisper"
-            && (dimensions.max_source_positions, dimensions.max_target_positions) == (FRAMES, MAX_TOKENS)
-            && [dimensions.encoder_attention_heads, dimensions.decoder_attention_heads]
-                .iter()
-                .all(|heads| heads * HEAD_SIZE == dimensions.width);
-        if !is_whisper {
-            return Err(Error::unsupported("config.json does not describe a standard Whisper"));
-        }
-        let mut generation: Generation = read_json(folder, "generation_config.json")?;
-        generation
-            .alignment_heads
-            .retain(|&(layer, head)| layer < dimensions.decoder_layers && head < dimensions.heads());
-        generation.alignment_heads.sort_unstable();
-        generation.alignment_heads.dedup();
-        if generation.alignment_heads.is_empty() {
-            // OpenAI's own default: every head in the upper half of the decoder.
-            let layers = dimensions.decoder_layers / 2..dimensions.decoder_layers;
-            generation.alignment_heads =
-                layers.flat_map(|layer| (0..dimensions.heads()).map(move |head| (layer, head))).collect();
-        }
-
+impl Tensors {
+    pub fn open(weights: &[PathBuf]) -> Result<Self> {
         let (mut files, mut tensors) = (Vec::new(), HashMap::new());
         for path in weights {
             let file = File::open(path)?;
@@ -97,7 +38,32 @@ impl Checkpoint {
             }
             files.push(file);
         }
-        Ok(Self { dimensions, generation, files, tensors })
+        Ok(Self { files, tensors })
+    }
+
+    /// The named linear layers as one, with their outputs side by side, after the named layer normalisation.
+    pub fn dense(&self, names: &[impl AsRef<str>], norm: Option<&str>) -> Result<Dense> {
+        let (mut weights, mut bias) = (Vec::new(), Vec::new());
+        for name in names.iter().map(AsRef::as_ref) {
+            let own = self.tensor(&format!("{name}.weight"))?;
+            // The first matrix is moved, not copied: the largest layers stand alone.
+            weights = if weights.is_empty() { own } else { [weights, own].concat() };
+            bias.extend(self.bias(name)?);
+        }
+        let norm = norm.map(|name| self.norm(name)).transpose()?;
+        Ok(Dense { weights, bias, groups: 1, norm, activation: Activation::Identity })
+    }
+
+    /// A layer's bias, or zeros if it has none.
+    pub fn bias(&self, layer: &str) -> Result<Vec<f32>> {
+        match self.tensors.get(&format!("{layer}.weight")).and_then(|(_, info)| info.shape.first()) {
+            Some(&outputs) if !self.has(&format!("{layer}.bias")) => Ok(vec![0.0; outputs]),
+            _ => self.tensor(&format!("{layer}.bias")),
+        }
+    }
+
+    pub fn norm(&self, name: &str) -> Result<Norm> {
+        Ok(Norm { scale: self.tensor(&format!("{name}.weight"))?, shift: self.tensor(&format!("{name}.bias"))? })
     }
 
     pub fn has(&self, name: &str) -> bool {

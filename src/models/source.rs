@@ -1,4 +1,4 @@
-//! Where a Whisper checkpoint comes from: a built-in name, a hub id or a folder.
+//! Where a recogniser's checkpoint comes from: a built-in name, a hub id or a folder.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -16,19 +16,36 @@ pub const SETTINGS_FILES: [&str; 3] = ["config.json", "generation_config.json", 
 const WEIGHTS_FILE: &str = "model.safetensors";
 const SHARD_INDEX_FILE: &str = "model.safetensors.index.json";
 
-/// One of OpenAI's checkpoints (Apache-2.0 or MIT), at a fixed commit.
-pub struct BuiltInWhisper {
+/// NVIDIA's Parakeet (CC BY 4.0) or one of OpenAI's Whispers (Apache-2.0 or MIT), at a fixed commit.
+pub struct BuiltInModel {
     pub name: &'static str,
+    repository: &'static str,
     commit: &'static str,
+    /// The size of the download.
+    megabytes: u64,
     /// Of the settings files, then of the weights.
     sha256: [&'static str; 4],
 }
 
 const OLDER_TOKENIZER: &str = "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566";
 
-pub const BUILT_IN_WHISPERS: [BuiltInWhisper; 4] = [
-    BuiltInWhisper {
+pub const BUILT_IN_MODELS: [BuiltInModel; 5] = [
+    BuiltInModel {
+        name: "parakeet",
+        repository: "nvidia/parakeet-tdt-0.6b-v3",
+        megabytes: 2510,
+        commit: "541d1f99c6b0c3cd0b11a95167540bb8edefd82b",
+        sha256: [
+            "e747b85e1bdfd300c8b8ac63bac8dd5221f8fe9bc275b48d06c735fcd6971b6e",
+            "b141de6ec6d7f982ece13f98f604e3fe1807ea9c0e839185d0ab7064604209d0",
+            "bd321b096832a3f270bd3b2a88823957920f1a5c5ada71114a26ea729d0cbe91",
+            "3a2026366188c8c68598edbbff92f8d11590a08e0ae2e6775544e7b07d6a5e11",
+        ],
+    },
+    BuiltInModel {
         name: "large-v3-turbo",
+        repository: "openai/whisper-large-v3-turbo",
+        megabytes: 1620,
         commit: "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
         sha256: [
             "c5b526b3e3cd64cd8940dabb45e8ba726629e22d8ed389c29b552f9140daf04a",
@@ -37,8 +54,10 @@ pub const BUILT_IN_WHISPERS: [BuiltInWhisper; 4] = [
             "542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1",
         ],
     },
-    BuiltInWhisper {
+    BuiltInModel {
         name: "small",
+        repository: "openai/whisper-small",
+        megabytes: 970,
         commit: "973afd24965f72e36ca33b3055d56a652f456b4d",
         sha256: [
             "e6a2b489da1b5aed65a8eb8d1e7466fa867ad5643a8bc138ba708bd56b2875c4",
@@ -47,8 +66,10 @@ pub const BUILT_IN_WHISPERS: [BuiltInWhisper; 4] = [
             "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
         ],
     },
-    BuiltInWhisper {
+    BuiltInModel {
         name: "base",
+        repository: "openai/whisper-base",
+        megabytes: 290,
         commit: "e37978b90ca9030d5170a5c07aadb050351a65bb",
         sha256: [
             "a153c53883a6799b6f056b4a8d1a515c9926d03994682ba88a7616618d7da0c1",
@@ -57,8 +78,10 @@ pub const BUILT_IN_WHISPERS: [BuiltInWhisper; 4] = [
             "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
         ],
     },
-    BuiltInWhisper {
+    BuiltInModel {
         name: "tiny",
+        repository: "openai/whisper-tiny",
+        megabytes: 150,
         commit: "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
         sha256: [
             "ffdccec4f3211f4c63310f2b7098f309fe70f3952cedc5e4d11e43f5b2379b98",
@@ -70,7 +93,7 @@ pub const BUILT_IN_WHISPERS: [BuiltInWhisper; 4] = [
 ];
 
 /// A checkpoint that has been named and identified, but perhaps not downloaded.
-pub struct WhisperSource {
+pub struct ModelSource {
     name: String,
     /// Changes when the weights do.
     revision: String,
@@ -78,22 +101,23 @@ pub struct WhisperSource {
 }
 
 enum Place {
-    Hub { repository: String, sha256: Option<[&'static str; 4]> },
+    Hub { repository: String, built_in: Option<&'static BuiltInModel> },
     Folder(PathBuf),
 }
 
-impl WhisperSource {
+impl ModelSource {
     pub fn resolve(name: &str, cache: &Cache, progress: &Progress) -> Result<Self> {
-        let short_name = name.strip_prefix("openai/whisper-").unwrap_or(name);
-        if let Some(built_in) = BUILT_IN_WHISPERS.iter().find(|whisper| whisper.name == short_name) {
+        if let Some(built_in) = BUILT_IN_MODELS.iter().find(|model| [model.name, model.repository].contains(&name)) {
             return Ok(Self::built_in(built_in));
         }
         if Path::new(name).is_dir() {
             return Self::folder(Path::new(name)).context(format_args!("asr_model `{name}`"));
         }
         let unknown = || {
-            let names = BUILT_IN_WHISPERS.map(|whisper| whisper.name).join(", ");
-            Error::invalid(format_args!("asr_model: `{name}` is none of {names}, nor a folder, nor a model on the hub"))
+            let names = BUILT_IN_MODELS.map(|model| model.name).join(", ");
+            Error::invalid(format_args!(
+                "asr_model: `{name}` is none of cascade, ensemble, {names}, nor a folder, nor a model on the hub"
+            ))
         };
         let is_id_part = |part: &str| {
             part.starts_with(char::is_alphanumeric)
@@ -110,13 +134,13 @@ impl WhisperSource {
         Ok(Self {
             name: name.into(),
             revision: fs::read_to_string(pin)?,
-            place: Place::Hub { repository: name.into(), sha256: None },
+            place: Place::Hub { repository: name.into(), built_in: None },
         })
     }
 
-    pub fn built_in(whisper: &BuiltInWhisper) -> Self {
-        let place = Place::Hub { repository: format!("openai/whisper-{}", whisper.name), sha256: Some(whisper.sha256) };
-        Self { name: whisper.name.into(), revision: whisper.commit.into(), place }
+    pub fn built_in(model: &'static BuiltInModel) -> Self {
+        let place = Place::Hub { repository: model.repository.into(), built_in: Some(model) };
+        Self { name: model.name.into(), revision: model.commit.into(), place }
     }
 
     /// A folder's revision comes from its files' sizes and dates: hashing gigabytes at each start would be slow.
@@ -138,32 +162,56 @@ impl WhisperSource {
         format!("{}@{:.12}", self.name, self.revision)
     }
 
-    /// Downloads what is missing, and gives the checkpoint's folder and the files of its weights.
-    pub fn fetch(&self, cache: &Cache, progress: &Progress) -> Result<(PathBuf, Vec<PathBuf>)> {
-        let folder = match &self.place {
-            Place::Folder(folder) => folder.clone(),
-            Place::Hub { repository, sha256 } => {
-                self.download(repository, *sha256, cache, progress).context(format_args!("fetching {repository}"))?
-            }
+    /// The size of the download, if this is a built-in model.
+    pub fn megabytes(&self) -> Option<u64> {
+        if let Place::Hub { built_in, .. } = self.place { built_in.map(|model| model.megabytes) } else { None }
+    }
+
+    /// Calls `convert` with the checkpoint's folder and the files of its weights. A checkpoint from the hub is
+    /// downloaded first, and removed once `convert` has succeeded.
+    pub fn with_checkpoint(
+        &self,
+        cache: &Cache,
+        progress: &Progress,
+        convert: impl FnOnce(&Path, &[PathBuf]) -> Result<()>,
+    ) -> Result<()> {
+        let convert = |folder: &Path| {
+            let weights: Vec<PathBuf> = weight_files(folder)?.iter().map(|file| folder.join(file)).collect();
+            convert(folder, &weights).context(format_args!("converting {}", self.version()))
         };
-        let weights = weight_files(&folder)?.iter().map(|file| folder.join(file)).collect();
-        Ok((folder, weights))
+        let (repository, built_in) = match &self.place {
+            Place::Folder(folder) => return convert(folder),
+            Place::Hub { repository, built_in } => (repository, built_in),
+        };
+        let folder = format!("checkpoints/{repository}/{}", self.revision);
+        // Another process may be converting the same checkpoint for other operators.
+        let _lock = cache.lock(&folder, progress)?;
+        self.download(repository, built_in.map(|model| model.sha256), &folder, cache, progress)
+            .context(format_args!("fetching {repository}"))?;
+        convert(&cache.path(&folder))?;
+        Ok(fs::remove_dir_all(cache.path(&folder))?)
     }
 
     fn download(
         &self,
         repository: &str,
         sha256: Option<[&str; 4]>,
+        folder: &str,
         cache: &Cache,
         progress: &Progress,
-    ) -> Result<PathBuf> {
-        let (hub, folder) = (Hub::from_environment(), format!("checkpoints/{repository}/{}", self.revision));
+    ) -> Result<()> {
+        let hub = Hub::from_environment();
         let fetch = |file: &str, pinned: Option<&str>| {
             let download = |path: &Path| {
                 let sha256 = match pinned {
                     Some(sha256) => Some(sha256.to_owned()),
                     None => {
-                        hub.look_up(repository, &self.revision, file)?.ok_or(Error::unsupported("no such file"))?.sha256
+                        let listing = hub.look_up(repository, &self.revision, file)?;
+                        let listing = listing.ok_or(Error::unsupported("no such file"))?;
+                        if let Some(megabytes @ 10..) = listing.bytes.map(|bytes| bytes / 1_000_000) {
+                            announce_download(&format!("{repository}/{file}"), megabytes);
+                        }
+                        listing.sha256
                     }
                 };
                 hub.download([repository, &self.revision, file], sha256.as_deref(), path, progress)
@@ -174,14 +222,29 @@ impl WhisperSource {
             fetch(file, sha256.map(|sha256| sha256[index]))?;
         }
         let is_listed = |file| hub.look_up(repository, &self.revision, file).map(|listing| listing.is_some());
-        if sha256.is_none() && !cache.path(&folder).join(WEIGHTS_FILE).exists() && is_listed(SHARD_INDEX_FILE)? {
+        if sha256.is_none() && !cache.path(folder).join(WEIGHTS_FILE).exists() && is_listed(SHARD_INDEX_FILE)? {
             fetch(SHARD_INDEX_FILE, None)?;
         }
-        for file in weight_files(&cache.path(&folder))? {
+        for file in weight_files(&cache.path(folder))? {
             fetch(&file, sha256.map(|sha256| sha256[SETTINGS_FILES.len()]))?;
         }
-        Ok(cache.path(&folder))
+        Ok(())
     }
+}
+
+/// Tells the user of a large download before it starts.
+pub fn announce_download(what: &str, megabytes: u64) {
+    tracing::warn!("downloading {what}: {:.2} GB. This happens once", megabytes as f64 / 1000.0);
+}
+
+/// pyannote's speaker segmentation model (MIT, 6 MB), as the hub's ONNX community exported it.
+pub fn speaker_segmenter(cache: &Cache, progress: &Progress) -> Result<PathBuf> {
+    const SOURCE: [&str; 3] =
+        ["onnx-community/pyannote-segmentation-3.0", "733a93b6473d019a773298e08cefa686894b1854", "onnx/model.onnx"];
+    const SHA256: &str = "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25";
+    let download = |path: &Path| Hub::from_environment().download(SOURCE, Some(SHA256), path, progress);
+    let name = format!("graphs/pyannote-segmentation-{SHA256:.12}.onnx");
+    cache.entry(&name, progress, download).context(format_args!("fetching {}", SOURCE[0]))
 }
 
 /// The one file of weights, or the shards that an index lists.

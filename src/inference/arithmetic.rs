@@ -1,0 +1,43 @@
+//! Which operators a graph is written with.
+
+use cartouche_kernels::Kernels;
+
+use crate::error::{Error, Result};
+use crate::settings;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Arithmetic {
+    /// Ours, in int8.
+    Kernels(Kernels),
+    /// The runtime's, with int8 matrix products.
+    Portable,
+    /// The runtime's, on the checkpoint's own weights.
+    Float,
+}
+
+impl Arithmetic {
+    pub fn choose(setting: settings::Kernels) -> Result<Self> {
+        match setting {
+            settings::Kernels::Auto => {
+                Ok(Kernels::avx512().or_else(Kernels::avx2).map_or(Self::Portable, Self::Kernels))
+            }
+            settings::Kernels::Avx2 => Kernels::avx2()
+                .map(Self::Kernels)
+                .ok_or_else(|| Error::unsupported("kernels: this processor has no AVX2")),
+            settings::Kernels::Portable => Ok(Self::Portable),
+            settings::Kernels::Float => Ok(Self::Float),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kernels(_) => "kernels",
+            Self::Portable => "portable",
+            Self::Float => "float",
+        }
+    }
+
+    pub fn kernels(self) -> Option<Kernels> {
+        if let Self::Kernels(kernels) = self { Some(kernels) } else { None }
+    }
+}

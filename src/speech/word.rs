@@ -1,0 +1,86 @@
+//! A word on the programme's clock, with what later steps of recognition need to know of it.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use serde::{Deserialize, Serialize};
+
+use super::engine::Aided;
+use crate::timeline::{Time, Word};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recognised {
+    #[serde(flatten)]
+    pub word: Word,
+    /// Set on the first word of each phrase.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub voice: Option<PhraseVoice>,
+    #[serde(skip)]
+    pub aided: Aided,
+    /// The voice detector heard no voice here, and no second engine has confirmed the word.
+    #[serde(skip)]
+    pub is_unconfirmed: bool,
+}
+
+/// What a phrase sounds like. It is kept until the programme's end, when the phrases are grouped by speaker.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PhraseVoice {
+    /// The speaker embedding, in hexadecimal with a byte for each value.
+    pub embedding: String,
+    pub seconds: f32,
+    /// The segmentation model's probability that someone else said the phrase before.
+    pub change: f32,
+}
+
+impl From<Word> for Recognised {
+    fn from(word: Word) -> Self {
+        Self { word, voice: None, aided: Aided::No, is_unconfirmed: false }
+    }
+}
+
+impl Deref for Recognised {
+    type Target = Word;
+
+    fn deref(&self) -> &Word {
+        &self.word
+    }
+}
+
+impl DerefMut for Recognised {
+    fn deref_mut(&mut self) -> &mut Word {
+        &mut self.word
+    }
+}
+
+impl Recognised {
+    pub fn middle(&self) -> Time {
+        self.start + (self.end - self.start) / 2
+    }
+
+    pub fn probability(&self) -> f32 {
+        self.confidence.unwrap_or(1.0)
+    }
+}
+
+/// From the start of the first word to the end of the last. There must be at least one.
+pub fn span(words: &[Recognised]) -> Range<Time> {
+    words[0].start..words[words.len() - 1].end
+}
+
+pub fn text_of(words: &[Recognised]) -> String {
+    words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+pub fn mean_confidence(words: &[Recognised]) -> f32 {
+    words.iter().map(Recognised::probability).sum::<f32>() / words.len().max(1) as f32
+}
+
+/// Words 0.3 s apart from `start` on. A word's confidence follows a slash, and is otherwise 0.95.
+#[cfg(test)]
+pub fn said(start: f64, text: &str) -> Vec<Recognised> {
+    let time = |index: usize| Time::from_seconds(start + 0.3 * index as f64);
+    let word = |(index, text): (usize, &str)| {
+        let (text, confidence) = text.split_once('/').unwrap_or((text, "0.95"));
+        Word { confidence: confidence.parse().ok(), ..Word::new(text, time(index), time(index + 1)) }.into()
+    };
+    text.split(' ').enumerate().filter(|(_, text)| *text != "_").map(word).collect()
+}
