@@ -1,20 +1,25 @@
-"""Passages to tensors, varied so that they look like what recognisers write."""
+"""Passages to tensors."""
 
+import functools
+import itertools
 import random
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from .labels import BREAKS, CLASSES, GENERIC, RELATIONS, ROLES, STRATEGIES, Passage, Word
+from .labels import ACTIONS, BREAKS, CLASSES, GENERIC, LEVELS, LONGEST_SPAN, RELATIONS, ROLES, STRATEGIES, Passage, Word
 from .model import UNKNOWN, Model
 from .network import MAX_PIECES, PHRASE_SIZES
 
 BATCH_PIECES = 512
 UNLABELLED = -100
 MARKS = tuple(",;:.…)»")
-HESITATION = re.compile(r"(euh|heu|hum|mh|ben|bah|hein),?")
+# In training: how often the genre is hidden, so that the model also suits a programme with none, and how often a piece
+# is, so that the labels are not learnt by heart.
+HIDDEN_GENRES, HIDDEN_PIECES = 0.4, 0.025
 
 
 @dataclass
@@ -25,96 +30,107 @@ class Batch:
     roles: Tensor
     # For each word: its head, relation and class, then the four labels of the edges after it.
     tree: Tensor
+    # For each word and each length of the span that it opens: the action and the level.
+    spans: Tensor
     # For each word: what it takes of a line, and whether it ends in punctuation.
     lengths: Tensor
     marks: Tensor
 
-
-def vary(passages: list[Passage], rng: random.Random) -> list[Passage]:
-    """Runs some sentences together, and takes out some hesitations, commas and capitals."""
-    varied: list[Passage] = []
-    for passage in passages:
-        words = [replace(word) for word in passage.words]
-        if rng.random() < 0.5:
-            words = _without_hesitations(words)
-        last = varied[-1] if varied else None
-        if last and last.genre == passage.genre and len(last.words) + len(words) < 45 and rng.random() < 0.15:
-            last.words[-1].text = last.words[-1].text.rstrip(".") + rng.choice([",", ",", ""])
-            if words[0].word_class not in (None, "PROPN"):
-                words[0].text = words[0].text.lower()
-            offset = len(last.words)
-            last.words += [word if word.head is None else replace(word, head=word.head + offset) for word in words]
-        else:
-            words[0].text = words[0].text[0].upper() + words[0].text[1:]
-            varied.append(replace(passage, words=words))
-    for passage in varied:
-        draw = rng.random()
-        for word in passage.words:
-            if draw < 0.05:
-                word.text = word.text.lower().strip(',.?!:;…«»"') or word.text
-            elif draw < 0.3 and rng.random() < 0.6:
-                word.text = word.text.removesuffix(",") or word.text
-    return varied
-
-
-def _without_hesitations(words: list[Word]) -> list[Word]:
-    heads = {word.head for word in words}
-    gone = {i for i, word in enumerate(words) if word.head is not None and HESITATION.fullmatch(word.text)} - heads
-    place = {old: new for new, old in enumerate(i for i in range(len(words)) if i not in gone)}
-    return [w if w.head is None else replace(w, head=place[w.head]) for i, w in enumerate(words) if i not in gone]
+    def to(self, device: torch.device) -> "Batch":
+        inputs, *labels = vars(self).values()
+        return Batch([tensor.to(device) for tensor in inputs], *(tensor.to(device) for tensor in labels))
 
 
 def batches(
     passages: list[Passage], model: Model, rng: random.Random | None, pieces: int = BATCH_PIECES
 ) -> list[Batch]:
     """Passages of like length go together. With `rng`, for training: shuffled, with some tags and pieces hidden."""
-    known = {text: model.pieces(text) for text in {word.text for passage in passages for word in passage.words}}
-    sized = [(sum(len(known[word.text]) for word in passage.words) + 2, passage) for passage in passages]
+    pieces_of = functools.cache(model.pieces)
+    sized = [(sum(len(pieces_of(word.text)) + word.opens_turn for word in p.words) + 2, p) for p in passages]
     groups: list[list[Passage]] = [[]]
-    for size, passage in sorted(sized, key=lambda pair: pair[0] + (rng.random() * 3 if rng else 0)):
+    for size, passage in sorted(sized, key=lambda pair: pair[0] + (rng.random() * 8 if rng else 0)):
         if size <= MAX_PIECES:
             if size * (len(groups[-1]) + 1) > pieces and groups[-1]:
                 groups.append([])
             groups[-1].append(passage)
     if rng:
         rng.shuffle(groups)
-    return [_batch(group, known, model, rng) for group in groups if group]
+    return [_batch(group, pieces_of, model, rng) for group in groups if group]
 
 
-def _batch(passages: list[Passage], known: dict[str, list[int]], model: Model, rng: random.Random | None) -> Batch:
-    def padded(rows: list[Tensor], value: int) -> Tensor:
-        return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=value)
+def _batch(
+    passages: list[Passage], pieces_of: Callable[[str], list[int]], model: Model, rng: random.Random | None
+) -> Batch:
+    def padded(rows: list, value: float) -> Tensor:
+        return torch.nn.utils.rnn.pad_sequence([torch.from_numpy(np.array(row)) for row in rows], True, value)
 
-    def allowed(labels: list[tuple[str, ...]], names: list[str]) -> Tensor:
-        return torch.tensor([[name in label for name in names] for label in labels])
+    def allowed(labels: list[tuple[str, ...]], names: list[str]) -> list[list[bool]]:
+        return [[name in label for name in names] for label in labels]
 
-    pieces = padded([torch.tensor([i for word in p.words for i in known[word.text]]) for p in passages], -1)
-    if rng:
-        # Subtitles are few, so more of their words are hidden: their breaks are not to be learnt by heart.
-        hidden = torch.tensor([[0.1 if passage.genre else 0.02] for passage in passages])
-        pieces[(torch.rand(pieces.shape) < hidden) & (pieces >= 0)] = UNKNOWN
-    sizes = [torch.tensor([len(known[word.text]) for word in passage.words]) for passage in passages]
-    first = padded([size.cumsum(0) - size for size in sizes], -1)
-    last = padded([size.cumsum(0) - 1 for size in sizes], -1)
+    pieces, first, last = [], [], []
+    for passage in passages:
+        own: list[int] = []
+        bounds = []
+        for word in passage.words:
+            if word.opens_turn and model.turn_piece is not None:
+                own.append(model.turn_piece)
+            ids = pieces_of(word.text)
+            bounds.append((len(own), len(own) + len(ids) - 1))
+            own += [UNKNOWN if rng and rng.random() < HIDDEN_PIECES else piece for piece in ids]
+        pieces.append(own)
+        first.append([bound[0] for bound in bounds])
+        last.append([bound[1] for bound in bounds])
+    tags = torch.tensor([_tags(passage, model, rng) for passage in passages])
     return Batch(
-        [torch.tensor([_tags(passage, model, rng) for passage in passages]), pieces, first, last],
+        [tags, padded(pieces, -1), padded(first, -1), padded(last, -1)],
         # What follows the last word is not in sight, so the break there is not the model's to score.
         padded([allowed([word.after for word in p.words[:-1]] + [()], BREAKS) for p in passages], 0),
         padded([allowed([word.role for word in p.words], ROLES) for p in passages], 0),
-        padded([torch.tensor(_tree(passage.words)) for passage in passages], UNLABELLED),
-        padded([torch.tensor([word.length for word in p.words], dtype=torch.float) for p in passages], 0),
-        padded([torch.tensor([word.text.endswith(MARKS) for word in p.words]) for p in passages], 0),
+        padded([_tree(passage.words) for passage in passages], UNLABELLED),
+        padded([_spans(passage) for passage in passages], UNLABELLED),
+        padded([[float(word.length) for word in p.words] for p in passages], 0).float(),
+        padded([[word.text.endswith(MARKS) for word in p.words] for p in passages], 0),
     )
 
 
 def _tags(passage: Passage, model: Model, rng: random.Random | None) -> list[int]:
     strategy, genre = passage.strategy or STRATEGIES[0], passage.genre or GENERIC
     if rng:
-        if rng.random() < 0.5:
-            strategy, genre = rng.choice(STRATEGIES), GENERIC
-        elif passage.genre is None:
-            strategy, genre = rng.choice(STRATEGIES), rng.choice(model.tags[len(STRATEGIES) :])
+        strategy = passage.strategy or rng.choice(STRATEGIES)
+        genre = GENERIC if rng.random() < HIDDEN_GENRES else passage.genre or rng.choice(model.tags[len(STRATEGIES) :])
     return [model.tags.index(strategy), model.genre_tag(genre)]
+
+
+def _spans(passage: Passage) -> np.ndarray:
+    """Neighbouring drops may be made together, so each run of them is a drop too."""
+    words = passage.words
+    labels = np.full((len(words), LONGEST_SPAN, 2), UNLABELLED, np.int8)
+    if not passage.is_marked:
+        return labels
+    # A span is one to keep if it stops short of the next word of which nothing is known.
+    known = 0
+    for index in reversed(range(len(words))):
+        known = known + 1 if words[index].role else 0
+        labels[index, :known, 0] = ACTIONS.index("keep")
+    runs = [(mark, list(run)) for mark, run in itertools.groupby(range(len(words)), lambda index: words[index].mark)]
+    for number, (opening, places) in enumerate(runs):
+        if opening is None:
+            continue
+        start, action, level = places[0], opening.action, opening.level
+        if level is None:
+            # An archive's run of dropped words may be several edits, so its parts are not known to be wrong.
+            for index in places:
+                labels[index, : places[-1] - index + 1] = UNLABELLED
+        for mark, joined in runs[number:]:
+            if mark is None or joined[-1] - start >= LONGEST_SPAN:
+                break
+            if mark is not opening:
+                if (action, mark.action) not in (("drop", "drop"), ("to_elision", "drop"), ("drop", "to_stem")):
+                    break
+                action = mark.action if action == "drop" else action
+                level = level and mark.level and max(level, mark.level)
+            labels[start, joined[-1] - start] = ACTIONS.index(action), LEVELS.index(level) if level else UNLABELLED
+    return labels
 
 
 def _tree(words: list[Word]) -> list[list[int]]:

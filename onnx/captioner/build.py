@@ -1,65 +1,84 @@
-"""Rebuilds the shipped model: first syntax, mostly from treebanks, then subtitling, mostly from subtitles."""
+"""Rebuilds the shipped model. Large teachers learn the labels, and the small model that ships learns from them."""
 
 import argparse
 import random
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
 from common import command
 
-from . import export, subtitles, treebanks
-from .labels import Passage
-from .model import from_base
+from . import export, marks, pretrained, sources, variations
+from .batches import Batch, batches
+from .labels import Document
+from .model import Model
+from .network import Linear, Network
 from .scores import evaluate
 from .training import train
 
-HOME = Path(__file__).parent.parent
-HELD_OUT = "fr_rhapsodie-ud-dev.conllu"
-MEASURES = ["heads", "relations", "classes", "filler F1", "restart F1"]
+TEACHERS, TEACHER_ROUNDS, TEACHER_RATE = 2, 5, 3e-5
+STUDENT_ROUNDS, STUDENT_RATE = 20, 1.3e-4
+BATCH_PIECES = 4096
+MEASURES = {
+    "trees": ["heads", "relations", "classes", "filler F1", "restart F1"],
+    "edits": ["span F1", "span loss"],
+    "breaks": ["break label loss"],
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds treebanks/ and subtitles/open/")
+    parser.add_argument("data", type=Path, help="the folder that holds treebanks/, subtitles/open/ and condensing/")
     parser.add_argument("--checkpoints", type=Path, required=True)
     parser.add_argument("--out", type=Path, default=export.SHIPPED)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=command.positive, default=torch.get_num_threads())
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(0)
-    data = arguments.data
-    for needed in (data / "treebanks/rhapsodie" / HELD_OUT, data / "subtitles/open"):
-        if not needed.exists():
-            raise command.Refusal(f"{needed} is missing: onnx/README.md lists the data")
-
-    def srt(pattern: str, genre: str, lines_are_chosen: bool) -> list[Passage]:
-        paths = sorted((data / "subtitles/open").glob(f"{pattern}.srt"))
-        return [passage for path in paths for passage in subtitles.read_srt(path, genre, lines_are_chosen)]
-
-    trees = [
-        p for path in sorted(data.glob("treebanks/*/*.conllu")) if path.name != HELD_OUT for p in treebanks.read(path)
-    ]
-    lines = srt("ai4t-*/*", "vulgarisation", True)
-    cues = srt("morevna-fr/course*", "vulgarisation", False) + srt("morevna-fr/*-ep*", "dessin-anime", False)
-    cues += srt("ada-zangemann-en/*", "dessin-anime", False)
-    plain = srt("hf-course-fr/*", "vulgarisation", False)
-    model = from_base(word.text for passage in trees + lines + cues + plain for word in passage.words)
-
-    def syntax(rng: random.Random) -> list[Passage]:
-        return trees + [passage for passage in lines + cues if rng.random() < 0.25]
-
-    examples = [passage for path in sorted(HOME.glob("examples/*.txt")) for passage in subtitles.read_examples(path)]
-
-    def subtitling(rng: random.Random) -> list[Passage]:
-        return examples + lines + [passage for passage in trees + cues if rng.random() < 0.25]
-
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     arguments.checkpoints.mkdir(parents=True, exist_ok=True)
-    train(model, [syntax] * 12, 2.5e-4, arguments.checkpoints / "syntax.pt")
-    train(model, [subtitling] * 6, 6e-5, arguments.checkpoints / "subtitling.pt")
-    export.save(model, arguments.out)
-    held_out = treebanks.read(data / "treebanks/rhapsodie" / HELD_OUT)
-    scores = evaluate(export.load(arguments.out), held_out)
-    command.table([HELD_OUT, "score"], [[name, f"{scores[name]:.3f}"] for name in MEASURES])
+
+    text = sources.read(arguments.data)
+    phrases = marks.phrases(text.edits)
+    marks.label_replacements(text.edits + text.held_out["edits"], phrases)
+    pieces = pretrained.vocabulary(text.words())
+    student = pretrained.model(pretrained.STUDENT, pieces, phrases)
+
+    teachers: list[Network] = []
+    for name in (f"teacher-{number}" for number in range(TEACHERS)):
+        teachers.append(pretrained.model(pretrained.TEACHER, pieces, phrases).network.to(device))
+        rounds = varied_rounds(name, lambda _: text.labelled(), student)
+        train(teachers[-1], rounds, TEACHER_ROUNDS, TEACHER_RATE, arguments.checkpoints / f"{name}.pt")
+
+    for layer in student.network.modules():
+        if isinstance(layer, Linear):
+            layer.rounds_input = True
+    rounds = varied_rounds("student", text.with_plain, student)
+    checkpoint = arguments.checkpoints / "student.pt"
+    train(student.network.to(device), rounds, STUDENT_ROUNDS, STUDENT_RATE, checkpoint, teachers)
+    student.network.cpu()
+    export.save(student, arguments.out)
+    report(export.load(arguments.out), text.held_out)
+
+
+def varied_rounds(
+    seed: str, documents: Callable[[random.Random], list[Document]], model: Model
+) -> Callable[[int], list[Batch]]:
+    """Gives the batches of any round. Each round varies the text in its own way."""
+
+    def batches_of(number: int) -> list[Batch]:
+        rng = random.Random(f"{seed} {number}")
+        return batches(variations.passages(documents(rng), rng), model, rng, BATCH_PIECES)
+
+    return batches_of
+
+
+def report(model: Model, held_out: dict[str, list[Document]]) -> None:
+    rows = []
+    for kind, names in MEASURES.items():
+        scores = evaluate(model, variations.passages(held_out[kind]))
+        rows += [[name, f"{scores[name]:.3f}"] for name in names]
+    command.table(["held out", "score"], rows)
 
 
 if __name__ == "__main__":

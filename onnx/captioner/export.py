@@ -1,37 +1,33 @@
-"""Writes a model's folder, and reads one back, so that training can go on from what ships.
+"""Writes a model's folder, and reads one back, so that training can go on from what ships."""
 
-The graph takes one passage: `tags` (strategy, genre), `pieces`, and each word's `first` and `last` piece.
-It gives probabilities, a row for each word. Matrices are int8 with a scale for each output, under the network's names.
-"""
-
-import itertools
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from common.command import Refusal
-from onnx import TensorProto, helper, numpy_helper
+from onnx import numpy_helper
 from tokenizers import Tokenizer
 
-from .labels import BREAKS, CLASSES, RELATIONS, ROLES
+from . import graph
+from .labels import ACTIONS, BREAKS, CLASSES, LONGEST_SPAN, RELATIONS, ROLES
 from .model import MAX_WORD_PIECES, Model
-from .network import ARC_REACH, ATTENTION_HEADS, EDGE_LABELS, MAX_PIECES, NORM_EPSILON, WIDTH, Network
-from .style import GAINS, HASHES, OWNER_HASH, SLOTS, Style
+from .network import MAX_PIECES, Network, Shape
+from .style import Style
 
 SHIPPED = Path(__file__).parent.parent / "model"
-FORMAT_VERSION = 1
-INPUTS = ["tags", "pieces", "first", "last"]
-OUTPUTS = ["breaks", "roles", "heads", "relations", "classes"]
-RUNTIME = "com.microsoft"
+# A folder of version 1 does not state its shape.
+VERSION_1_SHAPE = Shape(width=384, layers=8, attention_heads=12, norm_epsilon=1e-12, scores_spans=False)
 
 
 def save(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     model.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    shape = model.network.shape
     description = {
-        "version": FORMAT_VERSION,
+        "version": 2 if shape.scores_spans else 1,
         "languages": model.languages,
         "tags": model.tags,
         "max_pieces": MAX_PIECES,
@@ -41,9 +37,12 @@ def save(model: Model, folder: Path) -> None:
         "relations": RELATIONS,
         "classes": CLASSES,
     }
-    rows = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in description.items())
+    if shape.scores_spans:
+        description |= {"shape": asdict(shape), "turn_piece": model.turn_piece}
+        description |= {"longest_span": LONGEST_SPAN, "actions": ACTIONS, "phrases": model.phrases}
+    rows = ",\n".join(f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in description.items())
     (folder / "model.json").write_text(f"{{\n{rows}\n}}\n", encoding="utf-8")
-    onnx.save(_graph(model.network, model.style), folder / "model.part", "protobuf")
+    onnx.save(graph.write(model.network, model.style), folder / "model.part", "protobuf")
     (folder / "model.part").replace(folder / "model.onnx")
 
 
@@ -61,8 +60,8 @@ def _load(folder: Path) -> Model:
         tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(folder / "model.onnx").graph.initializer
     }
     tags = description["tags"]
-    layers = sum(name.endswith("qkv.bias") for name in stored)
-    network = Network(len(stored["pieces.weight"]), len(tags), layers)
+    shape = VERSION_1_SHAPE if description["version"] == 1 else Shape(**description["shape"])
+    network = Network(len(stored["pieces.weight"]), len(tags), shape)
     weights = {}
     for name in network.state_dict():
         array = stored[name]
@@ -70,135 +69,10 @@ def _load(folder: Path) -> Model:
             array = (array if name == "pieces.weight" else array.T) * stored[f"{name}.scale"].reshape(-1, 1)
         weights[name] = torch.tensor(array)
     network.load_state_dict(weights)
-    model = Model(network, Tokenizer.from_file(str(folder / "tokenizer.json")), tags, description["languages"])
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    turn_piece, phrases = description.get("turn_piece"), description.get("phrases", {})
+    model = Model(network, tokenizer, tags, description["languages"], turn_piece, phrases)
     if "style.words" in stored:
         model.style = Style(len(tags))
         model.style.load_state_dict({name: torch.tensor(stored[f"style.{name}"]) for name in model.style.state_dict()})
     return model
-
-
-class Graph:
-    def __init__(self, network: Network) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.stored: dict[str, np.ndarray] = {}
-        for name, weight in network.state_dict().items():
-            array = weight.numpy()
-            if array.ndim == 2 and name not in ("tags.weight", "positions.weight"):
-                scale = np.abs(array).max(1, keepdims=True).clip(min=1e-8) / 127
-                rounded = np.round(array / scale).astype(np.int8)
-                is_table = name == "pieces.weight"
-                self.stored[f"{name}.scale"] = scale if is_table else scale[:, 0]
-                array = rounded if is_table else rounded.T
-            self.stored[name] = array
-
-    def op(self, kind: str, *inputs: str | int | list[int], name: str = "", **attributes: object) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        name = name or f"v{len(self.nodes)}"
-        domain, _, kind = kind.rpartition(":")
-        node = helper.make_node(kind, names, [name], domain=domain)
-        node.attribute.extend(helper.make_attribute(key, value) for key, value in attributes.items())
-        self.nodes.append(node)
-        return name
-
-    def _constant(self, value: int | list[int]) -> str:
-        self.stored[str(value)] = np.array(value, dtype=np.int64)
-        return str(value)
-
-    def linear(self, name: str, x: str) -> str:
-        return self.op(
-            f"{RUNTIME}:DynamicQuantizeMatMul", x, f"{name}.weight", f"{name}.weight.scale", "", f"{name}.bias"
-        )
-
-    def hidden(self, name: str, *parts: str) -> str:
-        return self.op("Gelu", self.linear(name, self.op("Concat", *parts, axis=-1) if len(parts) > 1 else parts[0]))
-
-    def norm(self, name: str, x: str, added: str) -> str:
-        x = self.op("Add", x, added)
-        return self.op("LayerNormalization", x, f"{name}.weight", f"{name}.bias", epsilon=NORM_EPSILON)
-
-    def columns(self, x: str, start: int, end: int) -> str:
-        return self.op("Slice", x, [start], [end], [-1])
-
-    def places(self, x: str) -> str:
-        return self.op("Range", 0, self.op("Gather", self.op("Shape", x), 0), 1)
-
-
-def _encoder(g: Graph, layers: int) -> str:
-    pieces = g.op("Cast", g.op("Gather", "pieces.weight", "pieces"), to=TensorProto.FLOAT)
-    pieces = g.op("Mul", pieces, g.op("Gather", "pieces.weight.scale", "pieces"))
-    x = g.op("Concat", g.op("Gather", "tags.weight", "tags"), pieces, axis=0)
-    x = g.op("Unsqueeze", g.norm("norm", x, g.op("Gather", "positions.weight", g.places(x))), [0])
-    for layer in (f"layers.{index}" for index in range(layers)):
-        qkv = g.linear(f"{layer}.qkv", x)
-        parts = [g.columns(qkv, part * WIDTH, (part + 1) * WIDTH) for part in range(3)]
-        attended = g.op(f"{RUNTIME}:MultiHeadAttention", *parts, num_heads=ATTENTION_HEADS)
-        x = g.norm(f"{layer}.mix_norm", x, g.linear(f"{layer}.mix", attended))
-        x = g.norm(f"{layer}.down_norm", x, g.linear(f"{layer}.down", g.hidden(f"{layer}.up", x)))
-    return g.op("Slice", g.op("Squeeze", x, [0]), g.op("Shape", "tags"), [MAX_PIECES], [0])
-
-
-def _style(g: Graph, style: Style, breaks: str, roles: str, syntax: str, words: str, following: str) -> tuple[str, str]:
-    """`Style.forward` and `shifted`, step for step."""
-    g.stored |= {f"style.{name}": weight.numpy() for name, weight in style.state_dict().items()}
-    g.stored |= {"style.hashes": np.array(HASHES, np.int64), "style.gains": np.array(GAINS, np.float32)}
-    owners = g.op("Concat", [0], g.op("Add", "tags", 1), axis=0)
-    indexes = [g.op("Unsqueeze", index, [1]) for index in ("first", "last", g.op("Gather", "first", following))]
-    keys = g.op("MatMul", g.op("Gather", "pieces", g.op("Concat", *indexes, axis=1)), "style.hashes")
-    slots = g.op("Mod", g.op("Add", keys, g.op("Unsqueeze", g.op("Mul", owners, OWNER_HASH), [1, 2])), SLOTS)
-    by_words = g.op("ReduceSum", g.op("Gather", "style.words", slots), [0, 2], keepdims=0)
-    around = g.op("Concat", syntax, words, g.op("Gather", words, following), axis=-1)
-    hidden = g.op("Gelu", g.op("Gemm", around, "style.hidden.weight", "style.hidden.bias", transB=1))
-    weights = g.op("ReduceSum", g.op("Gather", "style.features", owners), [0], keepdims=0)
-    by_features = g.op("MatMul", g.op("Concat", syntax, hidden, axis=-1), weights)
-    shifts = g.op("Mul", g.op("Add", by_words, by_features), "style.gains")
-
-    def split(x: str, count: int) -> list[str]:
-        return [g.columns(x, index, index + 1) for index in range(count)]
-
-    def share(one: str, other: str, shift: str) -> list[str]:
-        either = g.op("ReduceLogSumExp", g.op("Concat", one, other, axis=-1), [-1])
-        odds = g.op("Add", g.op("Sub", other, one), shift)
-        return [g.op("Sub", either, g.op("Softplus", against)) for against in (odds, g.op("Neg", odds))]
-
-    for_break, for_cue, for_optional = split(shifts, len(GAINS))
-    (none, line, cue), (keep, filler, restart, optional) = split(breaks, len(BREAKS)), split(roles, len(ROLES))
-    keep, optional = share(keep, optional, for_optional)
-    breaks = g.op("Concat", g.op("Sub", none, for_break), *share(line, cue, for_cue), axis=-1)
-    return breaks, g.op("Concat", keep, filler, restart, optional, axis=-1)
-
-
-def _graph(network: Network, style: Style | None) -> onnx.ModelProto:
-    """`Network.forward`, step for step."""
-    g = Graph(network)
-    x = _encoder(g, len(network.layers))
-    words = g.hidden("word", g.op("Gather", x, "first"), g.op("Gather", x, "last"))
-    places = g.places("first")
-    distances = g.op("Clip", g.op("Sub", places, g.op("Unsqueeze", places, [1])), -ARC_REACH, ARC_REACH)
-    arcs = g.op("MatMul", g.linear("dependant", words), g.op("Transpose", g.linear("governor", words)))
-    arcs = g.op("Add", arcs, g.op("Gather", "distances", g.op("Add", distances, ARC_REACH)))
-    attached = g.hidden("attached", words, g.op("MatMul", g.op("Softmax", arcs, name="heads"), words))
-    following = g.op("Min", g.op("Add", places, 1), g.op("ReduceMax", places))
-    gaps = g.hidden("gap", attached, g.op("Gather", attached, following))
-    sources = {"relations": attached, "classes": words}
-    for name, source in sources.items():
-        g.op("Softmax", g.linear(name, source), name=name)
-
-    grammar, edges = g.op("Concat", "relations", "classes", axis=-1), g.linear("edges", gaps)
-    bounds = itertools.pairwise(itertools.accumulate(EDGE_LABELS, initial=0))
-    phrases = [g.op("Softmax", g.columns(edges, start, end)) for start, end in bounds]
-    syntax = g.op("Concat", grammar, g.op("Gather", grammar, following), *phrases, axis=-1)
-    breaks = g.op("Mean", g.linear("breaks", gaps), g.linear("syntax_breaks", g.hidden("syntax", syntax)))
-    roles = g.linear("roles", attached)
-    if style:
-        breaks, roles = _style(g, style, breaks, roles, syntax, attached, following)
-    g.op("Softmax", breaks, name="breaks")
-    g.op("Softmax", roles, name="roles")
-    graph = helper.make_graph(
-        g.nodes,
-        "caption",
-        [helper.make_tensor_value_info(name, TensorProto.INT64, [None]) for name in INPUTS],
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, None]) for name in OUTPUTS],
-        [numpy_helper.from_array(array, name) for name, array in g.stored.items()],
-    )
-    opsets = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=9)

@@ -16,9 +16,17 @@ GENRES = [
     "jeu",
     "dessin-anime",
     "vulgarisation",
+    "sport",
 ]
 
 ROLES = ["keep", "filler", "restart", "optional"]
+# What may be done to a span of words. `to_stem` drops all but what follows the last word's apostrophe ("sachez qu'il"
+# leaves "il"), and `to_elision` all but what precedes the first word's ("qu'en fait" leaves "que"). `replace` writes the
+# model's own phrase for these words. `reword` is any other rewording: the model cannot write it, but can judge one.
+ACTIONS = ["keep", "drop", "to_stem", "to_elision", "replace", "reword"]
+# What the viewer loses by an edit: nothing, some style, or a secondary detail.
+LEVELS = [1, 2, 3]
+LONGEST_SPAN = 12
 # Universal Dependencies. A subtype that is not listed counts as its type.
 CLASSES = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PRON PROPN SCONJ VERB X".split()
 RELATIONS = """
@@ -28,7 +36,18 @@ discourse reparandum fixed flat
 """.split()
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """One edit. All the words that it covers hold the same object."""
+
+    action: str
+    # An archive does not tell the level.
+    level: int | None = None
+    # For a rewording: the words that were said and those that are shown, in lower case.
+    phrase: tuple[str, str] | None = None
+
+
+@dataclass(slots=True)
 class Word:
     """A word and what is known of it. `role` and `after` hold every label that it may have; empty is unknown."""
 
@@ -41,6 +60,8 @@ class Word:
     word_class: str | None = None
     # What it takes of a line, with its space, where that is known. A word that the subtitler dropped takes nothing.
     length: float = 0
+    mark: Mark | None = None
+    opens_turn: bool = False
 
 
 @dataclass
@@ -50,3 +71,9 @@ class Passage:
     words: list[Word]
     genre: str | None = None
     strategy: str | None = None
+    # Whether its edits are marked, so that a span with no mark is one to keep.
+    is_marked: bool = False
+
+
+# Sentences that follow one another in one recording.
+Document = list[Passage]

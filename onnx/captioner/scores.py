@@ -8,6 +8,7 @@ from torch import Tensor
 from . import layouts
 from .batches import UNLABELLED, batches
 from .labels import ROLES, Passage
+from .losses import cross_entropy, surprise
 from .model import Model
 from .style import GAINS, shifted
 from .training import read
@@ -15,7 +16,7 @@ from .training import read
 
 @torch.no_grad()
 def evaluate(model: Model, passages: list[Passage]) -> dict[str, float]:
-    """Accuracy of the tree, F1 of roles, and the breaks' loss a word, for the labels that `passages` have."""
+    """Accuracy of the tree, F1 of roles and spans, and losses a word, for the labels that `passages` have."""
     sums: Counter[str] = Counter()
     counts: Counter[str] = Counter()
 
@@ -37,7 +38,13 @@ def evaluate(model: Model, passages: list[Passage]) -> dict[str, float]:
             model.style.eval()(scores, *batch.inputs) if model.style else torch.zeros(*batch.marks.shape, len(GAINS))
         )
         add("break loss", layouts.surprise(scores.break_odds(), shifts[..., :2], batch), batch.breaks.any(-1))
-        _, roles = shifted(scores, shifts)
+        styled = shifted(scores, shifts, batch.inputs[2])
+        roles = styled.roles
+        add("break label loss", surprise(styled.breaks, batch.breaks), batch.breaks.any(-1))
+        if styled.spans is not None:
+            actions = batch.spans[..., 0]
+            add("span loss", cross_entropy(styled.spans, actions), actions[..., 0] != UNLABELLED)
+            f1("span", styled.spans.softmax(-1)[..., 0] < 0.5, actions[..., None] != UNLABELLED, actions > 0)
         f1("drop", roles.softmax(-1)[..., keep] < 0.5, batch.roles, ~batch.roles[..., keep])
         for name in ("filler", "restart"):
             f1(name, roles.argmax(-1) == ROLES.index(name), batch.roles, batch.roles[..., ROLES.index(name)])

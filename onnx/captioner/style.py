@@ -1,15 +1,17 @@
-"""A house's style: how far to shift the network's odds of a break, of its being a cue break, and of an optional word.
+"""A house's style: how far to shift the network's odds of a break, of its being a cue break, and of an edit.
 
 The network itself stays frozen, so its syntax, fillers and restarts stay as they are, though an archive has no labels
 for them. A style looks at the network's reading of a place, and at the words around it. Each of its last weights comes
 three times: for the whole house, for the strategy tag and for the genre tag.
 """
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .network import SYNTAX_FEATURES, WIDTH, Scores
+from .network import SYNTAX_FEATURES, WIDTH, Scores, span_means
 
 HIDDEN = 64
 # From the odds that `layouts` learns to those that the planner is given. It counts a break's kind for little.
@@ -50,14 +52,17 @@ class Style(nn.Module):
         return ((by_words.sum(-2) + features[:, None] @ self.features[owners]) * shown[..., None, None]).sum(1)
 
 
-def shifted(scores: Scores, shifts: Tensor) -> tuple[Tensor, Tensor]:
-    """The logits of breaks and of roles."""
+def shifted(scores: Scores, shifts: Tensor, first: Tensor) -> Scores:
+    """The scores of breaks, roles and spans under a style. A span's odds of an edit move by the mean of its words'."""
     for_break, for_cue, for_optional = (shifts * torch.tensor(GAINS)).unbind(-1)
-    none, line, cue = scores.mean_breaks().unbind(-1)
+    none, line, cue = scores.breaks.unbind(-1)
     keep, filler, restart, optional = scores.roles.float().unbind(-1)
     keep, optional = _share(keep, optional, for_optional)
-    breaks = [none - for_break, *_share(line, cue, for_cue)]
-    return torch.stack(breaks, -1), torch.stack([keep, filler, restart, optional], -1)
+    spans = scores.spans
+    if spans is not None:
+        spans = torch.cat([spans[..., :1] - span_means(for_optional[..., None], first), spans[..., 1:]], -1)
+    breaks = torch.stack([none - for_break, *_share(line, cue, for_cue)], -1)
+    return replace(scores, breaks=breaks, roles=torch.stack([keep, filler, restart, optional], -1), spans=spans)
 
 
 def _share(one: Tensor, other: Tensor, shift: Tensor) -> tuple[Tensor, Tensor]:

@@ -12,12 +12,13 @@ from common.corpus import Pair
 from torch import Tensor
 
 from . import layouts
-from .batches import Batch, batches
-from .labels import ROLES, Passage, Word
+from .batches import UNLABELLED, Batch, batches
+from .labels import ACTIONS, ROLES, Mark, Passage, Word
+from .losses import cross_entropy, surprise
 from .model import Model
 from .network import Scores
 from .style import Style, shifted
-from .training import read, resume, save, surprise
+from .training import read, resume, save
 
 # Between two checkpoints. It also bounds memory.
 ROUND_WORDS = 100_000
@@ -28,18 +29,21 @@ RATES = {"words": (0.02, 2.0), "features": (0.0015, 0.01), "hidden": (0.002, 0.0
 # Subtitlers keep an optional word whenever there is time, so keeping a word says less of it than dropping it.
 KEPT_WEIGHT = 1 / 3
 ROLE_OF = {True: ("keep",), False: ("filler", "restart", "optional"), None: ()}
+# A run of words that the subtitler dropped is one span to drop.
+DROPPED = Mark("drop")
 
 
 def passages(pairs: list[Pair], line_width: int) -> list[Passage]:
-    """Cut where Cartouche cuts what it gives the model."""
+    """A passage for each sentence."""
     found = []
     for pair in pairs:
         words: list[Word] = []
         for number, word in enumerate(pair.words, 1):
             length = 0 if word.kept is False else (len(word.text) + 1) / (line_width + 1)
-            words.append(Word(word.text, ROLE_OF[word.kept], (word.after,) if word.after else (), length=length))
+            after, mark = (word.after,) if word.after else (), DROPPED if word.kept is False else None
+            words.append(Word(word.text, ROLE_OF[word.kept], after, length=length, mark=mark))
             if word.ends_sentence or number == len(pair.words):
-                found.append(Passage(words, pair.genre, pair.strategy))
+                found.append(Passage(words, pair.genre, pair.strategy, is_marked=True))
                 words = []
     return found
 
@@ -81,7 +85,12 @@ def fit(style: Style, model: Model, pairs: list[Pair], line_width: int, epochs: 
 
 
 def _loss(scores: Scores, shifts: Tensor, batch: Batch) -> Tensor:
-    _, roles = shifted(scores, shifts)
+    styled = shifted(scores, shifts, batch.inputs[2])
     kept = batch.roles[..., ROLES.index("keep"), None]
-    drops = KEPT_WEIGHT * surprise(roles, batch.roles & kept) + surprise(roles, batch.roles & ~kept)
+    drops = KEPT_WEIGHT * surprise(styled.roles, batch.roles & kept) + surprise(styled.roles, batch.roles & ~kept)
+    if styled.spans is not None:
+        actions = batch.spans[..., 0]
+        is_kept = actions == ACTIONS.index("keep")
+        drops += KEPT_WEIGHT * cross_entropy(styled.spans, actions.masked_fill(~is_kept, UNLABELLED))
+        drops += cross_entropy(styled.spans, actions.masked_fill(is_kept, UNLABELLED))
     return drops + layouts.surprise(scores.break_odds(), shifts[..., :2], batch)

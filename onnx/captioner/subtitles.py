@@ -1,21 +1,23 @@
-"""Text with breaks: SRT files, and the examples written for this project."""
+"""Text with breaks: SRT files, and the text marked for this project."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
-from .labels import Passage, Word
+from .labels import GENERIC, GENRES, Document, Passage, Word
 
 SENTENCE_END = re.compile(r"[.?!…]\W*$")
-MARKS = {"[": "optional", "{": "filler", "<": "restart"}
+# A space after an opening quotation mark, before a closing mark or inside a number does not end a word.
+WORD = re.compile(r"(?:\S|(?<=«)\s+|(?<=\S)\s+(?=[?!:;»%€])|(?<=\d)\s(?=\d{3}\b))+")
 BREAK_MARKS = {"/": "line", "//": "cue"}
 
 
 def split(line: str) -> list[str]:
     """Splits at spaces, but leaves a mark with its word."""
-    return re.sub(r"(?<=«)\s+|\s+(?=[?!:;»%€])|(?<=\d)\s(?=\d{3}\b)", "", line).split()
+    return [re.sub(r"\s", "", word) for word in WORD.findall(line)]
 
 
-def read_srt(path: Path, genre: str, lines_are_chosen: bool) -> list[Passage]:
+def read_srt(path: Path, genre: str, lines_are_chosen: bool) -> Document:
     """Where the author did not choose the lines, only the cue breaks are labels."""
     words = []
     for block in re.split(r"\n\s*\n", path.read_text(encoding="utf-8-sig").strip()):
@@ -31,29 +33,39 @@ def read_srt(path: Path, genre: str, lines_are_chosen: bool) -> list[Passage]:
     return [Passage(sentence, genre, "stock") for sentence in _sentences(words)]
 
 
-def read_examples(path: Path) -> list[Passage]:
-    """The file is named for its genre. `examples/README.md` gives the notation."""
-    passages = []
-    strategy = None
-    for line in path.read_text(encoding="utf-8").splitlines():
-        if line.startswith("# strategy:"):
-            strategy = line.split()[-1]
-        if line.startswith("#"):
-            continue
+def read_breaks(path: Path) -> list[Document]:
+    """A file of `data/breaks`, whose README gives the notation."""
+
+    def sentence(text: str) -> Passage:
         words: list[Word] = []
-        role = "keep"
-        for token in split(line):
-            if token in BREAK_MARKS:
+        for token in split(text):
+            if token not in BREAK_MARKS:
+                words.append(Word(token, after=("none",)))
+            elif words:
                 words[-1].after = (BREAK_MARKS[token],)
-                continue
-            role = MARKS.get(token[0], role)
-            words.append(Word(re.sub(r"[][{}<>]", "", token), (role,), ("none",)))
-            if re.search(r"[]}>]", token):
-                role = "keep"
-        if words:
-            words[-1].after = ("cue",)
-            passages.append(Passage(words, path.stem.split(".")[0], strategy))
-    return passages
+        # A sentence's end is always a break, so there is nothing to learn from it.
+        words[-1].after = ()
+        return Passage(words, genre_of(path))
+
+    return read_dialogue(path, sentence)
+
+
+def read_dialogue(path: Path, sentence: Callable[[str], Passage]) -> list[Document]:
+    """Each line is a speaker, a tab and a sentence. A blank line ends a document."""
+    documents = []
+    for block in re.split(r"\n\s*\n", path.read_text(encoding="utf-8").strip()):
+        document, last_speaker = [], None
+        for speaker, _, text in (line.partition("\t") for line in block.splitlines()):
+            if re.search(r"\w", text):
+                document.append(sentence(text))
+                document[-1].words[0].opens_turn, last_speaker = speaker != last_speaker, speaker
+        documents.append(document)
+    return documents
+
+
+def genre_of(path: Path) -> str:
+    """A file's name starts with its genre. Everyday conversation is none of television's."""
+    return next((genre for genre in GENRES if path.name.startswith(genre)), GENERIC)
 
 
 def _sentences(words: list[Word]) -> list[list[Word]]:

@@ -1,4 +1,4 @@
-"""The training loop, and what it minimises."""
+"""The network's training loop."""
 
 import random
 import sys
@@ -8,51 +8,58 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from .batches import Batch, batches, vary
-from .labels import Passage
+from . import losses
+from .batches import Batch
 from .model import Model
-from .network import Scores
+from .network import Network, Scores
 
-HEAD_RATE = 1e-3
-SYNTAX_RATE = 4e-3
+# The learning rate of the layers that are not pretrained.
+HEAD_RATE = 7e-4
 WARM_UP = 0.06
-# Heads, relations and classes, then the four labels of the edges.
-TREE_WEIGHTS = [1.0, 0.7, 0.3, 0.15, 0.15, 0.25, 0.25]
-BREAK_WEIGHT = 2.0
-ROLE_WEIGHT = 1.5
-
-Draw = Callable[[random.Random], list[Passage]]
+# What the labels count for beside the teachers, whose probabilities are less noisy.
+LABELS_BESIDE_TEACHERS = 0.15
 
 
-def train(model: Model, rounds: Sequence[Draw], rate: float, checkpoint: Path) -> None:
-    """Each of `rounds` gives its passages. The run resumes from `checkpoint`, which it writes after each."""
-    network = model.network
-    groups: dict[float, list[Tensor]] = {rate: [], HEAD_RATE: [], SYNTAX_RATE: []}
+def train(
+    network: Network,
+    batches_of: Callable[[int], list[Batch]],
+    rounds: int,
+    rate: float,
+    checkpoint: Path,
+    teachers: Sequence[Network] = (),
+) -> None:
+    """Trains on the network's own device. The run resumes from `checkpoint`, which it writes after each round."""
+    groups: dict[float, list[Tensor]] = {rate: [], HEAD_RATE: []}
     for name, weight in network.named_parameters():
-        is_encoder = name.startswith(("pieces", "layers", "positions", "norm"))
-        groups[rate if is_encoder else SYNTAX_RATE if name.startswith("syntax") else HEAD_RATE].append(weight)
+        groups[rate if name.startswith(("pieces", "layers", "positions", "norm")) else HEAD_RATE].append(weight)
     optimiser = torch.optim.AdamW([{"params": group} for group in groups.values()], betas=(0.9, 0.98), fused=True)
-    for number in range(resume(checkpoint, network, optimiser), len(rounds)):
-        rng = random.Random(f"{checkpoint.stem} {number}")
-        torch.manual_seed(rng.getrandbits(32))
-        started, total = time.monotonic(), 0.0
-        work = batches(vary(rounds[number](rng), rng), model, rng)
-        network.train()
+    device = network.distances.device
+    network.train()
+    for number in range(resume(checkpoint, network, optimiser), rounds):
+        torch.manual_seed(random.Random(f"{checkpoint.stem} {number}").getrandbits(32))
+        started, total = time.monotonic(), torch.zeros((), device=device)
+        work = [batch.to(device) for batch in batches_of(number)]
+        words_a_batch = sum(int((batch.inputs[2] >= 0).sum()) for batch in work) / len(work)
         for step, batch in enumerate(work):
-            progress = (number + (step + 1) / len(work)) / len(rounds)
+            progress = (number + (step + 1) / len(work)) / rounds
             for group, peak in zip(optimiser.param_groups, groups, strict=True):
                 group["lr"] = peak * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-            loss = _loss(_run(model, batch), batch) / (batch.inputs[2] >= 0).sum()
-            loss.backward()
+            scores = _run(network, batch)
+            loss = losses.on_labels(scores, batch)
+            if teachers:
+                with torch.no_grad():
+                    taught = [_run(teacher, batch) for teacher in teachers]
+                loss = LABELS_BESIDE_TEACHERS * loss + losses.on_teachers(scores, taught, batch)
+            (loss / words_a_batch).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
             optimiser.step()
             optimiser.zero_grad()
-            total += loss.item()
+            total += loss.detach() / words_a_batch
         save(checkpoint, number + 1, network, optimiser)
         seconds = time.monotonic() - started
-        print(f"round {number + 1} of {len(rounds)}: loss {total / len(work):.3f}, {seconds:.0f} s", file=sys.stderr)
+        print(f"round {number + 1} of {rounds}: loss {total / len(work):.3f}, {seconds:.0f} s", file=sys.stderr)
+    network.eval()
 
 
 def save(checkpoint: Path, rounds: int, module: nn.Module, optimiser: torch.optim.Optimizer) -> None:
@@ -73,26 +80,12 @@ def resume(checkpoint: Path, module: nn.Module, optimiser: torch.optim.Optimizer
 @torch.no_grad()
 def read(model: Model, batch: Batch) -> Scores:
     """The network's scores, before any style."""
-    model.network.eval()
-    return _run(model, batch)
+    return _run(model.network.eval(), batch)
 
 
-def _run(model: Model, batch: Batch) -> Scores:
-    # Without the processor's own instructions for it, half precision is the slower.
-    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-        return model.network(*batch.inputs)
-
-
-def _loss(scores: Scores, batch: Batch) -> Tensor:
-    loss = ROLE_WEIGHT * surprise(scores.roles, batch.roles)
-    loss = loss + BREAK_WEIGHT * sum(surprise(opinion, batch.breaks) for opinion in scores.breaks)
-    outputs = [scores.heads, scores.relations, scores.classes, *scores.edges]
-    for weight, logits, labels in zip(TREE_WEIGHTS, outputs, batch.tree.unbind(-1), strict=True):
-        loss = loss + weight * functional.cross_entropy(logits.flatten(0, 1).float(), labels.flatten(), reduction="sum")
-    return loss
-
-
-def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Minus the log of the probability given to the allowed labels, summed over the words that have any."""
-    labelled = allowed.any(-1)
-    return -logits[labelled].float().log_softmax(-1).masked_fill(~allowed[labelled], -1e4).logsumexp(-1).sum()
+def _run(network: Network, batch: Batch) -> Scores:
+    device = network.distances.device
+    # On a processor with no instructions for it, half precision is the slower.
+    is_fast = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    with torch.autocast(device.type, torch.bfloat16, enabled=is_fast):
+        return network(*batch.inputs)

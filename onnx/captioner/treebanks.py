@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .labels import CLASSES, RELATIONS, Passage, Word
+from .labels import CLASSES, RELATIONS, Document, Passage, Word
 
-# The grammar does without these. Whether the meaning does too is for the examples to teach.
+# The grammar does without these. Whether the meaning does too is for the marked speech to teach.
 ADJUNCTS = {"advmod", "amod", "obl:mod", "obl", "nmod", "appos", "acl", "acl:relcl", "advcl", "conj", "cc"}
 ADJUNCTS |= {"parataxis", "parataxis:parenth", "parataxis:insert", "dislocated", "vocative"}
 OPENING_MARKS = "«([“"
@@ -19,7 +19,7 @@ class Token:
     relation: str
 
 
-def read(path: Path) -> list[Passage]:
+def read(path: Path) -> Document:
     blocks = path.read_text(encoding="utf-8").strip().split("\n\n")
     return [passage for passage in map(_sentence, blocks) if passage.words]
 
