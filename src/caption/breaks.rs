@@ -1,5 +1,7 @@
 //! How well each place suits a break, without a model: from punctuation and word lists, or by the thesis's rules.
 
+use std::ops::Range;
+
 use super::tokens::{self, Token};
 use crate::settings::Profile;
 use crate::text::language::{Bond, Language};
@@ -8,27 +10,35 @@ use crate::text::words;
 /// The place after a word, in natural logarithms of odds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Gap {
-    /// For a break of either kind, against none.
+    /// For a break of either kind, against none: by the model, or by the lists where no model has read the text.
     pub odds: f32,
     /// For a cue break, against a line break.
     pub cue_odds: f32,
+    /// For a break of either kind, by punctuation and word lists.
+    pub by_lists: f32,
+    /// It is inside a tight group of words.
+    pub is_tight: bool,
 }
 
-const SENTENCE_END: Gap = Gap { odds: 14.0, cue_odds: 8.0 };
+impl Gap {
+    pub const TIGHT: Self = Self { odds: 0.0, cue_odds: 0.0, by_lists: 0.0, is_tight: true };
+    const SENTENCE_END: Self = Self { odds: 14.0, cue_odds: 8.0, by_lists: 14.0, is_tight: false };
+}
+
 /// Beyond anything that the planner weighs, short of a hard limit.
 const CERTAIN: f32 = 1000.0;
 
-pub fn score_by_lists(tokens: &mut [Token], language: &Language) {
-    for index in 0..tokens.len() {
+pub fn score_by_lists(tokens: &mut [Token], sentence: Range<usize>, language: &Language) {
+    for index in sentence {
         let token = &tokens[index];
         tokens[index].after = match tokens.get(index + 1) {
             Some(next) if !token.ends_sentence => between(&token.text, &next.text, language),
-            _ => SENTENCE_END,
+            _ => Gap::SENTENCE_END,
         };
     }
 }
 
-pub fn between(left: &str, right: &str, language: &Language) -> Gap {
+fn between(left: &str, right: &str, language: &Language) -> Gap {
     let marks = words::parts(left).2;
     let next = words::bare(right);
     let opens = next.split('\'').next().unwrap_or_default();
@@ -46,7 +56,7 @@ pub fn between(left: &str, right: &str, language: &Language) -> Gap {
         None if words::width(left) <= 3 && !left.ends_with(words::is_unspaced) => -3.5,
         None => -2.5,
     };
-    Gap { odds, cue_odds: odds.max(-2.0) / 2.0 }
+    Gap { odds, cue_odds: odds.max(-2.0) / 2.0, by_lists: odds, is_tight: false }
 }
 
 /// The baseline of the thesis (6.2.3.1): a line ends at a comma once it is past 13 characters, or before it would
@@ -65,7 +75,8 @@ pub fn score_by_thesis_rules(tokens: &mut [Token], profile: &Profile) {
             (width, lines) = if breaks { (0, lines + 1) } else { (width + space, lines) };
             let ends_cue = next.is_none() || lines % profile.max_lines.min(2) == 0;
             let certain = |yes: bool| if yes { CERTAIN } else { -CERTAIN };
-            tokens[index].after = Gap { odds: certain(breaks), cue_odds: if breaks { certain(ends_cue) } else { 0.0 } };
+            tokens[index].after =
+                Gap { odds: certain(breaks), cue_odds: if breaks { certain(ends_cue) } else { 0.0 }, ..Gap::default() };
         }
     }
 }

@@ -1,10 +1,12 @@
-//! When a cue may show, on the frame grid, and where it finally goes. All times here are frames.
+//! When a cue may show on the frame grid, what each choice of times costs, and where a planned cue finally goes.
+//! All times here are frames.
 
 use std::ops::Range;
 
 use super::planner::Planned;
 use super::shots::{Shots, Slot};
 use super::tokens::Token;
+use super::weights::Weights;
 use crate::check::Rules;
 use crate::settings::Rule;
 use crate::timeline::{Duration, Time};
@@ -13,11 +15,12 @@ use crate::timeline::{Duration, Time};
 const HOLD: Duration = Duration::from_millis(500);
 /// Where there is room, a cue gets this much more than its reading time, for the eye to find it.
 const GLANCE: Duration = Duration::from_millis(400);
-/// The charter's, as a share of the reading speed.
-const TOLERANCE: f64 = 0.2;
+/// The planner tries this many starts for a cue on each side of its speech, as far as the profile's sync bound.
+const STARTS_A_SIDE: i64 = 12;
 
-pub struct Clock<'a> {
+pub struct CueClock<'a> {
     rules: &'a Rules,
+    weights: &'a Weights,
     /// Each token's speech.
     speech: Vec<Range<i64>>,
     pub shortest: i64,
@@ -27,12 +30,12 @@ pub struct Clock<'a> {
     bound: i64,
     /// The programme, less its margins.
     pub programme: Range<i64>,
-    /// The frames that each number of characters takes to read, and the same at the tolerated speed.
-    reading: Vec<[i64; 2]>,
+    /// The frames that each number of characters takes to read.
+    reading: Vec<i64>,
 }
 
-impl<'a> Clock<'a> {
-    pub fn new(tokens: &[Token], rules: &'a Rules, duration: Option<Duration>) -> Self {
+impl<'a> CueClock<'a> {
+    pub fn new(tokens: &[Token], rules: &'a Rules, weights: &'a Weights, duration: Option<Duration>) -> Self {
         let (profile, rate) = (&rules.profile, rules.rate);
         let shortest = rules.frames_at_least(profile.min_duration).max(1);
         let longest = rules.frames_at_most(profile.max_duration).max(shortest);
@@ -41,12 +44,20 @@ impl<'a> Clock<'a> {
         let last_word = tokens.last().map_or(Time::ZERO, |token| token.start);
         let duration = duration.filter(|&duration| Time::ZERO + duration >= last_word);
         let end = duration.map_or(i64::MAX, |all| rate.frames_within(all) - rules.frames_at_least(profile.end_margin));
-        let reading = |characters| {
-            let time = rules.reading_time(characters);
-            [time, Duration::from_seconds(time.seconds() / (1.0 + TOLERANCE))].map(|time| rate.frames_covering(time))
+        // The profile's table can ask for more time than its reading speed does. A job's own speed scales both.
+        let scale = profile.reading_speed / rules.reading_speed;
+        let mut by_table = 0;
+        let reading = |characters: usize| {
+            while by_table < longest
+                && rules.table_allows(rate.duration_of(by_table)).is_some_and(|most| most < characters)
+            {
+                by_table += 1;
+            }
+            rate.frames_covering(rules.reading_time(characters)).max((by_table as f64 * scale).round() as i64)
         };
         Self {
             rules,
+            weights,
             speech: tokens.iter().map(|token| rate.nearest_frame(token.start)..rate.nearest_frame(token.end)).collect(),
             shortest,
             longest,
@@ -59,18 +70,18 @@ impl<'a> Clock<'a> {
 
     /// A clock that gives a cue the time of its speech, however long it takes to read.
     pub fn without_reading_time(self) -> Self {
-        Self { reading: vec![[0; 2]], ..self }
+        Self { reading: vec![0], ..self }
     }
 
     pub fn reading_time(&self, characters: usize) -> i64 {
-        self.reading[characters.min(self.reading.len() - 1)][0]
+        self.reading[characters.min(self.reading.len() - 1)]
     }
 
-    pub fn tolerated_time(&self, characters: usize) -> i64 {
-        self.reading[characters.min(self.reading.len() - 1)][1]
+    pub fn is_too_fast(&self, characters: usize, frames: i64) -> bool {
+        self.rules.is_too_fast(characters, self.rules.rate.duration_of(frames))
     }
 
-    pub fn seconds(&self, frames: i64) -> f32 {
+    fn seconds(&self, frames: i64) -> f32 {
         frames as f32 / self.rules.rate.nominal() as f32
     }
 
@@ -79,7 +90,7 @@ impl<'a> Clock<'a> {
     }
 
     /// When a cue that opens with token `first` may start.
-    pub fn starts(&self, first: usize) -> Range<i64> {
+    fn starts(&self, first: usize) -> Range<i64> {
         let speech = self.speech[first].start;
         // The cue before leaves a gap sooner still, and must stay within the bound of its own speech too.
         let silence = first.checked_sub(1).map_or(self.gap, |last| speech - self.speech[last].end);
@@ -98,55 +109,56 @@ impl<'a> Clock<'a> {
         (spoken + self.bound).min(given).min(needed)
     }
 
-    /// When each cue must end, for those after it to have their frames.
-    fn latest_ends(&self, cues: &[Planned]) -> Vec<i64> {
-        let mut ends = vec![0; cues.len()];
-        let mut free_until = self.programme.end;
-        for (cue, end) in cues.iter().zip(&mut ends).rev() {
-            *end = self.deadline(cue.tokens.end).min(free_until).max(cue.earliest + cue.frames);
-            free_until = self.latest_start(cue, *end) - self.gap;
+    /// The frames worth trying for the start of a cue that opens with token `first`, in order. After the last token,
+    /// nothing waits for the screen.
+    pub fn possible_starts(&self, first: usize) -> Vec<i64> {
+        let Some(speech) = self.speech.get(first) else { return vec![i64::MAX] };
+        let (allowed, step) = (self.starts(first), (self.bound + STARTS_A_SIDE - 1) / STARTS_A_SIDE);
+        // However wide the bound, the frames near the speech are the ones that matter.
+        let step = step.min(self.rules.rate.frames_covering(GLANCE) / 4).max(1);
+        let mut starts: Vec<i64> = (-STARTS_A_SIDE..=STARTS_A_SIDE)
+            .map(|steps| (speech.start + steps * step).clamp(allowed.start, allowed.end))
+            .collect();
+        starts.dedup();
+        starts
+    }
+
+    /// What it costs for a cue that opens with token `first` to start at a frame.
+    pub fn sync_cost(&self, first: usize, start: i64) -> f32 {
+        let Some(speech) = self.speech.get(first) else { return 0.0 };
+        let (timing, offset) = (&self.weights.timing, self.seconds(start - speech.start));
+        let steepness = if offset < 0.0 { timing.early } else { timing.late };
+        let over = self.seconds((start - self.starts(first).end).max(0));
+        timing.drift * offset.abs() + steepness * offset.abs().powi(3) + self.weights.limits.over_limit * over
+    }
+
+    /// The frames that a cue can have, from its start until the next one's or its `deadline`.
+    pub fn frames(&self, start: i64, next_start: i64, deadline: i64) -> i64 {
+        ((next_start - self.gap).min(deadline) - start).clamp(self.shortest, self.longest)
+    }
+
+    /// What it costs for a cue to have only those frames. The cost has no step, and grows faster than the time that the
+    /// cue lacks, so neighbours share a shortage evenly.
+    pub fn cost(&self, characters: usize, start: i64, next_start: i64, deadline: i64) -> f32 {
+        let (frames, needed) = (self.frames(start, next_start, deadline), self.reading_time(characters));
+        let (lacking, mut over) = ((needed - frames).max(0), (start + frames - deadline).max(0));
+        if lacking == 0 && over == 0 {
+            return 0.0;
         }
-        ends
-    }
-
-    fn latest_start(&self, cue: &Planned, end: i64) -> i64 {
-        (end - cue.frames).min(self.starts(cue.tokens.start).end).max(cue.earliest)
-    }
-
-    /// The planner tries only a few lengths for each cue. This gives the frames left over to the fastest cues first.
-    pub fn share_spare_time(&self, cues: &mut [Planned]) {
-        for percent in [60, 66, 72, 78, 84, 100] {
-            let mut free = i64::MIN;
-            let ends = self.latest_ends(cues);
-            for (cue, end) in cues.iter_mut().zip(ends) {
-                cue.earliest = cue.earliest.max(free);
-                let wished = (self.reading_time(cue.characters) * percent / 100).min(self.longest);
-                cue.frames = cue.frames.max(wished.min(end - cue.earliest));
-                free = cue.earliest + cue.frames + self.gap;
-            }
+        if self.rules.is_hard(Rule::ReadingSpeed) || self.rules.is_hard(Rule::ReadingTable) {
+            over += lacking;
         }
+        let share = lacking as f32 / needed.max(1) as f32;
+        self.weights.timing.reading * self.seconds(needed) * share.powi(3)
+            + self.weights.limits.over_limit * self.seconds(over)
     }
 
-    /// The planner shows that each cue can have its frames by starting all of them as early as possible.
-    /// This moves them back as near their speech as those frames allow, then lets each stay as long as is useful,
-    /// and keeps them to the shot changes.
+    /// Lets each planned cue stay as long as is useful, and keeps the cues to the shot changes.
     pub fn place(&self, cues: &[Planned], shots: &Shots) -> Vec<Range<i64>> {
-        let latest: Vec<i64> =
-            cues.iter().zip(self.latest_ends(cues)).map(|(cue, end)| self.latest_start(cue, end)).collect();
-        // Less the frames of the cues before it, each start must be no earlier than the last.
-        let mut total = 0;
-        let mut before = Vec::with_capacity(cues.len());
-        for cue in cues {
-            before.push(total);
-            total += cue.frames + self.gap;
-        }
-        let wished = cues.iter().zip(&before).map(|(cue, before)| self.speech[cue.tokens.start].start - before);
-        let start = |(index, rising): (usize, i64)| (rising + before[index]).clamp(cues[index].earliest, latest[index]);
-        let starts: Vec<i64> = nearest_rising(wished).enumerate().map(start).collect();
         let near =
             |frame: i64| (frame - self.bound).max(self.programme.start)..(frame + self.bound).min(self.programme.end);
         let slot = |(index, cue): (usize, &Planned)| Slot {
-            shown: starts[index]..self.end(cue, starts[index], starts.get(index + 1).copied()),
+            shown: cue.start..self.end(cue, cues.get(index + 1).map(|next| next.start)),
             starts: near(self.speech(cue.tokens.clone()).start),
             ends: near(self.speech(cue.tokens.clone()).end),
             reading: self.reading_time(cue.characters),
@@ -156,36 +168,15 @@ impl<'a> Clock<'a> {
         slots.into_iter().map(|slot| slot.shown).collect()
     }
 
-    fn end(&self, cue: &Planned, start: i64, next_start: Option<i64>) -> i64 {
+    fn end(&self, cue: &Planned, next_start: Option<i64>) -> i64 {
         let [hold, glance] = [HOLD, GLANCE].map(|duration| self.rules.rate.frames_within(duration));
-        let spoken = self.speech(cue.tokens.clone()).end;
+        let (spoken, needed) = (self.speech(cue.tokens.clone()).end, self.reading_time(cue.characters));
         let next = next_start.map_or(i64::MAX, |start| start - self.gap);
-        // The profile's table can ask for more than its reading speed does.
-        let suffices = |frames: &i64| {
-            self.rules.table_allows(self.rules.rate.duration_of(*frames)).is_none_or(|most| most >= cue.characters)
-        };
-        let at_ease = (self.reading_time(cue.characters) + glance..self.longest).find(suffices).unwrap_or(self.longest);
-        let wished = (spoken + hold).max(start + at_ease);
+        let wished = (spoken + hold).max(cue.start + needed + glance);
         let wished = if next - wished < hold { next } else { wished };
-        wished
-            .min(next)
-            .min(spoken + self.bound)
-            .min(start + self.longest)
-            .min(self.programme.end)
-            .max(start + cue.frames)
+        let latest = next.min(spoken + self.bound).min(cue.start + self.longest).min(self.programme.end);
+        // It may pass the programme's end margin only to finish its speech or to be read.
+        let least = needed.max(spoken - cue.start).clamp(self.shortest, cue.frames);
+        wished.min(latest).max(cue.start + least)
     }
-}
-
-/// The sequence that never falls and is nearest to `values` by least squares: adjacent violators are pooled.
-fn nearest_rising(values: impl Iterator<Item = i64>) -> impl Iterator<Item = i64> {
-    let mean = |(sum, count): (i64, i64)| (sum + count / 2).div_euclid(count);
-    let mut pools: Vec<(i64, i64)> = Vec::new();
-    for value in values {
-        let mut pool = (value, 1);
-        while let Some((sum, count)) = pools.pop_if(|last| mean(*last) > mean(pool)) {
-            pool = (pool.0 + sum, pool.1 + count);
-        }
-        pools.push(pool);
-    }
-    pools.into_iter().flat_map(move |pool| std::iter::repeat_n(mean(pool), pool.1 as usize))
 }

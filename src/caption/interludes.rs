@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::clock::Clock;
+use super::clock::CueClock;
 use super::shots::{Shots, Slot};
 use crate::check::Rules;
 use crate::timeline::{Colour, Cue, CueKind, Line, Span, Transcript};
@@ -10,7 +10,7 @@ use crate::timeline::{Colour, Cue, CueKind, Line, Span, Transcript};
 const SILENCE: &str = "...";
 
 /// `speech`, which is in order, with one cue at the first free place in each stretch of music or silence.
-pub fn add(speech: Vec<Cue>, transcript: &Transcript, clock: &Clock, shots: &Shots, rules: &Rules) -> Vec<Cue> {
+pub fn add(speech: Vec<Cue>, transcript: &Transcript, clock: &CueClock, shots: &Shots, rules: &Rules) -> Vec<Cue> {
     let frame = |time| rules.rate.nearest_frame(time);
     let music = rules.music(transcript).into_iter().map(|stretch| (stretch, CueKind::Music));
     let silences = rules.long_silences(transcript).into_iter().map(|stretch| (stretch, CueKind::Silence));

@@ -4,35 +4,14 @@ use std::ops::Range;
 
 use super::tokens::{self, Token};
 use super::voices;
+use super::weights::Weights;
 use crate::check::Rules;
 use crate::text::words;
 
-// Costs are in the unit of a break's odds. Those down to `CUE_LENGTH` were set on professional subtitles.
-
-/// For each break, whatever its place.
-const LINE_BREAK: f32 = 1.8;
-const CUE_BREAK: f32 = 3.7;
-/// A cue break is the worse one to get wrong.
-const CUE_STAKES: f32 = 1.2;
-/// How much the odds of one kind of break against the other count.
-const KIND: f32 = 0.25;
-/// A line is best between these shares of its room. Outside, it costs so much for the square of how far it is.
-const SHORT_LINE: (f32, f32) = (0.58, 38.0);
-const LONG_LINE: (f32, f32) = (0.7, 28.0);
-/// For the square of the difference between two lines, and between a cue and its preferred length, in lines.
-const IMBALANCE: f32 = 4.7;
-const CUE_LENGTH: f32 = 4.0;
-/// The preferred length, in lines, for which those were set.
+/// The preferred length of a cue, in lines, for which the weights are fitted.
 const USUAL_LENGTH: f32 = 1.4;
-/// A cue in which one sentence ends and another is left open.
-const STRADDLE: f32 = 28.0;
-/// Lines more uneven than the profile allows.
-const UNBALANCED: f32 = 3.0;
-/// What a pause adds to a break's odds, for each second up to `BREATH_SECONDS`.
-const BREATH: f32 = 2.0;
-const BREATH_SECONDS: f32 = 0.7;
-/// For each further second, what it costs to show the words after the pause before it.
-const SILENCE: f32 = 4.0;
+/// No pause counts for more than this many seconds.
+const LONGEST_PAUSE: f32 = 10.0;
 
 /// A token as the planner sees it.
 #[derive(Clone, Copy, Debug)]
@@ -46,13 +25,16 @@ pub struct Cell {
     opens_line: bool,
     pub opens_cue: bool,
     ends_sentence: bool,
-    /// Of a break after it.
+    /// The odds of a break after it, and whether it ends in punctuation.
+    odds: f32,
+    is_marked: bool,
+    /// What a break after it costs.
     pub line_cost: f32,
     cue_cost: f32,
 }
 
 /// The best way to set some cells as one cue.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Shape {
     pub cost: f32,
     pub characters: usize,
@@ -63,6 +45,7 @@ pub struct Shape {
 pub struct Layout<'a> {
     pub cells: Vec<Cell>,
     rules: &'a Rules,
+    weights: &'a Weights,
     /// The characters that the genre likes a cue to have.
     preferred: f32,
     /// What it costs to stray from that.
@@ -71,13 +54,17 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// `cue_length` is the preferred length of a cue, in lines.
-    pub fn new(tokens: &[Token], rules: &'a Rules, cue_length: f32) -> Self {
-        let turns = tokens::turns(tokens);
+    pub fn new(tokens: &[Token], rules: &'a Rules, weights: &'a Weights, cue_length: f32) -> Self {
+        let (turns, Weights { layout, limits, .. }) = (tokens::turns(tokens), weights);
         let cell = |(index, token): (usize, &Token)| {
             let last = index.checked_sub(1).map(|index| &tokens[index]);
             let pause = tokens.get(index + 1).map_or(0.0, |next| (next.start - token.end).seconds() as f32);
-            let odds = token.after.odds + BREATH * pause.min(BREATH_SECONDS);
-            let for_cue = KIND * token.after.cue_odds;
+            let gap = token.after;
+            let odds = layout.model * gap.odds
+                + layout.lists * gap.by_lists
+                + limits.breath * pause.min(limits.longest_breath);
+            let (for_cue, tight) = (layout.kind * gap.cue_odds, f32::from(gap.is_tight) * limits.tight_group);
+            let silence = limits.silence * (pause - limits.longest_breath).clamp(0.0, LONGEST_PAUSE);
             Cell {
                 room: rules.room_for(&token.text),
                 width: words::width(&token.text),
@@ -90,14 +77,16 @@ impl<'a> Layout<'a> {
                         || (!token.is_speech() && token.start > last.end)
                 }),
                 ends_sentence: token.ends_sentence,
-                line_cost: LINE_BREAK - odds + for_cue,
-                cue_cost: CUE_BREAK - CUE_STAKES * odds - for_cue - SILENCE * (pause - BREATH_SECONDS).clamp(0.0, 10.0),
+                odds,
+                is_marked: words::parts(&token.text).2.contains([',', ';', ':', '.', '…', '?', '!']),
+                line_cost: layout.line_break - odds + for_cue + tight,
+                cue_cost: layout.cue_break - layout.cue_stakes * (odds - tight) - for_cue - silence,
             }
         };
         let cells = tokens.iter().enumerate().map(cell).collect();
         // The reading speed favours long cues, which have fewer gaps, so a genre must insist on short ones.
-        let insistence = CUE_LENGTH * (USUAL_LENGTH / cue_length).max(1.0).powi(3);
-        Self { cells, rules, insistence, preferred: cue_length * rules.profile.line_width as f32 }
+        let insistence = layout.cue_length * (USUAL_LENGTH / cue_length).max(1.0).powi(3);
+        Self { cells, rules, weights, insistence, preferred: cue_length * rules.profile.line_width as f32 }
     }
 
     /// The most room that a cue has.
@@ -141,18 +130,24 @@ impl<'a> Layout<'a> {
         }
         let straddles = !last.ends_sentence && cells.iter().any(|cell| cell.ends_sentence);
         let length = self.insistence * self.share(room as f32 - self.preferred).powi(2);
-        best.map(|shape| Shape { cost: shape.cost + last.cue_cost + length + f32::from(straddles) * STRADDLE, ..shape })
+        let marks = cells.iter().filter(|cell| cell.is_marked && cell.width > 0 && !last.is_marked);
+        let runs_on = self.weights.layout.run_on * marks.map(|cell| cell.odds - last.odds).fold(0.0, f32::max);
+        let ending = last.cue_cost + runs_on + f32::from(straddles) * self.weights.limits.straddle;
+        best.map(|shape| Shape { cost: shape.cost + length + ending, ..shape })
     }
 
     fn pair_cost(&self, top: usize, bottom: usize, two_sentences: bool) -> f32 {
-        let unbalanced = f32::from(self.rules.is_unbalanced(top, bottom)) * UNBALANCED;
-        let imbalance = f32::from(!two_sentences) * IMBALANCE * self.share(top.abs_diff(bottom) as f32).powi(2);
+        let unbalanced = f32::from(self.rules.is_unbalanced(top, bottom)) * self.weights.limits.unbalanced;
+        let imbalance =
+            f32::from(!two_sentences) * self.weights.layout.imbalance * self.share(top.abs_diff(bottom) as f32).powi(2);
         unbalanced + imbalance + self.line_cost(top) + self.line_cost(bottom)
     }
 
     fn line_cost(&self, room: usize) -> f32 {
         let (share, square) = (self.share(room as f32), |excess: f32| excess.max(0.0).powi(2));
-        SHORT_LINE.1 * square(SHORT_LINE.0 - share) + LONG_LINE.1 * square(share - LONG_LINE.0)
+        let weights = &self.weights.layout;
+        weights.short_line * square(weights.shortest_line - share)
+            + weights.long_line * square(share - weights.longest_line)
     }
 
     fn share(&self, room: f32) -> f32 {

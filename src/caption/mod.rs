@@ -1,8 +1,13 @@
 //! A Transcript to Subtitles: the caption model scores, and the planner decides.
+//!
+//! ```text
+//! words ─► read ─► propose edits ─► verify ─► choose ─► mend ─► score breaks ─► plan ─► cues
+//! ```
 
+mod advisers;
 mod breaks;
 mod clock;
-mod condense;
+pub mod condense;
 mod cues;
 mod from_subtitles;
 mod interludes;
@@ -12,21 +17,28 @@ mod planner;
 pub mod rewrite;
 mod segment;
 mod shots;
+mod tight;
 mod times;
-pub(crate) mod tokens;
+pub mod tokens;
 mod typeset;
 mod voices;
+mod weights;
 
 pub use from_subtitles::transcript_of;
+pub use model::Analysis;
 pub use rewrite::BackTranslator;
+pub use segment::ScoredText;
 pub use typeset::typeset;
+pub use weights::Weights;
 
-use std::borrow::Cow;
+use std::ops::Range;
 use std::path::Path;
 
-use self::clock::Clock;
+use self::advisers::Adviser;
+use self::clock::CueClock;
+use self::condense::Speech;
 use self::layout::Layout;
-use self::model::{Model, Reading};
+use self::model::{Model, Purpose};
 use self::planner::{Cut, Planned};
 use self::rewrite::Rewriter;
 use self::shots::Shots;
@@ -36,35 +48,40 @@ use crate::error::{Context, Result};
 use crate::inference::Runtime;
 use crate::models::Cache;
 use crate::progress::{Progress, Stage};
-use crate::settings::{JobSettings, RULES_MODEL};
+use crate::settings::{Condense, JobSettings, RULES_MODEL};
 use crate::text::language::Language;
-use crate::timeline::{FrameRate, Subtitles, Transcript};
+use crate::timeline::{Subtitles, Transcript};
 
 pub struct Captioner {
     /// `None` is the thesis's baseline, which breaks by rules, drops nothing and borrows no time.
     model: Option<Model>,
-    /// With one, `model` is the one that ships: it reads for the guards, and takes the sentences that fail them.
-    rewriter: Option<Rewriter>,
+    advisers: Vec<Box<dyn Adviser>>,
 }
 
 impl Captioner {
     /// `name` is `rules`, the folder of a caption model or a rewriter, or `None` for the model that ships in the binary.
     pub fn load(name: Option<&str>, cache: &Cache, progress: &Progress) -> Result<Self> {
-        if name == Some(RULES_MODEL) {
-            return Ok(Self { model: None, rewriter: None });
+        let runtime = || Runtime::load(cache, progress);
+        let advised_by =
+            |adviser| Model::shipped(&runtime()?, true).map(|model| Self { model: Some(model), advisers: vec![adviser] });
+        let from_folder = |folder: &Path| match Rewriter::load(folder, cache, progress)? {
+            Some(rewriter) => advised_by(Box::new(rewriter) as Box<dyn Adviser>),
+            None => match Model::load(folder, runtime)? {
+                model if model.scores_spans() => Ok(Self { model: Some(model), advisers: Vec::new() }),
+                model => advised_by(Box::new(model)),
+            },
+        };
+        match name {
+            None => Ok(Self { model: Some(Model::shipped(&runtime()?, false)?), advisers: Vec::new() }),
+            Some(RULES_MODEL) => Ok(Self { model: None, advisers: Vec::new() }),
+            Some(folder) => from_folder(Path::new(folder)).context(format_args!("caption_model: {folder}")),
         }
-        let folder = name.map(Path::new);
-        let rewriter = folder.map_or(Ok(None), |folder| {
-            Rewriter::load(folder, cache, progress).context(format_args!("caption_model: {}", folder.display()))
-        })?;
-        let model = Model::load(folder.filter(|_| rewriter.is_none()), || Runtime::load(cache, progress))?;
-        Ok(Self { model: Some(model), rewriter })
     }
 
-    /// Names the model and its weights, for a job's record.
+    /// Names the models and their weights, for a job's record.
     pub fn version(&self) -> String {
-        let model = self.model.as_ref().map_or(RULES_MODEL, |model| &model.version);
-        self.rewriter.as_ref().map_or(model.into(), |rewriter| format!("{}+{model}", rewriter.version()))
+        let own = self.model.as_ref().map_or(RULES_MODEL, |model| &model.version);
+        self.advisers.iter().map(|adviser| adviser.version()).chain([own]).collect::<Vec<_>>().join("+")
     }
 
     pub fn caption(
@@ -73,87 +90,130 @@ impl Captioner {
         settings: &JobSettings,
         progress: &Progress,
     ) -> Result<Subtitles> {
+        let subtitles = self.draft(transcript, settings, progress)?.subtitles(None)?;
+        progress.report(Stage::Captioning, 1.0);
+        Ok(subtitles)
+    }
+
+    /// The words that will show, with the scores of the breaks between them.
+    pub fn draft<'a>(
+        &mut self,
+        transcript: &'a Transcript,
+        settings: &'a JobSettings,
+        progress: &'a Progress,
+    ) -> Result<Draft<'a>> {
         progress.report(Stage::Captioning, 0.0);
         let rules = Rules::new(settings, settings.options.frame_rate.or(transcript.frame_rate).unwrap_or_default());
-        let job = Job { transcript, settings, rules: &rules, progress };
+        let job = Captioning { transcript, settings, rules, weights: Weights::shipped(), progress };
+        let (language, text) = (Language::of(&transcript.language), (transcript.language.as_str(), settings));
         let mut tokens = tokens::of_transcript(transcript);
         voices::warn_of_unused(&tokens, settings);
         voices::colour(&mut tokens, settings);
-        let readings = self.score(&mut tokens, &transcript.language, settings, progress)?;
-        if self.model.is_some() {
-            let mut admitted = Vec::new();
-            tokens = condense::condense(tokens, &readings, &job, |draft| {
-                admitted = self.rewriter.as_mut().map_or(Ok(Vec::new()), |rewriter| rewriter.revise(draft, &job))?;
-                Ok(())
-            })?;
-            rewrite::score_breaks(&mut tokens, &admitted);
+        let condenses = settings.options.condense != Some(Condense::Verbatim);
+        let (purpose, sentences) =
+            (if condenses { Purpose::BreaksAndEdits } else { Purpose::Breaks }, tokens::sentences(&tokens));
+        let analyses = self.read(&mut tokens, &sentences, purpose, text, progress)?;
+        progress.report(Stage::Captioning, 0.5);
+        if let Some(model) = self.model.as_ref().filter(|_| condenses) {
+            tokens = condense::condense(
+                &Speech::new(&tokens, &analyses, language),
+                model.phrases(),
+                &mut self.advisers,
+                &job,
+            )?;
+            let mut changed = tokens::sentences(&tokens);
+            changed.retain(|sentence| tokens[sentence.clone()].iter().any(|token| token.change.is_some()));
+            self.read(&mut tokens, &changed, Purpose::Breaks, text, progress)?;
         }
-        let tokens = tokens::fit(voices::name(tokens, &transcript.language, settings), &rules, |_| true);
-        let clock = if self.model.is_some() { job.clock(&tokens) } else { job.clock(&tokens).without_reading_time() };
-        let shots = Shots::new(if settings.options.shots == Some(false) { &[] } else { &transcript.shots }, &rules);
-        let mut plan = job.plan(&tokens, &clock, &[])?;
-        clock.share_spare_time(&mut plan);
-        let speech = cues::write(&plan, clock.place(&plan, &shots), &tokens, &rules, transcript);
-        let mut cues = interludes::add(speech, transcript, &clock, &shots, &rules);
+        self.take_advice(&mut tokens, text, progress)?;
+        let tokens = tokens::fit(voices::name(tokens, &transcript.language, settings), &job.rules, |_| true);
+        Ok(Draft { tokens, job, borrows_time: self.model.is_some() })
+    }
+
+    /// Scores the breaks of text that has no times, one sentence at a time.
+    pub fn score_text(&mut self, sentences: &[&str], language: &str, settings: &JobSettings) -> Result<ScoredText> {
+        let (mut text, progress) = (ScoredText::unscored(sentences, Language::of(language)), Progress::silent());
+        let sentences = tokens::sentences(&text.tokens);
+        self.read(&mut text.tokens, &sentences, Purpose::Breaks, (language, settings), &progress)?;
+        self.take_advice(&mut text.tokens, (language, settings), &progress)?;
+        Ok(text)
+    }
+
+    /// Scores the breaks inside some sentences, and gives the model's analysis of each token.
+    fn read(
+        &mut self,
+        tokens: &mut [Token],
+        sentences: &[Range<usize>],
+        purpose: Purpose,
+        (language, settings): (&str, &JobSettings),
+        progress: &Progress,
+    ) -> Result<Vec<Analysis>> {
+        let Some(model) = &mut self.model else {
+            breaks::score_by_thesis_rules(tokens, &settings.profile);
+            return Ok(Vec::new());
+        };
+        let lists = Language::of(language);
+        sentences.iter().for_each(|sentence| breaks::score_by_lists(tokens, sentence.clone(), lists));
+        let analyses = model.read(tokens, sentences, purpose, (language, settings), progress)?;
+        sentences.iter().for_each(|sentence| tight::mark(tokens, sentence.clone(), &analyses, lists));
+        Ok(analyses)
+    }
+
+    fn take_advice(
+        &mut self,
+        tokens: &mut [Token],
+        (language, settings): (&str, &JobSettings),
+        progress: &Progress,
+    ) -> Result<()> {
+        self.advisers.iter_mut().try_for_each(|adviser| adviser.score_breaks(tokens, language, settings, progress))
+    }
+}
+
+/// A Transcript's condensed words, ready to be planned.
+pub struct Draft<'a> {
+    tokens: Vec<Token>,
+    job: Captioning<'a>,
+    borrows_time: bool,
+}
+
+impl Draft<'_> {
+    /// `None` takes the weights that ship.
+    pub fn subtitles(&self, weights: Option<&Weights>) -> Result<Subtitles> {
+        let job =
+            Captioning { weights: weights.unwrap_or(self.job.weights), rules: self.job.rules.clone(), ..self.job };
+        let (Captioning { transcript, settings, rules, .. }, tokens) = (&job, &self.tokens);
+        let clock = if self.borrows_time { job.clock(tokens) } else { job.clock(tokens).without_reading_time() };
+        let shots = Shots::new(if settings.options.shots == Some(false) { &[] } else { &transcript.shots }, rules);
+        let plan = job.plan(tokens, &clock, &[])?;
+        let speech = cues::write(&plan, clock.place(&plan, &shots), tokens, rules, transcript);
+        let mut cues = interludes::add(speech, transcript, &clock, &shots, rules);
         for (cue, number) in cues.iter_mut().zip(1..) {
             cue.id = format!("c{number}");
         }
-        progress.report(Stage::Captioning, 1.0);
         Ok(Subtitles {
             frame_rate: Some(rules.rate),
             start_timecode: settings.options.start_timecode.or(transcript.start_timecode),
             ..Subtitles::new(&transcript.language, cues)
         })
     }
-
-    /// The words of `sentence`, unchanged, with `<eol>` between lines and `<eob>` after each cue.
-    pub fn segment(&mut self, sentence: &str, language: &str, settings: &JobSettings) -> Result<String> {
-        let (mut tokens, texts) = segment::tokens(sentence, Language::of(language));
-        self.score(&mut tokens, language, settings, &Progress::silent())?;
-        segment::tag(tokens, texts, &Rules::new(settings, FrameRate::default()), settings.genre.cue_length)
-    }
-
-    fn score(
-        &mut self,
-        tokens: &mut [Token],
-        language: &str,
-        settings: &JobSettings,
-        progress: &Progress,
-    ) -> Result<Vec<Reading>> {
-        let Some(model) = &mut self.model else {
-            breaks::score_by_thesis_rules(tokens, &settings.profile);
-            return Ok(Vec::new());
-        };
-        breaks::score_by_lists(tokens, Language::of(language));
-        let mut settings = Cow::Borrowed(settings);
-        if self.rewriter.is_some() && settings.genre.tag.is_some() {
-            // The tag is the rewriter's. The model that ships takes it only if it knows it, as it would a name.
-            let genre = &mut settings.to_mut().genre;
-            genre.name = genre.tag.take();
-        }
-        model.read(tokens, language, &settings, progress)
-    }
 }
 
 /// What stays the same each time that a Transcript is planned.
-struct Job<'a> {
+struct Captioning<'a> {
     transcript: &'a Transcript,
     settings: &'a JobSettings,
-    rules: &'a Rules,
+    rules: Rules,
+    weights: &'a Weights,
     progress: &'a Progress,
 }
 
-impl Job<'_> {
-    fn clock(&self, tokens: &[Token]) -> Clock<'_> {
-        Clock::new(tokens, self.rules, self.transcript.duration)
+impl Captioning<'_> {
+    fn clock(&self, tokens: &[Token]) -> CueClock<'_> {
+        CueClock::new(tokens, &self.rules, self.weights, self.transcript.duration)
     }
 
-    fn plan(&self, tokens: &[Token], clock: &Clock, cuts: &[Cut]) -> Result<Vec<Planned>> {
-        planner::plan(
-            &Layout::new(tokens, self.rules, self.settings.genre.cue_length),
-            Some(clock),
-            cuts,
-            self.progress,
-        )
+    fn plan(&self, tokens: &[Token], clock: &CueClock, cuts: &[Cut]) -> Result<Vec<Planned>> {
+        let layout = Layout::new(tokens, &self.rules, self.weights, self.settings.genre.cue_length);
+        planner::plan(&layout, Some(clock), cuts, self.progress)
     }
 }

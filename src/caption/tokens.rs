@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::breaks::Gap;
+use super::condense::Edit;
 use super::{times, typeset};
 use crate::check::Rules;
 use crate::text::language::{self, Language};
@@ -16,7 +17,11 @@ pub struct Token {
     /// The Transcript words that it stands for, those in `dropped` among them.
     pub source: Range<usize>,
     pub dropped: Vec<usize>,
-    pub shortened: bool,
+    /// After condensing: the said tokens that it stands for, and the one where it stood. A rewording's later words
+    /// have the place of its first, which stands for all that was said.
+    pub said: Range<usize>,
+    pub anchor: usize,
+    pub change: Option<Change>,
     pub start: Time,
     pub end: Time,
     pub speaker: Option<String>,
@@ -31,7 +36,20 @@ pub struct Token {
     pub after: Gap,
 }
 
+/// How a token that shows differs from what was said.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub said: String,
+    /// The riskiest of the edits that made the difference.
+    pub edit: Edit,
+}
+
 impl Token {
+    /// Whether it carries on the change of the token before it.
+    pub fn continues_change(&self) -> bool {
+        self.change.is_some() && (self.glued || self.anchor < self.said.start)
+    }
+
     pub fn is_speech(&self) -> bool {
         self.style.kind == CueKind::Speech
     }
@@ -83,7 +101,12 @@ pub fn mark_sentences(tokens: &mut [Token], language: &Language) {
         // A sentence can run on after a quotation or a hesitation.
         let soft = token.text.ends_with(['…', '»', '"', '”', ')']) || token.text.ends_with("...");
         let runs_on = |next: &Token| soft && words::parts(&next.text).1.starts_with(char::is_lowercase);
-        tokens[index].ends_sentence = next.is_none_or(|next| language.ends_sentence(&token.text) && !runs_on(next));
+        let ends = |next: &Token| {
+            language.ends_sentence(&token.text)
+                && !runs_on(next)
+                && !language.introduces_figure(&token.text, &next.text)
+        };
+        tokens[index].ends_sentence = next.is_none_or(ends);
     }
 }
 
@@ -130,6 +153,10 @@ pub fn fit(tokens: Vec<Token>, rules: &Rules, may_cut: impl Fn(&str) -> bool) ->
             fitted.push(Token {
                 text: text[done..until].into(),
                 dropped: if first { whole.dropped.clone() } else { Vec::new() },
+                change: whole
+                    .change
+                    .clone()
+                    .map(|change| Change { said: if first { change.said } else { String::new() }, ..change }),
                 start: at(done),
                 end: at(until),
                 dashed: whole.dashed && first,

@@ -7,9 +7,6 @@ use crate::text::language;
 use crate::text::words::{self, NO_BREAK_SPACE};
 use crate::timeline::Colour;
 
-/// The odds of a break between a name and the words that it opens.
-const AFTER_NAME: f32 = -12.0;
-
 fn speaker<'a>(token: &Token, settings: &'a JobSettings) -> Option<&'a Speaker> {
     settings.options.speakers.as_ref()?.0.get(token.speaker.as_ref()?)
 }
@@ -60,7 +57,7 @@ pub fn name(tokens: Vec<Token>, language: &str, settings: &JobSettings) -> Vec<T
                     speaker: voice.clone(),
                     style: token.style,
                     dashed: std::mem::take(&mut token.dashed),
-                    after: Gap { odds: AFTER_NAME, ..Gap::default() },
+                    after: Gap::TIGHT,
                     ..Token::default()
                 });
             }

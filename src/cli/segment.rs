@@ -32,10 +32,9 @@ pub fn run(args: Args, config: Config) -> Result<()> {
     }
     let text = encoding::read(&args.text)?.replace(tagged::END_OF_LINE, " ").replace(tagged::END_OF_CUE, " ");
     let mut captioner = Captioner::load(settings.caption_model(), &Cache::open(&config)?, &Progress::silent())?;
-    let mut broken = String::new();
-    for sentence in text.replace("\r\n", "\n").split_terminator(['\n', '\r']) {
-        broken.extend([captioner.segment(sentence, language, &settings)?.as_str(), "\n"]);
-    }
+    let text = text.replace("\r\n", "\n");
+    let sentences: Vec<&str> = text.split_terminator(['\n', '\r']).collect();
+    let broken = captioner.score_text(&sentences, language, &settings)?.tagged(&settings, None)?;
     match args.output {
         Some(path) => formats::save(&path, broken.as_bytes()),
         None => formats::print(broken.as_bytes()),

@@ -13,7 +13,7 @@ use crate::text::encoding;
 /// What models and the corpus call a programme with no genre.
 pub const GENERIC_GENRE: &str = "generic";
 const GENERIC: &str = include_str!("../../config/genres/generic.toml");
-const BUILT_IN: [(&str, &str); 8] = [
+const BUILT_IN: [(&str, &str); 9] = [
     ("journal", include_str!("../../config/genres/journal.toml")),
     ("politique", include_str!("../../config/genres/politique.toml")),
     ("magazine", include_str!("../../config/genres/magazine.toml")),
@@ -22,6 +22,7 @@ const BUILT_IN: [(&str, &str); 8] = [
     ("jeu", include_str!("../../config/genres/jeu.toml")),
     ("dessin-anime", include_str!("../../config/genres/dessin-anime.toml")),
     ("vulgarisation", include_str!("../../config/genres/vulgarisation.toml")),
+    ("sport", include_str!("../../config/genres/sport.toml")),
 ];
 
 /// The name of the thesis's baseline, where a caption model's folder can stand.
@@ -146,17 +147,17 @@ mod tests {
     #[test]
     fn an_operators_genre_builds_on_a_built_in_one_and_finds_its_model_beside_it() {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("sport.toml"), "based_on = 'journal'\ncaption_model = 'sport'").unwrap();
+        std::fs::write(folder.path().join("meteo.toml"), "based_on = 'journal'\ncaption_model = 'meteo'").unwrap();
         let config = Config { genres_dir: Some(folder.path().into()), ..Config::load(None).unwrap() };
 
-        let sport = Genre::load(Some("sport"), &config).unwrap();
-        assert_eq!((sport.strategy, sport.tags().collect::<Vec<_>>()), (Strategy::Direct, vec!["sport", "journal"]));
-        assert_eq!(sport.caption_model.as_deref(), folder.path().join("sport").to_str());
+        let own = Genre::load(Some("meteo"), &config).unwrap();
+        assert_eq!((own.strategy, own.tags().collect::<Vec<_>>()), (Strategy::Direct, vec!["meteo", "journal"]));
+        assert_eq!(own.caption_model.as_deref(), folder.path().join("meteo").to_str());
         for name in Genre::names(&config).unwrap() {
             Genre::load(Some(&name), &config).unwrap();
         }
-        let message = Genre::load(Some("./sport"), &config).unwrap_err().to_string();
-        assert!(message.ends_with("dessin-anime, vulgarisation, sport"), "{message}");
+        let message = Genre::load(Some("./meteo"), &config).unwrap_err().to_string();
+        assert!(message.ends_with("vulgarisation, sport, meteo"), "{message}");
     }
 
     #[test]

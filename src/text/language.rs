@@ -1,6 +1,7 @@
 //! What Cartouche knows of a language: the word lists of `config/languages/`.
 
 mod condensing;
+mod figures;
 pub mod lexicon;
 mod lists;
 
@@ -8,7 +9,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub use self::condensing::Condensing;
+pub use self::condensing::{Condensing, Fact};
+pub use self::figures::Figures;
 use self::lexicon::Lexicon;
 pub use self::lists::{Phrases, WordList};
 use super::words;
@@ -26,6 +28,7 @@ pub struct Language {
     pub numbers: WordList,
     pub titles: WordList,
     pub abbreviations: WordList,
+    abbreviations_before_figures: WordList,
     pub determiners: WordList,
     pub prepositions: WordList,
     pub conjunctions: WordList,
@@ -34,6 +37,7 @@ pub struct Language {
     pub modifiers: WordList,
     pub verb_negations: WordList,
     pub condensing: Condensing,
+    pub figures: Figures,
     recognition: Option<Lexicon>,
 }
 
@@ -96,6 +100,13 @@ impl Language {
             .then(|| format!("{}'", &bare[..bare.len() - 1]))
     }
 
+    /// The full form of an elided word, given without its apostrophe: `que` for `qu`. `None` if there are several.
+    pub fn in_full(&self, elided: &str) -> Option<&str> {
+        let words = self.condensing.elided.iter().filter_map(|entry| entry.split('|').next());
+        let mut forms = words.filter(|word| word.len() == elided.len() + 1 && word.starts_with(elided));
+        forms.next().filter(|_| forms.next().is_none())
+    }
+
     /// Whether a bare word is a number, in figures or in letters.
     pub fn is_number(&self, bare: &str) -> bool {
         bare.contains(|c: char| c.is_numeric()) || self.unelided(bare).split('-').all(|part| self.numbers.has(part))
@@ -104,6 +115,13 @@ impl Language {
     /// Whether `word` closes a sentence. The full stop of `M.` or of an initial does not.
     pub fn ends_sentence(&self, word: &str) -> bool {
         words::parts(word).2.contains(['.', '?', '!', '…', '。', '？', '！', '؟', '।']) && !self.is_abbreviation(word)
+    }
+
+    /// Whether `word` is an abbreviation that introduces the figure `next`, as in `l'art. 49`.
+    pub fn introduces_figure(&self, word: &str, next: &str) -> bool {
+        words::parts(word).2 == "."
+            && next.starts_with(|c: char| c.is_ascii_digit())
+            && self.abbreviations_before_figures.has(self.unelided(&words::bare(word)))
     }
 
     fn is_abbreviation(&self, word: &str) -> bool {
@@ -115,7 +133,7 @@ impl Language {
 
     /// The unit of sense that a break between two words would part, as far as word lists can tell.
     pub fn bond(&self, left: &str, right: &str) -> Option<Bond> {
-        if self.is_abbreviation(left) {
+        if self.is_abbreviation(left) || self.introduces_figure(left, right) {
             return Some(Bond::Name);
         }
         if !words::parts(left).2.is_empty() {

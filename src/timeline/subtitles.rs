@@ -42,6 +42,9 @@ pub struct Cue {
     /// The Transcript words in that range that condensing left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped: Vec<usize>,
+    /// What condensing changed, in the order of the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<CueEdit>,
     #[serde(default)]
     pub flags: Vec<Flag>,
     #[serde(default)]
@@ -58,6 +61,41 @@ impl Cue {
     pub fn characters(&self) -> usize {
         self.lines.iter().map(Line::width).sum()
     }
+}
+
+/// A change that condensing made to a cue. Writing `said` in place of `shown` undoes it exactly. Both take in the
+/// neighbouring word whose capital, comma or elision was mended, so `shown` is never empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CueEdit {
+    /// Where `shown` starts, in characters of the cue's lines joined by a space.
+    pub at: usize,
+    pub said: String,
+    pub shown: String,
+    /// The first and last Transcript word of `said`.
+    pub words: [usize; 2],
+    pub source: EditSource,
+    /// What the viewer loses: 1 for nothing, 2 for some style, 3 for a secondary detail.
+    pub level: u8,
+    /// How sure its source is that a subtitler would make it, from 0 to 1.
+    pub probability: f32,
+}
+
+/// What proposed an edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EditSource {
+    Hesitation,
+    Filler,
+    /// The first try at something that the speaker starts over.
+    Restart,
+    /// A number in figures, or its unit as a symbol.
+    Figures,
+    /// A title before a name, abbreviated.
+    Title,
+    /// The caption model.
+    Model,
+    /// The operator's rewriter.
+    Rewriter,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -1,178 +1,159 @@
-//! Shortens speech to the reading speed without changing what it says.
+//! Shortens speech to the reading speed without changing what it says: propose, verify, choose, mend.
 //!
-//! Fillers and restarts always go. Then a first plan, with every word, shows which passages are too fast even with the
-//! silence around them. Only there are contractions and optional phrases offered to the planner, which takes the
-//! cheapest that it needs.
+//! Hesitations, fillers and restarts always go. A first plan then shows which passages are still too fast. Only there
+//! are the other edits offered to the planner, which takes the cheapest that it needs.
 
-mod clean;
-mod contractions;
-mod draft;
+mod edit;
+mod facts;
 mod figures;
-mod idle;
-mod optional;
-mod repair;
-mod restarts;
+mod mend;
+pub(super) mod propose;
+mod speech;
+mod verify;
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-pub use self::draft::{Draft, Fate};
-use super::Job;
-use super::model::Reading;
-use super::planner::{Cut, Planned};
+pub use self::edit::Edit;
+pub use self::mend::mend;
+pub use self::speech::Speech;
+pub use self::verify::{Refusal, Verifier};
+use super::Captioning;
+use super::advisers::Adviser;
+use super::model::Phrasebook;
+use super::planner::Cut;
 use super::tokens::Token;
 use crate::error::Result;
 use crate::settings::Condense;
-use crate::text::language::Language;
 use crate::text::words;
+use crate::timeline::EditSource;
 
-/// A run of more words with no full stop is condensed a part at a time.
-const LONGEST_SENTENCE: usize = 200;
 /// The genre's depth of cut holds over each run of sentences with at least this many words.
-pub const PASSAGE_WORDS: usize = 80;
-/// Times the square of its depth of cut, the dearest phrase that a genre gives up: news keeps all but its connectives.
-const DEAREST: f32 = 75.0;
+const PASSAGE_WORDS: usize = 80;
+/// A genre that cuts less deeply than this keeps its secondary details.
+const DEPTH_FOR_DETAILS: f32 = 0.25;
 
-/// Words of the draft that may go, or be written as `text`.
-pub struct Offer {
-    pub tokens: Range<usize>,
-    pub text: Option<String>,
-    pub cost: f32,
-}
-
-/// Where words may go for the reading speed, `rewrite` has the first say on the clean draft.
-pub fn condense(
-    tokens: Vec<Token>,
-    readings: &[Reading],
-    job: &Job,
-    rewrite: impl FnOnce(&mut Draft) -> Result<()>,
+pub(super) fn condense(
+    speech: &Speech,
+    phrases: &Phrasebook,
+    advisers: &mut [Box<dyn Adviser>],
+    job: &Captioning,
 ) -> Result<Vec<Token>> {
-    let level = job.settings.options.condense.unwrap_or_default();
-    if level == Condense::Verbatim {
-        return Ok(tokens);
+    let mut verifier = Verifier::new(speech);
+    for edit in propose::cleaning(speech) {
+        verifier.admit(edit).ok();
     }
-    let mut draft = Draft::new(&tokens, readings, Language::of(&job.transcript.language));
-    clean::clean(&mut draft);
-    if level == Condense::Standard {
-        rewrite(&mut draft)?;
+    let clean = mend(&verifier);
+    if job.settings.options.condense == Some(Condense::Clean) {
+        return Ok(clean);
     }
-    let (shown, origins) = repair::apply(&draft);
-    if level == Condense::Clean {
-        return Ok(shown);
+    let too_fast = too_fast(&clean, speech.tokens.len(), job)?;
+    let sentences = speech.sentences.iter().filter(|sentence| too_fast[(*sentence).clone()].contains(&true));
+    let mut edits: Vec<Edit> =
+        sentences.flat_map(|sentence| propose::optional(speech, phrases, sentence.clone())).collect();
+    let figures: Vec<Edit> = edits.iter().filter(|edit| edit.source == EditSource::Figures).cloned().collect();
+    for adviser in advisers {
+        edits.extend(adviser.propose(&verifier, phrases, &too_fast, job)?);
     }
-    let crowded = crowded(&shown, &origins, tokens.len(), job)?;
-    if !crowded.contains(&true) {
-        return Ok(shown);
+    edits.retain(|edit| verifier.check(edit).is_ok() && too_fast[edit.tokens.start]);
+    let mut chosen = choose(within_depth(compatible(edits), &verifier, job), &clean, job)?;
+
+    // A sentence has all its numbers in figures or none.
+    let mut shortened = vec![false; speech.tokens.len()];
+    chosen.iter().for_each(|edit| shortened[speech.sentence_of(edit.tokens.start).start] = true);
+    chosen.retain(|edit| edit.source != EditSource::Figures);
+    chosen.extend(figures.into_iter().filter(|edit| shortened[speech.sentence_of(edit.tokens.start).start]));
+    chosen.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    for edit in chosen {
+        if is_plausible_with_neighbours(&edit, &verifier) {
+            verifier.admit(edit).ok();
+        }
     }
-    idle::drop(&mut draft, &crowded);
-    write_figures(&mut draft, &crowded);
-    cut(&mut draft, &crowded, job)?;
-    Ok(repair::apply(&draft).0)
+    Ok(mend(&verifier))
 }
 
-/// Makes the cuts and contractions that the planner finds worth their cost.
-fn cut(draft: &mut Draft, crowded: &[bool], job: &Job) -> Result<()> {
-    let (shown, origins) = repair::apply(draft);
-    let offers = offers(draft, crowded, job.settings.genre.depth_of_cut);
-    let place = |index: usize| origins.partition_point(|&origin| origin < index);
-    let cut = |offer: &Offer| Cut {
-        tokens: place(offer.tokens.start)..place(offer.tokens.end),
-        width: offer
-            .text
-            .as_ref()
-            .map_or(0, |text| words::width(text) + words::width(draft.marks_after(offer.tokens.end - 1))),
-        cost: offer.cost,
+/// Which of the said tokens are in a cue that is too fast, or next to one and able to give it time.
+fn too_fast(clean: &[Token], said: usize, job: &Captioning) -> Result<Vec<bool>> {
+    let clock = job.clock(clean);
+    let plan = job.plan(clean, &clock, &[])?;
+    let mut too_fast = vec![false; said];
+    for (number, _) in plan.iter().enumerate().filter(|(_, cue)| clock.is_too_fast(cue.characters, cue.frames)) {
+        let (first, last) = (&plan[number.saturating_sub(1)], &plan[(number + 1).min(plan.len() - 1)]);
+        too_fast[clean[first.tokens.start].said.start..clean[last.tokens.end - 1].said.end].fill(true);
+    }
+    Ok(too_fast)
+}
+
+/// Where two edits conflict, keeps the likelier.
+fn compatible(mut edits: Vec<Edit>) -> Vec<Edit> {
+    edits.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    let mut covering: std::collections::HashMap<usize, Vec<usize>> = std::collections::HashMap::new();
+    let mut kept: Vec<Edit> = Vec::new();
+    for edit in edits {
+        let mut others = edit.tokens.clone().filter_map(|index| covering.get(&index)).flatten();
+        if !others.any(|&other| kept[other].conflicts_with(&edit)) {
+            edit.tokens.clone().for_each(|index| covering.entry(index).or_default().push(kept.len()));
+            kept.push(edit);
+        }
+    }
+    kept
+}
+
+/// The cheapest edits of each passage, until they would drop more of its words than the genre allows.
+fn within_depth(mut edits: Vec<Edit>, verifier: &Verifier, job: &Captioning) -> Vec<Edit> {
+    let (speech, depth) = (verifier.speech(), job.settings.genre.depth_of_cut);
+    let mut passages: Vec<Range<usize>> = Vec::new();
+    for sentence in &speech.sentences {
+        match passages.last_mut().filter(|last| last.len() < PASSAGE_WORDS) {
+            Some(last) => last.end = sentence.end,
+            None => passages.push(sentence.clone()),
+        }
+    }
+    let mut is_gone: Vec<bool> = (0..speech.tokens.len()).map(|index| verifier.is_edited(index)).collect();
+    let allowed = |passage: &Range<usize>| {
+        let gone = is_gone[passage.clone()].iter().filter(|gone| **gone).count();
+        ((depth * passage.len().max(PASSAGE_WORDS / 2) as f32) as usize).saturating_sub(gone)
     };
-    // A word that an elision has joined to the one before can no longer go alone.
-    let is_whole = |offer: &Offer| origins.get(place(offer.tokens.start)) == Some(&offer.tokens.start);
-    let (cuts, offers): (Vec<Cut>, Vec<Offer>) =
-        offers.into_iter().filter(is_whole).map(|offer| (cut(&offer), offer)).unzip();
-    let plan = job.plan(&shown, &job.clock(&shown), &cuts)?;
-    for offer in plan.iter().flat_map(|cue| &cue.cuts).map(|&taken| &offers[taken]) {
-        accept(draft, offer);
-    }
-    Ok(())
-}
-
-/// Which of the draft's words are in a run of back-to-back cues of which one is too fast.
-fn crowded(shown: &[Token], origins: &[usize], words: usize, job: &Job) -> Result<Vec<bool>> {
-    let clock = job.clock(shown);
-    let plan = job.plan(shown, &clock, &[])?;
-    let mut crowded = vec![false; words];
-    let pushes = |cue: &Planned, next: &Planned| cue.earliest + cue.frames + clock.gap >= next.earliest;
-    for run in plan.chunk_by(pushes).filter(|run| run.iter().any(|cue| cue.frames < clock.reading_time(cue.characters)))
-    {
-        let end = origins.get(run[run.len() - 1].tokens.end).copied().unwrap_or(words);
-        crowded[origins[run[0].tokens.start]..end].fill(true);
-    }
-    Ok(crowded)
-}
-
-/// A sentence has all its numbers in figures or none, so the planner has no say.
-fn write_figures(draft: &mut Draft, crowded: &[bool]) {
-    let mut offers = Vec::new();
-    for sentence in draft.sentences.iter().filter(|sentence| crowded[(*sentence).clone()].contains(&true)) {
-        figures::offer(draft, &draft.kept(sentence.clone()), &mut offers);
-    }
-    offers.iter().for_each(|offer| accept(draft, offer));
-}
-
-/// What may be done in the crowded passages, in order of first word, no deeper than the genre allows.
-fn offers(draft: &Draft, crowded: &[bool], depth: f32) -> Vec<Offer> {
-    let mut all = Vec::new();
-    let mut sentences = draft.sentences.iter().peekable();
-    while sentences.peek().is_some() {
-        let (mut drops, mut said, mut gone) = (Vec::new(), 0, 0);
-        while let Some(sentence) = sentences.next_if(|_| said < PASSAGE_WORDS) {
-            let kept = draft.kept(sentence.clone());
-            (said, gone) = (said + sentence.len(), gone + sentence.len() - kept.len());
-            for part in kept.chunks(LONGEST_SENTENCE).filter(|part| part.iter().any(|&index| crowded[index])) {
-                contractions::offer(draft, part, &mut all);
-                optional::offer(draft, part, &mut drops);
-            }
+    let mut spare: Vec<usize> = passages.iter().map(allowed).collect();
+    edits.sort_by(|a, b| job.weights.edit_price(a).total_cmp(&job.weights.edit_price(b)));
+    edits.retain(|edit| {
+        let spare = &mut spare[passages.partition_point(|passage| passage.end <= edit.tokens.start)];
+        let left = is_gone[edit.tokens.clone()].iter().filter(|gone| !**gone).count();
+        let dropped =
+            if edit.source == EditSource::Figures { 0 } else { left.saturating_sub(words::split(&edit.text).count()) };
+        let fits = dropped <= *spare && (edit.level < 2.5 || depth >= DEPTH_FOR_DETAILS);
+        if fits {
+            *spare -= dropped;
+            is_gone[edit.tokens.clone()].fill(true);
         }
-        drops.retain(|offer| crowded[offer.tokens.start] && offer.cost <= DEAREST * depth * depth);
-        drops.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        let mut offered = HashSet::new();
-        for offer in drops {
-            let more: Vec<usize> =
-                draft.kept(offer.tokens.clone()).into_iter().filter(|word| !offered.contains(word)).collect();
-            if (gone + offered.len() + more.len()) as f32 <= depth * said as f32 {
-                offered.extend(more);
-                all.push(offer);
-            }
-        }
-    }
-    all.retain(|offer| crowded[offer.tokens.start] && draft.is_as_said(offer.tokens.clone()));
-    all.sort_by_key(|offer| offer.tokens.start);
-    all
+        fits
+    });
+    edits
 }
 
-/// All that the guards allow in one sentence, for a genre with this depth of cut, whatever the reading speed.
-pub fn allowed(draft: &Draft, sentence: Range<usize>, depth: f32) -> Vec<Offer> {
-    let (kept, mut all) = (draft.kept(sentence), Vec::new());
-    for part in kept.chunks(LONGEST_SENTENCE) {
-        optional::offer(draft, part, &mut all);
+/// The edits that the planner finds worth their price. It sees them on the `clean` tokens.
+fn choose(mut edits: Vec<Edit>, clean: &[Token], job: &Captioning) -> Result<Vec<Edit>> {
+    let place = |index: usize| clean.partition_point(|token| token.anchor < index);
+    edits.retain(|edit| place(edit.tokens.start) < place(edit.tokens.end));
+    if edits.is_empty() {
+        return Ok(edits);
     }
-    all.retain(|offer| offer.cost <= DEAREST * depth * depth);
-    figures::offer(draft, &kept, &mut all);
-    kept.chunks(LONGEST_SENTENCE).for_each(|part| contractions::offer(draft, part, &mut all));
-    all
+    edits.sort_by_key(|edit| edit.tokens.start);
+    let cut = |edit: &Edit| {
+        let tokens = place(edit.tokens.start)..place(edit.tokens.end);
+        let marks = words::parts(&clean[tokens.end - 1].text).2;
+        let width = if edit.text.is_empty() { 0 } else { words::width(&edit.text) + words::width(marks) };
+        Cut { tokens, width, price: job.weights.edit_price(edit) }
+    };
+    let plan = job.plan(clean, &job.clock(clean), &edits.iter().map(cut).collect::<Vec<_>>())?;
+    Ok(plan.iter().flat_map(|cue| &cue.cuts).map(|&taken| edits[taken].clone()).collect())
 }
 
-/// Where two offers overlap, the first stands, unless the second drops all of it.
-pub fn accept(draft: &mut Draft, offer: &Offer) {
-    let is_split = |index: usize| draft.fates.get(index) == Some(&Fate::Absorbed);
-    if is_split(offer.tokens.start) || is_split(offer.tokens.end) {
-        return;
-    }
-    let fates = &mut draft.fates[offer.tokens.clone()];
-    match &offer.text {
-        None => fates.fill(Fate::Dropped),
-        Some(text) if fates.iter().all(|fate| *fate == Fate::Kept) => {
-            fates.fill(Fate::Absorbed);
-            fates[0] = Fate::Shortened(text.clone());
-        }
-        Some(_) => {}
-    }
+/// Two drops that are each fine alone can take too much side by side, so the model judges them as one.
+fn is_plausible_with_neighbours(edit: &Edit, verifier: &Verifier) -> bool {
+    let (speech, sentence) = (verifier.speech(), verifier.speech().sentence_of(edit.tokens.start));
+    let is_dropped = |index: &usize| verifier.is_dropped(*index);
+    let start = (sentence.start..edit.tokens.start).rev().take_while(is_dropped).last().unwrap_or(edit.tokens.start);
+    let end = (edit.tokens.end..sentence.end).take_while(is_dropped).last().map_or(edit.tokens.end, |last| last + 1);
+    let is_alone = (start..end).all(|index| edit.tokens.contains(&index) || speech.is_noise(index));
+    !edit.text.is_empty() || is_alone || speech.span(&(start..end)).is_some_and(|span| span.drop > propose::PLAUSIBLE)
 }

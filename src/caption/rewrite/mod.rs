@@ -1,8 +1,8 @@
-//! The thesis's rewriting Transformer (6.2.2). It proposes each sentence's words and breaks. What the guards admit goes
-//! on to the planner like any other draft; the rest is left to the model that ships. See `docs/rewriting.md`.
+//! The thesis's rewriting Transformer (6.2.2), as an adviser. It writes each sentence again, with breaks. Where known
+//! edits explain all that it wrote, they are proposed, and its breaks count. See `docs/rewriting.md`.
 
 mod decoder;
-mod guards;
+mod explain;
 mod rephrasings;
 mod reverse;
 #[cfg(test)]
@@ -14,17 +14,19 @@ pub use reverse::BackTranslator;
 use std::ops::Range;
 use std::path::Path;
 
-use self::guards::Licence;
 use self::rephrasings::Rephrasings;
-use super::Job;
-use super::condense::{Draft, PASSAGE_WORDS};
+use super::Captioning;
+use super::advisers::Adviser;
+use super::condense::{Edit, Verifier, propose};
+use super::model::Phrasebook;
 use super::tokens::Token;
 use crate::error::{Context, Error, Result};
 use crate::models::Cache;
 use crate::progress::Progress;
-use crate::text::align::{self, Edit};
+use crate::settings::JobSettings;
+use crate::text::align::{self, Edit as Step};
 use crate::text::{encoding, words};
-use crate::timeline::Duration;
+use crate::timeline::{Duration, EditSource};
 
 /// A longer run with no full stop is left to the model that ships: a corpus has no pair like it.
 const MOST_WORDS: usize = 80;
@@ -37,10 +39,12 @@ const BREAK_ODDS: f32 = 6.0;
 pub(super) struct Rewriter {
     decoder: Decoder,
     rephrasings: Rephrasings,
+    /// The sentences of the last proposal, kept for their breaks.
+    explained: Vec<Explained>,
 }
 
-/// A sentence that passed the guards: the Transcript words that it stands for, and what was written for them.
-pub(super) struct Admitted {
+/// A sentence that safe edits explain: the Transcript words that it stands for, and what was written for them.
+struct Explained {
     source: Range<usize>,
     written: Written,
 }
@@ -57,96 +61,85 @@ impl Rewriter {
         }
         let table = "rephrasings.tsv";
         let rephrasings = Rephrasings::parse(&encoding::read(&folder.join(table))?).context(table)?;
-        Ok(Some(Self { decoder, rephrasings }))
+        Ok(Some(Self { decoder, rephrasings, explained: Vec::new() }))
     }
+}
 
-    pub fn version(&self) -> &str {
+impl Adviser for Rewriter {
+    fn version(&self) -> &str {
         &self.decoder.version
     }
 
-    /// Rewrites the sentences of a draft, where the guards let it.
-    pub fn revise(&mut self, draft: &mut Draft, job: &Job) -> Result<Vec<Admitted>> {
-        let (settings, language) = (job.settings, &job.transcript.language);
+    fn propose(
+        &mut self,
+        verifier: &Verifier,
+        phrases: &Phrasebook,
+        _: &[bool],
+        job: &Captioning,
+    ) -> Result<Vec<Edit>> {
+        let (speech, settings, language) = (verifier.speech(), job.settings, &job.transcript.language);
+        self.explained.clear();
         if !self.decoder.knows(language) {
             tracing::warn!("the rewriter {} was not trained on `{language}`, and is not used", self.version());
             return Ok(Vec::new());
         }
-        let depth = settings.genre.depth_of_cut;
-        let aims = aims(draft, settings.reading_speed(), depth);
-        let requests: Vec<Request> = aims.iter().map(|aim| aim.request(draft)).collect();
+        let is_readable =
+            |sentence: &&Range<usize>| sentence.len() <= MOST_WORDS && speech.may_condense(sentence.start);
+        let sentences: Vec<Range<usize>> = speech.sentences.iter().filter(is_readable).cloned().collect();
+        let request = |sentence: &Range<usize>| {
+            request(verifier, sentence, settings.reading_speed(), settings.genre.depth_of_cut)
+        };
+        let requests: Vec<Request> = sentences.iter().map(request).collect();
         let written = self.decoder.decode(&requests, &settings.genre, settings.strategy(), job.progress)?;
-        let admitted = admit(draft, &aims, written, &self.rephrasings, depth);
-        let (name, passed, all) = (self.version(), admitted.len(), aims.len());
-        if passed * 2 < all {
-            tracing::warn!("the guards admitted only {passed} of the {all} sentences of the rewriter {name}");
-        } else {
-            tracing::info!("the guards admitted {passed} of the {all} sentences of the rewriter {name}");
-        }
-        Ok(admitted)
-    }
-}
-
-/// A sentence, and the length to give it (6.2.3.2, 6.2.4.2).
-struct Aim {
-    sentence: Range<usize>,
-    characters: usize,
-    is_too_fast: bool,
-}
-
-impl Aim {
-    fn request(&self, draft: &Draft) -> Request {
-        let texts: Vec<&str> = draft.tokens[self.sentence.clone()].iter().map(|token| token.text.as_str()).collect();
-        Request { text: texts.join(" "), characters: self.characters }
-    }
-}
-
-/// What can be read in each sentence's time: no more than its clean text, and no less than the depth of cut leaves.
-fn aims(draft: &Draft, reading_speed: f64, depth: f32) -> Vec<Aim> {
-    let aim = |sentence: &Range<usize>| {
-        let widths = draft.kept(sentence.clone()).into_iter().map(|index| words::width(&draft.tokens[index].text) + 1);
-        let clean = widths.sum::<usize>().checked_sub(1).filter(|_| sentence.len() <= MOST_WORDS)?;
-        let latest = draft.tokens[sentence.end - 1].end + LONGEST_PAUSE;
-        let end = draft.tokens.get(sentence.end).map_or(latest, |next| next.start.min(latest));
-        let readable = ((end - draft.tokens[sentence.start].start).seconds() * reading_speed) as usize;
-        let least = ((1.0 - depth) * clean as f32).round() as usize;
-        let characters = readable.max(least).min(clean);
-        Some(Aim { sentence: sentence.clone(), characters, is_too_fast: readable < clean })
-    };
-    draft.sentences.iter().filter_map(aim).collect()
-}
-
-/// Puts each sentence to the guards. Words are cut only for time, and no deeper in a passage than the genre allows.
-fn admit(
-    draft: &mut Draft,
-    aims: &[Aim],
-    written: Vec<Option<Written>>,
-    known: &Rephrasings,
-    depth: f32,
-) -> Vec<Admitted> {
-    let (mut admitted, mut written, mut rest) = (Vec::new(), written.into_iter(), aims);
-    while !rest.is_empty() {
-        let last = rest.iter().position(|aim| aim.sentence.end - rest[0].sentence.start >= PASSAGE_WORDS);
-        let passage;
-        (passage, rest) = rest.split_at(last.map_or(rest.len(), |last| last + 1));
-        let said: usize = passage.iter().map(|aim| aim.sentence.len()).sum();
-        for (aim, written) in passage.iter().zip(&mut written) {
-            let kept: usize = passage.iter().map(|aim| draft.kept(aim.sentence.clone()).len()).sum();
-            let spare = ((depth * said as f32) as usize).saturating_sub(said - kept);
-            let licence = Licence { depth, words: if aim.is_too_fast { spare } else { 0 } };
-            let passes =
-                |written: &Written| guards::admit(draft, aim.sentence.clone(), &written.text(), known, licence);
-            if let Some(written) = written.filter(passes) {
-                let (first, last) = (&draft.tokens[aim.sentence.start], &draft.tokens[aim.sentence.end - 1]);
-                admitted.push(Admitted { source: first.source.start..last.source.end, written });
+        let mut edits = Vec::new();
+        for (sentence, written) in sentences.into_iter().zip(written) {
+            let Some(written) = written else { continue };
+            let mut known = self.rephrasings.find(speech, sentence.clone());
+            known.extend(propose::plausible(speech, phrases, sentence.clone()));
+            known.retain(|edit| verifier.check(edit).is_ok());
+            if let Some(made) = explain::edits(verifier, sentence.clone(), &written.text(), &known) {
+                let own = |edit: &Edit| Edit {
+                    source: EditSource::Rewriter,
+                    probability: edit.probability.max(written.sureness),
+                    ..edit.clone()
+                };
+                edits.extend(made.into_iter().map(own));
+                let (first, last) = (&speech.tokens[sentence.start], &speech.tokens[sentence.end - 1]);
+                self.explained.push(Explained { source: first.source.start..last.source.end, written });
             }
         }
+        let (name, passed, all) = (self.version(), self.explained.len(), requests.len());
+        if passed * 2 < all {
+            tracing::warn!("safe edits explain only {passed} of the {all} sentences of the rewriter {name}");
+        } else {
+            tracing::info!("safe edits explain {passed} of the {all} sentences of the rewriter {name}");
+        }
+        Ok(edits)
     }
-    admitted
+
+    fn score_breaks(&mut self, tokens: &mut [Token], _: &str, _: &JobSettings, _: &Progress) -> Result<()> {
+        weigh_breaks(tokens, &std::mem::take(&mut self.explained));
+        Ok(())
+    }
+}
+
+/// Asks for the length that can be read in a sentence's time (6.2.3.2, 6.2.4.2): no more than its clean text, and no
+/// less than the depth of cut leaves.
+fn request(verifier: &Verifier, sentence: &Range<usize>, reading_speed: f64, depth: f32) -> Request {
+    let tokens = verifier.speech().tokens;
+    let kept = sentence.clone().filter(|&index| !verifier.is_dropped(index));
+    let clean = kept.map(|index| words::width(&tokens[index].text) + 1).sum::<usize>().saturating_sub(1);
+    let latest = tokens[sentence.end - 1].end + LONGEST_PAUSE;
+    let end = tokens.get(sentence.end).map_or(latest, |next| next.start.min(latest));
+    let readable = ((end - tokens[sentence.start].start).seconds() * reading_speed) as usize;
+    let least = ((1.0 - depth) * clean as f32).round() as usize;
+    let texts: Vec<&str> = tokens[sentence.clone()].iter().map(|token| token.text.as_str()).collect();
+    Request { text: texts.join(" "), characters: readable.max(least).min(clean) }
 }
 
 /// Weighs the breaks that a rewriter wrote into the scores of the tokens that are shown for its sentences.
-pub(super) fn score_breaks(tokens: &mut [Token], admitted: &[Admitted]) {
-    for Admitted { source, written } in admitted {
+fn weigh_breaks(tokens: &mut [Token], explained: &[Explained]) {
+    for Explained { source, written } in explained {
         let first = tokens.partition_point(|token| token.source.end <= source.start);
         let count = tokens[first..].partition_point(|token| token.source.start < source.end);
         let shown = &mut tokens[first..first + count];
@@ -160,11 +153,11 @@ pub(super) fn score_breaks(tokens: &mut [Token], admitted: &[Admitted]) {
         let (mut found, mut last) = (vec![None; shown.len()], 0);
         for edit in align::align(&shown_keys, &keys) {
             match edit {
-                Edit::Match(token, word) | Edit::Substitute(token, word) => {
+                Step::Match(token, word) | Step::Substitute(token, word) => {
                     (found[token], last) = (breaks[word], token)
                 }
-                Edit::Insert(word) if last < found.len() => found[last] = breaks[word].or(found[last]),
-                Edit::Insert(_) | Edit::Delete(_) => {}
+                Step::Insert(word) if last < found.len() => found[last] = breaks[word].or(found[last]),
+                Step::Insert(_) | Step::Delete(_) => {}
             }
         }
         let weight = BREAK_ODDS * written.sureness;

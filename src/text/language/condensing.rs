@@ -1,6 +1,6 @@
-//! What may be cut or shortened in a language, and what may not.
+//! The words of a language that are never needed, and those that condensing must never lose.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
@@ -12,61 +12,40 @@ use super::{Phrases, WordList};
 pub struct Condensing {
     pub hesitations: WordList,
     pub fillers: Phrases,
-    pub corrections: WordList,
-    pub rewordings: WordList,
-    pub assents: Phrases,
-    pub subjects: WordList,
-    pub leading: WordList,
-    pub prepositional: WordList,
-    pub connectives: Phrases,
-    pub turn_openers: Phrases,
-    pub question_openers: Phrases,
-    pub causes: Phrases,
-    pub subordinators: WordList,
-    pub governed: WordList,
-    pub frames: Phrases,
-    pub presentatives: Phrases,
-    pub parentheses: Phrases,
-    pub tags: Phrases,
-    pub asides: Phrases,
-    pub intensifiers: Phrases,
-    pub light_adverbs: WordList,
-    pub manner_adverbs: WordList,
-    pub ornaments: WordList,
-    pub vague_nouns: WordList,
-    pub settings: WordList,
-    pub demonstratives: WordList,
-    pub placing_verbs: WordList,
-    pub narrowing: WordList,
-    pub indefinites: WordList,
-    pub relative_openings: Phrases,
-    pub never_modifiers: WordList,
-    pub shared: WordList,
-    pub sharing: WordList,
-    pub idioms: Phrases,
-    pub negations: WordList,
-    pub conditions: WordList,
-    pub qualifiers: WordList,
-    pub links: WordList,
-    pub qualifier_endings: WordList,
-    pub clock_words: WordList,
-    pub first_names: WordList,
-    pub namesakes: WordList,
+    pub empty_phrases: Phrases,
+    pub empty_heads: WordList,
     pub elided: WordList,
     pub never_elided_before: WordList,
     pub sensitive: WordList,
     pub fusing: WordList,
     pub fused: WordList,
-    pub stressed: HashMap<String, WordList>,
-    pub resumptive: HashMap<String, WordList>,
-    pub shorter: Phrases,
-    pub shorter_opening: Phrases,
-    pub shorter_before_article: Phrases,
-    pub shorter_before_noun: Phrases,
-    pub inversions: Phrases,
-    pub acronyms: Phrases,
-    pub ordinals: Phrases,
-    pub before_name: Phrases,
-    pub after_number: Phrases,
-    pub values: HashMap<String, u32>,
+    protected: BTreeMap<Fact, WordList>,
+    protected_endings: BTreeMap<Fact, WordList>,
+    pub titles: Phrases,
+}
+
+/// What a word can tell that no edit may lose or add.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    Negation,
+    /// A number, or its unit.
+    Number,
+    Date,
+    Name,
+    Hedge,
+    Condition,
+    Attribution,
+    Contrast,
+    Correction,
+    Reply,
+}
+
+impl Condensing {
+    /// The fact that the lists give to a bare word, whatever its context.
+    pub fn fact(&self, bare: &str) -> Option<Fact> {
+        let listed = self.protected.iter().find(|(_, words)| words.has(bare));
+        let by_ending = || self.protected_endings.iter().find(|(_, ends)| ends.iter().any(|end| bare.ends_with(end)));
+        listed.or_else(by_ending).map(|(&fact, _)| fact)
+    }
 }

@@ -53,7 +53,7 @@ impl From<PhrasesFile> for Phrases {
 }
 
 impl Phrases {
-    pub const MOST_WORDS: usize = 8;
+    const MOST_WORDS: usize = 8;
 
     /// The longest phrase that opens `bare`: how many words it has, and what may stand for it.
     pub fn opening<'a>(&self, bare: impl IntoIterator<Item = &'a str>) -> Option<(usize, &str)> {

@@ -1,0 +1,85 @@
+//! Models of the operator's that work beside the caption model. Each proposes edits, and may have a say on breaks.
+
+use std::ops::Range;
+
+use super::Captioning;
+use super::condense::{Edit, Verifier, propose};
+use super::model::{Model, Phrasebook, Purpose};
+use super::tokens::{self, Token};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::settings::JobSettings;
+use crate::timeline::EditSource;
+
+pub(super) trait Adviser: Send {
+    /// Names the model and its weights.
+    fn version(&self) -> &str;
+
+    /// `verifier` holds the speech, and the edits that clean it. `too_fast` tells of each token whether edits are needed there.
+    fn propose(
+        &mut self,
+        verifier: &Verifier,
+        phrases: &Phrasebook,
+        too_fast: &[bool],
+        job: &Captioning,
+    ) -> Result<Vec<Edit>>;
+
+    /// Has the last word on the scores of the breaks between the tokens that will show.
+    fn score_breaks(
+        &mut self,
+        tokens: &mut [Token],
+        language: &str,
+        settings: &JobSettings,
+        progress: &Progress,
+    ) -> Result<()>;
+}
+
+/// A caption model that scores single words, as a folder of version 1 does. Its breaks are followed, and each run of
+/// words that it finds optional is proposed, if the span model finds that plausible.
+impl Adviser for Model {
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn propose(
+        &mut self,
+        verifier: &Verifier,
+        _: &Phrasebook,
+        too_fast: &[bool],
+        job: &Captioning,
+    ) -> Result<Vec<Edit>> {
+        /// A house may drop what few subtitlers do, so the span model only has to find the words a phrase.
+        const LEAST_PLAUSIBLE: f32 = propose::PLAUSIBLE / 10.0;
+        let speech = verifier.speech();
+        let sentences: Vec<Range<usize>> =
+            speech.sentences.iter().filter(|sentence| too_fast[(*sentence).clone()].contains(&true)).cloned().collect();
+        let text = (job.transcript.language.as_str(), job.settings);
+        let words = self.read(&mut speech.tokens.to_vec(), &sentences, Purpose::BreaksAndEdits, text, job.progress)?;
+        let mut edits = Vec::new();
+        for start in sentences.into_iter().flatten() {
+            let optional = words[start..].iter().map(|word| word.optional).take_while(|&optional| optional > 0.5);
+            let mut probability = 1.0f32;
+            for ((span, optional), end) in speech.analyses[start].spans.iter().zip(optional).zip(start + 1..) {
+                probability = probability.min(optional);
+                if span.drop > LEAST_PLAUSIBLE {
+                    edits.push(Edit {
+                        level: span.level.min(2.0),
+                        probability,
+                        ..Edit::new(EditSource::Model, start..end, "")
+                    });
+                }
+            }
+        }
+        Ok(edits)
+    }
+
+    fn score_breaks(
+        &mut self,
+        tokens: &mut [Token],
+        language: &str,
+        settings: &JobSettings,
+        progress: &Progress,
+    ) -> Result<()> {
+        self.read(tokens, &tokens::sentences(tokens), Purpose::Breaks, (language, settings), progress).map(drop)
+    }
+}

@@ -1,0 +1,42 @@
+//! One way to shorten speech. Proposing an edit changes nothing: it must pass the verifier, and be chosen.
+
+use std::ops::Range;
+
+use crate::timeline::EditSource;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    /// The tokens that it covers, all in one sentence.
+    pub tokens: Range<usize>,
+    /// The words to show in their place, with no marks around them and capitals only on names. Empty: they are dropped.
+    pub text: String,
+    pub source: EditSource,
+    /// What the viewer loses, from 1 (nothing) through 2 (some style) to 3 (a secondary detail).
+    pub level: f32,
+    /// How sure its source is that a subtitler would make it.
+    pub probability: f32,
+}
+
+impl Edit {
+    /// An edit that is sure, and loses nothing.
+    pub fn new(source: EditSource, tokens: Range<usize>, text: impl Into<String>) -> Self {
+        Self { tokens, text: text.into(), source, level: 1.0, probability: 1.0 }
+    }
+
+    /// Whether it takes out what nobody meant to say, and so is made whatever the reading speed.
+    pub fn is_cleaning(&self) -> bool {
+        matches!(self.source, EditSource::Hesitation | EditSource::Filler | EditSource::Restart)
+    }
+
+    /// Whether the two cannot both be made: they share a token, and neither drops all of the other's.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        let absorbs = |outer: &Self, inner: &Self| {
+            let contains = outer.tokens.start <= inner.tokens.start && inner.tokens.end <= outer.tokens.end;
+            contains
+                && outer.tokens != inner.tokens
+                && (outer.text.is_empty() || inner.text.is_empty() || inner.is_cleaning())
+        };
+        let overlap = self.tokens.start < other.tokens.end && other.tokens.start < self.tokens.end;
+        overlap && !absorbs(self, other) && !absorbs(other, self)
+    }
+}

@@ -1,0 +1,233 @@
+//! Makes the admitted edits, and mends the capitals, commas and elisions around each.
+
+use std::ops::Range;
+
+use super::edit::Edit;
+use super::speech::Speech;
+use super::verify::Verifier;
+use crate::caption::breaks::Gap;
+use crate::caption::tokens::{Change, Token};
+use crate::text::words::{self, NO_BREAK_SPACE};
+use crate::timeline::{Duration, EditSource};
+
+/// A word takes on the time of the dropped words beside it, up to a pause this long and for this long at the most.
+const PAUSE: Duration = Duration::from_millis(1000);
+const LONGEST_LOAN: Duration = Duration::from_millis(3000);
+/// No comma parts a phrase in one of these relations from a head that comes after it, or from one that came before.
+const LEANS_RIGHT: [&str; 11] = ["nsubj", "det", "case", "mark", "cc", "aux", "cop", "amod", "nummod", "expl", "obj"];
+const LEANS_LEFT: [&str; 14] = [
+    "nsubj",
+    "obj",
+    "obl:arg",
+    "obl:agent",
+    "obl:mod",
+    "obl",
+    "xcomp",
+    "ccomp",
+    "nmod",
+    "amod",
+    "acl",
+    "advmod",
+    "fixed",
+    "advcl:cleft",
+];
+
+/// The tokens to show. Each said token is in the `said` range of one of them.
+pub fn mend(verifier: &Verifier) -> Vec<Token> {
+    let (speech, said) = (verifier.speech(), verifier.speech().tokens);
+    let mut edits = verifier.admitted().peekable();
+    let mut shown: Vec<Token> = Vec::with_capacity(said.len());
+    for sentence in &speech.sentences {
+        let (mut index, mut last_kept) = (sentence.start, None);
+        while index < sentence.end {
+            let edit = edits.next_if(|edit| edit.tokens.start == index);
+            let tokens = edit.map_or(index..index + 1, |edit| edit.tokens.clone());
+            index = tokens.end;
+            let mut written = match edit {
+                Some(edit) => reworded(edit, said),
+                None => vec![Token { said: tokens.clone(), anchor: tokens.start, ..said[tokens.start].clone() }],
+            };
+            let Some(first) = written.first_mut() else { continue };
+            match shown.last_mut().zip(last_kept) {
+                Some((previous, left)) => close_up(speech, previous, left, tokens.start),
+                None => open_sentence(speech, shown.last_mut(), first, sentence.start),
+            }
+            for token in written {
+                let is_touched = last_kept.is_some_and(|left| verifier.is_edited(left) || verifier.is_edited(left + 1));
+                if !(is_touched && shown.last_mut().is_some_and(|previous| elide(speech, previous, &token))) {
+                    shown.push(token);
+                }
+                last_kept = Some(tokens.end - 1);
+            }
+        }
+        if let Some((previous, left)) = shown.last_mut().zip(last_kept).filter(|(_, left)| left + 1 < sentence.end) {
+            close_sentence(previous, &said[sentence.end - 1]);
+            absorb(previous, said, left + 1..sentence.end);
+        }
+    }
+    if let Some(last) = shown.last_mut() {
+        absorb(last, said, last.said.end..said.len());
+    }
+    record(&mut shown, verifier);
+    shown
+}
+
+/// The tokens for an edit's text. They share the time of the words said, and the last takes their closing marks.
+fn reworded(edit: &Edit, said: &[Token]) -> Vec<Token> {
+    let (first, last) = (&said[edit.tokens.start], &said[edit.tokens.end - 1]);
+    let texts: Vec<&str> = words::split(&edit.text).collect();
+    let at = |place: usize| first.start + (last.end - first.start) / texts.len() as i64 * place as i64;
+    let keys: Vec<String> = texts.iter().map(|text| words::key(text)).collect();
+    // Where the text only leaves words out, as "qu'il" for "sachez qu'il", those words are dropped.
+    let is_trimmed = texts.len() == 1 && edit.source == EditSource::Model && words::key(&last.text).ends_with(&keys[0]);
+    let dropped = if is_trimmed { first.source.start..last.source.start } else { 0..0 };
+    let token = |(place, text): (usize, &&str)| {
+        let is_last = place + 1 == texts.len();
+        // A symbol such as "%" counts among a token's marks, and the edit's text has it already.
+        let marks = if is_last { words::parts(&last.text).2.trim_start_matches(words::parts(text).2) } else { "" };
+        Token {
+            text: format!("{text}{marks}"),
+            source: first.source.start..last.source.end,
+            said: if place == 0 { edit.tokens.clone() } else { edit.tokens.end..edit.tokens.end },
+            anchor: edit.tokens.start,
+            dropped: dropped.clone().collect(),
+            start: at(place),
+            end: if is_last { last.end } else { at(place + 1) },
+            dashed: first.dashed && place == 0,
+            ends_sentence: last.ends_sentence && is_last,
+            after: if is_last { last.after } else { Gap::TIGHT },
+            ..first.clone()
+        }
+    };
+    texts.iter().enumerate().map(token).collect()
+}
+
+/// Makes a shown token stand also for the dropped tokens just before or just after it.
+fn absorb(token: &mut Token, said: &[Token], dropped: Range<usize>) {
+    let (earliest, latest) = (token.start - LONGEST_LOAN, token.end + LONGEST_LOAN);
+    let words = &said[dropped.clone()];
+    if dropped.start < token.said.start {
+        let near = words.iter().rev().filter(|word| word.start >= earliest);
+        token.start = near.fold(token.start, |start, word| if start - word.end < PAUSE { word.start } else { start });
+    } else {
+        let near = words.iter().filter(|word| word.end <= latest);
+        token.end = near.fold(token.end, |end, word| if word.start - end < PAUSE { word.end } else { end });
+    }
+    for word in words {
+        token.source = token.source.start.min(word.source.start)..token.source.end.max(word.source.end);
+        token.dropped.extend(word.source.clone());
+    }
+    token.dropped.sort_unstable();
+    token.said = token.said.start.min(dropped.start)..token.said.end.max(dropped.end);
+}
+
+/// `first` is the first word that shows of the sentence that starts at `start`.
+fn open_sentence(speech: &Speech, previous: Option<&mut Token>, first: &mut Token, start: usize) {
+    let said = speech.tokens;
+    // Whole sentences that were dropped go with this one from the start of its turn, and otherwise with the last.
+    let unclaimed = previous.as_ref().map_or(0, |previous| previous.said.end);
+    let turn = (unclaimed..=start).rfind(|&index| speech.opens_turn[index]).unwrap_or(start);
+    let own = previous.map_or(0, |previous| {
+        absorb(previous, said, unclaimed..turn);
+        turn
+    });
+    first.dashed |= said[turn].dashed;
+    if words::is_capitalised(&said[start].text) && !first.text.contains(char::is_uppercase) {
+        first.text = words::capitalised(&first.text);
+    }
+    if own < first.said.start {
+        absorb(first, said, own..first.said.start);
+    }
+}
+
+/// Gives a sentence's last word that shows the marks of its last word that was said.
+fn close_sentence(token: &mut Token, last: &Token) {
+    let marks = words::parts(&last.text).2;
+    // A sentence that ends on a broken word is left open.
+    let marks = if marks == "~." { "..." } else { marks.trim_start_matches(['~', '-', '\'', '’']) };
+    if !marks.is_empty() {
+        token.text.truncate(token.text.trim_end_matches([',', ';', ':', NO_BREAK_SPACE]).len());
+        if !token.text.ends_with(['.', '…', '?', '!']) {
+            token.text.push_str(marks);
+        }
+    }
+    (token.ends_sentence, token.after) = (last.ends_sentence, last.after);
+}
+
+/// Mends the place between the said tokens `left` and `right`, if words were dropped there.
+fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
+    let dropped = left + 1..right;
+    let Some(last) = speech.tokens[dropped.clone()].last() else { return };
+    let (own, theirs) = (speech.marks_after(left), speech.marks_after(right - 1).trim_start_matches(['~', '-']));
+    let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index));
+    // Without its "il", "le ministre, il a dit" has no comma.
+    let lost_subject = !stumbled
+        && speech.analyses[right - 1].relation == "nsubj"
+        && (0..=left).rev().take(8).any(|index| {
+            speech.analyses[index].relation == "dislocated"
+                && speech.analyses[index].head == speech.analyses[right - 1].head
+        });
+    let is_tight = lost_subject || leans(speech, left, right);
+    let is_pause = matches!(theirs, "" | "," | "..." | "…");
+    if own == "," && (is_tight || !is_pause) {
+        previous.text.pop();
+    }
+    if (!is_pause && matches!(own, "" | ",")) || (theirs == "," && own.is_empty() && !is_tight && !stumbled) {
+        previous.text.push_str(theirs);
+    }
+    if !is_tight && last.after.odds > previous.after.odds {
+        previous.after = last.after;
+    }
+    absorb(previous, speech.tokens, dropped);
+}
+
+/// Whether the grammar ties the phrase that ends at `left` to the one that starts at `right`.
+fn leans(speech: &Speech, left: usize, right: usize) -> bool {
+    // The model's tree can have a loop, so this stops short.
+    const DEEPEST: usize = 16;
+    let analysis = |index: usize| &speech.analyses[index];
+    if analysis(left).relation.is_empty() {
+        return speech.language.bond(&speech.bare[left], &speech.bare[right]).is_some();
+    }
+    let ancestry = |index: usize| std::iter::successors(Some(index), |&index| analysis(index).head).take(DEEPEST);
+    let opens_clause = analysis(right).relation == "nsubj" || speech.language.pronouns.has(&speech.bare[right]);
+    let closing = analysis(ancestry(left).take_while(|&index| index <= left).last().unwrap_or(left));
+    if closing.head.is_some_and(|head| head >= right) {
+        // In "je suis, je sais pas, curieux", another clause cuts in.
+        let cuts_in = matches!(closing.relation.as_str(), "aux" | "cop") && opens_clause;
+        return (closing.relation == "advmod" && closing.head == Some(right))
+            || (LEANS_RIGHT.contains(&closing.relation.as_str()) && !cuts_in);
+    }
+    let opening = analysis(ancestry(right).take_while(|&index| index >= right).last().unwrap_or(right));
+    // In "il a dit, il faut partir", the comma stands for "que".
+    let is_quoted =
+        opening.relation == "ccomp" && analysis(right).class != "SCONJ" && !speech.bare[right].contains("qu'");
+    opening.head.is_some() && !is_quoted && LEANS_LEFT.contains(&opening.relation.as_str())
+}
+
+/// Joins `next` to a word that elides before it, if it does.
+fn elide(speech: &Speech, previous: &mut Token, next: &Token) -> bool {
+    let ((before, written, after), (opening, ..)) = (words::parts(&previous.text), words::parts(&next.text));
+    let last = written.rsplit(['\'', '’']).next().unwrap_or(written);
+    let form = speech.language.elision(&last.to_lowercase(), &words::bare(&next.text));
+    if form.is_none() || !after.is_empty() || !opening.is_empty() || previous.style != next.style {
+        return false;
+    }
+    previous.text = format!("{before}{}'{}", &written[..written.len() - 1], next.text);
+    (previous.source.end, previous.said.end) = (next.source.end, next.said.end);
+    previous.dropped.extend(&next.dropped);
+    (previous.end, previous.ends_sentence, previous.after) = (next.end, next.ends_sentence, next.after);
+    true
+}
+
+/// Notes on each token that differs from what was said the words that it stands for, and its riskiest edit.
+fn record(shown: &mut [Token], verifier: &Verifier) {
+    let (said, edits) = (verifier.speech().tokens, verifier.admitted().collect::<Vec<_>>());
+    for token in shown {
+        let texts: Vec<&str> = said[token.said.clone()].iter().map(|token| token.text.as_str()).collect();
+        let first = edits.partition_point(|edit| edit.tokens.end <= token.said.start.min(token.anchor));
+        let own = edits[first..].iter().take_while(|edit| edit.tokens.start < token.said.end);
+        let riskiest = own.min_by(|a, b| (a.probability - a.level).total_cmp(&(b.probability - b.level)));
+        token.change = riskiest.map(|&edit| Change { said: texts.join(" "), edit: edit.clone() });
+    }
+}

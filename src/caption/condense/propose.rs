@@ -1,0 +1,114 @@
+//! The built-in sources of edits: the model's own spans, and a few patterns that the model judges in their context.
+
+use std::ops::Range;
+
+use super::edit::Edit;
+use super::figures;
+use super::speech::Speech;
+use crate::caption::model::Phrasebook;
+use crate::text::words;
+use crate::timeline::EditSource;
+
+/// The probability that the model must give to a drop of its own, for a loss of level 1, 2 and 3, and to a rewording.
+const SURE_OF_DROP: [f32; 3] = [0.55, 0.6, 0.8];
+const SURE_OF_REWORDING: f32 = 0.65;
+/// The same for an edit that a pattern or another model proposes.
+pub const PLAUSIBLE: f32 = 0.35;
+/// The same for a restart, which goes whatever the reading speed.
+const SURE_OF_RESTART: f32 = 0.6;
+
+/// What nobody meant to say, in the order in which to admit it: hesitations, then the longest restarts, then fillers.
+pub fn cleaning(speech: &Speech) -> Vec<Edit> {
+    let (mut noises, mut others) = (Vec::new(), Vec::new());
+    let lists = &speech.language.condensing;
+    for index in (0..speech.tokens.len()).filter(|&index| speech.may_condense(index)) {
+        if speech.is_noise(index) {
+            noises.push(Edit::new(EditSource::Hesitation, index..index + 1, ""));
+        }
+        if let Some((tokens, _)) = speech.phrase(&lists.fillers, index) {
+            let is_set_off = || {
+                speech.marks_after(tokens.end - 1) == "," && (index == 0 || !speech.marks_after(index - 1).is_empty())
+            };
+            let is_filler =
+                speech.span(&tokens).map_or_else(is_set_off, |_| speech.mean(&tokens, |word| word.filler) > 0.5);
+            let probability = speech.span(&tokens).map_or(1.0, |_| likeliest_cover(speech, &tokens));
+            if is_filler && probability > PLAUSIBLE {
+                others.push(Edit { probability, ..Edit::new(EditSource::Filler, tokens, "") });
+            }
+        }
+        for (span, end) in speech.analyses[index].spans.iter().zip(index + 1..) {
+            let stumbles = speech.mean(&(index..end), |word| word.restart + word.filler) > 0.7
+                && speech.analyses[index..end].iter().any(|word| word.restart > 0.5);
+            if stumbles && span.drop > SURE_OF_RESTART && span.level < 1.5 {
+                others.push(Edit { probability: span.drop, ..Edit::new(EditSource::Restart, index..end, "") });
+            }
+        }
+        // Speech says "parce que il", and writing does not. Mending elides a word that an edit has touched.
+        if let [word, next, ..] = speech.unbroken(index)[..]
+            && speech.analyses[index].class == "SCONJ"
+            && speech.language.elision(word, next).is_some()
+            && !words::is_capitalised(&speech.tokens[index + 1].text)
+        {
+            noises.push(Edit::new(EditSource::Hesitation, index..index + 1, word));
+        }
+    }
+    others.sort_by_key(|edit| (edit.source == EditSource::Filler, std::cmp::Reverse(edit.tokens.len())));
+    noises.into_iter().chain(others).collect()
+}
+
+/// A filler is often marked together with its neighbours, so it is as likely as the likeliest drop that covers it.
+fn likeliest_cover(speech: &Speech, tokens: &Range<usize>) -> f32 {
+    const REACH: usize = 3;
+    let starts = tokens.start.saturating_sub(REACH)..=tokens.start;
+    let spans = starts.flat_map(|start| (tokens.end..=tokens.end + REACH).map(move |end| start..end));
+    spans.filter_map(|span| speech.span(&span)).map(|span| span.drop).fold(0.0, f32::max)
+}
+
+/// What may go for the reading speed, as far as the model is sure of it.
+pub fn optional(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) -> Vec<Edit> {
+    let mut edits = plausible(speech, phrases, sentence);
+    edits.retain(|edit| {
+        let least = SURE_OF_DROP[edit.level.round() as usize - 1];
+        edit.probability >= if edit.text.is_empty() { least } else { least.max(SURE_OF_REWORDING) }
+    });
+    edits
+}
+
+/// The same, with all that the model finds plausible.
+pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) -> Vec<Edit> {
+    let mut edits = figures::numbers(speech, sentence.clone());
+    for start in sentence.clone() {
+        edits.extend(figures::title(speech, start));
+        for (span, end) in speech.analyses[start].spans.iter().zip(start + 1..=sentence.end) {
+            let tokens = start..end;
+            let texts: [(f32, &dyn Fn() -> Option<String>); 4] = [
+                (span.drop, &|| Some(String::new())),
+                (span.to_stem, &|| elided(speech, end - 1).map(|(_, stem)| stem.into())),
+                (span.to_elision, &|| speech.language.in_full(&elided(speech, start)?.0).map(Into::into)),
+                (span.replace, &|| reworded(speech, phrases, &tokens)),
+            ];
+            for (probability, text) in texts.into_iter().filter(|text| text.0 > PLAUSIBLE) {
+                let (source, level) = (EditSource::Model, span.level);
+                edits.extend(text().map(|text| Edit { tokens: tokens.clone(), text, source, level, probability }));
+            }
+        }
+    }
+    edits
+}
+
+/// A token's elided word in lower case, and what follows its apostrophe as it was written.
+fn elided<'s>(speech: &Speech<'s>, index: usize) -> Option<(String, &'s str)> {
+    let (first, rest) = words::parts(&speech.tokens[index].text).1.split_once(['\'', '’'])?;
+    let first = first.to_lowercase();
+    speech.language.elisions.has(&first).then_some((first, rest))
+}
+
+/// The model's phrase for some tokens. The last may hold more than the phrase: "afin d'agir" gives "pour agir".
+fn reworded(speech: &Speech, phrases: &Phrasebook, tokens: &Range<usize>) -> Option<String> {
+    let mut said: Vec<&str> = speech.bare[tokens.clone()].iter().map(String::as_str).collect();
+    phrases.get(&said.join(" ")).cloned().or_else(|| {
+        let (first, rest) = elided(speech, tokens.end - 1)?;
+        *said.last_mut()? = speech.language.in_full(&first)?;
+        phrases.get(&said.join(" ")).map(|shown| format!("{shown} {rest}"))
+    })
+}

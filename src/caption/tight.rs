@@ -1,0 +1,72 @@
+//! Finds the tight groups of words, which no break parts unless the group is too long for a line.
+
+use std::ops::Range;
+
+use super::model::Analysis;
+use super::tokens::Token;
+use crate::text::language::{Bond, Language};
+use crate::text::words;
+
+/// A noun's complement of up to this many characters is short: "le prix / du pain" is not broken.
+const SHORT_COMPLEMENT: usize = 13;
+/// How many words may stand between an auxiliary and its verb, and still be one group with them: "n'a jamais été dit".
+const VERB_GROUP: usize = 3;
+
+pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis], language: &Language) {
+    for left in sentence.start..sentence.end - 1 {
+        let (text, is_parsed) = (&tokens[left].text, !analyses[left].relation.is_empty());
+        let by_lists = match language.bond(text, &tokens[left + 1].text) {
+            Some(Bond::Number | Bond::Negation) => true,
+            // A sentence's first word has a capital, and so looks like a name.
+            Some(Bond::Name) => left > sentence.start || !is_parsed || !words::parts(text).2.is_empty(),
+            Some(Bond::Determiner | Bond::Pronoun) => !is_parsed,
+            _ => false,
+        };
+        let by_syntax = || is_parsed && words::parts(text).2.is_empty() && is_tied(tokens, analyses, left, &sentence);
+        tokens[left].after.is_tight = by_lists || by_syntax();
+    }
+}
+
+fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Range<usize>) -> bool {
+    let right = left + 1;
+    let (before, after) = (&analyses[left], &analyses[right]);
+    let leads_on = before.head.is_some_and(|head| head > left)
+        && match before.relation.as_str() {
+            "det" | "case" | "mark" | "cc" | "nummod" | "amod" | "expl" => true,
+            "advmod" => before.head == Some(right) && matches!(after.class.as_str(), "ADJ" | "ADV" | "NUM"),
+            "nsubj" | "obj" | "iobj" => before.class == "PRON" && words::width(&tokens[left].text) <= 7,
+            _ => false,
+        };
+    let follows = match (after.relation.as_str(), after.head) {
+        ("flat" | "fixed", _) => true,
+        ("amod" | "nummod", Some(head)) => head == left,
+        // With no article, a noun after a verb is its set object ("avoir besoin"), and one after a noun its name.
+        ("obj" | "nmod" | "appos", Some(head)) => {
+            head == left && matches!(after.class.as_str(), "NOUN" | "PROPN" | "NUM")
+        }
+        _ => false,
+    };
+    let is_in_verb_group = (right.saturating_sub(VERB_GROUP).max(sentence.start)..right).any(|index| {
+        let verb = analyses[index].head.filter(|verb| (right..=index + VERB_GROUP).contains(verb));
+        analyses[index].relation == "aux"
+            && verb.is_some_and(|verb| width(&tokens[index..=verb]) <= 2 * SHORT_COMPLEMENT + 4)
+    });
+    leads_on || follows || is_in_verb_group || opens_short_complement(tokens, analyses, right, sentence)
+}
+
+/// Whether a token opens a short complement of the noun just before it, with nothing hanging on its far end.
+fn opens_short_complement(tokens: &[Token], analyses: &[Analysis], start: usize, sentence: &Range<usize>) -> bool {
+    // In "d'histoire", the preposition and its noun are one token.
+    let noun = if analyses[start].relation == "case" { analyses[start].head } else { Some(start) };
+    noun.filter(|&noun| noun >= start).is_some_and(|noun| {
+        let mut next = (noun + 1..sentence.end).take(3);
+        analyses[noun].relation == "nmod"
+            && analyses[noun].head == Some(start - 1)
+            && width(&tokens[start..=noun]) <= SHORT_COMPLEMENT
+            && (!words::parts(&tokens[noun].text).2.is_empty() || !next.any(|index| analyses[index].head == Some(noun)))
+    })
+}
+
+fn width(tokens: &[Token]) -> usize {
+    tokens.iter().map(|token| words::width(words::parts(&token.text).1) + 1).sum::<usize>() - 1
+}
