@@ -46,26 +46,32 @@ fn main() {
 
     // Every third briefing by name is held out.
     let briefings = files(&data.join("subtitles/evaluation-only/matignon")).into_iter().enumerate();
-    let french: String = briefings.filter(|(number, _)| number % 3 != 2).map(|(_, path)| tagged(&subtitles(&path))).collect();
+    let french: String =
+        briefings.filter(|(number, _)| number % 3 != 2).map(|(_, path)| tagged(&subtitles(&path))).collect();
     let english = fs::read_to_string(data.join("metrics/english.tagged")).unwrap();
-    let texts = [(french, "fr", &csa, 1.0 - ENGLISH_SHARE), (english, "en", &ted, ENGLISH_SHARE)].map(|(theirs, language, settings, share)| {
-        let plain = theirs.replace(END_OF_LINE, " ").replace(END_OF_CUE, " ");
-        let scored = captioner.score_text(&plain.lines().collect::<Vec<_>>(), language, settings).unwrap();
-        move |weights: &Weights| share * sigma(&scored.tagged(settings, Some(weights)).unwrap(), &theirs)
-    });
+    let texts = [(french, "fr", &csa, 1.0 - ENGLISH_SHARE), (english, "en", &ted, ENGLISH_SHARE)].map(
+        |(theirs, language, settings, share)| {
+            let plain = theirs.replace(END_OF_LINE, " ").replace(END_OF_CUE, " ");
+            let scored = captioner.score_text(&plain.lines().collect::<Vec<_>>(), language, settings).unwrap();
+            move |weights: &Weights| share * sigma(&scored.tagged(settings, Some(weights)).unwrap(), &theirs)
+        },
+    );
     fit(&mut table, "layout", |weights| texts.iter().map(|sigma| sigma(weights)).sum());
 
     let trained_on = |path: &PathBuf| path.file_name().unwrap().to_string_lossy().starts_with("train-");
     let transcripts = files(&data.join("transcripts")).into_iter().filter(trained_on).chain(paths);
-    let transcripts: Vec<Transcript> = transcripts.map(|path| serde_json::from_slice(&fs::read(path).unwrap()).unwrap()).collect();
+    let transcripts: Vec<Transcript> =
+        transcripts.map(|path| serde_json::from_slice(&fs::read(path).unwrap()).unwrap()).collect();
     let drafts: Vec<Draft> = transcripts.iter().map(|said| captioner.draft(said, &csa, &progress).unwrap()).collect();
-    let plan = |weights: &Weights| drafts.iter().map(|draft| draft.subtitles(Some(weights)).unwrap()).collect::<Vec<_>>();
+    let plan =
+        |weights: &Weights| drafts.iter().map(|draft| draft.subtitles(Some(weights)).unwrap()).collect::<Vec<_>>();
     let mut unhurried = table.clone();
     unhurried["timing"]["reading"] = 0.0.into();
     let best_breaks: String = plan(&unhurried.try_into().unwrap()).iter().map(tagged).collect();
     fit(&mut table, "timing", |weights| {
         let planned = plan(weights);
-        let cues = planned.iter().zip(&transcripts).flat_map(|(shown, said)| shown.cues.iter().map(move |cue| (cue, said)));
+        let cues =
+            planned.iter().zip(&transcripts).flat_map(|(shown, said)| shown.cues.iter().map(move |cue| (cue, said)));
         let harms = cues.filter_map(|(cue, said)| {
             let excess = (cue.characters() as f64 / cue.duration().seconds() - csa.reading_speed()).max(0.0);
             let offset = (cue.start - said.words[cue.words?[0]].start).seconds().abs();

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::edit_records::CueText;
 use super::planner::Planned;
-use super::tokens::{self, Change, Token};
+use super::tokens::{self, Token};
 use super::voices;
 use crate::check::Rules;
 use crate::text::words::NO_BREAK_SPACE;
-use crate::timeline::{Cue, CueEdit, EventKind, Flag, Line, Span, Time, Transcript};
+use crate::timeline::{Cue, EventKind, Flag, Line, Span, Time, Transcript};
 
 pub fn write(
     plan: &[Planned],
@@ -37,10 +38,12 @@ pub fn write(
         };
         cue.dropped.sort_unstable();
         cue.dropped.dedup();
-        cue.edits = edits(planned, tokens, &cue.lines);
+        let text = CueText::new(lines(planned).map(|line| &tokens[line]), &cue.lines);
+        let is_fast = rules.is_too_fast(cue.characters(), cue.duration());
+        (cue.edits, cue.offers) = (text.edits(), if is_fast { text.offers() } else { Vec::new() });
         let bound = rules.profile.sync_bound;
         let flags = [
-            (Flag::Fast, rules.is_too_fast(cue.characters(), cue.duration())),
+            (Flag::Fast, is_fast),
             (Flag::Condensed, !cue.edits.is_empty() || !cue.dropped.is_empty()),
             (
                 Flag::OutOfSync,
@@ -52,48 +55,6 @@ pub fn write(
         cue
     };
     plan.iter().zip(places).map(cue).collect()
-}
-
-/// What condensing changed in a cue, placed in the text of its lines joined by a space.
-fn edits(planned: &Planned, tokens: &[Token], written: &[Line]) -> Vec<CueEdit> {
-    let text: Vec<char> = written.iter().map(Line::text).collect::<Vec<_>>().join(" ").chars().collect();
-    let (mut edits, mut line_end): (Vec<CueEdit>, usize) = (Vec::new(), 0);
-    for (line, written) in lines(planned).zip(written) {
-        line_end += written.text().chars().count();
-        // A line opens with a dash or with nothing, so its tokens are placed from its end.
-        let (mut end, mut places) = (line_end, Vec::new());
-        for index in line.clone().rev() {
-            let own = if index + 1 == line.end {
-                tokens[index].text.trim_end_matches(NO_BREAK_SPACE)
-            } else {
-                &tokens[index].text
-            };
-            let start = end - own.chars().count();
-            places.push((&tokens[index], start..end));
-            end = start - if index > line.start { tokens[index - 1].separator(&tokens[index]).len() } else { 0 };
-        }
-        for (token, place) in places.into_iter().rev() {
-            let Some(Change { said, edit }) = &token.change else { continue };
-            match edits.last_mut().filter(|_| token.continues_change()) {
-                Some(last) => {
-                    last.said.extend([if said.is_empty() { "" } else { " " }, said]);
-                    (last.shown, last.words[1]) = (text[last.at..place.end].iter().collect(), token.source.end - 1);
-                }
-                None => edits.push(CueEdit {
-                    at: place.start,
-                    said: said.clone(),
-                    shown: text[place].iter().collect(),
-                    words: [token.source.start, token.source.end - 1],
-                    source: edit.source,
-                    level: edit.level.round() as u8,
-                    probability: (edit.probability * 100.0).round() / 100.0,
-                }),
-            }
-        }
-        line_end += 1;
-    }
-    edits.retain(|edit| edit.said != edit.shown);
-    edits
 }
 
 /// The tokens of each line.

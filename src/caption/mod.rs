@@ -6,9 +6,11 @@
 
 mod advisers;
 mod breaks;
+mod choose;
 mod clock;
 pub mod condense;
 mod cues;
+mod edit_records;
 mod from_subtitles;
 mod interludes;
 mod layout;
@@ -62,8 +64,9 @@ impl Captioner {
     /// `name` is `rules`, the folder of a caption model or a rewriter, or `None` for the model that ships in the binary.
     pub fn load(name: Option<&str>, cache: &Cache, progress: &Progress) -> Result<Self> {
         let runtime = || Runtime::load(cache, progress);
-        let advised_by =
-            |adviser| Model::shipped(&runtime()?, true).map(|model| Self { model: Some(model), advisers: vec![adviser] });
+        let advised_by = |adviser| {
+            Model::shipped(&runtime()?, true).map(|model| Self { model: Some(model), advisers: vec![adviser] })
+        };
         let from_folder = |folder: &Path| match Rewriter::load(folder, cache, progress)? {
             Some(rewriter) => advised_by(Box::new(rewriter) as Box<dyn Adviser>),
             None => match Model::load(folder, runtime)? {
@@ -115,7 +118,7 @@ impl Captioner {
         let analyses = self.read(&mut tokens, &sentences, purpose, text, progress)?;
         progress.report(Stage::Captioning, 0.5);
         if let Some(model) = self.model.as_ref().filter(|_| condenses) {
-            tokens = condense::condense(
+            tokens = choose::condense(
                 &Speech::new(&tokens, &analyses, language),
                 model.phrases(),
                 &mut self.advisers,

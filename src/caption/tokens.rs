@@ -22,6 +22,7 @@ pub struct Token {
     pub said: Range<usize>,
     pub anchor: usize,
     pub change: Option<Change>,
+    pub offers: Vec<Offer>,
     pub start: Time,
     pub end: Time,
     pub speaker: Option<String>,
@@ -41,6 +42,14 @@ pub struct Token {
 pub struct Change {
     pub said: String,
     /// The riskiest of the edits that made the difference.
+    pub edit: Edit,
+}
+
+/// An edit that was not made, for a reviewer to take. It would change the text that opens with its token.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub from: String,
+    pub to: String,
     pub edit: Edit,
 }
 

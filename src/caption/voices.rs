@@ -1,5 +1,7 @@
 //! Shows who speaks, as far as the profile allows: colours, dashes and names.
 
+use std::collections::HashSet;
+
 use super::breaks::Gap;
 use super::tokens::Token;
 use crate::settings::{JobSettings, Profile, Speaker, Strategy};
@@ -16,8 +18,8 @@ pub fn warn_of_unused(tokens: &[Token], settings: &JobSettings) {
     for (id, speaker) in settings.options.speakers.iter().flat_map(|speakers| &speakers.0) {
         if !tokens.iter().any(|token| token.speaker.as_ref() == Some(id)) {
             tracing::warn!("speakers: nobody in the programme has the id {id:?}");
-        } else if speaker.name.is_some() && settings.strategy() != Strategy::Direct {
-            tracing::warn!("speakers: the name of {id:?} shows only with the strategy `direct`");
+        } else if speaker.name.is_some() && !settings.profile.speaker_changes {
+            tracing::warn!("speakers: the name of {id:?} does not show, as the profile marks no `speaker_changes`");
         }
     }
 }
@@ -35,20 +37,20 @@ pub fn dash<'a>(token: &Token, profile: &'a Profile) -> &'a str {
     if token.dashed || profile.speaker_changes { &profile.speaker_dash } else { "" }
 }
 
-/// With the direct strategy, opens each turn of a named speaker with a token for the name.
+/// Puts a token for a speaker's name before their first turn or, with the direct strategy, before each.
 pub fn name(tokens: Vec<Token>, language: &str, settings: &JobSettings) -> Vec<Token> {
-    if settings.strategy() != Strategy::Direct || !settings.profile.speaker_changes {
+    if !settings.profile.speaker_changes {
         return tokens;
     }
     let colon = if language::primary(language) == "fr" { format!("{NO_BREAK_SPACE}:") } else { ":".into() };
     let mut named = Vec::with_capacity(tokens.len());
-    let mut voice = None;
+    let (mut voice, mut introduced) = (None, HashSet::new());
     for mut token in tokens {
         if token.speaker.is_some() && token.speaker != voice {
             voice.clone_from(&token.speaker);
             let name = speaker(&token, settings).and_then(|speaker| speaker.name.as_deref()).unwrap_or_default();
             let name = words::split(name).collect::<Vec<_>>().join(" ");
-            if !name.is_empty() {
+            if !name.is_empty() && (introduced.insert(voice.clone()) || settings.strategy() == Strategy::Direct) {
                 named.push(Token {
                     text: name + &colon,
                     source: token.source.start..token.source.start + 1,

@@ -45,6 +45,10 @@ pub struct Cue {
     /// What condensing changed, in the order of the text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<CueEdit>,
+    /// In a cue that is too fast: safe edits that the model was not sure enough of to make, the likeliest first.
+    /// `said` is text that the cue shows at `at`, and `shown` the shorter text to write instead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offers: Vec<CueEdit>,
     #[serde(default)]
     pub flags: Vec<Flag>,
     #[serde(default)]

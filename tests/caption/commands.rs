@@ -65,11 +65,11 @@ fn subtitle_warns_of_a_broken_hard_limit_and_of_options_that_did_nothing() {
         crate::spoken("S1> Le ministre ne viendra pas à Lyon le 12 mars. Il ne viendra pas non plus le 13.", 90.0);
     let said = cartouche::timeline::Transcript { duration: Some(4.0.into()), ..said };
     fs::write(folder.path().join("said.json"), serde_json::to_string(&said).unwrap()).unwrap();
-    fs::write(folder.path().join("strict.toml"), "hard = ['reading_speed']").unwrap();
+    fs::write(folder.path().join("strict.toml"), "hard = ['reading_speed']\nspeaker_changes = false").unwrap();
     let speakers = r#"{"S1": {"name": "A. Martin"}, "S9": {"colour": "yellow"}}"#;
     let arguments = ["subtitle", "said.json", "--profile", "strict.toml", "--speakers", speakers];
     let output = cartouche().current_dir(&folder).args(arguments).output().unwrap();
     let warnings = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{warnings}");
-    assert!(["hard limits", "S9", "`direct`"].iter().all(|cause| warnings.contains(cause)), "{warnings}");
+    assert!(["hard limits", "S9", "`speaker_changes`"].iter().all(|cause| warnings.contains(cause)), "{warnings}");
 }

@@ -81,9 +81,9 @@ fn neither_an_unrecognised_voice_nor_a_programme_without_words_is_a_silence() {
 }
 
 #[test]
-fn a_speaker_has_a_colour_and_live_each_turn_opens_with_the_name() {
+fn a_speaker_has_a_colour_and_the_name_opens_the_first_turn_or_live_each() {
     let speakers = json!({"S1": {"name": "A. Martin"}, "S2": {"colour": "yellow"}});
-    for (strategy, names) in [("direct", 2), ("stock", 0)] {
+    for (strategy, names) in [("direct", 2), ("stock", 1)] {
         let subtitles = caption(&spoken(DEBATE, 12.0), &settings(json!({"strategy": strategy, "speakers": speakers})));
         let lines = lines(&subtitles);
         assert_eq!(lines.iter().filter(|line| line.starts_with("-A. Martin : ")).count(), names, "{lines:?}");

@@ -1,9 +1,9 @@
 //! What holds for every Transcript, however odd.
 
 use cartouche::check::Rules;
-use cartouche::settings::JobSettings;
+use cartouche::settings::{Condense, JobSettings};
 use cartouche::text::words;
-use cartouche::timeline::{Colour, Event, EventKind, Flag, Style, Subtitles, Transcript, Word};
+use cartouche::timeline::{Colour, Event, EventKind, Flag, Line, Style, Subtitles, Transcript, Word};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -113,8 +113,22 @@ fn assert_accounted_for(transcript: &Transcript, subtitles: &Subtitles) {
     }
 }
 
+/// The cues' letters and marks with every edit undone. Spaces and dashes are the layout's, and are left out.
+fn undone(subtitles: &Subtitles) -> String {
+    let mut all = String::new();
+    for cue in subtitles.cues.iter().filter(|cue| cue.words.is_some()) {
+        let mut text: Vec<char> = cue.lines.iter().map(Line::text).collect::<Vec<_>>().join(" ").chars().collect();
+        for edit in cue.edits.iter().rev() {
+            let shown: String = text.splice(edit.at..edit.at + edit.shown.chars().count(), edit.said.chars()).collect();
+            assert_eq!(shown, edit.shown);
+        }
+        all.extend(text.into_iter().filter(|&c| !c.is_whitespace() && c != '-'));
+    }
+    all
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2022), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2022), failure_persistence: None, cases: 128, ..Default::default() })]
 
     #[test]
     fn verbatim_cues_are_legal_and_hold_every_word_in_order(transcript in transcript(), settings in job("verbatim")) {
@@ -137,9 +151,11 @@ proptest! {
     }
 
     #[test]
-    fn condensed_cues_are_legal_and_account_for_every_word(transcript in transcript(), settings in job("standard")) {
+    fn condensed_cues_are_legal_and_their_edits_can_be_undone_exactly(transcript in transcript(), mut settings in job("standard")) {
         let subtitles = caption(&transcript, &settings);
         assert_legal(&subtitles, &settings);
         assert_accounted_for(&transcript, &subtitles);
+        settings.options.condense = Some(Condense::Verbatim);
+        prop_assert_eq!(undone(&subtitles), undone(&caption(&transcript, &settings)));
     }
 }

@@ -1,4 +1,4 @@
-"""PyTorch, through export, to what src/caption/model.rs reads: the same pieces, tags, labels and scores."""
+"""PyTorch, through export, to what src/caption/model reads: the same pieces, tags, labels and scores."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from captioner import export, subtitles
 from captioner.batches import batches
-from captioner.labels import CLASSES, RELATIONS, ROLES, Passage, Word
+from captioner.labels import ACTIONS, CLASSES, RELATIONS, ROLES, Passage, Word
 from captioner.style import shifted
 from captioner.training import read
 
@@ -26,21 +26,23 @@ AWKWARD = [
     "Euh, je, je pense que bon, le le ministre va, va venir, tu vois.",
 ]
 # A new genre, one with the name of a strategy, one that ships, and one that the model lacks.
-GENRES = ["sport", "direct", "journal", "cuisine"]
+GENRES = ["meteo", "direct", "journal", "cuisine"]
 
 
 def passages():
-    chance = random.Random(0)
-    plain = subtitles.read_examples(ROOT / "onnx/examples/magazine.txt")[:40]
+    rng = random.Random(0)
+    documents = subtitles.read_breaks(ROOT / "onnx/data/breaks/magazine-written.txt")
+    plain = [passage for document in documents for passage in document][:40]
     texts = [[word.text for word in passage.words] for passage in plain] + [line.split(" ") for line in AWKWARD]
     letters = [chr(point) for point in [*range(0x21, 0x250), *range(0x300, 0x370), *range(0x2000, 0x2190)]]
-    texts += [["".join(chance.choices(letters, k=3)) for _ in range(20)] for _ in range(5)]
+    texts += [["".join(rng.choices(letters, k=3)) for _ in range(20)] for _ in range(5)]
     strategies = ["stock", "direct"]
-    return [Passage(list(map(Word, text)), chance.choice(GENRES), chance.choice(strategies)) for text in texts]
+    sentences = [[Word(word, opens_turn=rng.random() < 0.1) for word in text] for text in texts]
+    return [Passage(words, rng.choice(GENRES), rng.choice(strategies)) for words in sentences]
 
 
 def from_rust(folder):
-    questions = [{"words": [w.text for w in p.words], "genre": p.genre, "strategy": p.strategy} for p in passages()]
+    questions = [{"words": [(w.text, w.opens_turn) for w in p.words], "genre": p.genre, "strategy": p.strategy} for p in passages()]
     (folder / "questions.json").write_text(json.dumps(questions))
     test = ["cargo", "test", "--quiet", "--locked", "--lib", "--", "--ignored", "every_question_from_python"]
     done = subprocess.run(
@@ -53,9 +55,10 @@ def from_rust(folder):
 def from_python(model, passage):
     (batch,) = batches([passage], model, None)
     scores = read(model, batch)
-    breaks, roles = scores.mean_breaks(), scores.roles.float()
     if model.style:
-        breaks, roles = shifted(scores, model.style.eval()(scores, *batch.inputs).detach())
+        scores = shifted(scores, model.style.eval()(scores, *batch.inputs).detach(), batch.inputs[2])
+    breaks, roles, count = scores.breaks, scores.roles.float(), len(passage.words)
+    actions = [ACTIONS.index(name) for name in ("drop", "to_stem", "replace")]
     words = [
         {
             "odds": (breaks[0, i, 1:].logsumexp(0) - breaks[0, i, 0]).item(),
@@ -63,9 +66,11 @@ def from_python(model, passage):
             "head": scores.heads[0, i].argmax().item(),
             "relation": RELATIONS[scores.relations[0, i].argmax()],
             "class": CLASSES[scores.classes[0, i].argmax()],
+            "spans": scores.spans[0, i, : count - i].softmax(-1)[:, actions].tolist(),
+            "level": (scores.levels[0, i, 0].softmax(0) @ torch.tensor([1.0, 2.0, 3.0])).item(),
             **dict(zip(ROLES, roles[0, i].softmax(0).tolist(), strict=True)),
         }
-        for i in range(len(passage.words))
+        for i in range(count)
     ]
     return {
         "tags": batch.inputs[0][0].tolist(),
@@ -76,6 +81,10 @@ def from_python(model, passage):
 
 def column(answers, name):
     return [word[name] for answer in answers for word in answer["words"]]
+
+
+def spans(answers):
+    return torch.tensor([span for word in column(answers, "spans") for span in word])
 
 
 class Agreement(unittest.TestCase):
@@ -106,6 +115,12 @@ class Agreement(unittest.TestCase):
             errors = (ours.sigmoid() - theirs.sigmoid() if "odds" in name else ours - theirs).abs()
             self.assertLess(errors.mean(), 0.02, name)
             self.assertLess(errors.quantile(0.99), 0.2, name)
+        ours, theirs = spans(python), spans(rust)
+        likely = (ours > 0.1) | (theirs > 0.1)
+        self.assertGreater(likely.sum(), 50)
+        self.assertLess((ours - theirs)[likely].abs().mean(), 0.06)
+        ours, theirs = (torch.tensor(column(answers, "level")) for answers in (python, rust))
+        self.assertLess((ours - theirs).abs().mean(), 0.06)
 
     def test_the_shipped_model_gives_the_same_in_both(self):
         self.agree(self.shipped, self.of_shipped)
@@ -113,10 +128,11 @@ class Agreement(unittest.TestCase):
     def test_an_adapted_model_gives_the_same_in_both(self):
         self.agree(self.adapted, self.of_adapted)
 
-    def test_a_style_moves_breaks_and_optional_words_and_nothing_else(self):
+    def test_a_style_moves_breaks_and_edits_and_nothing_else(self):
         for name in ("head", "relation", "class"):
             self.assertEqual(column(self.of_adapted, name), column(self.of_shipped, name))
         for name in ("filler", "restart", "odds", "cue_odds", "optional"):
             before, after = (torch.tensor(column(answers, name)) for answers in (self.of_shipped, self.of_adapted))
             moved = (after - before).abs().max()
             self.assertTrue(moved < 1e-5 if name in ("filler", "restart") else moved > 0.1, (name, moved))
+        self.assertGreater((spans(self.of_adapted) - spans(self.of_shipped)).abs().max(), 0.1)

@@ -6,7 +6,7 @@ use super::edit::Edit;
 use super::speech::Speech;
 use super::verify::Verifier;
 use crate::caption::breaks::Gap;
-use crate::caption::tokens::{Change, Token};
+use crate::caption::tokens::{Change, Offer, Token};
 use crate::text::words::{self, NO_BREAK_SPACE};
 use crate::timeline::{Duration, EditSource};
 
@@ -34,15 +34,57 @@ const LEANS_LEFT: [&str; 14] = [
 
 /// The tokens to show. Each said token is in the `said` range of one of them.
 pub fn mend(verifier: &Verifier) -> Vec<Token> {
-    let (speech, said) = (verifier.speech(), verifier.speech().tokens);
-    let mut edits = verifier.admitted().peekable();
-    let mut shown: Vec<Token> = Vec::with_capacity(said.len());
-    for sentence in &speech.sentences {
-        let (mut index, mut last_kept) = (sentence.start, None);
+    let (speech, edits) = (verifier.speech(), verifier.admitted(..).collect::<Vec<_>>());
+    let mut shown = write(speech, &speech.sentences, &edits);
+    for token in &mut shown {
+        let texts: Vec<&str> = speech.tokens[token.said.clone()].iter().map(|token| token.text.as_str()).collect();
+        let first = edits.partition_point(|edit| edit.tokens.end <= token.said.start.min(token.anchor));
+        let own = edits[first..].iter().take_while(|edit| edit.tokens.start < token.said.end);
+        let riskiest = own.min_by(|a, b| (a.probability - a.level).total_cmp(&(b.probability - b.level)));
+        token.change = riskiest.map(|&edit| Change { said: texts.join(" "), edit: edit.clone() });
+    }
+    shown
+}
+
+/// What one more edit would change in the text that shows, if the verifier would admit it, and the anchor of the
+/// first token that it would change.
+pub fn preview(verifier: &Verifier, edit: &Edit) -> Option<(usize, Offer)> {
+    // Each preview writes its whole sentence twice.
+    const LONGEST_SENTENCE: usize = 200;
+    let (speech, sentence) = (verifier.speech(), [verifier.speech().sentence_of(edit.tokens.start)]);
+    verifier.check(edit).ok().filter(|()| sentence[0].len() <= LONGEST_SENTENCE)?;
+    let mut edits: Vec<&Edit> = verifier.admitted(sentence[0].clone()).collect();
+    let before = write(speech, &sentence, &edits);
+    edits.retain(|other| !edit.tokens.contains(&other.tokens.start));
+    edits.insert(edits.partition_point(|other| other.tokens.start < edit.tokens.start), edit);
+    let after = write(speech, &sentence, &edits);
+    // At least one word stays on each side of the comparison, so that the change has a place.
+    let most = before.len().min(after.len()).checked_sub(1)?;
+    let start = before.iter().zip(&after).take(most).take_while(|(a, b)| a.text == b.text).count();
+    let end = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a.text == b.text).count();
+    let (start, end) = if start + end > most && start > 0 {
+        (start - 1, end.min(most + 1 - start))
+    } else {
+        (start, end.min(most - start))
+    };
+    let text = |tokens: &[Token]| {
+        tokens[start..tokens.len() - end].iter().map(|token| token.text.as_str()).collect::<Vec<_>>().join(" ")
+    };
+    Some((before[start].anchor, Offer { from: text(&before), to: text(&after), edit: edit.clone() }))
+}
+
+/// Some consecutive sentences with their edits made. The edits are in order, and do not overlap.
+fn write(speech: &Speech, sentences: &[Range<usize>], edits: &[&Edit]) -> Vec<Token> {
+    let (said, mut edits) = (speech.tokens, edits.iter().peekable());
+    let all = sentences.first().zip(sentences.last()).map_or(0..0, |(first, last)| first.start..last.end);
+    let mut shown: Vec<Token> = Vec::with_capacity(all.len());
+    for sentence in sentences {
+        // The last said token that shows, and whether an edit has been made since the one before it.
+        let (mut index, mut last_kept, mut is_touched) = (sentence.start, None, false);
         while index < sentence.end {
             let edit = edits.next_if(|edit| edit.tokens.start == index);
             let tokens = edit.map_or(index..index + 1, |edit| edit.tokens.clone());
-            index = tokens.end;
+            (index, is_touched) = (tokens.end, is_touched || edit.is_some());
             let mut written = match edit {
                 Some(edit) => reworded(edit, said),
                 None => vec![Token { said: tokens.clone(), anchor: tokens.start, ..said[tokens.start].clone() }],
@@ -50,14 +92,14 @@ pub fn mend(verifier: &Verifier) -> Vec<Token> {
             let Some(first) = written.first_mut() else { continue };
             match shown.last_mut().zip(last_kept) {
                 Some((previous, left)) => close_up(speech, previous, left, tokens.start),
-                None => open_sentence(speech, shown.last_mut(), first, sentence.start),
+                None => open_sentence(speech, shown.last_mut(), first, all.start..sentence.start),
             }
             for token in written {
-                let is_touched = last_kept.is_some_and(|left| verifier.is_edited(left) || verifier.is_edited(left + 1));
-                if !(is_touched && shown.last_mut().is_some_and(|previous| elide(speech, previous, &token))) {
+                let may_elide = is_touched && last_kept.is_some();
+                if !(may_elide && shown.last_mut().is_some_and(|previous| elide(speech, previous, &token))) {
                     shown.push(token);
                 }
-                last_kept = Some(tokens.end - 1);
+                (last_kept, is_touched) = (Some(tokens.end - 1), edit.is_some());
             }
         }
         if let Some((previous, left)) = shown.last_mut().zip(last_kept).filter(|(_, left)| left + 1 < sentence.end) {
@@ -66,9 +108,8 @@ pub fn mend(verifier: &Verifier) -> Vec<Token> {
         }
     }
     if let Some(last) = shown.last_mut() {
-        absorb(last, said, last.said.end..said.len());
+        absorb(last, said, last.said.end..all.end);
     }
-    record(&mut shown, verifier);
     shown
 }
 
@@ -121,13 +162,13 @@ fn absorb(token: &mut Token, said: &[Token], dropped: Range<usize>) {
     token.said = token.said.start.min(dropped.start)..token.said.end.max(dropped.end);
 }
 
-/// `first` is the first word that shows of the sentence that starts at `start`.
-fn open_sentence(speech: &Speech, previous: Option<&mut Token>, first: &mut Token, start: usize) {
-    let said = speech.tokens;
+/// `first` is the first word that shows of a sentence, and `earlier` the said tokens before that sentence.
+fn open_sentence(speech: &Speech, previous: Option<&mut Token>, first: &mut Token, earlier: Range<usize>) {
+    let (said, start) = (speech.tokens, earlier.end);
     // Whole sentences that were dropped go with this one from the start of its turn, and otherwise with the last.
-    let unclaimed = previous.as_ref().map_or(0, |previous| previous.said.end);
+    let unclaimed = previous.as_ref().map_or(earlier.start, |previous| previous.said.end);
     let turn = (unclaimed..=start).rfind(|&index| speech.opens_turn[index]).unwrap_or(start);
-    let own = previous.map_or(0, |previous| {
+    let own = previous.map_or(earlier.start, |previous| {
         absorb(previous, said, unclaimed..turn);
         turn
     });
@@ -218,16 +259,4 @@ fn elide(speech: &Speech, previous: &mut Token, next: &Token) -> bool {
     previous.dropped.extend(&next.dropped);
     (previous.end, previous.ends_sentence, previous.after) = (next.end, next.ends_sentence, next.after);
     true
-}
-
-/// Notes on each token that differs from what was said the words that it stands for, and its riskiest edit.
-fn record(shown: &mut [Token], verifier: &Verifier) {
-    let (said, edits) = (verifier.speech().tokens, verifier.admitted().collect::<Vec<_>>());
-    for token in shown {
-        let texts: Vec<&str> = said[token.said.clone()].iter().map(|token| token.text.as_str()).collect();
-        let first = edits.partition_point(|edit| edit.tokens.end <= token.said.start.min(token.anchor));
-        let own = edits[first..].iter().take_while(|edit| edit.tokens.start < token.said.end);
-        let riskiest = own.min_by(|a, b| (a.probability - a.level).total_cmp(&(b.probability - b.level)));
-        token.change = riskiest.map(|&edit| Change { said: texts.join(" "), edit: edit.clone() });
-    }
 }

@@ -64,17 +64,13 @@ fn likeliest_cover(speech: &Speech, tokens: &Range<usize>) -> f32 {
     spans.filter_map(|span| speech.span(&span)).map(|span| span.drop).fold(0.0, f32::max)
 }
 
-/// What may go for the reading speed, as far as the model is sure of it.
-pub fn optional(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) -> Vec<Edit> {
-    let mut edits = plausible(speech, phrases, sentence);
-    edits.retain(|edit| {
-        let least = SURE_OF_DROP[edit.level.round() as usize - 1];
-        edit.probability >= if edit.text.is_empty() { least } else { least.max(SURE_OF_REWORDING) }
-    });
-    edits
+/// Whether the model is sure enough of an edit for it to be made unseen.
+pub fn is_sure(edit: &Edit) -> bool {
+    let least = SURE_OF_DROP[edit.level.round() as usize - 1];
+    edit.probability >= if edit.text.is_empty() { least } else { least.max(SURE_OF_REWORDING) }
 }
 
-/// The same, with all that the model finds plausible.
+/// What may go from a sentence for the reading speed: all that the model finds plausible.
 pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) -> Vec<Edit> {
     let mut edits = figures::numbers(speech, sentence.clone());
     for start in sentence.clone() {

@@ -1,7 +1,7 @@
 //! The one verifier. No edit reaches the screen unless it is admitted here, whatever proposed it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Range, RangeBounds};
 
 use super::edit::Edit;
 use super::facts::{self, Part, fact_of};
@@ -41,7 +41,6 @@ pub enum Refusal {
 }
 
 /// Holds the edits that it has admitted, and judges each new one beside them.
-#[derive(Clone)]
 pub struct Verifier<'a> {
     speech: &'a Speech<'a>,
     parts: Vec<Vec<Part>>,
@@ -67,8 +66,9 @@ impl<'a> Verifier<'a> {
         self.speech
     }
 
-    pub fn admitted(&self) -> impl Iterator<Item = &Edit> {
-        self.admitted.values()
+    /// The admitted edits that start among some tokens, in order.
+    pub fn admitted(&self, tokens: impl RangeBounds<usize>) -> impl Iterator<Item = &Edit> {
+        self.admitted.range(tokens).map(|(_, edit)| edit)
     }
 
     pub fn is_edited(&self, index: usize) -> bool {
@@ -109,11 +109,15 @@ impl<'a> Verifier<'a> {
             let stems =
                 lost.iter().filter(|(index, part)| part.text == speech.stem(*index) && !speech.is_noise(*index));
             let gone: Vec<usize> = stems.map(|lost| lost.0).collect();
-            require(!self.is_last_copy(tokens, &gone) || !added.is_empty(), Refusal::Head)?;
-            if added.is_empty() {
-                require(gone.iter().all(|&index| !self.is_in_scope(index, tokens)), Refusal::Scope)?;
+            // A new word can stand in for those that go, unless it is a mere article.
+            if added.iter().all(|part| speech.language.determiners.has(&part.text)) {
+                require(!self.is_last_copy(tokens, &gone), Refusal::Head)?;
+                require(gone.iter().all(|&index| !self.is_in_scope(index, &gone)), Refusal::Scope)?;
                 require(!self.leaves_orphan(tokens, &gone), Refusal::Head)?;
-                require(gone.iter().all(|&index| !self.is_needed(index, tokens)), Refusal::Dependant)?;
+                require(
+                    !added.is_empty() || gone.iter().all(|&index| !self.is_needed(index, tokens)),
+                    Refusal::Dependant,
+                )?;
             }
         }
         require(!edit.text.is_empty() || self.leaves_its_sentence(tokens), Refusal::Sentence)?;
@@ -185,6 +189,10 @@ impl<'a> Verifier<'a> {
             && (stumbles || said.iter().all(|(_, part)| part.fact.is_none()))
             && (!is_only_facts || speech.is_broken(tokens.end - 1))
             && !fillers_tell()
+            && tokens.clone().all(|index| {
+                speech.analyses[index].relation != "fixed"
+                    || speech.analyses[index].head.is_some_and(|head| tokens.contains(&head))
+            })
     }
 
     /// Whether a word was said twice, and the other one has gone already.
@@ -199,14 +207,14 @@ impl<'a> Verifier<'a> {
     }
 
     /// Whether a word narrows a negation or a condition ("pas vraiment"), or is one side of a contrast or correction.
-    fn is_in_scope(&self, index: usize, tokens: &Range<usize>) -> bool {
+    fn is_in_scope(&self, index: usize, gone: &[usize]) -> bool {
         let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
         if analysis.filler > 0.5 || !(speech.is_content(index) || analysis.class == "ADV") {
             return false;
         }
         let has = |other: usize, facts: &[Fact]| fact_of(&self.parts[other]).is_some_and(|fact| facts.contains(&fact));
-        let (before, after) = self.around(tokens);
-        let before: Vec<usize> = before.take(SCOPE).collect();
+        let (before, after) = self.around(&(index..index + 1));
+        let before: Vec<usize> = before.filter(|other| !gone.contains(other)).take(SCOPE).collect();
         let mut clause = before.iter().take_while(|&&other| speech.marks_after(other).is_empty());
         let is_adverb = analysis.class == "ADV";
         let is_bound = clause

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::caption::Captioner;
+use crate::caption::condense::Speech;
 use crate::inference::{Attribute, Graph};
 use crate::settings::{Config, Genre, JobSettings, Strategy};
 use crate::timeline::{Line, Subtitles, Transcript, Word};
@@ -15,7 +16,7 @@ use crate::timeline::{Line, Subtitles, Transcript, Word};
 const SLOW: f64 = 9.0;
 const FAST: f64 = 40.0;
 const ALPHABET: &str = "▁'-,.?<>0123456789abcdefghijklmnopqrstuvwxyzàçéèêABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const HOUSE: &str = "nous\u{a0}allons\ton va\t12\r\nil va falloir\til faudra\t5\nlivre\touvrage\t3\n";
+const HOUSE: &str = "nous\u{a0}allons\ton va\t12\r\nil va falloir\til faudra\t5\nmanuscrit\técrit\t3\n";
 
 /// In `script`, `/` is a line break, `|` a cue break and `$` the end. With no end, it starts again.
 fn scripted(script: &str, rephrasings: &str) -> TempDir {
@@ -77,7 +78,11 @@ fn spoken(text: &str, speed: f64) -> Transcript {
         at += (text.chars().count() + 1) as f64 / speed;
         Word::new(text, start.into(), at.into())
     };
-    Transcript::new("fr", text.split(' ').map(word).collect())
+    let words: Vec<Word> = text.split(' ').map(word).collect();
+    Transcript {
+        duration: words.last().map(|last| Duration::from_seconds(last.end.seconds())),
+        ..Transcript::new("fr", words)
+    }
 }
 
 fn load(folder: Option<&TempDir>) -> Result<Captioner> {
@@ -97,30 +102,33 @@ fn shown(said: &str, speed: f64, script: &str) -> String {
 }
 
 #[test]
-fn a_rephrasing_of_the_house_airs_and_stands_for_the_words_said() {
-    let transcript = spoken("Il va falloir ouvrir le dossier.", SLOW);
-    let folder = scripted("Il faudra ouvrir le dossier.|$", HOUSE);
+fn a_rephrasing_of_the_house_airs_and_is_recorded() {
+    let transcript = spoken("Je lis un grand livre ce soir.", FAST);
+    let folder = scripted("Je lis un pavé ce soir.|$", "grand livre\tpavé");
     let subtitles = caption(Some(&folder), &transcript, &settings(json!({})));
-    assert_eq!(lines(&subtitles), ["Il faudra ouvrir le dossier."]);
-    let cue = &subtitles.cues[0];
-    assert_eq!((cue.words, cue.dropped.len()), (Some([0, 5]), 1));
-    assert!(cue.start <= transcript.words[0].start && cue.end >= transcript.words[5].end);
+    assert_eq!(lines(&subtitles), ["Je lis un pavé ce soir."]);
+    let edit = &subtitles.cues[0].edits[0];
+    assert_eq!((edit.said.as_str(), edit.shown.as_str(), edit.words), ("grand livre", "pavé", [3, 4]));
+    assert_eq!(edit.source, EditSource::Rewriter);
 }
 
 #[test]
 fn a_rephrasing_takes_the_capital_and_the_elision_of_its_place() {
-    assert_eq!(shown("Nous allons ouvrir le dossier.", SLOW, "on va ouvrir le dossier$"), "On va ouvrir le dossier.");
-    assert_eq!(shown("Tu vois que nous allons gagner.", SLOW, "Tu vois qu'on va gagner.$"), "Tu vois qu'on va gagner.");
-    assert_eq!(shown("Je lis ce livre.", SLOW, "Je lis ce ouvrage.$"), "Je lis ce livre.");
+    assert_eq!(shown("Nous allons ouvrir le dossier.", FAST, "on va ouvrir le dossier$"), "On va ouvrir le dossier.");
+    assert_eq!(shown("Je veux que nous allons gagner.", FAST, "Je veux qu'on va gagner.$"), "Je veux qu'on va gagner.");
+    assert_eq!(shown("Je lis ce manuscrit.", FAST, "Je lis ce écrit.$"), "Je lis ce manuscrit.");
 }
 
 #[test]
 fn the_speakers_marks_stand_and_hesitations_go_whatever_is_written() {
-    assert_eq!(shown("Nous allons euh gagner ?", SLOW, "On va euh, GAGNER...<<<$"), "On va gagner ?");
+    assert_eq!(
+        shown("Nous allons euh gagner ce match ?", FAST, "On va euh, GAGNER ce match...<<<$"),
+        "On va gagner ce match ?"
+    );
 }
 
 #[test]
-fn a_sentence_that_fails_the_guards_gets_the_subtitles_of_the_model_that_ships() {
+fn a_sentence_that_no_safe_edits_explain_gets_the_subtitles_of_the_model_that_ships() {
     let harms = [
         ("Nous allons voter une interdiction de l'IVG.", "On va voter une IVG.$"),
         ("Nous allons dire qu'il ne vient pas.", "On va dire qu'il vient.$"),
@@ -154,8 +162,8 @@ fn not_even_the_houses_list_may_lose_or_invent_a_fact() {
     for (said, from, to) in [
         ("Il ne vient pas.", "ne vient pas", "vient"),
         ("Il vient.", "vient", "ne vient jamais"),
-        ("Il a trois chats.", "trois chats", "des chats"),
-        ("Il a trois chats.", "trois", "quatre"),
+        ("Il a deux chats.", "deux chats", "des chats"),
+        ("Il a deux chats.", "deux", "un"),
         ("Il a 20 millions d'euros de dettes.", "millions d'euros de", "millions de"),
         ("Il voit Paul.", "Paul", "Pierre"),
         ("Il voit le maire.", "le maire", "Dupont"),
@@ -163,7 +171,7 @@ fn not_even_the_houses_list_may_lose_or_invent_a_fact() {
         ("Il est malade.", "est", "serait"),
     ] {
         let folder = scripted(&format!("{}$", said.replace(from, to)), &format!("{from}\t{to}"));
-        assert_eq!(lines(&caption(Some(&folder), &spoken(said, SLOW), &settings(json!({})))), [said]);
+        assert_eq!(lines(&caption(Some(&folder), &spoken(said, FAST), &settings(json!({})))), [said]);
     }
 }
 
@@ -203,8 +211,9 @@ fn the_length_asked_for_is_what_can_be_read_within_the_depth_of_cut() {
         // 39 characters, and 40 with the space that follows.
         let transcript = spoken("Le maire signe le contrat de la région. Oui.", speed);
         let tokens = crate::caption::tokens::of_transcript(&transcript);
-        let readings = vec![Default::default(); tokens.len()];
-        aims(&Draft::new(&tokens, &readings, crate::text::language::Language::of("fr")), 15.0, depth)[0].characters
+        let analyses = vec![Default::default(); tokens.len()];
+        let speech = Speech::new(&tokens, &analyses, crate::text::language::Language::of("fr"));
+        request(&Verifier::new(&speech), &speech.sentences[0], 15.0, depth).characters
     };
     assert_eq!([characters(10.0, 0.3), characters(20.0, 0.3), characters(40.0, 0.3)], [39, 30, 27]);
     assert_eq!(characters(20.0, 0.13), 34);
@@ -221,7 +230,7 @@ fn text_is_never_read_as_a_tag() {
 
 #[test]
 fn a_genres_tag_need_be_known_only_to_the_rewriter() {
-    let (folder, transcript) = (scripted("On va gagner.$", HOUSE), spoken("Nous allons gagner.", SLOW));
+    let (folder, transcript) = (scripted("On va gagner.$", HOUSE), spoken("Nous allons gagner.", FAST));
     let mut settings = settings(json!({}));
     settings.genre.tag = Some("maison".into());
     assert_eq!(lines(&caption(Some(&folder), &transcript, &settings)), ["On va gagner."]);
