@@ -213,7 +213,8 @@ impl<'a> Verifier<'a> {
             return false;
         }
         let has = |other: usize, facts: &[Fact]| fact_of(&self.parts[other]).is_some_and(|fact| facts.contains(&fact));
-        let (before, after) = self.around(&(index..index + 1));
+        let word = index..index + 1;
+        let (before, after) = self.around(&word);
         let before: Vec<usize> = before.filter(|other| !gone.contains(other)).take(SCOPE).collect();
         let mut clause = before.iter().take_while(|&&other| speech.marks_after(other).is_empty());
         let is_adverb = analysis.class == "ADV";
