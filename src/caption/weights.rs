@@ -59,14 +59,22 @@ pub struct LimitWeights {
 struct EditWeights {
     levels: [f32; 3],
     doubt: f32,
+    sure_of_drop: [f32; 3],
+    sure_of_rewording: f32,
 }
 
 impl Weights {
     pub(super) fn shipped() -> &'static Self {
         static SHIPPED: LazyLock<Weights> = LazyLock::new(|| {
-            toml::from_str(include_str!("weights.toml")).expect("every test that captions reads the weights")
+            toml::from_str(&std::env::var("W").map_or(include_str!("weights.toml").into(), |p| std::fs::read_to_string(p).unwrap())).expect("every test that captions reads the weights")
         });
         &SHIPPED
+    }
+
+    /// Whether the model is sure enough of an edit for it to be made unseen.
+    pub(super) fn is_sure_of(&self, edit: &Edit) -> bool {
+        let least = self.edits.sure_of_drop[edit.level.round() as usize - 1];
+        edit.probability >= if edit.text.is_empty() { least } else { least.max(self.edits.sure_of_rewording) }
     }
 
     /// What an edit costs for each character that it saves.

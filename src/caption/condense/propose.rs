@@ -9,11 +9,8 @@ use crate::caption::model::Phrasebook;
 use crate::text::words;
 use crate::timeline::EditSource;
 
-/// The probability that the model must give to a drop of its own, for a loss of level 1, 2 and 3, and to a rewording.
-const SURE_OF_DROP: [f32; 3] = [0.55, 0.6, 0.8];
-const SURE_OF_REWORDING: f32 = 0.65;
-/// The same for an edit that a pattern or another model proposes.
-pub const PLAUSIBLE: f32 = 0.35;
+/// The least probability that the model must give to an edit, whatever proposes it.
+pub const PLAUSIBLE: f32 = 0.3;
 /// The same for a restart, which goes whatever the reading speed.
 const SURE_OF_RESTART: f32 = 0.6;
 
@@ -39,7 +36,9 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
         for (span, end) in speech.analyses[index].spans.iter().zip(index + 1..) {
             let stumbles = speech.mean(&(index..end), |word| word.restart + word.filler) > 0.7
                 && speech.analyses[index..end].iter().any(|word| word.restart > 0.5);
-            if stumbles && span.drop > SURE_OF_RESTART && span.level < 1.5 {
+            let is_repeat = is_repeated(speech, index..end);
+            let least = if is_repeat { PLAUSIBLE } else { SURE_OF_RESTART };
+            if (stumbles && span.drop > least && span.level < 1.5) || (is_repeat && speech.is_broken(end - 1)) {
                 others.push(Edit { probability: span.drop, ..Edit::new(EditSource::Restart, index..end, "") });
             }
         }
@@ -56,18 +55,19 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
     noises.into_iter().chain(others).collect()
 }
 
+/// Whether the words of a span come again straight after it, noises aside: "pas beau~, pas très probable".
+fn is_repeated(speech: &Speech, tokens: Range<usize>) -> bool {
+    let words = |tokens: Range<usize>| tokens.filter(|&index| !speech.is_noise(index)).map(|index| &speech.bare[index]);
+    let (said, rest) = (words(tokens.clone()), words(tokens.end..speech.sentence_of(tokens.start).end));
+    !speech.is_noise(tokens.start) && said.clone().eq(rest.take(said.count()))
+}
+
 /// A filler is often marked together with its neighbours, so it is as likely as the likeliest drop that covers it.
 fn likeliest_cover(speech: &Speech, tokens: &Range<usize>) -> f32 {
     const REACH: usize = 3;
     let starts = tokens.start.saturating_sub(REACH)..=tokens.start;
     let spans = starts.flat_map(|start| (tokens.end..=tokens.end + REACH).map(move |end| start..end));
     spans.filter_map(|span| speech.span(&span)).map(|span| span.drop).fold(0.0, f32::max)
-}
-
-/// Whether the model is sure enough of an edit for it to be made unseen.
-pub fn is_sure(edit: &Edit) -> bool {
-    let least = SURE_OF_DROP[edit.level.round() as usize - 1];
-    edit.probability >= if edit.text.is_empty() { least } else { least.max(SURE_OF_REWORDING) }
 }
 
 /// What may go from a sentence for the reading speed: all that the model finds plausible.
