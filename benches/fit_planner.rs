@@ -41,7 +41,7 @@ fn main() {
     let config = Config::load(None).unwrap();
     let settings = |options: Value| JobSettings::resolve(serde_json::from_value(options).unwrap(), &config).unwrap();
     let (csa, ted, progress) = (settings(json!({})), settings(json!({"profile": "ted"})), Progress::silent());
-    let mut captioner = Captioner::load(None, &Cache::open(&config).unwrap(), &progress).unwrap();
+    let mut captioner = Captioner::load(csa.caption_model(), &Cache::open(&config).unwrap(), &progress).unwrap();
     let mut table: Table = fs::read_to_string(WEIGHTS).unwrap().parse().unwrap();
 
     // Every third briefing by name is held out.

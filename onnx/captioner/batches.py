@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .labels import ACTIONS, BREAKS, CLASSES, GENERIC, LEVELS, LONGEST_SPAN, RELATIONS, ROLES, STRATEGIES, Passage, Word
+from .labels import ACTIONS, BREAKS, CLASSES, GENERIC, LEVELS, LONGEST_SPAN, RELATIONS, ROLES, STRATEGIES, Passage, Word, bare
 from .model import UNKNOWN, Model
 from .network import MAX_PIECES, PHRASE_SIZES
 
@@ -117,10 +117,10 @@ def _spans(passage: Passage) -> np.ndarray:
         if opening is None:
             continue
         start, action, level = places[0], opening.action, opening.level
-        if level is None:
-            # An archive's run of dropped words may be several edits, so its parts are not known to be wrong.
-            for index in places:
-                labels[index, : places[-1] - index + 1] = UNLABELLED
+        # A mark may hold smaller edits. An archive's run of dropped words, which has no level, may hold any.
+        for first, last in itertools.combinations_with_replacement(places[:LONGEST_SPAN], 2):
+            if level is None or " ".join(bare(word.text) for word in words[first : last + 1]) in passage.common_drops:
+                labels[first, last - first] = UNLABELLED
         for mark, joined in runs[number:]:
             if mark is None or joined[-1] - start >= LONGEST_SPAN:
                 break

@@ -16,9 +16,9 @@ from .network import Linear, Network
 from .scores import evaluate
 from .training import train
 
-TEACHERS, TEACHER_ROUNDS, TEACHER_RATE = 2, 5, 3e-5
-STUDENT_ROUNDS, STUDENT_RATE = 20, 1.3e-4
-BATCH_PIECES = 4096
+TEACHERS, TEACHER_ROUNDS, TEACHER_RATE = 2, 4, 3.5e-5
+STUDENT_ROUNDS, STUDENT_RATE = 14, 1.5e-4
+BATCH_PIECES = 6144
 MEASURES = {
     "trees": ["heads", "relations", "classes", "filler F1", "restart F1"],
     "edits": ["span F1", "span loss"],
@@ -36,6 +36,8 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(0)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    # cuDNN's attention is compiled again for each shape of batch, which takes longer than it saves.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     arguments.checkpoints.mkdir(parents=True, exist_ok=True)
 
     text = sources.read(arguments.data)

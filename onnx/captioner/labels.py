@@ -1,5 +1,7 @@
 """The labels, defined once. Export writes them to model.json, where the Rust side reads them."""
 
+import functools
+import re
 from dataclasses import dataclass
 
 from common.corpus import BREAKS as BREAKS
@@ -73,7 +75,15 @@ class Passage:
     strategy: str | None = None
     # Whether its edits are marked, so that a span with no mark is one to keep.
     is_marked: bool = False
+    # Runs of bare words that are often dropped. Inside a wider mark, one of them may or may not be an edit of its own.
+    common_drops: frozenset[str] = frozenset()
 
 
 # Sentences that follow one another in one recording.
 Document = list[Passage]
+
+
+@functools.cache
+def bare(word: str) -> str:
+    """In lower case, with no punctuation around it."""
+    return re.sub(r"^\W+|\W+$", "", word).lower().replace("’", "'")

@@ -1,18 +1,21 @@
 """Speech marked with the edits that a subtitler might make. `data/README.md` gives the notation."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .labels import ROLES, Document, Mark, Passage, Word
+from .labels import ROLES, Document, Mark, Passage, Word, bare
 from .subtitles import WORD, genre_of, read_dialogue, split
 
 EDIT = re.compile(r"\{([123]):([^{}>]+)(?:>([^{}>]+))?\}")
 ELIDED = re.compile(r"(c|ç|d|j|l|m|n|s|t|qu|jusqu|lorsqu|puisqu|quoiqu)'(.+)")
 # A rewording becomes one of the model's phrases if it is marked this often, and is this share of its words' rewordings.
 LEAST_COUNT, LEAST_SHARE = 3, 0.6
+# A drop is common if it is marked this often.
+COMMON_DROP = 6
 
 
 def read(path: Path) -> list[Document]:
@@ -22,10 +25,6 @@ def read(path: Path) -> list[Document]:
 def at_level(line: str, level: int) -> str:
     """A marked line with its edits up to `level` made, and nothing mended. Level 0 is what was said."""
     return EDIT.sub(lambda edit: (edit[3] or "") if int(edit[1]) <= level else edit[2], line)
-
-
-def bare(word: str) -> str:
-    return re.sub(r"^\W+|\W+$", "", word).lower().replace("’", "'")
 
 
 def _words(line: str) -> list[Word]:
@@ -104,6 +103,14 @@ def label_replacements(documents: Iterable[Document], known: dict[str, str]) -> 
     for word in _all_words(documents):
         if word.mark and word.mark.phrase and known.get(word.mark.phrase[0]) == word.mark.phrase[1]:
             word.mark = replaced.setdefault(word.mark, replace(word.mark, action="replace"))
+
+
+def note_common_drops(documents: list[Document]) -> None:
+    runs = itertools.groupby(_all_words(documents), lambda word: word.mark)
+    counts = Counter(" ".join(bare(word.text) for word in run) for mark, run in runs if mark and mark.action == "drop")
+    common = frozenset(text for text, count in counts.items() if count >= COMMON_DROP)
+    for passage in itertools.chain.from_iterable(documents):
+        passage.common_drops = common
 
 
 def _all_words(documents: Iterable[Document]) -> Iterable[Word]:

@@ -63,6 +63,7 @@ def read(data: Path) -> Sources:
         return [[passage for passage in document if not is_held_out(passage)] for document in documents]
 
     edits = without_held_out(own_edits(data / "condensing/marked")) + own_edits(OWN_DATA / "edits")
+    marks.note_common_drops(edits)
     trees = [treebanks.read(path) for path in sorted(data.glob("treebanks/*/*.conllu")) if path.name != HELD_OUT_TREES]
     breaks = without_held_out(own_breaks(OWN_DATA / "breaks")) + srt("ai4t-*/*", "vulgarisation", True)
     breaks += srt("morevna-fr/*-ep*", "dessin-anime", False) + srt("ada-zangemann-en/*", "dessin-anime", False)

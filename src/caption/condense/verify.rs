@@ -254,6 +254,7 @@ impl<'a> Verifier<'a> {
             || before.take(ECHO).chain(after.take(ECHO)).any(|other| speech.bare[other] == speech.bare[index]);
         let is_framed = || tokens.clone().any(|other| speech.language.condensing.empty_heads.has(speech.stem(other)));
         match analysis.relation.as_str() {
+            _ if analysis.filler > 0.5 && analysis.relation != "fixed" => false,
             "fixed" | "flat" => speech.analyses[head].relation != "cc",
             "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
