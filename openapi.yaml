@@ -1842,6 +1842,65 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/viewing.mp4:
+    get:
+      summary: Get a viewing copy
+      description: The preview with the subtitles burnt in. It is made while it downloads. Needs the scope `read`.
+      operationId: viewing_copy
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: revision
+        in: query
+        description: A number, or `approved` for the latest one that was approved. The latest of all by default.
+        required: false
+        schema:
+          type: string
+          pattern: ^(approved|[0-9]{1,9})$
+      responses:
+        '200':
+          description: H.264 and AAC
+          content:
+            video/mp4:
+              schema:
+                $ref: '#/components/schemas/Binary'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: No preview is ready
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/waveform:
     get:
       summary: Get the preview's waveform
@@ -1914,6 +1973,83 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '403':
           description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/reviews:
+    get:
+      summary: Get how much reviewers changed the first drafts, and their ratings, by genre
+      description: Needs the scope `read`.
+      operationId: reviews
+      responses:
+        '200':
+          description: The figures
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Reviews'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/series:
+    get:
+      summary: Get the names that reviewers corrected in a series, and its speakers' colours
+      description: They come from the series' 200 latest approved jobs, newest first. Needs the scope `read`.
+      operationId: series
+      parameters:
+      - name: name
+        in: query
+        description: The jobs' `series`, whatever its case and accents.
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: What the series remembers
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SeriesMemory'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The name is missing
           content:
             application/problem+json:
               schema:
@@ -2135,6 +2271,11 @@ components:
             type: integer
             minimum: 0
           description: The Transcript words in that range that condensing left out.
+        edits:
+          type: array
+          items:
+            $ref: '#/components/schemas/CueEdit'
+          description: What condensing changed, in the order of the text.
         end:
           $ref: '#/components/schemas/Time'
         flags:
@@ -2149,6 +2290,13 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Line'
+        offers:
+          type: array
+          items:
+            $ref: '#/components/schemas/CueEdit'
+          description: |-
+            In a cue that is too fast: safe edits that the model was not sure enough of to make, the likeliest first.
+            `said` is text that the cue shows at `at`, and `shown` the shorter text to write instead.
         position:
           $ref: '#/components/schemas/Position'
         speaker:
@@ -2165,6 +2313,45 @@ components:
             type: integer
             minimum: 0
           description: The first and last Transcript word that the cue stands for.
+    CueEdit:
+      type: object
+      description: |-
+        A change that condensing made to a cue. Writing `said` in place of `shown` undoes it exactly. Both take in the
+        neighbouring word whose capital, comma or elision was mended, so `shown` is never empty.
+      required:
+      - at
+      - said
+      - shown
+      - words
+      - source
+      - level
+      - probability
+      properties:
+        at:
+          type: integer
+          description: Where `shown` starts, in characters of the cue's lines joined by a space.
+          minimum: 0
+        level:
+          type: integer
+          format: int32
+          description: 'What the viewer loses: 1 for nothing, 2 for some style, 3 for a secondary detail.'
+          minimum: 0
+        probability:
+          type: number
+          format: float
+          description: How sure its source is that a subtitler would make it, from 0 to 1.
+        said:
+          type: string
+        shown:
+          type: string
+        source:
+          $ref: '#/components/schemas/EditSource'
+        words:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: The first and last Transcript word of `said`.
     CueKind:
       type: string
       enum:
@@ -2361,6 +2548,17 @@ components:
       - delivered
       - failed
       - superseded
+    EditSource:
+      type: string
+      description: What proposed an edit.
+      enum:
+      - hesitation
+      - filler
+      - restart
+      - figures
+      - title
+      - model
+      - rewriter
     Event:
       type: object
       description: A stretch of the programme that its words do not describe.
@@ -2408,6 +2606,8 @@ components:
       - condensed
       - out_of_sync
       - doubtful
+      - new
+      - unheard
     FrameRate:
       type: string
       description: Frames a second, as a fraction. `25` and `29.97` are read too.
@@ -2606,7 +2806,7 @@ components:
           type:
           - string
           - 'null'
-          description: large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder; over HTTP, only what the operator has configured
+          description: cascade (default), ensemble, parakeet, large-v3-turbo, small, base, tiny, a checkpoint's hub id or folder, or two models joined by +; over HTTP, only what the operator has configured
           default: null
         audio_channels:
           type:
@@ -2638,6 +2838,12 @@ components:
             description: What may be left out; standard by default
           - type: 'null'
           default: null
+        episode:
+          type:
+          - string
+          - 'null'
+          description: The episode's title or number, for STL's header and TTML's metadata
+          default: null
         frame_rate:
           oneOf:
           - $ref: '#/components/schemas/FrameRate'
@@ -2661,6 +2867,12 @@ components:
           - string
           - 'null'
           description: csa (default), arte, netflix-fr, ted, or one of the operator's own
+          default: null
+        publisher:
+          type:
+          - string
+          - 'null'
+          description: The publisher of the subtitles, for STL's header and TTML's metadata
           default: null
         reading_speed:
           type:
@@ -2711,7 +2923,7 @@ components:
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'
-            description: The kind of TTML to write; ebu-tt-d by default
+            description: The kind of TTML to write; the profile gives the default
           - type: 'null'
           default: null
         vocabulary:
@@ -2796,6 +3008,22 @@ components:
           $ref: '#/components/schemas/Time'
         text:
           type: string
+    LateStretch:
+      type: object
+      description: Times are the file's.
+      required:
+      - start
+      - end
+      - late
+      properties:
+        end:
+          $ref: '#/components/schemas/Time'
+        late:
+          type: number
+          format: double
+          description: The median time by which the cues follow their speech, in seconds. Negative if they are early.
+        start:
+          $ref: '#/components/schemas/Time'
     Line:
       type: object
       required:
@@ -2829,6 +3057,40 @@ components:
           - string
           - 'null'
           description: Cut to its origin, since the rest may hold a token.
+    Metadata:
+      type: object
+      description: What a delivered file says about its programme, in STL's header and TTML's metadata.
+      properties:
+        episode:
+          type:
+          - string
+          - 'null'
+          default: null
+        publisher:
+          type:
+          - string
+          - 'null'
+          default: null
+        title:
+          type:
+          - string
+          - 'null'
+          default: null
+    MissingSpeech:
+      type: object
+      description: Times are the programme's.
+      required:
+      - start
+      - end
+      - words
+      properties:
+        end:
+          $ref: '#/components/schemas/Time'
+        start:
+          $ref: '#/components/schemas/Time'
+        words:
+          type: integer
+          minimum: 0
     ModelVersions:
       type: object
       description: The versions of the models that a run used.
@@ -3080,10 +3342,22 @@ components:
             description: What may be left out; standard by default
           - type: 'null'
           default: null
+        conform:
+          type:
+          - boolean
+          - 'null'
+          description: Move `subtitles` onto the speech. In a recaption, those that the parent came with.
+          default: null
         deliver:
           oneOf:
           - $ref: '#/components/schemas/Deliver'
           - type: 'null'
+          default: null
+        episode:
+          type:
+          - string
+          - 'null'
+          description: The episode's title or number, for STL's header and TTML's metadata
           default: null
         external_id:
           type:
@@ -3118,6 +3392,12 @@ components:
           - string
           - 'null'
           description: csa (default), arte, netflix-fr, ted, or one of the operator's own
+          default: null
+        publisher:
+          type:
+          - string
+          - 'null'
+          description: The publisher of the subtitles, for STL's header and TTML's metadata
           default: null
         reading_speed:
           type:
@@ -3170,6 +3450,12 @@ components:
             description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
           - type: 'null'
           default: null
+        subtitles:
+          type:
+          - string
+          - 'null'
+          description: 'Existing subtitles to check against the speech, in place of making new ones: a file in a form, or its text in JSON.'
+          default: null
         title:
           type:
           - string
@@ -3180,7 +3466,7 @@ components:
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'
-            description: The kind of TTML to write; ebu-tt-d by default
+            description: The kind of TTML to write; the profile gives the default
           - type: 'null'
           default: null
       additionalProperties: false
@@ -3223,6 +3509,11 @@ components:
           description: No hard limit is broken.
         profile:
           type: string
+        speech:
+          oneOf:
+          - $ref: '#/components/schemas/SpeechReport'
+            description: How subtitles that were made elsewhere stand against the speech.
+          - type: 'null'
         totals:
           $ref: '#/components/schemas/Totals'
     Retry:
@@ -3307,6 +3598,14 @@ components:
       - colour
       - music
       - silence
+      - letters
+      - wrong_programme
+      - sync
+      - missing_speech
+      - not_heard
+      - negation
+      - number
+      - name
       - no_cues
       - past_end
       - character
@@ -3367,6 +3666,38 @@ components:
         $ref: '#/components/schemas/Speaker'
       propertyNames:
         type: string
+    SpeechReport:
+      type: object
+      required:
+      - matches
+      - by_voice_activity
+      - sync
+      - speed
+      - stretches
+      - missing
+      properties:
+        by_voice_activity:
+          type: boolean
+          description: They are in another language, so only their times were compared.
+        matches:
+          type: boolean
+          description: The subtitles are this programme's. If not, the other fields say nothing.
+        missing:
+          type: array
+          items:
+            $ref: '#/components/schemas/MissingSpeech'
+          description: The speech that has no subtitles.
+        speed:
+          type: number
+          format: double
+          description: What the cues' times must be multiplied by.
+        stretches:
+          type: array
+          items:
+            $ref: '#/components/schemas/LateStretch'
+          description: The runs of cues that are out of sync.
+        sync:
+          $ref: '#/components/schemas/SyncFault'
     Split:
       type: string
       description: Whether a programme is trained on, or held out to judge the training.
@@ -3409,6 +3740,8 @@ components:
           - type: 'null'
         language:
           type: string
+        metadata:
+          $ref: '#/components/schemas/Metadata'
         start_timecode:
           oneOf:
           - $ref: '#/components/schemas/Timecode'
@@ -3417,6 +3750,15 @@ components:
           type: integer
           format: int32
           minimum: 0
+    SyncFault:
+      type: string
+      description: How the offset between cues and speech behaves.
+      enum:
+      - in_sync
+      - constant
+      - drifts
+      - jumps
+      - wanders
     Time:
       type: number
       format: double
@@ -3523,6 +3865,7 @@ components:
       enum:
       - ebu-tt-d
       - francetv
+      - imsc
     UploadSubmission:
       type: object
       required:
@@ -3532,7 +3875,7 @@ components:
           type:
           - string
           - 'null'
-          description: large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder; over HTTP, only what the operator has configured
+          description: cascade (default), ensemble, parakeet, large-v3-turbo, small, base, tiny, a checkpoint's hub id or folder, or two models joined by +; over HTTP, only what the operator has configured
           default: null
         audio_channels:
           type:
@@ -3570,10 +3913,22 @@ components:
             description: What may be left out; standard by default
           - type: 'null'
           default: null
+        conform:
+          type:
+          - boolean
+          - 'null'
+          description: Move `subtitles` onto the speech. In a recaption, those that the parent came with.
+          default: null
         deliver:
           oneOf:
           - $ref: '#/components/schemas/Deliver'
           - type: 'null'
+          default: null
+        episode:
+          type:
+          - string
+          - 'null'
+          description: The episode's title or number, for STL's header and TTML's metadata
           default: null
         external_id:
           type:
@@ -3618,6 +3973,12 @@ components:
           - 'null'
           description: csa (default), arte, netflix-fr, ted, or one of the operator's own
           default: null
+        publisher:
+          type:
+          - string
+          - 'null'
+          description: The publisher of the subtitles, for STL's header and TTML's metadata
+          default: null
         reading_speed:
           type:
           - number
@@ -3681,6 +4042,12 @@ components:
             description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
           - type: 'null'
           default: null
+        subtitles:
+          type:
+          - string
+          - 'null'
+          description: 'Existing subtitles to check against the speech, in place of making new ones: a file in a form, or its text in JSON.'
+          default: null
         title:
           type:
           - string
@@ -3691,7 +4058,7 @@ components:
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'
-            description: The kind of TTML to write; ebu-tt-d by default
+            description: The kind of TTML to write; the profile gives the default
           - type: 'null'
           default: null
         vocabulary:
@@ -3710,7 +4077,7 @@ components:
           type:
           - string
           - 'null'
-          description: large-v3-turbo (default), small, base, tiny, or a Whisper checkpoint's hub id or folder; over HTTP, only what the operator has configured
+          description: cascade (default), ensemble, parakeet, large-v3-turbo, small, base, tiny, a checkpoint's hub id or folder, or two models joined by +; over HTTP, only what the operator has configured
           default: null
         audio_channels:
           type:
@@ -3748,10 +4115,22 @@ components:
             description: What may be left out; standard by default
           - type: 'null'
           default: null
+        conform:
+          type:
+          - boolean
+          - 'null'
+          description: Move `subtitles` onto the speech. In a recaption, those that the parent came with.
+          default: null
         deliver:
           oneOf:
           - $ref: '#/components/schemas/Deliver'
           - type: 'null'
+          default: null
+        episode:
+          type:
+          - string
+          - 'null'
+          description: The episode's title or number, for STL's header and TTML's metadata
           default: null
         external_id:
           type:
@@ -3796,6 +4175,12 @@ components:
           - 'null'
           description: csa (default), arte, netflix-fr, ted, or one of the operator's own
           default: null
+        publisher:
+          type:
+          - string
+          - 'null'
+          description: The publisher of the subtitles, for STL's header and TTML's metadata
+          default: null
         reading_speed:
           type:
           - number
@@ -3859,6 +4244,12 @@ components:
             description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
           - type: 'null'
           default: null
+        subtitles:
+          type:
+          - string
+          - 'null'
+          description: 'Existing subtitles to check against the speech, in place of making new ones: a file in a form, or its text in JSON.'
+          default: null
         title:
           type:
           - string
@@ -3869,7 +4260,7 @@ components:
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'
-            description: The kind of TTML to write; ebu-tt-d by default
+            description: The kind of TTML to write; the profile gives the default
           - type: 'null'
           default: null
         vocabulary:

@@ -24,6 +24,7 @@ pub mod formats;
 pub mod metrics;
 
 pub mod caption;
+pub mod conform;
 pub mod speech;
 
 pub mod corpus;

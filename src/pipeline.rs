@@ -11,8 +11,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::written::script_text;
+pub use self::written::{expect_language_of, is_written, script_text};
 use crate::caption::{self, Captioner};
+use crate::conform::{self, Conformed};
 use crate::error::Result;
 use crate::media::Programme;
 use crate::models::Cache;
@@ -97,7 +98,30 @@ impl Pipeline {
         progress.report(Stage::Captioning, 0.0);
         let subtitles = captioner.caption(transcript, settings, progress)?;
         self.versions.caption_model = Some(captioner.version());
-        Ok(subtitles)
+        Ok(Subtitles { metadata: settings.metadata(), ..subtitles })
+    }
+
+    /// Existing subtitles as they are, with what the job and the programme say of their delivery.
+    pub fn adopt(&mut self, subtitles: Subtitles, transcript: &Transcript, settings: &JobSettings) -> Subtitles {
+        self.versions.caption_model = None;
+        Subtitles {
+            frame_rate: subtitles.frame_rate.or(transcript.frame_rate),
+            start_timecode: subtitles.start_timecode.or(transcript.start_timecode),
+            metadata: settings.metadata().or(subtitles.metadata),
+            ..subtitles
+        }
+    }
+
+    /// Moves existing subtitles onto the speech, and captions the speech that they lack.
+    pub fn conform(
+        &mut self,
+        subtitles: &Subtitles,
+        transcript: &Transcript,
+        settings: &JobSettings,
+        progress: &Progress,
+    ) -> Result<Conformed> {
+        self.versions.caption_model = None;
+        conform::conform(subtitles, transcript, settings, |lacking| self.caption(lacking, settings, progress))
     }
 
     /// The models that the last `transcribe` and the last `caption` used.

@@ -12,10 +12,12 @@ use sha2::{Digest, Sha256};
 
 use super::body::{LARGEST_FIELDS_BYTES, declared_length, unless_idle};
 use crate::error::Context;
+use crate::formats::document;
 use crate::jobs::{
-    Fields, LARGEST_REFERENCE_BYTES, LONGEST_TEXT_BYTES, LONGEST_TITLE, Problem, ProblemCode, REFERENCE, Service,
-    UploadedMedia,
+    Fields, LARGEST_REFERENCE_BYTES, LONGEST_TEXT_BYTES, LONGEST_TITLE, Problem, ProblemCode, REFERENCE, SUBTITLES,
+    Service, UploadedMedia,
 };
+use crate::pipeline;
 use crate::store::Uploaded;
 use crate::text::encoding;
 
@@ -80,10 +82,10 @@ impl Reader<'_> {
         })
     }
 
-    /// A field may be a file, such as a script, in any encoding that the command line takes.
+    /// A field may be a file, such as a script, in any format and encoding that the command line takes.
     async fn text(&self, name: &str, field: &mut Field<'_>, fields: &mut Fields) -> Result<(), Problem> {
-        let (mut bytes, limit) =
-            (Vec::new(), if name == REFERENCE { LARGEST_REFERENCE_BYTES } else { LONGEST_TEXT_BYTES });
+        let is_subtitles = [REFERENCE, SUBTITLES].contains(&name);
+        let (mut bytes, limit) = (Vec::new(), if is_subtitles { LARGEST_REFERENCE_BYTES } else { LONGEST_TEXT_BYTES });
         while let Some(chunk) = self.next(field.chunk()).await? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > limit {
@@ -92,14 +94,19 @@ impl Reader<'_> {
             }
         }
         // A browser sends a file that was not chosen with no name and no bytes.
-        if name == REFERENCE && (!bytes.is_empty() || field.file_name().is_some_and(|name| !name.is_empty())) {
-            return Ok(fields.set_reference(bytes)?);
+        if is_subtitles && (!bytes.is_empty() || field.file_name().is_some_and(|name| !name.is_empty())) {
+            return Ok(fields.set_file(name, bytes)?);
         }
         Fields::default().set(name, serde_json::Value::Null).map_err(|unknown| match field.file_name() {
             Some(_) => ProblemCode::Invalid.because(format_args!("{unknown}; a programme goes in the field media")),
             None => unknown.into(),
         })?;
-        Ok(fields.set_text(name, &encoding::decode(&bytes).context(name)?)?)
+        let text = match name {
+            "script" => tokio::task::block_in_place(|| pipeline::script_text(&bytes))?,
+            "vocabulary" => tokio::task::block_in_place(|| document::text(&bytes)).context(name)?,
+            _ => encoding::decode(&bytes).context(name)?.into_owned(),
+        };
+        Ok(fields.set_text(name, &text)?)
     }
 
     async fn media(

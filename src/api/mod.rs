@@ -62,6 +62,7 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(preview::waveform))
         .routes(routes!(status::queue))
         .routes(routes!(results::transcript))
+        .routes(routes!(results::viewing_copy))
         .routes(routes!(results::report))
         .routes(routes!(results::pairs))
         .routes(routes!(status::deliveries))

@@ -61,6 +61,29 @@ subtitles!(vtt, Vtt, "/v1/jobs/{id}/subtitles.vtt", "text/vtt", String, "Get the
 subtitles!(srt, Srt, "/v1/jobs/{id}/subtitles.srt", "application/x-subrip", String, "Get the subtitles as SRT");
 subtitles!(json, Json, "/v1/jobs/{id}/subtitles.json", "application/json", Subtitles, "Get the subtitles as JSON");
 
+/// Get a viewing copy
+///
+/// The preview with the subtitles burnt in. It is made while it downloads. Needs the scope `read`.
+#[utoipa::path(
+    get, path = "/v1/jobs/{id}/viewing.mp4", params(JobId, Which),
+    responses(
+        (status = 200, description = "H.264 and AAC", body = Binary, content_type = "video/mp4"),
+        (status = 409, description = "No preview is ready"),
+    ),
+)]
+pub async fn viewing_copy(
+    State(service): Shared,
+    caller: Caller,
+    JobId { id }: JobId,
+    which: Result<Query<Which>, QueryRejection>,
+) -> Result<Response, Problem> {
+    let which = which.map_err(|rejection| ProblemCode::Invalid.because(rejection.body_text()))?;
+    let copy = service.viewing_copy(&caller, id, which.revision).await?;
+    let headers =
+        [(CONTENT_TYPE, "video/mp4".into()), (CONTENT_DISPOSITION, format!("attachment; filename=\"{id}.mp4\""))];
+    Ok((headers, axum::body::Body::from_stream(copy)).into_response())
+}
+
 /// Get what was said, and when
 ///
 /// It is there from the end of recognition. Needs the scope `read`.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::report::{CueLimits, CueReport, Finding, Report, Totals, hundredths};
 use super::rules::is_faster_than;
-use super::{Rules, doubt, flesch};
+use super::{Rules, doubt, flesch, letters};
 use crate::settings::{JobSettings, Length, Rule};
 use crate::text::language::{self, Language};
 use crate::text::teletext::Alphabet;
@@ -53,8 +53,9 @@ impl<'a> Checker<'a> {
         let conventions = self.rules.conventions(&cues, self.transcript);
         let texts = cues.iter().flat_map(|cue| &cue.lines).flat_map(|line| &line.spans).map(|span| &*span.text);
         let alphabet = self.rules.profile.teletext.then(|| Alphabet::of(texts));
-        for (index, &cue) in cues.iter().enumerate() {
-            let lines: Vec<String> = cue.lines.iter().map(Line::text).collect();
+        let texts: Vec<Vec<String>> = cues.iter().map(|cue| cue.lines.iter().map(Line::text).collect()).collect();
+        let garbled = letters::garbled_words(&texts, Language::of(&self.subtitles.language));
+        for (index, (&cue, lines)) in cues.iter().zip(texts).enumerate() {
             let line_lengths: Vec<usize> = cue.lines.iter().map(|line| self.rules.line_length(line)).collect();
             let mut findings = Vec::new();
             let mut find = |rule, message| findings.push(Finding { rule, hard: self.rules.is_hard(rule), message });
@@ -63,6 +64,10 @@ impl<'a> Checker<'a> {
                 alphabet.and_then(|alphabet| lines.iter().find_map(|line| alphabet.encode(line, &mut Vec::new()).err()))
             {
                 find(Rule::Character, format!("teletext has no character {c:?} (U+{:04X})", u32::from(c)));
+            }
+            if let Some(word) = &garbled[index] {
+                let language = &self.subtitles.language;
+                find(Rule::Letters, format!("\"{word}\" has letters that {language} does not: save the file as UTF-8"));
             }
             self.check_breaks(cue, &lines, cues.get(index + 1).copied(), &mut find);
             conventions[index].iter().cloned().for_each(|(rule, message)| find(rule, message));
@@ -92,7 +97,8 @@ impl<'a> Checker<'a> {
         }
         let threshold = doubt::threshold(reports.iter().filter_map(|report| report.doubt));
         for report in &mut reports {
-            report.doubtful = report.doubt >= Some(threshold) || report.flags.contains(&Flag::Doubtful);
+            report.doubtful = report.doubt >= Some(threshold)
+                || report.flags.iter().any(|flag| matches!(flag, Flag::Doubtful | Flag::New | Flag::Unheard));
         }
         let mut findings = Vec::new();
         if reports.iter().flat_map(|report| &report.lines).all(|line| line.trim().is_empty()) {
@@ -109,6 +115,7 @@ impl<'a> Checker<'a> {
             findings,
             flags: events.filter(|event| event.kind.needs_review()).cloned().collect(),
             audio: self.transcript.and_then(|transcript| transcript.audio.clone()),
+            speech: None,
             cues: reports,
         }
     }

@@ -3,6 +3,7 @@
 mod checker;
 mod doubt;
 mod flesch;
+mod letters;
 mod report;
 mod rules;
 mod table;

@@ -23,8 +23,67 @@ pub struct Report {
     /// The sound that was listened to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audio: Option<AudioChoice>,
+    /// How subtitles that were made elsewhere stand against the speech.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speech: Option<SpeechReport>,
     /// In order of time.
     pub cues: Vec<CueReport>,
+}
+
+impl Report {
+    /// Adds a finding to the cue that starts at a time, or with `None` to the subtitles as a whole.
+    pub fn add(&mut self, at: Option<Time>, finding: Finding) {
+        *if finding.hard { &mut self.totals.errors } else { &mut self.totals.warnings } += 1;
+        *self.totals.findings.entry(finding.rule).or_default() += 1;
+        self.passed &= !finding.hard;
+        let index = at.map(|at| self.cues.partition_point(|cue| cue.start < at));
+        let cue = index.and_then(|index| self.cues.get_mut(index));
+        cue.map_or(&mut self.findings, |cue| &mut cue.findings).push(finding);
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+pub struct SpeechReport {
+    /// The subtitles are this programme's. If not, the other fields say nothing.
+    pub matches: bool,
+    /// They are in another language, so only their times were compared.
+    pub by_voice_activity: bool,
+    pub sync: SyncFault,
+    /// What the cues' times must be multiplied by.
+    pub speed: f64,
+    /// The runs of cues that are out of sync.
+    pub stretches: Vec<LateStretch>,
+    /// The speech that has no subtitles.
+    pub missing: Vec<MissingSpeech>,
+}
+
+/// How the offset between cues and speech behaves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SyncFault {
+    #[default]
+    InSync,
+    Constant,
+    Drifts,
+    Jumps,
+    Wanders,
+}
+
+/// Times are the file's.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct LateStretch {
+    pub start: Time,
+    pub end: Time,
+    /// The median time by which the cues follow their speech, in seconds. Negative if they are early.
+    pub late: f64,
+}
+
+/// Times are the programme's.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct MissingSpeech {
+    pub start: Time,
+    pub end: Time,
+    pub words: usize,
 }
 
 /// The main figures that cues were checked against, for an editor to show. Lengths of time are in seconds.

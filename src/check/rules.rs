@@ -26,7 +26,7 @@ impl Rules {
 
     /// Subtitles that cannot air at all break a hard limit, whatever the profile lists.
     pub fn is_hard(&self, rule: Rule) -> bool {
-        matches!(rule, Rule::TimeOrder | Rule::NoCues | Rule::PastEnd | Rule::Character)
+        matches!(rule, Rule::TimeOrder | Rule::NoCues | Rule::PastEnd | Rule::Character | Rule::Letters)
             || self.profile.hard.contains(&rule)
     }
 

@@ -8,7 +8,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let totals = &self.totals;
         if totals.errors + totals.warnings > 0 {
-            writeln!(f, "{:<7} {:<12}  {:<7}  {:<13}  finding", "cue", "start", "level", "rule")?;
+            writeln!(f, "{:<7} {:<12}  {:<7}  {:<15}  finding", "cue", "start", "level", "rule")?;
         }
         for cue in self.cues.iter().filter(|cue| !cue.findings.is_empty()) {
             let start = if totals.cps_over_15.is_some() { cue.start.to_string() } else { String::new() };
@@ -16,13 +16,13 @@ impl fmt::Display for Report {
             let mut id = id.as_str();
             for finding in &cue.findings {
                 let (level, rule) = (level(finding), finding.rule);
-                writeln!(f, "{id:<7} {start:<12}  {level:<7}  {rule:<13}  {}", finding.message)?;
+                writeln!(f, "{id:<7} {start:<12}  {level:<7}  {rule:<15}  {}", finding.message)?;
                 (id, start) = ("", "");
             }
-            cue.lines.iter().try_for_each(|line| writeln!(f, "{:<46}| {line}", ""))?;
+            cue.lines.iter().try_for_each(|line| writeln!(f, "{:<48}| {line}", ""))?;
         }
         for finding in &self.findings {
-            writeln!(f, "{:<22}{:<7}  {:<13}  {}", "", level(finding), finding.rule, finding.message)?;
+            writeln!(f, "{:<22}{:<7}  {:<15}  {}", "", level(finding), finding.rule, finding.message)?;
         }
         if totals.errors + totals.warnings > 0 {
             writeln!(f)?;
@@ -36,15 +36,15 @@ impl fmt::Display for Report {
                 format!("{:?}", event.kind).to_lowercase()
             )?;
         }
-        writeln!(f, "{:<15}{}\n{:<15}{}", "cues", totals.cues, "lines", totals.lines)?;
-        writeln!(f, "{:<15}{:.1}% of lines", "CPL>36", totals.cpl_over_36)?;
+        writeln!(f, "{:<16}{}\n{:<16}{}", "cues", totals.cues, "lines", totals.lines)?;
+        writeln!(f, "{:<16}{:.1}% of lines", "CPL>36", totals.cpl_over_36)?;
         if let Some(share) = totals.cps_over_15 {
-            writeln!(f, "{:<15}{share:.1}% of cues", "CPS>15")?;
+            writeln!(f, "{:<16}{share:.1}% of cues", "CPS>15")?;
         }
         if let Some(flesch) = totals.flesch {
-            writeln!(f, "{:<15}{flesch:.1}", "Flesch")?;
+            writeln!(f, "{:<16}{flesch:.1}", "Flesch")?;
         }
-        totals.findings.iter().try_for_each(|(rule, count)| writeln!(f, "{rule:<15}{count}"))?;
+        totals.findings.iter().try_for_each(|(rule, count)| writeln!(f, "{rule:<16}{count}"))?;
         let verdict = if self.passed { "passed" } else { "FAILED" };
         let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         writeln!(

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::check;
+use super::job::progress_bar;
 use crate::error::{Context, Result};
 use crate::formats::{self, Format, ReadOptions, json};
+use crate::pipeline::{self, Pipeline};
 use crate::settings::{Config, JobOptions, Strategy};
 use crate::text::encoding;
 use crate::timeline::{FrameRate, Timecode};
+use crate::{check, conform};
 
-/// Check subtitles against a profile. Exits with 0 if they pass, 1 if a hard limit is broken, 2 if unreadable
+/// Check subtitles against a profile, and against the speech. Exits with 0 if they pass, 1 if not, 2 if unreadable
 #[derive(clap::Args)]
 pub struct Args {
     /// TTML, EBU STL, WebVTT, SRT, JSON or <eol>/<eob> text; - is standard input
@@ -24,9 +26,21 @@ pub struct Args {
     #[arg(long, env = "CARTOUCHE_PROFILE")]
     profile: Option<String>,
 
-    /// The programme's Transcript, for its shot changes and its length
+    /// The programme's Transcript, to compare them with its speech, its shot changes and its length
     #[arg(long, value_name = "FILE")]
     transcript: Option<PathBuf>,
+
+    /// The programme itself, to be recognised in place of a Transcript
+    #[arg(long, value_name = "MEDIA", conflicts_with = "transcript")]
+    programme: Option<PathBuf>,
+
+    /// The speech model for --programme
+    #[arg(long, env = "CARTOUCHE_ASR_MODEL")]
+    asr_model: Option<String>,
+
+    /// The audio track of --programme, zero-based; chosen from the file unless given
+    #[arg(long, env = "CARTOUCHE_AUDIO_TRACK")]
+    audio_track: Option<u16>,
 
     /// A genre, for its reading speed and its strategy
     #[arg(long, env = "CARTOUCHE_GENRE")]
@@ -40,7 +54,7 @@ pub struct Args {
     #[arg(long, env = "CARTOUCHE_READING_SPEED")]
     reading_speed: Option<f64>,
 
-    /// The language of the text; from the file unless given, or else fr
+    /// The language of the text; from the file or its text unless given
     #[arg(long, env = "CARTOUCHE_LANGUAGE")]
     language: Option<String>,
 
@@ -54,10 +68,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args, config: Config) -> Result<ExitCode> {
-    let Args { file, profile, genre, strategy, reading_speed, frame_rate, start_timecode, .. } = args;
-    let options =
-        JobOptions { profile, genre, strategy, reading_speed, frame_rate, start_timecode, ..JobOptions::default() };
-    let settings = super::job_settings(options, &config)?;
+    let Args {
+        file, profile, genre, strategy, reading_speed, frame_rate, start_timecode, asr_model, audio_track, ..
+    } = args;
+    let options = JobOptions {
+        profile,
+        genre,
+        strategy,
+        reading_speed,
+        frame_rate,
+        start_timecode,
+        asr_model,
+        audio_track,
+        ..JobOptions::default()
+    };
+    let mut settings = super::job_settings(options, &config)?;
     let JobOptions { frame_rate, start_timecode, .. } = settings.options;
     let options =
         ReadOptions { format: Format::from_path(&file).ok(), frame_rate, start_timecode, ..ReadOptions::default() };
@@ -67,11 +92,17 @@ pub fn run(args: Args, config: Config) -> Result<ExitCode> {
         formats::read(&bytes, &options).and_then(|read| read.into_subtitles()).context(file.display())?;
     subtitles.language = args.language.filter(|language| language != "auto").unwrap_or(subtitles.language);
     let read_transcript = |path: PathBuf| json::read_transcript(&encoding::read_bytes(&path)?).context(path.display());
-    let transcript = args.transcript.map(read_transcript).transpose()?;
+    let mut transcript = args.transcript.map(read_transcript).transpose()?;
+    if let Some(path) = args.programme {
+        pipeline::expect_language_of(&subtitles, &mut settings.options);
+        let recognised = Pipeline::new(&config)?.transcribe(&path, &settings, None, &mut |_| {}, &progress_bar());
+        transcript = Some(recognised.context(path.display())?);
+    }
 
-    let report = match formats::identify(&bytes, &options)? {
-        Format::Tagged => check::report_on_text(&subtitles, &settings),
-        _ => check::report(&subtitles, transcript.as_ref(), &settings),
+    let report = match (formats::identify(&bytes, &options)?, &transcript) {
+        (Format::Tagged, _) => check::report_on_text(&subtitles, &settings),
+        (_, Some(transcript)) => conform::check(&subtitles, transcript, &settings),
+        (_, None) => check::report(&subtitles, None, &settings),
     };
     formats::print(&if args.json { json::write(&report) } else { report.to_string().into_bytes() })?;
     Ok(if report.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

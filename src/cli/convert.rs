@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::outputs::{Outputs, is_viewing_copy, needs_programme, save_viewing_copy};
 use crate::error::{Context, Result};
 use crate::formats::{self, Format, Offset, ReadOptions, Retime};
 use crate::settings::{Config, TtmlDialect};
 use crate::text::encoding;
-use crate::timeline::{FrameRate, Timecode};
+use crate::timeline::{FrameRate, Metadata, Timecode};
 
 /// Write the same cues in another format
 #[derive(clap::Args)]
@@ -14,9 +15,12 @@ pub struct Args {
     /// TTML, EBU STL, WebVTT, SRT, JSON or <eol>/<eob> text; - is standard input
     file: PathBuf,
 
-    /// A .ttml, .stl, .vtt, .srt, .json or .tagged file; may be repeated. With none, TTML goes to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Vec<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
+
+    /// The audio or video that an .mp4 viewing copy is made of
+    #[arg(long, value_name = "MEDIA")]
+    programme: Option<PathBuf>,
 
     /// Added to each cue's times: seconds, such as -2.5, or a timecode, such as -10:00:00:00
     #[arg(long, allow_hyphen_values = true)]
@@ -38,13 +42,29 @@ pub struct Args {
     #[arg(long, env = "CARTOUCHE_LANGUAGE")]
     language: Option<String>,
 
+    /// The programme's title, for STL's header and TTML's metadata; from the file unless given
+    #[arg(long)]
+    title: Option<String>,
+
+    /// The episode's title or number; from the file unless given
+    #[arg(long)]
+    episode: Option<String>,
+
+    /// The publisher of the subtitles; from the file unless given
+    #[arg(long, env = "CARTOUCHE_PUBLISHER")]
+    publisher: Option<String>,
+
     /// The kind of TTML to write; ebu-tt-d by default
     #[arg(long, env = "CARTOUCHE_TTML_DIALECT")]
     ttml_dialect: Option<TtmlDialect>,
 }
 
 pub fn run(args: Args, config: Config) -> Result<()> {
-    let targets = args.output.iter().map(|path| Format::from_path(path)).collect::<Result<Vec<_>>>()?;
+    let (copies, files): (Vec<_>, Vec<_>) = args.outputs.output.iter().partition(|path| is_viewing_copy(path));
+    if let (Some(path), None) = (copies.first(), &args.programme) {
+        return Err(needs_programme(path));
+    }
+    let targets = files.iter().map(|path| Format::from_path(path)).collect::<Result<Vec<_>>>()?;
     let options = ReadOptions {
         format: Format::from_path(&args.file).ok(),
         frame_rate: args.frame_rate.or(args.retime.map(|retime| retime.from)).or(config.defaults.frame_rate),
@@ -59,16 +79,21 @@ pub fn run(args: Args, config: Config) -> Result<()> {
         tracing::warn!("{} has no times: the cues are given stand-in times, one after another", args.file.display());
     }
     subtitles.language = args.language.filter(|language| language != "auto").unwrap_or(subtitles.language);
+    let Args { title, episode, publisher, .. } = args;
+    subtitles.metadata =
+        Metadata { title, episode, publisher: publisher.or(config.defaults.publisher) }.or(subtitles.metadata);
     if let Some(retime) = args.retime {
         retime.apply(&mut subtitles);
     }
 
     let dialect = args.ttml_dialect.or(config.defaults.ttml_dialect).unwrap_or_default();
     let write = |format| formats::write(&subtitles, format, dialect).context(args.file.display());
-    if targets.is_empty() {
+    if args.outputs.output.is_empty() {
         return formats::print(&write(Format::Ttml)?);
     }
     // A format may refuse the text, and then no file is touched.
     let contents = targets.into_iter().map(write).collect::<Result<Vec<_>>>()?;
-    args.output.iter().zip(contents).try_for_each(|(path, content)| formats::save(path, &content))
+    files.iter().zip(contents).try_for_each(|(path, content)| formats::save(path, &content))?;
+    let mut copies = copies.iter().zip(args.programme.iter().cycle());
+    copies.try_for_each(|(path, programme)| save_viewing_copy(path, programme, None, &subtitles))
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::{Context, Error, Result};
+use crate::formats::document;
 use crate::pipeline::{self, Pipeline};
 use crate::progress::Progress;
 use crate::settings::{Config, JobOptions, JobSettings};
@@ -16,7 +17,7 @@ use crate::timeline::Transcript;
 #[group(id = "job")]
 pub struct Job {
     /// Audio or video, a Transcript, or a subtitle file
-    input: PathBuf,
+    pub input: PathBuf,
 
     #[command(flatten)]
     options: JobOptions,
@@ -25,7 +26,7 @@ pub struct Job {
     #[arg(long, env = "CARTOUCHE_VOCABULARY", value_name = "FILE")]
     vocabulary: Option<PathBuf>,
 
-    /// The programme's script as text, or an earlier subtitle file
+    /// The programme's script (text, Word, OpenDocument, RTF or HTML), or an earlier subtitle file
     #[arg(long, env = "CARTOUCHE_SCRIPT", value_name = "FILE")]
     script: Option<PathBuf>,
 }
@@ -33,7 +34,8 @@ pub struct Job {
 impl Job {
     pub fn settings(&self, config: &Config) -> Result<JobSettings> {
         let read_script = |path: &Path| pipeline::script_text(&encoding::read_bytes(path)?).context(path.display());
-        let vocabulary = self.vocabulary.as_deref().map(encoding::read).transpose()?;
+        let read_names = |path: &Path| document::text(&encoding::read_bytes(path)?).context(path.display());
+        let vocabulary = self.vocabulary.as_deref().map(read_names).transpose()?;
         let script = self.script.as_deref().map(read_script).transpose()?;
         if [&vocabulary, &script].into_iter().flatten().any(|text| text.trim().is_empty()) {
             return Err(Error::invalid("the file that --vocabulary or --script names is empty"));

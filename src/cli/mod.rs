@@ -1,6 +1,7 @@
 //! The command line: one file per command.
 
 mod check;
+mod conform;
 mod convert;
 mod corpus;
 mod database;
@@ -9,6 +10,7 @@ mod keys;
 mod logging;
 mod manual;
 mod models;
+mod outputs;
 mod score;
 mod segment;
 mod serve;
@@ -45,6 +47,7 @@ enum Command {
     Transcribe(transcribe::Args),
     Segment(segment::Args),
     Convert(convert::Args),
+    Conform(conform::Args),
     Check(check::Args),
     Score(score::Args),
     Corpus(corpus::Args),
@@ -70,6 +73,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Transcribe(args) => transcribe::run(args, config),
         Command::Segment(args) => segment::run(args, config),
         Command::Convert(args) => convert::run(args, config),
+        Command::Conform(args) => conform::run(args, config),
         Command::Check(args) => return check::run(args, config),
         Command::Score(args) => score::run(args, config),
         Command::Corpus(args) => corpus::run(args, config),

@@ -66,8 +66,6 @@ impl Found {
     /// The cues in order of time, numbered. `language` is the one that the file states.
     pub fn into_subtitles(mut self, language: Option<&str>) -> Subtitles {
         self.cues.sort_by_key(|cue| cue.start);
-        // The segments of a stream repeat the cues that they share.
-        self.cues.dedup();
         for (cue, number) in self.cues.iter_mut().zip(1..) {
             cue.id = format!("c{number}");
         }

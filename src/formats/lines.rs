@@ -98,6 +98,11 @@ pub fn tidy(lines: &[Line]) -> Vec<Line> {
     builder.finish()
 }
 
+/// `text` as one tidy line, such as a title. `None` if it is blank.
+pub fn one_line(text: &str) -> Option<String> {
+    tidy(&[Line::plain(text)]).first().map(Line::text)
+}
+
 /// The cues that show something, tidy and in order of time. Refuses times that no format can hold.
 pub fn cues_to_write(subtitles: &Subtitles) -> Result<Vec<Cue>> {
     let mut cues = Vec::with_capacity(subtitles.cues.len());

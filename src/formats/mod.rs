@@ -1,6 +1,7 @@
 //! One reader and one writer per subtitle format, all through [`Subtitles`].
 //! `docs/formats.md` says what each format holds.
 
+pub mod ass;
 mod colour;
 pub mod document;
 mod found;
@@ -29,7 +30,7 @@ use crate::error::{Error, Result};
 use crate::settings::TtmlDialect;
 use crate::text::encoding;
 use crate::text::language::Language;
-use crate::timeline::{FrameRate, Subtitles, Time, Timecode, Transcript};
+use crate::timeline::{Duration, FrameRate, Subtitles, Time, Timecode, Transcript};
 
 /// Twelve hours at one word a cue make about 150,000.
 const MAX_CUES: usize = 500_000;
@@ -157,6 +158,13 @@ pub fn identify(bytes: &[u8], options: &ReadOptions) -> Result<Format> {
     match options.format {
         // Free text can start as any other format does.
         Some(Format::Tagged) if tagged::has_tags(&head(bytes)) => Ok(Format::Tagged),
+        // A wrong signature is not a title above SRT.
+        Some(Format::Vtt)
+            if Format::sniff(bytes) == Some(Format::Srt)
+                && head(bytes).trim_start().starts_with(char::is_alphabetic) =>
+        {
+            Ok(Format::Vtt)
+        }
         hint => Format::sniff(bytes).or(hint).ok_or_else(unknown),
     }
 }
@@ -188,10 +196,21 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Document> {
     Ok(Document::Subtitles(subtitles))
 }
 
+/// Reads subtitles that are to be moved onto their speech, so that a wrong start of programme does no harm.
+pub fn read_to_conform(bytes: &[u8], format: Option<Format>, frame_rate: Option<FrameRate>) -> Result<Subtitles> {
+    let options =
+        ReadOptions { format, frame_rate, offset: Some(Offset::Time(Duration::ZERO)), ..ReadOptions::default() };
+    if identify(bytes, &options)? == Format::Tagged {
+        return Err(Error::invalid("tagged text has no times to conform: give it to `cartouche subtitle` as --script"));
+    }
+    let from_zero = ReadOptions { start_timecode: Some(Timecode::default()), ..options };
+    read(bytes, &options).or_else(|error| read(bytes, &from_zero).map_err(|_| error))?.into_subtitles()
+}
+
 pub fn write(subtitles: &Subtitles, format: Format, dialect: TtmlDialect) -> Result<Vec<u8>> {
     let cues = || lines::cues_to_write(subtitles);
     Ok(match format {
-        Format::Ttml => ttml::write(&cues()?, &subtitles.language, dialect).into_bytes(),
+        Format::Ttml => ttml::write(&cues()?, subtitles, dialect).into_bytes(),
         Format::Stl => stl::write(&cues()?, subtitles)?,
         Format::Vtt => vtt::write(&cues()?).into_bytes(),
         Format::Srt => srt::write(&cues()?).into_bytes(),

@@ -120,6 +120,9 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
     if let Some((last, definitions)) = current.zip(definitions) {
         last.finish(&definitions, &mut found)?;
     }
+    // The segments of a stream repeat the cues that they share.
+    found.cues.sort_by_key(|cue| cue.start);
+    found.cues.dedup();
     Ok(found.into_subtitles(head.language.as_deref()))
 }
 

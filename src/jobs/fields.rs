@@ -12,6 +12,7 @@ use crate::store::Deliver;
 /// The most that `vocabulary` or `script` may hold. A 12-hour script as a subtitle file is about half of it.
 pub const LONGEST_TEXT_BYTES: usize = 4_000_000;
 pub const REFERENCE: &str = "reference";
+pub const SUBTITLES: &str = "subtitles";
 
 /// The fields of a request that are not job options.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -38,6 +39,14 @@ pub struct Envelope {
     /// Where to fetch them instead, by HTTP or HTTPS.
     pub reference_url: Option<String>,
     pub split: Option<Split>,
+    /// Existing subtitles to check against the speech, in place of making new ones: a file in a form, or its text in JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subtitles: Option<String>,
+    #[serde(skip)]
+    pub subtitles_file: Option<Vec<u8>>,
+    /// Move `subtitles` onto the speech. In a recaption, those that the parent came with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conform: Option<bool>,
 }
 
 /// Fields that each have a known name and a value of the right type. Null unsets one.
@@ -46,6 +55,7 @@ pub struct Fields {
     envelope: Map<String, Value>,
     options: Map<String, Value>,
     reference_file: Option<Vec<u8>>,
+    subtitles_file: Option<Vec<u8>>,
 }
 
 impl Fields {
@@ -97,10 +107,10 @@ impl Fields {
         Ok(())
     }
 
-    /// A form's `reference` stays in bytes, since EBU STL is not text.
-    pub fn set_reference(&mut self, bytes: Vec<u8>) -> Result<()> {
-        self.set_text(REFERENCE, "")?;
-        self.reference_file = Some(bytes);
+    /// A form's `reference` and `subtitles` stay in bytes, since EBU STL is not text.
+    pub fn set_file(&mut self, name: &str, bytes: Vec<u8>) -> Result<()> {
+        self.set_text(name, "")?;
+        *if name == REFERENCE { &mut self.reference_file } else { &mut self.subtitles_file } = Some(bytes);
         Ok(())
     }
 
@@ -110,7 +120,11 @@ impl Fields {
 
     /// These fields over those of an earlier job or a feed.
     pub fn over(&self, envelope: &Envelope, options: &JobOptions) -> Result<(Envelope, JobOptions)> {
-        let envelope = Envelope { reference_file: self.reference_file.clone(), ..overlay(envelope, &self.envelope)? };
+        let envelope = Envelope {
+            reference_file: self.reference_file.clone(),
+            subtitles_file: self.subtitles_file.clone(),
+            ..overlay(envelope, &self.envelope)?
+        };
         Ok((envelope, overlay(options, &self.options)?))
     }
 

@@ -14,6 +14,8 @@ mod replan;
 mod request;
 mod review;
 mod submit;
+mod supplied;
+mod viewing;
 
 use std::sync::Arc;
 

@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::{Caller, Job, Problem, ProblemCode, Service};
 use crate::check::{self, Report};
+use crate::conform;
 use crate::error::{Error, Result};
 use crate::formats::{self, Format};
 use crate::messages::Locale;
@@ -114,7 +115,10 @@ impl Service {
 
     async fn write(&self, row: &JobRow, revision: i32, format: Format) -> Result<Vec<u8>, Problem> {
         let json = self.revision(row.id, revision).await?;
-        let dialect = row.options.ttml_dialect.unwrap_or_default();
+        let dialect = self
+            .settings(row)
+            .await
+            .map_or(row.options.ttml_dialect.unwrap_or_default(), |settings| settings.ttml_dialect());
         Ok(off_thread(move || formats::write(&stored::<Subtitles>(&json)?, format, dialect)).await?)
     }
 
@@ -152,9 +156,16 @@ impl Service {
     ) -> Result<Report, Problem> {
         let transcript = self.store.transcript(row.id).await?;
         let settings = self.settings(row).await?;
+        let removed = self.store.removed_cues(row.id).await?;
         Ok(off_thread(move || {
             let transcript = transcript.as_deref().map(stored::<Transcript>).transpose()?;
-            Ok(check::report(&subtitles()?, transcript.as_ref(), &settings))
+            // Only subtitles that came with the job are compared with the speech. Cartouche's own are made from it.
+            let (Some(removed), Some(transcript)) = (removed, &transcript) else {
+                return Ok(check::report(&subtitles()?, transcript.as_ref(), &settings));
+            };
+            let mut report = conform::check(&subtitles()?, transcript, &settings);
+            conform::note_removed(&mut report, &stored::<Vec<_>>(&removed)?);
+            Ok(report)
         })
         .await?)
     }

@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::formats::Format;
 use crate::outbound::parse_url;
 use crate::settings::{JobOptions, JobSettings};
-use crate::store::{NewJob, SavedSettings};
+use crate::store::{Deliver, NewJob, SavedSettings};
 
 const PRIORITIES: std::ops::RangeInclusive<i32> = -1_000_000..=1_000_000;
 pub const LONGEST_TITLE: usize = 500;
@@ -53,6 +53,9 @@ impl Service {
         options.caption_model =
             configured(options.caption_model, &listed.caption, [&defaults.caption_model, &trusted.caption_model])
                 .context("caption_model")?;
+        for (field, text) in [("episode", &options.episode), ("publisher", &options.publisher)] {
+            text.as_deref().map(|text| one_line(text, LONGEST_TITLE)).transpose().context(field)?;
+        }
         let settings = match (JobSettings::resolve(options.clone(), &self.config), parent) {
             (Err(_), Some(parent)) if (&options.genre, &options.profile) == (&trusted.genre, &trusted.profile) => {
                 JobSettings::resolve(JobOptions { genre: None, profile: None, ..options.clone() }, &self.config)?;
@@ -60,7 +63,13 @@ impl Service {
             }
             (resolved, _) => resolved?,
         };
-        let (saved, options) = (SavedSettings::of(&settings), settings.options);
+        let (saved, mut options) = (SavedSettings::of(&settings), settings.options);
+        let conform = envelope.conform.unwrap_or(false);
+        let subtitles = match envelope.subtitles_file.or(envelope.subtitles.map(String::into_bytes)) {
+            Some(bytes) => Some(super::supplied::read(bytes, conform, &mut options).await.context("subtitles")?),
+            None if conform => return Err(Error::invalid("conform: there are no subtitles to conform")),
+            None => None,
+        };
         let reference = match envelope.reference_file.or(envelope.reference.map(String::into_bytes)) {
             Some(_) if envelope.reference_url.is_some() => {
                 return Err(Error::invalid("reference: give either this or a reference_url"));
@@ -81,7 +90,9 @@ impl Service {
             reference_url: self.reachable(envelope.reference_url).await.context("reference_url")?,
             split: envelope.split,
             callback_url: self.reachable(envelope.callback_url).await.context("callback_url")?,
-            deliver: envelope.deliver.unwrap_or_default(),
+            // Subtitles from elsewhere may fail their check, so they wait for a reviewer.
+            deliver: envelope.deliver.or(subtitles.as_ref().map(|_| Deliver::OnApproval)).unwrap_or_default(),
+            subtitles,
             ..NewJob::default()
         })
     }
@@ -105,7 +116,14 @@ pub(super) fn fingerprint(request: &(Envelope, JobOptions), source: &[u8]) -> Ve
     let mut fields = json!(request);
     fields.sort_all_objects();
     let reference = request.0.reference_file.as_deref().unwrap_or_default();
-    Sha256::new().chain_update(fields.to_string()).chain_update(source).chain_update(reference).finalize().to_vec()
+    let subtitles = request.0.subtitles_file.as_deref().unwrap_or_default();
+    Sha256::new()
+        .chain_update(fields.to_string())
+        .chain_update(source)
+        .chain_update(reference)
+        .chain_update(subtitles)
+        .finalize()
+        .to_vec()
 }
 
 pub fn identifier(text: &str) -> Result<String> {

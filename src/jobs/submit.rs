@@ -5,7 +5,7 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::request::fingerprint;
-use super::{Caller, Envelope, Fields, Job, Problem, ProblemCode, Service, identifier};
+use super::{Caller, Envelope, Fields, Job, Problem, ProblemCode, SUBTITLES, Service, identifier};
 use crate::error::Context;
 use crate::settings::JobOptions;
 use crate::store::{Deliver, Insertion, NewJob, Scope, StoredFile, persist};
@@ -71,7 +71,13 @@ impl Service {
     /// Refuses bad fields that come before a long upload.
     pub async fn precheck(&self, fields: &Fields) -> Result<(), Problem> {
         let (envelope, options) = fields.read()?;
-        self.draft(envelope, options, &JobOptions::default()).await?;
+        // The subtitles may come later in the form than `conform`.
+        self.draft(
+            Envelope { conform: envelope.conform.filter(|_| fields.has(SUBTITLES)), ..envelope },
+            options,
+            &JobOptions::default(),
+        )
+        .await?;
         Ok(())
     }
 
@@ -113,14 +119,17 @@ impl Service {
         let is_reviewed = self.store.is_reviewed(parent).await?;
         let inherited = Envelope {
             callback_url: row.callback_url.clone(),
-            deliver: Some(if is_reviewed { Deliver::OnApproval } else { row.deliver }),
+            deliver: Some(if is_reviewed || fields.has(SUBTITLES) { Deliver::OnApproval } else { row.deliver }),
             priority: Some(row.priority),
             title: row.title,
             external_id: row.external_id,
             ..Envelope::default()
         };
         let trusted = self.store.job_options(parent).await?.unwrap_or_default();
-        let (envelope, options) = fields.over(&inherited, &trusted)?;
+        let (mut envelope, options) = fields.over(&inherited, &trusted)?;
+        if envelope.conform == Some(true) && !fields.has(SUBTITLES) {
+            envelope.subtitles = self.store.supplied_subtitles(parent).await?.map(|supplied| supplied.body);
+        }
         let saved = self.store.saved_settings(parent).await?;
         let mut job = self.draft_from(envelope, options, &trusted, saved).await?;
         job.parent_id = Some(parent);

@@ -12,6 +12,7 @@ pub mod preview;
 mod probe;
 mod shots;
 mod tracks;
+pub mod viewing;
 
 use std::path::Path;
 

@@ -7,9 +7,9 @@ use std::path::Path;
 use crate::caption;
 use crate::error::{Context, Error, Result};
 use crate::formats::{self, Document, Format, ReadOptions, document};
-use crate::settings::JobSettings;
-use crate::text::encoding;
-use crate::timeline::{CueKind, Transcript};
+use crate::settings::{JobOptions, JobSettings};
+use crate::text::{encoding, language};
+use crate::timeline::{CueKind, DEFAULT_LANGUAGE, Subtitles, Transcript};
 
 /// The words of a Transcript or of a subtitle file. `None` for anything else, which is taken for media.
 pub fn transcript(input: &Path, settings: &JobSettings) -> Result<Option<Transcript>> {
@@ -35,6 +35,21 @@ pub fn transcript(input: &Path, settings: &JobSettings) -> Result<Option<Transcr
         transcript.language = language.into();
     }
     Ok(Some(transcript))
+}
+
+/// Whether a file is a Transcript or a subtitle file, and not media.
+pub fn is_written(input: &Path) -> Result<bool> {
+    let mut bytes = Vec::new();
+    File::open(input)?.take(formats::SNIFF_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(Format::sniff(&bytes).is_some())
+}
+
+/// Subtitles that are not in French may be a translation, or go with a programme in their own language.
+/// So unless the job names the language spoken, recognition is left to find it.
+pub fn expect_language_of(subtitles: &Subtitles, options: &mut JobOptions) {
+    if language::primary(&subtitles.language) != DEFAULT_LANGUAGE {
+        options.language.get_or_insert("auto".into());
+    }
 }
 
 /// The words of a script, which is a document or an earlier subtitle file, and their punctuation.

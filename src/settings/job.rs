@@ -1,8 +1,8 @@
 //! A job's options once they are checked, and their names looked up.
 
-use super::{Config, Genre, JobOptions, Profile, Speakers, Strategy, spoken_language};
+use super::{Config, Genre, JobOptions, Profile, Speakers, Strategy, TtmlDialect, spoken_language};
 use crate::error::{Error, Result};
-use crate::timeline::DEFAULT_LANGUAGE;
+use crate::timeline::{DEFAULT_LANGUAGE, Metadata};
 
 const AUTO: &str = "auto";
 const DEFAULT_PROFILE: &str = "csa";
@@ -58,6 +58,15 @@ impl JobSettings {
 
     pub fn shots(&self) -> bool {
         self.options.shots.unwrap_or(self.strategy() == Strategy::Stock)
+    }
+
+    pub fn ttml_dialect(&self) -> TtmlDialect {
+        self.options.ttml_dialect.unwrap_or(self.profile.ttml_dialect)
+    }
+
+    pub fn metadata(&self) -> Metadata {
+        let JobOptions { title, episode, publisher, .. } = &self.options;
+        Metadata { title: title.clone(), episode: episode.clone(), publisher: publisher.clone() }
     }
 
     /// Characters a second.

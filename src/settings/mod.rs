@@ -9,7 +9,7 @@ mod profile;
 mod speakers;
 mod spoken;
 
-pub use aids::listed_name;
+pub use aids::listed_names;
 pub use config::*;
 pub use genre::*;
 pub use job::*;

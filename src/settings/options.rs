@@ -99,7 +99,23 @@ pub struct JobOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
 
-    /// The kind of TTML to write; ebu-tt-d by default
+    /// The programme's title, for STL's header and TTML's metadata
+    // Over HTTP this is the job's own `title`.
+    #[arg(long)]
+    #[serde(skip)]
+    pub title: Option<String>,
+
+    /// The episode's title or number, for STL's header and TTML's metadata
+    #[arg(long)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub episode: Option<String>,
+
+    /// The publisher of the subtitles, for STL's header and TTML's metadata
+    #[arg(long, env = "CARTOUCHE_PUBLISHER")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub publisher: Option<String>,
+
+    /// The kind of TTML to write; the profile gives the default
     #[arg(long, env = "CARTOUCHE_TTML_DIALECT")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ttml_dialect: Option<TtmlDialect>,
@@ -127,6 +143,9 @@ impl JobOptions {
             series: self.series.or(defaults.series),
             vocabulary: self.vocabulary.or(defaults.vocabulary),
             script: self.script.or(defaults.script),
+            title: self.title.or(defaults.title),
+            episode: self.episode.or(defaults.episode),
+            publisher: self.publisher.or(defaults.publisher),
             ttml_dialect: self.ttml_dialect.or(defaults.ttml_dialect),
         }
     }
@@ -167,4 +186,5 @@ pub enum TtmlDialect {
     #[default]
     EbuTtD,
     Francetv,
+    Imsc,
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Config;
 use super::genre::toml_files;
+use super::{Config, TtmlDialect};
 use crate::error::{Context, Error, Result};
 use crate::text::encoding;
 use crate::timeline::Duration;
@@ -48,6 +48,7 @@ pub struct Profile {
     pub long_silence: Length,
     pub shot_window: Length,
     pub shot_gap: Length,
+    pub ttml_dialect: TtmlDialect,
     pub hard: Vec<Rule>,
 }
 
@@ -75,6 +76,14 @@ pub enum Rule {
     Colour,
     Music,
     Silence,
+    Letters,
+    WrongProgramme,
+    Sync,
+    MissingSpeech,
+    NotHeard,
+    Negation,
+    Number,
+    Name,
     NoCues,
     PastEnd,
     Character,

@@ -54,6 +54,7 @@ pub struct NewJob {
     pub media_url: Option<String>,
     pub reference: Option<Vec<u8>>,
     pub reference_url: Option<String>,
+    pub subtitles: Option<super::SuppliedSubtitles>,
     pub split: Option<Split>,
     pub callback_url: Option<String>,
     pub deliver: Deliver,
@@ -119,6 +120,9 @@ impl Store {
             let ours = sqlx::query("SELECT FROM jobs WHERE id = $1").bind(job.id);
             let ours = ours.fetch_optional(&mut *transaction).await?.is_some();
             return Ok(if ours { Insertion::Done } else { Insertion::Duplicate });
+        }
+        if let Some(subtitles) = &job.subtitles {
+            super::supplied::insert(&mut transaction, job.id, subtitles).await?;
         }
         if let Some(file) = job.media
             && !orphans::adopt(&mut transaction, file.id).await?

@@ -21,6 +21,7 @@ mod reviews;
 mod revisions;
 mod sending;
 mod settings;
+mod supplied;
 mod upload;
 
 use std::time::Duration;
@@ -45,6 +46,7 @@ pub use reviews::*;
 pub use revisions::*;
 pub use sending::*;
 pub use settings::*;
+pub use supplied::SuppliedSubtitles;
 pub use upload::*;
 
 use crate::error::{Error, ErrorKind, Result};

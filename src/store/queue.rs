@@ -50,6 +50,7 @@ pub struct Claim {
     pub reference: Option<Vec<u8>>,
     pub reference_url: Option<String>,
     pub feed: Option<String>,
+    pub title: Option<String>,
 }
 
 /// How far a running job has got.
@@ -78,6 +79,7 @@ impl Store {
                            AND ($1 <> 'fetch' OR transcribed OR is_text OR id IN (SELECT id FROM next))
                          ORDER BY -priority, id LIMIT 1 FOR UPDATE SKIP LOCKED)
              RETURNING id, fence, attempts, failures, transcribed, media_id, media_url, reference, reference_url, feed,
+                       title,
                        options || jsonb_build_object('vocabulary', vocabulary, 'script', script) AS options",
         );
         Ok(query.bind(step).bind(lease.as_secs_f64()).fetch_optional(&self.pool).await?)

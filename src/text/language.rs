@@ -19,6 +19,7 @@ use super::words;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Language {
+    pub letters: String,
     pub spaced_marks: String,
     pub spaced_thousands: bool,
     pub elisions: WordList,

@@ -17,12 +17,48 @@ pub struct Subtitles {
     pub frame_rate: Option<FrameRate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start_timecode: Option<Timecode>,
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    pub metadata: Metadata,
     pub cues: Vec<Cue>,
+}
+
+/// What a delivered file says about its programme, in STL's header and TTML's metadata.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Metadata {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub episode: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub publisher: Option<String>,
+}
+
+impl Metadata {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// These fields, with each unset one taken from `defaults`.
+    pub fn or(self, defaults: Self) -> Self {
+        Self {
+            title: self.title.or(defaults.title),
+            episode: self.episode.or(defaults.episode),
+            publisher: self.publisher.or(defaults.publisher),
+        }
+    }
 }
 
 impl Subtitles {
     pub fn new(language: &str, cues: Vec<Cue>) -> Self {
-        Self { version: super::FORMAT_VERSION, language: language.into(), frame_rate: None, start_timecode: None, cues }
+        Self {
+            version: super::FORMAT_VERSION,
+            language: language.into(),
+            frame_rate: None,
+            start_timecode: None,
+            metadata: Metadata::default(),
+            cues,
+        }
     }
 }
 
@@ -124,6 +160,10 @@ pub enum Flag {
     OutOfSync,
     /// The recogniser doubts these words.
     Doubtful,
+    /// Conforming made this cue, for speech that had none.
+    New,
+    /// Conforming kept this cue among its neighbours, though its words were not heard.
+    Unheard,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -14,7 +14,7 @@ use crate::jobs::{Problem, ProblemCode, pair, public_name, read_reference, store
 use crate::pipeline::Checkpoint;
 use crate::progress::Stage;
 use crate::settings::JobSettings;
-use crate::store::{Counter, LocalFile, SavedSettings, Success, persist};
+use crate::store::{Counter, LocalFile, SavedSettings, Success, SuppliedSubtitles, persist};
 use crate::timeline::Transcript;
 
 /// Recognition waits no longer than this for a checkpoint to be stored.
@@ -29,7 +29,8 @@ impl Attempt<'_> {
     pub async fn run(&self) -> Result<Outcome, Problem> {
         tracing::info!("job started");
         let LeasedJob { service, claim, tracker, .. } = self.job;
-        let settings = self.settings().await?;
+        let mut settings = self.settings().await?;
+        settings.options.title.clone_from(&claim.title);
         let mut counts = Vec::new();
         let transcript = match persist(|| service.store.transcript(claim.lease.job)).await? {
             Some(json) => self.engine.run(move |_| stored(&json)).await?,
@@ -132,6 +133,8 @@ impl Attempt<'_> {
     ) -> Result<Success> {
         let progress = self.job.progress.clone();
         let origin = if self.job.claim.feed.is_some() { Origin::Feed } else { Origin::Reference };
+        let (store, lease) = (&self.job.service.store, self.job.claim.lease);
+        let supplied = persist(|| store.supplied_subtitles(lease.job)).await?;
         let work = self.engine.run(move |pipeline| {
             let dialogue = reference.map(|bytes| read_reference(&bytes, &settings.options, Some(&transcript.language)));
             let pairs = dialogue.map(|dialogue| pair(dialogue, &transcript, &settings, origin));
@@ -139,17 +142,32 @@ impl Attempt<'_> {
             if let (Some(Err(error)), Origin::Feed) = (pairs.as_ref().map(|pairs| &pairs.paired), origin) {
                 return Err(error.clone()).context("reference");
             }
-            let subtitles = pipeline.caption(&transcript, &settings, &progress)?;
-            let ttml = formats::write(&subtitles, Format::Ttml, settings.options.ttml_dialect.unwrap_or_default())?;
-            Ok(Success {
+            let (subtitles, removed) = match supplied {
+                None => (pipeline.caption(&transcript, &settings, &progress)?, Vec::new()),
+                Some(SuppliedSubtitles { body, conform: false }) => {
+                    (pipeline.adopt(stored(&body)?, &transcript, &settings), Vec::new())
+                }
+                Some(SuppliedSubtitles { body, conform: true }) => {
+                    let conformed = pipeline.conform(&stored(&body)?, &transcript, &settings, &progress)?;
+                    (conformed.subtitles, conformed.removed)
+                }
+            };
+            let ttml = formats::write(&subtitles, Format::Ttml, settings.ttml_dialect())?;
+            let success = Success {
                 subtitles: serde_json::to_string(&subtitles).map_err(Error::internal)?,
                 ttml: String::from_utf8(ttml).map_err(Error::internal)?,
                 settings: SavedSettings::of(&settings),
                 options: settings.options,
                 caption_model: pipeline.versions().caption_model,
                 pairs,
-            })
+            };
+            Ok((success, removed))
         });
-        work.await
+        let (success, removed) = work.await?;
+        if !removed.is_empty() {
+            let json = serde_json::to_string(&removed).map_err(Error::internal)?;
+            persist(|| store.save_removed_cues(lease, &json)).await?;
+        }
+        Ok(success)
     }
 }

@@ -37,3 +37,12 @@ pub fn sample_programme(path: &Path) {
 pub fn records(lines: &str) -> Vec<serde_json::Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
+
+/// Whether the picture of a video at a time, in seconds, has bright red in it.
+pub fn shows_red(video: &Path, at: f64) -> bool {
+    let mut command = Command::new("ffmpeg");
+    command.arg("-i").arg(video).args(format!("-ss {at} -frames:v 1 -pix_fmt rgb24 -f rawvideo -").split(' '));
+    let pixels = command.output().unwrap().stdout;
+    assert!(!pixels.is_empty(), "no picture at {at}");
+    pixels.chunks(3).filter(|pixel| pixel[0] > 150 && pixel[1].max(pixel[2]) < 70).count() > 100
+}

@@ -50,7 +50,7 @@ fn each_fault_is_found_on_its_cue() {
 
     let table = String::from_utf8(folder.cartouche("check in.srt").output().unwrap().stdout).unwrap();
     assert!(
-        table.contains("c1      00:00:00.200  ERROR    line_length    line 1 has 37 characters, over 36"),
+        table.contains("c1      00:00:00.200  ERROR    line_length      line 1 has 37 characters, over 36"),
         "{table}"
     );
     assert!(table.ends_with("csa: FAILED, with 7 errors and 5 warnings\n"), "{table}");
@@ -135,5 +135,20 @@ fn what_cannot_air_is_an_error() {
     ] {
         let (found, report) = check(&folder, arguments);
         assert_eq!((found, rules(&report).concat()), (status, rule.into()), "{arguments}");
+    }
+}
+
+#[test]
+fn letters_that_the_language_lacks_fail_unless_they_are_in_a_name() {
+    for (text, status) in [
+        ("Voici l'ŽtŽ.", 1),
+        ("Le cÅ“ur bat.", 1),
+        ("Câ€™est lui.", 1),
+        ("Voici Žižek, le señor de São Paulo.", 0),
+        ("L'ÂGE d'Åsa, à l'Île-Rousse.", 0),
+    ] {
+        let folder = Folder::with(&[("in.srt", &format!("00:00:01,000 --> 00:00:05,000\n{text}"))]);
+        let (found, report) = check(&folder, "in.srt");
+        assert_eq!((found, rules(&report)[0].contains("letters")), (status, status == 1), "{text}");
     }
 }

@@ -83,3 +83,38 @@ fn an_offset_and_a_change_of_speed_move_every_cue() {
     assert!(warning.contains("--offset=-10:00:00:00"), "{warning}");
     assert!(refusal(&mut folder.cartouche("convert ten.srt --offset=-11:00:00:00")).contains("every cue"));
 }
+
+#[test]
+fn the_title_the_episode_and_the_publisher_travel_in_stl_and_ttml() {
+    let folder = Folder::with(&[("in.srt", SRT)]);
+    run(&mut folder.cartouche("convert in.srt --title Cœur&<été> --episode 12 --publisher Télé -o 1.stl"));
+    let stl = folder.bytes("1.stl");
+    assert_eq!([&stl[16..28], &stl[48..51], &stl[277..282]], [&b"Coeur&<\x82t\x82> "[..], b"12 ", b"T\x82l\x82 "]);
+    for dialect in ["ebu-tt-d", "imsc", "francetv"] {
+        let ttml = run(&mut folder.cartouche(&format!("convert 1.stl --ttml-dialect {dialect}")));
+        assert!(ttml.contains("<ttm:title>Coeur&amp;&lt;été&gt;</ttm:title>"), "{ttml}");
+        assert_eq!(read(ttml).unwrap().metadata, read(&stl).unwrap().metadata);
+    }
+}
+
+#[test]
+fn imsc_states_its_frame_rate_and_is_the_netflix_default() {
+    let folder = Folder::with(&[("in.srt", SRT)]);
+    let ttml =
+        run(&mut folder.cartouche("subtitle in.srt --profile netflix-fr --frame-rate 23.976 --caption-model rules"));
+    assert!(ttml.contains(r#"imsc1.1/text" ttp:frameRate="24" ttp:frameRateMultiplier="1000 1001""#), "{ttml}");
+    assert_eq!(read(ttml).unwrap().frame_rate, "23.976".parse().ok());
+}
+
+#[test]
+fn a_viewing_copy_has_the_subtitles_burnt_in() {
+    let folder =
+        Folder::with(&[("in.srt", "00:00:01,000 --> 00:00:02,000\n<font color=red>Une porte claque violemment")]);
+    let sources = "-f lavfi -i color=blue:640x360:25:d=3 -f lavfi -i sine=d=3 in.mp4";
+    run(std::process::Command::new("ffmpeg").current_dir(folder.0.path()).args(sources.split(' ')));
+    run(&mut folder.cartouche("convert in.srt --programme in.mp4 -o viewing.mp4"));
+    let shown = [0.9, 1.0, 1.9, 2.1].map(|at| crate::common::shows_red(&folder.0.path().join("viewing.mp4"), at));
+    assert_eq!(shown, [false, true, true, false]);
+    assert!(refusal(&mut folder.cartouche("convert in.srt --programme in.mp4 -o in.mp4")).contains("is the programme"));
+    assert!(refusal(&mut folder.cartouche("subtitle in.srt -o viewing.mp4")).contains("needs the programme"));
+}

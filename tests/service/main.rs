@@ -17,6 +17,7 @@ mod pairs;
 mod released;
 mod review;
 mod storm;
+mod supplied;
 mod uploads;
 mod waiting;
 

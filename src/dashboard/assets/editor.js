@@ -48,9 +48,10 @@ function losses(cue) {
 
 function findings(report, losses) {
   const found = new Map(report?.findings.map((finding) => [finding.rule, finding]));
-  const wording = ({ rule, message }) => (t(`rule_${rule}`) === `rule_${rule}` ? withTimecodes(message) : t(`rule_${rule}`, limits()));
+  const wording = ({ rule, message }) => (t(`rule_${rule}`) === `rule_${rule}` ? withTimecodes(message) : t(`rule_${rule}`, { ...limits(), detail: withTimecodes(message) }));
   return [
     [...found.values()].sort((a, b) => b.hard - a.hard).map((finding) => tag(finding.hard ? "failed" : "cancelled", wording(finding), withTimecodes(finding.message))),
+    report?.flags.includes("new") && tag("cancelled", t("new_speech")),
     report?.flags.includes("out_of_sync") && tag("cancelled", t("out_of_sync")),
     losses.map((loss) => tag("cancelled", t(loss, { profile: draft.report.profile }))),
   ];

@@ -54,7 +54,7 @@ function fileName(job, revision, format) {
  */
 export function downloads(job, revision, choose = () => revision) {
   const link = (format) => {
-    const path = (number) => `/v1/jobs/${job.id}/subtitles.${format}?revision=${number}`;
+    const path = (number) => `/v1/jobs/${job.id}/${format === "mp4" ? "viewing" : "subtitles"}.${format}?revision=${number}`;
     const onclick = once(async () => {
       const number = await choose();
       if (!number) return;
@@ -64,5 +64,5 @@ export function downloads(job, revision, choose = () => revision) {
     });
     return h("a", { className: "button small", href: path(revision), onclick }, format.toUpperCase());
   };
-  return ["ttml", "stl", "vtt", "srt", "json"].map(link);
+  return ["ttml", "stl", "vtt", "srt", "json", "mp4"].map(link);
 }

@@ -65,6 +65,8 @@ function upload(file, fields, done) {
       // A key that may not read sees no list, so this line is its only receipt.
       if (may("read")) item.remove();
       else fill(item, h("b", {}, file.name), h("span", { className: "accepted", role: "status" }, t("accepted", { id: transfer.response.id })), stop);
+      // Subtitles belong to one programme, and must not go with the next.
+      form.elements.subtitles.value = form.elements.conform.value = "";
       done();
       return;
     }
@@ -81,6 +83,8 @@ function upload(file, fields, done) {
 
 export function offerUpload(done) {
   input.onchange = showChosen;
+  // Subtitles from elsewhere wait for a reviewer, unless the user then says otherwise.
+  form.elements.subtitles.onchange = () => (form.elements.deliver.value = "on_approval");
   form.elements.series.onchange = offerNames;
   form.addEventListener("invalid", ({ target }) => unfold(target), { capture: true });
   // A file may be dropped anywhere on the page. A near miss would otherwise make the browser open it.
@@ -91,14 +95,14 @@ export function offerUpload(done) {
   document.ondragleave = () => form.classList.remove("over");
   document.ondrop = (event) => {
     form.classList.remove("over");
-    if (!event.dataTransfer.files.length) return;
+    if (!event.dataTransfer.files.length || event.target === form.elements.subtitles) return;
     event.preventDefault();
     choose(event.dataTransfer.files);
   };
   form.onsubmit = (event) => {
     event.preventDefault();
     for (const refused of form.querySelectorAll(".refused")) refused.remove();
-    for (const file of input.files) upload(file, [...new FormData(form)].filter(([, value]) => value !== ""), done);
+    for (const file of input.files) upload(file, [...new FormData(form)].filter(([, value]) => value !== "" && value.name !== ""), done);
     choose([]);
   };
   addEventListener("beforeunload", (event) => unfinished && event.preventDefault());

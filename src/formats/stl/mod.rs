@@ -12,12 +12,16 @@ const HEADER_BYTES: usize = 1024;
 const BLOCK_BYTES: usize = 128;
 
 // The fields of the header (GSI block) that are both read and written.
+const CODE_PAGE: Range<usize> = 0..3;
 const DISK_FORMAT: Range<usize> = 3..11;
 const DISPLAY_STANDARD: usize = 11;
 const CHARACTER_TABLE: Range<usize> = 12..14;
 const LANGUAGE: Range<usize> = 14..16;
+const TITLE: Range<usize> = 16..48;
+const EPISODE: Range<usize> = 48..80;
 const MAX_ROWS: Range<usize> = 253..255;
 const PROGRAMME_START: Range<usize> = 256..264;
+const PUBLISHER: Range<usize> = 277..309;
 const USER_AREA: Range<usize> = 448..1024;
 
 /// The header cannot say how a 30-frame timecode counts, and readers assume 29.97 with drop-frame.

@@ -1,13 +1,14 @@
 //! Reads EBU STL, teletext or open.
 
 use encoding_rs::Encoding;
+use oem_cp::code_table::DECODING_TABLE_CP_MAP;
 
 use super::*;
 use crate::error::{Context, Error, Result};
-use crate::formats::lines::{LineBuilder, Look};
+use crate::formats::lines::{LineBuilder, Look, one_line};
 use crate::formats::{Found, ReadOptions, colour};
 use crate::text::teletext::{self, OTHER_TABLES};
-use crate::timeline::{Cue, FrameRate, Line, Position, Subtitles, Time, Timecode};
+use crate::timeline::{Cue, FrameRate, Line, Metadata, Position, Subtitles, Time, Timecode};
 
 const ITALICS_ON: u8 = 0x80;
 const ITALICS_OFF: u8 = 0x81;
@@ -26,6 +27,7 @@ struct Header {
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     let (header, body) = (bytes.split_first_chunk::<HEADER_BYTES>().filter(|_| is_stl(bytes)))
         .ok_or_else(|| Error::invalid("this is not EBU STL, which starts with a header of 1,024 bytes"))?;
+    let metadata = metadata(header);
     let header = Header::parse(header, options)?;
     let (blocks, rest) = body.as_chunks::<BLOCK_BYTES>();
     if rest.iter().any(|byte| !b"\0\x1a\r\n".contains(byte)) {
@@ -64,7 +66,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     }
     found.drop_title_card()?;
     let subtitles = found.into_subtitles(header.language);
-    Ok(Subtitles { frame_rate: Some(header.rate), start_timecode: Some(header.start), ..subtitles })
+    Ok(Subtitles { frame_rate: Some(header.rate), start_timecode: Some(header.start), metadata, ..subtitles })
 }
 
 /// A lone cue as it is. A cumulative set as one cue for each state of the screen.
@@ -166,6 +168,13 @@ impl Header {
         }
         builder.finish()
     }
+}
+
+fn metadata(header: &[u8; HEADER_BYTES]) -> Metadata {
+    let code_page = String::from_utf8_lossy(&header[CODE_PAGE]).parse().ok();
+    let table = code_page.and_then(|page| DECODING_TABLE_CP_MAP.get(&page)).or(DECODING_TABLE_CP_MAP.get(&850));
+    let field = |range: Range<usize>| one_line(&table?.decode_string_lossy(&header[range]));
+    Metadata { title: field(TITLE), episode: field(EPISODE), publisher: field(PUBLISHER) }
 }
 
 fn programme_start(field: &str) -> Result<Timecode> {

@@ -1,11 +1,15 @@
 //! Writes EBU STL for teletext: boxed, centred, double-height rows.
 //! It cannot hold italics, black text, or a change of colour inside a word.
 
+use oem_cp::code_table::ENCODING_TABLE_CP850;
+use unicode_normalization::UnicodeNormalization;
+
 use super::*;
 use crate::error::{Context, Error, Result};
+use crate::formats::lines::one_line;
 use crate::text::language;
 use crate::text::teletext::{self, Alphabet};
-use crate::timeline::{Colour, Cue, FrameRate, Line, Position, Subtitles, Time, Timecode};
+use crate::timeline::{Colour, Cue, FrameRate, Line, Metadata, Position, Subtitles, Time, Timecode};
 
 const COLUMNS: usize = 40;
 /// Double-height rows from 2 to 22.
@@ -69,7 +73,33 @@ pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
     if clock.rate.nominal() == 30 && !clock.drop_frame {
         set(USER_AREA.start, &format!("{NON_DROP_NOTE}{}", clock.rate));
     }
+    let Metadata { title, episode, publisher } = &subtitles.metadata;
+    for (range, text) in [(TITLE, title), (EPISODE, episode), (PUBLISHER, publisher)] {
+        let bytes = text.as_deref().and_then(one_line).map(|text| in_code_page(&text)).unwrap_or_default();
+        if bytes.len() > range.len() {
+            tracing::warn!("STL's header keeps only the first {} characters of a title or a publisher", range.len());
+        }
+        out[range].iter_mut().zip(bytes).for_each(|(field, byte)| *field = byte);
+    }
     Ok(out)
+}
+
+/// The header's text is in code page 850. What that lacks is spelt in plain letters, or else written as `?`.
+fn in_code_page(text: &str) -> Vec<u8> {
+    let byte = |c: char| oem_cp::encode_char_checked(c, &ENCODING_TABLE_CP850);
+    let spelling = |c: char| match c {
+        _ if byte(c).is_some() => c.to_string(),
+        'œ' => "oe".into(),
+        'Œ' => "OE".into(),
+        '€' => "EUR".into(),
+        '‘' | '’' => "'".into(),
+        '“' | '”' => "\"".into(),
+        '–' | '—' => "-".into(),
+        _ => Some(c.nfkd().filter(char::is_ascii).collect::<String>())
+            .filter(|plain| !plain.is_empty())
+            .unwrap_or("?".into()),
+    };
+    text.nfc().map(spelling).collect::<String>().chars().filter_map(byte).collect()
 }
 
 impl TimecodeCounter {

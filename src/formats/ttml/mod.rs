@@ -1,4 +1,4 @@
-//! TTML. Reads TTML1, IMSC text and EBU-TT; writes EBU-TT-D and France TV's dialect.
+//! TTML. Reads TTML1, IMSC text and EBU-TT; writes EBU-TT-D, IMSC 1.1 and France TV's dialect.
 //!
 //! Reading goes from `xml` to `content`, with its `time` and `style` worked out, and then to `cues`.
 
@@ -13,7 +13,7 @@ pub use writer::write;
 
 use super::ReadOptions;
 use crate::error::Result;
-use crate::timeline::Subtitles;
+use crate::timeline::{Metadata, Subtitles};
 
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     let text = xml::decode(bytes)?;
@@ -21,5 +21,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     let clock = time::TimeBase::new(&root, options).map_err(|error| root.locate(error, &text))?;
     let document = content::Document::new(&root, &clock, &text)?;
     let subtitles = cues::find(&document, clock.origin())?.into_subtitles(root.attribute("lang"));
-    Ok(Subtitles { frame_rate: clock.known_rate(), start_timecode: clock.start, ..subtitles })
+    let title = xml::TITLES.into_iter().find_map(|name| root.metadata(name));
+    let metadata = Metadata { title, episode: root.metadata(xml::EPISODE), publisher: root.metadata(xml::PUBLISHER) };
+    Ok(Subtitles { metadata, frame_rate: clock.known_rate(), start_timecode: clock.start, ..subtitles })
 }

@@ -1,6 +1,6 @@
 //! Time expressions (TTML1, 10.3.1) and the parameters that give them their meaning (6.2).
 
-use super::xml::{Element, Node, START_OF_PROGRAMME};
+use super::xml::{Element, START_OF_PROGRAMME};
 use crate::error::{Error, Result};
 use crate::formats::{MAX_TIME, ReadOptions};
 use crate::timeline::{Duration, FrameRate, Time, Timecode};
@@ -48,11 +48,7 @@ impl TimeBase {
             (Some("smpte"), mode) => (true, mode == Some("dropNTSC")),
             _ => (false, false),
         };
-        let start = root.named("head").find_map(|head| head.find(&|element| element.name == START_OF_PROGRAMME));
-        let start = match start.and_then(|start| start.children.first()) {
-            Some(Node::Text(text)) if is_smpte => Some(text.parse()?),
-            _ => None,
-        };
+        let start = root.metadata(START_OF_PROGRAMME).filter(|_| is_smpte).map(|text| text.parse()).transpose()?;
         let sub_frames = f64::from(parameter("subFrameRate")?.unwrap_or(1));
         let default_ticks = declared.map_or(1.0, |rate| frames_a_second(rate) * sub_frames);
         Ok(Self {

@@ -1,42 +1,75 @@
-//! Writes EBU-TT-D (Tech 3380), which is also IMSC text, and the dialect that France TV publishes.
+//! Writes EBU-TT-D (Tech 3380), IMSC 1.1 text, and the dialect that France TV publishes.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use quick_xml::escape::partial_escape;
 
+use super::xml::{EPISODE, PUBLISHER, TITLES};
 use crate::formats::colour;
+use crate::formats::lines::one_line;
 use crate::settings::TtmlDialect;
-use crate::timeline::{Colour, Cue, FrameRate, Position, Span, Time};
+use crate::timeline::{Colour, Cue, FrameRate, Metadata, Position, Span, Subtitles, Time};
 
-const NAMESPACES: &str = r#"xmlns="http://www.w3.org/ns/ttml" xmlns:ttp="http://www.w3.org/ns/ttml#parameter" xmlns:tts="http://www.w3.org/ns/ttml#styling""#;
+const NAMESPACES: &str = r#"xmlns="http://www.w3.org/ns/ttml" xmlns:ttp="http://www.w3.org/ns/ttml#parameter" xmlns:tts="http://www.w3.org/ns/ttml#styling" xmlns:ttm="http://www.w3.org/ns/ttml#metadata""#;
 
 /// The charter's translucent black band.
 const BAND: &str = "#000000C2";
 
-pub fn write(cues: &[Cue], language: &str, dialect: TtmlDialect) -> String {
+const EBU_TT_D: [&str; 2] = ["urn:ebu:tt:distribution:2018-04", "http://www.w3.org/ns/ttml/profile/imsc1/text"];
+const IMSC: &str = "http://www.w3.org/ns/ttml/profile/imsc1.1/text";
+
+pub fn write(cues: &[Cue], subtitles: &Subtitles, dialect: TtmlDialect) -> String {
     let mut out = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    let language = language_tag(language);
+    let language = language_tag(&subtitles.language);
+    let metadata = |standards| metadata(&subtitles.metadata, standards);
     match dialect {
-        TtmlDialect::EbuTtD => ebu_tt_d(&mut out, cues, &language),
-        TtmlDialect::Francetv => france_tv(&mut out, cues, &language),
+        TtmlDialect::EbuTtD => media_timed(&mut out, cues, &language, "", &metadata(&EBU_TT_D)),
+        TtmlDialect::Imsc => {
+            let parameters = imsc_parameters(subtitles.frame_rate.unwrap_or_default());
+            media_timed(&mut out, cues, &language, &parameters, &metadata(&[]))
+        }
+        TtmlDialect::Francetv => france_tv(&mut out, cues, &language, &metadata(&[])),
     }
     .expect("a String takes any text");
     out + "</tt>\n"
 }
 
-fn ebu_tt_d(out: &mut String, cues: &[Cue], language: &str) -> std::fmt::Result {
+fn imsc_parameters(rate: FrameRate) -> String {
+    let ((numerator, denominator), whole) = (rate.fraction(), rate.nominal());
+    // The true rate is the whole one times this fraction (TTML2, 7.2.6).
+    let (above, below) =
+        if numerator % whole == 0 { (numerator / whole, denominator) } else { (numerator, denominator * whole) };
+    format!(r#" ttp:contentProfiles="{IMSC}" ttp:frameRate="{whole}" ttp:frameRateMultiplier="{above} {below}""#)
+}
+
+/// The `metadata` element, in the order that EBU-TT's schema requires (Tech 3390). Empty if there is nothing to say.
+fn metadata(Metadata { title, episode, publisher }: &Metadata, standards: &[&str]) -> String {
+    let element = |indent: usize, name: &str, text: Option<&str>| {
+        let text = text.and_then(one_line)?;
+        Some(format!("{:indent$}<{name}>{}</{name}>\n", "", partial_escape(&text)))
+    };
+    let standards = standards.iter().map(|&standard| ("conformsToStandard", Some(standard)));
+    let about =
+        [(TITLES[0], title), (EPISODE, episode), (PUBLISHER, publisher)].map(|(name, text)| (name, text.as_deref()));
+    let fields: String =
+        standards.chain(about).filter_map(|(name, text)| element(8, &format!("ebuttm:{name}"), text)).collect();
+    if fields.is_empty() {
+        return fields;
+    }
+    let title = element(6, "ttm:title", title.as_deref()).unwrap_or_default();
+    format!(
+        "    <metadata>\n{title}      <ebuttm:documentMetadata xmlns:ebuttm=\"urn:ebu:tt:metadata\">\n{fields}      </ebuttm:documentMetadata>\n    </metadata>\n"
+    )
+}
+
+/// EBU-TT-D and IMSC, which differ only in the root's `parameters` and in their `metadata`.
+fn media_timed(out: &mut String, cues: &[Cue], language: &str, parameters: &str, metadata: &str) -> std::fmt::Result {
     writeln!(
         out,
-        r#"<tt {NAMESPACES} xmlns:ebuttm="urn:ebu:tt:metadata" xmlns:ebutts="urn:ebu:tt:style" ttp:timeBase="media" ttp:cellResolution="50 30" xml:lang="{language}">
+        r#"<tt {NAMESPACES} xmlns:ebutts="urn:ebu:tt:style" ttp:timeBase="media"{parameters} ttp:cellResolution="50 30" xml:lang="{language}">
   <head>
-    <metadata>
-      <ebuttm:documentMetadata>
-        <ebuttm:conformsToStandard>urn:ebu:tt:distribution:2018-04</ebuttm:conformsToStandard>
-        <ebuttm:conformsToStandard>http://www.w3.org/ns/ttml/profile/imsc1/text</ebuttm:conformsToStandard>
-      </ebuttm:documentMetadata>
-    </metadata>
-    <styling>
+{metadata}    <styling>
       <style xml:id="cue" tts:fontFamily="proportionalSansSerif" tts:fontSize="160%" tts:lineHeight="125%" tts:textAlign="center" ebutts:linePadding="0.5c"/>
       <style xml:id="italic" tts:fontStyle="italic"/>"#
     )?;
@@ -73,12 +106,12 @@ fn ebu_tt_d(out: &mut String, cues: &[Cue], language: &str) -> std::fmt::Result 
 }
 
 /// France TV's own files leave the frame rate out, and other readers then take it for 30: we state it.
-fn france_tv(out: &mut String, cues: &[Cue], language: &str) -> std::fmt::Result {
+fn france_tv(out: &mut String, cues: &[Cue], language: &str, metadata: &str) -> std::fmt::Result {
     writeln!(
         out,
-        r#"<tt {NAMESPACES} xmlns:ttm="http://www.w3.org/ns/ttml#metadata" ttp:frameRate="25" tts:extent="1024px 576px" xml:lang="{language}">
+        r#"<tt {NAMESPACES} ttp:frameRate="25" tts:extent="1024px 576px" xml:lang="{language}">
   <head>
-    <styling>
+{metadata}    <styling>
       <style xml:id="captionStyle" tts:fontFamily="proportionalSansSerif" tts:fontSize="30px" tts:backgroundColor="transparent" tts:textAlign="center" tts:displayAlign="center" tts:extent="100% 20%" tts:origin="0% 75%" tts:textOutline="black 1px 0px"/>
     </styling>
     <layout>

@@ -8,6 +8,7 @@ use quick_xml::name::{NamespaceResolver, ResolveResult};
 use quick_xml::{NsReader, XmlVersion};
 
 use crate::error::{Error, Result};
+use crate::formats::lines::one_line;
 use crate::text::encoding;
 
 const MAX_DEPTH: usize = 100;
@@ -29,6 +30,11 @@ const ATTRIBUTES: [&str; 26] = [
 ];
 /// EBU-TT's timecode of the first picture.
 pub const START_OF_PROGRAMME: &str = "documentStartOfProgramme";
+/// The metadata whose text is kept: TTML's title, and EBU-TT's start, titles and publisher.
+const METADATA: [&str; 5] = [START_OF_PROGRAMME, TITLES[0], TITLES[1], EPISODE, PUBLISHER];
+pub const TITLES: [&str; 2] = ["documentOriginalProgrammeTitle", "title"];
+pub const EPISODE: &str = "documentOriginalEpisodeTitle";
+pub const PUBLISHER: &str = "documentPublisher";
 
 #[derive(Default)]
 pub struct Element<'a> {
@@ -60,6 +66,14 @@ impl<'a> Element<'a> {
     /// The first element, this or below, that passes `test`.
     pub fn find(&self, test: &impl Fn(&Self) -> bool) -> Option<&Self> {
         if test(self) { Some(self) } else { self.elements().find_map(|element| element.find(test)) }
+    }
+
+    /// The text of the first element of that name in the document's head.
+    pub fn metadata(&self, name: &str) -> Option<String> {
+        let element = self.named("head").find_map(|head| head.find(&|element| element.name == name))?;
+        let texts =
+            element.children.iter().filter_map(|child| if let Node::Text(text) = child { Some(&**text) } else { None });
+        one_line(&texts.collect::<String>())
     }
 
     /// Adds this element's line in `source` to an error.
@@ -122,9 +136,10 @@ pub fn parse(source: &str) -> Result<Element<'_>> {
         };
         let is_in = |name| open.iter().any(|element| element.name == name);
         match (&node, open[open.len() - 1].name) {
-            (Node::Element(_), _) | (_, "p" | "span" | START_OF_PROGRAMME) => {
-                open.last_mut().expect("the document stays open").children.push(node);
+            (Node::Element(_), _) | (_, "p" | "span") => {
+                open.last_mut().expect("the document stays open").children.push(node)
             }
+            (_, name) if METADATA.contains(&name) => open.last_mut().expect("it is open").children.push(node),
             (Node::Text(text), _) if !text.trim().is_empty() && is_in("body") && !is_in("metadata") => {
                 return Err(here(Error::invalid("text must stand in a `p` or a `span`")));
             }
@@ -153,7 +168,7 @@ fn element<'a>(start: &BytesStart, resolver: &NamespaceResolver, offset: usize) 
     let is_aside =
         matches!(namespace, ResolveResult::Bound(namespace) if namespace.0.contains('#')) || !is_ttml(namespace);
     let name = match name.into_inner() {
-        START_OF_PROGRAMME => START_OF_PROGRAMME,
+        name if METADATA.contains(&name) => METADATA.into_iter().find(|&known| known == name).unwrap_or_default(),
         _ if is_aside => "metadata",
         "image" => return Err(images()),
         name => ELEMENTS.into_iter().find(|&known| known == name).unwrap_or_default(),

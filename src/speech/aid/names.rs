@@ -26,6 +26,8 @@ struct Name {
     words: Vec<String>,
     sound: Sound,
     letters: u64,
+    /// The sounds of its first words alone, and of its last words alone.
+    parts: Vec<Sound>,
 }
 
 pub struct Names {
@@ -38,16 +40,18 @@ pub struct Names {
 }
 
 impl Names {
-    /// One name a line. A surname is also a name by itself.
+    /// A surname is also a name by itself.
     pub fn new(list: &str, language: &str) -> Self {
         let lexicon = Lexicon::of(language);
         let (mut names, mut seen) = (Vec::new(), HashSet::new());
-        for line in list.split(['\n', '\r']) {
-            let whole: Vec<String> = words::split(crate::settings::listed_name(line)).map(String::from).collect();
+        for name in crate::settings::listed_names(list) {
+            let whole: Vec<String> = words::split(&name).map(String::from).collect();
             let surname = whole.last().filter(|last| words::is_capitalised(last)).map(|last| vec![last.clone()]);
             for words in [Some(whole), surname].into_iter().flatten().filter(|words| seen.insert(words.clone())) {
                 let sound = lexicon.sound(&words.join(" "));
-                names.extend((!sound.is_empty()).then(|| Name { letters: letters(&sound), words, sound }));
+                let parts = (1..words.len()).flat_map(|at| [&words[..at], &words[at..]]);
+                let parts = parts.map(|part| lexicon.sound(&part.join(" "))).collect();
+                names.extend((!sound.is_empty()).then(|| Name { letters: letters(&sound), words, sound, parts }));
             }
         }
         let spellings = names.iter().flat_map(|name| &name.words).map(|word| words::parts(word).1.into()).collect();
@@ -113,7 +117,10 @@ impl Names {
         };
         let near =
             self.names.iter().filter(could_match).filter(move |name| is_near(name, distance(&name.sound, sound)));
-        near.map(|name| (name, likeness(&name.sound, sound)))
+        // A first name that was said alone must not gain its surname, nor a surname its first name.
+        let is_whole =
+            |name: &&Name| name.parts.iter().all(|part| distance(part, sound) > distance(&name.sound, sound));
+        near.filter(is_whole).map(|name| (name, likeness(&name.sound, sound)))
     }
 
     fn propose(&self, name: &Name, likeness: f32, heard: &[Heard], range: Range<usize>, kept: &str) -> Proposal {

@@ -83,7 +83,10 @@ impl Script {
                 continue;
             }
             self.between(heard, misheard, written, proposals);
-            let words = vec![if self.is_shouted { heard[word].text.clone() } else { self.words[place].clone() }];
+            // Where a line of the script ended on a hyphen, the script cannot say whether the word has one.
+            let lost_hyphen = heard[word].text.contains('-') && !self.words[place].contains('-');
+            let words =
+                vec![if self.is_shouted || lost_hyphen { heard[word].text.clone() } else { self.words[place].clone() }];
             proposals.push(Proposal { heard: word..word + 1, words, allowance: f32::INFINITY });
         }
 

@@ -35,6 +35,8 @@ SPACES_KEPT += [f"0091-00{number}" for number in range(1, 10)]
 OVERLAPS_KEPT = ["contained_tti", "overlapping_tti", "two_contained_tti"]
 DIFFERENT = {f"requirement-{name}.stl" for name in SPACES_KEPT} | {f"{name}.stl" for name in OVERLAPS_KEPT}
 DIFFERENT |= {"referential_styling.ttml", "Color007.ttml"}
+REPEATS_DROPPED = ["id", "lines", "regionanchor", "scroll", "viewportanchor"]
+DIFFERENT |= {f"regions-{name}.vtt" for name in REPEATS_DROPPED} | {"stylesheets.vtt"}
 # None is valid WebVTT.
 MALFORMED = ["bad-signature", "arrows", "nulls", "timings-60", "timings-eof", "timings-garbage"]
 REFUSED = {f"{name}.vtt" for name in [*MALFORMED, "timings-too-long", "timings-too-short"]}

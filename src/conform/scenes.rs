@@ -1,0 +1,165 @@
+//! From the cues' anchors to one speed and an offset for each scene.
+//!
+//! A subtitler starts a cue a little before or after its speech on purpose. Moving a whole scene by one offset keeps
+//! that work. Only where no offset fits, as in live subtitles, does each cue go to its own speech.
+
+use std::ops::Range;
+
+use super::anchors::LARGEST_STEP;
+use super::median;
+
+/// The frame rates of film and television. A master at another speed is one of them played at another.
+const RATES: [f64; 5] = [24_000.0 / 1001.0, 24.0, 25.0, 30_000.0 / 1001.0, 30.0];
+/// Offsets are tried in steps of this many seconds.
+const OFFSET_STEP: f64 = 0.1;
+/// A cue costs its distance in seconds from its scene's offset, up to this. A new scene costs `SCENE_COST`.
+const WORST_MISFIT: f64 = 2.5;
+const SCENE_COST: f64 = 4.5;
+/// A change of speed must fit the cues better by this much than none.
+const SPEED_COST: f64 = 2.0;
+/// A file whose offset is under this many seconds is left where it is: word times are no more exact.
+const NEGLIGIBLE_OFFSET: f64 = 0.2;
+/// A scene's lag wanders if over a quarter of its cues are this many seconds from its offset.
+const WANDERING_MISFIT: f64 = 0.9;
+/// Or if half are this many seconds from it, where a step in offset leads into the scene or out of it. Twice that otherwise.
+const WANDERING_SPREAD: f64 = 0.22;
+/// It also wanders if it has fewer anchors than this, and a slight step in offset leads into it and out of it.
+const SHORT_SCENE: usize = 40;
+const SLIGHT_STEP: f64 = 3.0;
+
+/// A run of cues that move together: a cue's time in the programme is `speed * time + offset`.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub cues: Range<usize>,
+    pub offset: f64,
+    /// No one offset fits the cues, so each goes to its own speech.
+    pub wanders: bool,
+}
+
+/// A cue's start in the file and the start of its speech, in seconds.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub cue: usize,
+    pub shown: f64,
+    pub heard: f64,
+}
+
+impl Point {
+    fn offset(&self, speed: f64) -> f64 {
+        self.heard - speed * self.shown
+    }
+}
+
+/// The speeds that one frame rate played at another gives, with 1 first.
+pub fn usual_speeds() -> Vec<f64> {
+    let mut speeds = vec![1.0];
+    for speed in RATES.iter().flat_map(|from| RATES.map(|to| from / to)) {
+        if speeds.iter().all(|known: &f64| (known - speed).abs() > 1e-6) {
+            speeds.push(speed);
+        }
+    }
+    speeds
+}
+
+/// The speed and the scenes that fit `points` best. They are in the order of the cues, and not empty.
+pub fn fit(points: &[Point]) -> (f64, Vec<Scene>) {
+    // Slopes over about a minute are long enough to be steady, and few of them cross a cut.
+    let reach = (points.len() / 4).clamp(1, 20);
+    let slopes = points.iter().zip(&points[reach.min(points.len())..]).filter(|(a, b)| b.shown > a.shown);
+    let rough = median(slopes.map(|(a, b)| (b.heard - a.heard) / (b.shown - a.shown)));
+    let rough = if (0.4..2.5).contains(&rough) { rough } else { 1.0 };
+    let measured = (0..2).fold(rough, |speed, _| refined(speed, &split(points, speed).0));
+    let usual = usual_speeds().into_iter().filter(|&speed| speed == 1.0 || (speed - measured).abs() < 0.01);
+    let priced = usual.map(|speed| (speed, SPEED_COST * f64::from(speed != 1.0))).chain([(measured, 2.0 * SPEED_COST)]);
+    let fits = priced.map(|(speed, price)| {
+        let (parts, cost) = split(points, speed);
+        (speed, parts, cost + price)
+    });
+    let (speed, parts, _) = fits.min_by(|a, b| a.2.total_cmp(&b.2)).expect("1 is always among the speeds");
+
+    let offsets: Vec<f64> = parts.iter().map(|part| offset_of(part, speed)).collect();
+    let step = |index: usize, other: usize| offsets.get(other).map(|offset| (offset - offsets[index]).abs());
+    let is_loose = |index: usize| {
+        let part = parts[index];
+        let misfits = part.iter().filter(|point| (point.offset(speed) - offsets[index]).abs() > WANDERING_MISFIT);
+        let steps = [step(index, index.wrapping_sub(1)), step(index, index + 1)];
+        let limit = if part.len() < SHORT_SCENE / 4 { LARGEST_STEP } else { SLIGHT_STEP };
+        let is_passing = part.len() < SHORT_SCENE && steps.iter().all(|step| step.is_some_and(|step| step < limit));
+        let spread = median(part.iter().map(|point| (point.offset(speed) - offsets[index]).abs()));
+        let is_stepped = steps.iter().flatten().any(|&step| step < LARGEST_STEP);
+        4 * misfits.count() > part.len() || is_passing || spread > WANDERING_SPREAD * if is_stepped { 1.0 } else { 2.0 }
+    };
+    let loose: Vec<bool> = (0..parts.len()).map(is_loose).collect();
+    // Where most of the lag wanders, the calmer parts are only its turning points.
+    let loose_points: usize = parts.iter().zip(&loose).filter(|(_, loose)| **loose).map(|(part, _)| part.len()).sum();
+    let mostly_loose = 3 * loose_points > points.len();
+    let scenes = parts.iter().enumerate().map(|(index, part)| {
+        let is_still = speed == 1.0 && offsets[index].abs() < NEGLIGIBLE_OFFSET;
+        Scene {
+            cues: part[0].cue..part[part.len() - 1].cue + 1,
+            offset: if is_still { 0.0 } else { offsets[index] },
+            wanders: loose[index] || (mostly_loose && !is_still),
+        }
+    });
+    let mut scenes: Vec<Scene> = scenes.collect();
+    scenes.dedup_by(|next, kept| {
+        let goes_on = kept.wanders && next.wanders && (next.offset - kept.offset).abs() < LARGEST_STEP;
+        if goes_on {
+            (kept.cues.end, kept.offset) = (next.cues.end, next.offset);
+        }
+        goes_on
+    });
+    (speed, scenes)
+}
+
+fn offset_of(part: &[Point], speed: f64) -> f64 {
+    median(part.iter().map(|point| point.offset(speed)))
+}
+
+/// `speed`, corrected by the least-squares slope that is left within the parts.
+fn refined(speed: f64, parts: &[&[Point]]) -> f64 {
+    let (mut covariance, mut variance) = (0.0, 0.0);
+    for part in parts {
+        let (offset, centre) = (offset_of(part, speed), median(part.iter().map(|point| point.shown)));
+        for point in *part {
+            covariance += (point.shown - centre) * (point.offset(speed) - offset).clamp(-1.0, 1.0);
+            variance += (point.shown - centre).powi(2);
+        }
+    }
+    if variance > 0.0 { (speed + covariance / variance).clamp(0.4, 2.5) } else { speed }
+}
+
+/// The points in parts of one offset each, and the cost of that fit.
+fn split(points: &[Point], speed: f64) -> (Vec<&[Point]>, f64) {
+    let (mut parts, mut cost) = (Vec::new(), 0.0);
+    for run in points.chunk_by(|a, b| (a.offset(speed) - b.offset(speed)).abs() <= LARGEST_STEP) {
+        // A Viterbi search, whose states are offsets. Each has its cost so far, and the point at which it was entered.
+        // Only those within `WORST_MISFIT` of a recent point can be better than a fresh start, so few are kept.
+        let mut states: Vec<(i64, f64, usize)> = Vec::new();
+        let (mut best, mut entries) = (0.0, Vec::with_capacity(run.len()));
+        for (index, point) in run.iter().enumerate() {
+            let (offset, fresh) = (point.offset(speed), best + SCENE_COST);
+            states.retain(|state| state.1 < fresh);
+            let nearest = (offset / OFFSET_STEP).round() as i64;
+            for level in nearest - 10..=nearest + 10 {
+                if let Err(at) = states.binary_search_by_key(&level, |state| state.0) {
+                    states.insert(at, (level, fresh, index));
+                }
+            }
+            for state in &mut states {
+                state.1 += (offset - state.0 as f64 * OFFSET_STEP).abs().min(WORST_MISFIT);
+            }
+            let leader = states.iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("states were just added");
+            best = leader.1;
+            entries.push(leader.2);
+        }
+        let (first, mut end) = (parts.len(), run.len());
+        while end > 0 {
+            parts.push(&run[entries[end - 1]..end]);
+            end = entries[end - 1];
+        }
+        parts[first..].reverse();
+        cost += best;
+    }
+    (parts, cost)
+}
