@@ -30,7 +30,7 @@ pub struct ModelVersions {
     pub caption_model: Option<String>,
 }
 
-/// Keeps the models of the last job loaded for the next, each with the name that it was asked for by.
+/// Runs the stages. It keeps the last job's models loaded for the next job, each beside the name that it was loaded by.
 pub struct Pipeline {
     config: Config,
     cache: Cache,
@@ -101,7 +101,8 @@ impl Pipeline {
         Ok(Subtitles { metadata: settings.metadata(), ..subtitles })
     }
 
-    /// Existing subtitles as they are, with what the job and the programme say of their delivery.
+    /// Takes existing subtitles with their cues unchanged, and fills in the frame rate, start timecode and metadata
+    /// from the programme and the job.
     pub fn adopt(&mut self, subtitles: Subtitles, transcript: &Transcript, settings: &JobSettings) -> Subtitles {
         self.versions.caption_model = None;
         Subtitles {
@@ -140,7 +141,8 @@ impl Pipeline {
     }
 }
 
-/// The model called `name`. Another one in the slot is dropped before this one is loaded.
+/// Returns the model called `name`, loading it into `slot` if it is not there. Any other model in the slot is dropped
+/// first, so that two are never in memory at once.
 fn keep<N: PartialEq, M>(slot: &mut Option<(N, M)>, name: N, load: impl FnOnce() -> Result<M>) -> Result<&mut M> {
     let loaded = match slot.take().filter(|(kept, _)| *kept == name) {
         Some(loaded) => loaded,

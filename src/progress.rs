@@ -21,7 +21,8 @@ pub enum Stage {
     Captioning,
 }
 
-/// A handle shared by the work, which reports and checks, and its owner, who listens and cancels.
+/// A handle shared by running work and its owner. The work reports progress and checks for cancellation, and the owner
+/// listens and may cancel.
 #[derive(Clone)]
 pub struct Progress {
     listener: Arc<dyn Fn(Stage, f32) + Send + Sync>,

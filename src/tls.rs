@@ -1,6 +1,6 @@
-//! The cryptography behind every HTTPS client.
+//! Chooses the cryptography provider that rustls uses in every HTTPS client.
 
-/// Must be called before a client is built. Calling it again does nothing.
+/// Installs the provider. It must be called before a client is built, and calling it again does nothing.
 #[expect(
     deprecated,
     reason = "ring has no post-quantum exchange, but the other provider is a large C library to build"

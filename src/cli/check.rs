@@ -1,4 +1,4 @@
-//! `cartouche check`.
+//! `cartouche check`: reports where a subtitle file breaks a profile's limits, or departs from the speech.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long, env = "CARTOUCHE_STRATEGY")]
     strategy: Option<Strategy>,
 
-    /// Characters a second, over the genre's and the profile's
+    /// Characters a second; overrides the genre and the profile
     #[arg(long, env = "CARTOUCHE_READING_SPEED")]
     reading_speed: Option<f64>,
 

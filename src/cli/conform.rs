@@ -1,4 +1,4 @@
-//! `cartouche conform`.
+//! `cartouche conform`: moves an existing subtitle file onto a programme's speech.
 
 use std::path::PathBuf;
 

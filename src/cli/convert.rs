@@ -1,4 +1,4 @@
-//! `cartouche convert`.
+//! `cartouche convert`: writes a subtitle file's cues in other formats, with an optional offset or change of speed.
 
 use std::path::PathBuf;
 
@@ -91,7 +91,7 @@ pub fn run(args: Args, config: Config) -> Result<()> {
     if args.outputs.output.is_empty() {
         return formats::print(&write(Format::Ttml)?);
     }
-    // A format may refuse the text, and then no file is touched.
+    // Every format is rendered before any is saved, so that no file is touched if one format refuses the text.
     let contents = targets.into_iter().map(write).collect::<Result<Vec<_>>>()?;
     files.iter().zip(contents).try_for_each(|(path, content)| formats::save(path, &content))?;
     let mut copies = copies.iter().zip(args.programme.iter().cycle());

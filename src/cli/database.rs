@@ -1,15 +1,15 @@
-//! The service's database, for a command that needs it for a moment.
+//! Opens the service's database for a one-off command, such as `keys` or `corpus export`.
 
 use crate::error::Result;
 use crate::settings::Config;
 use crate::store::{PrivateDatabase, Store};
 
-/// Whether a server is named, or a service has run in the data folder.
+/// Whether there is a database to open: `DATABASE_URL` is set, or a service has run in the data folder.
 pub fn exists(config: &Config) -> Result<bool> {
     Ok(config.database_url.is_some() || PrivateDatabase::exists_in(&config.data_dir()?))
 }
 
-/// A private database that is not running is started for `work`, and stopped after it.
+/// Runs `work` on the database. A private database that is not running is started for it, and stopped after it.
 pub fn with_store<T>(config: &Config, work: impl AsyncFnOnce(&Store) -> Result<T>) -> Result<T> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         if let Some(url) = &config.database_url {
@@ -26,7 +26,7 @@ pub fn with_store<T>(config: &Config, work: impl AsyncFnOnce(&Store) -> Result<T
     })
 }
 
-/// [`with_store`], but `work` gets `None` where no service has ever run: none is set up for it.
+/// Like [`with_store`], but where no service has ever run, `work` gets `None` and no database is created.
 pub fn with_store_if_any<T>(config: &Config, work: impl AsyncFnOnce(Option<&Store>) -> Result<T>) -> Result<T> {
     if exists(config)? {
         return with_store(config, async |store| work(Some(store)).await);

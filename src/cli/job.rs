@@ -64,7 +64,7 @@ impl Job {
     }
 }
 
-/// Shows on standard error if that is a terminal, and is cleared when it is dropped.
+/// A progress bar, which shows on standard error if that is a terminal, and is cleared when it is dropped.
 pub fn progress_bar() -> Progress {
     const STEPS: f32 = 1000.0;
     let style = ProgressStyle::with_template("{spinner} {msg:12} {wide_bar} {percent:>3}% {elapsed}")

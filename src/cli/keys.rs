@@ -1,4 +1,4 @@
-//! `cartouche keys`.
+//! `cartouche keys`: makes, lists and revokes API keys, and prints the secret that signs deliveries.
 
 use std::path::PathBuf;
 

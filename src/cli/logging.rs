@@ -6,7 +6,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::settings::{Config, LogFormat};
 
-/// A service tells what it does; a one-off command only warns. `RUST_LOG` overrides both.
+/// Starts logging: at `info` for a service, and at `warn` for a one-off command. `RUST_LOG` overrides both.
 pub fn start(config: &Config, service: bool) {
     let filter = EnvFilter::try_from_default_env()
         .unwrap_or_else(|_| EnvFilter::new(if service { "warn,cartouche=info" } else { "warn" }));

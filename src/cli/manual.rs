@@ -1,4 +1,4 @@
-//! `cartouche manual`.
+//! `cartouche manual`: writes the man pages and shell completions.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use clap_complete::Shell;
 
 use crate::error::{Context, Result};
 
-/// Where each shell looks, in a `share` folder.
+/// For each shell, the folder under `share` and the file name where it looks for completions.
 const COMPLETIONS: [(Shell, &str, &str); 3] = [
     (Shell::Bash, "bash-completion/completions", "cartouche"),
     (Shell::Zsh, "zsh/site-functions", "_cartouche"),

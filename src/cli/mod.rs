@@ -26,14 +26,14 @@ use clap::{Parser, Subcommand};
 use crate::error::Result;
 use crate::settings::{Config, JobOptions, JobSettings, Profile};
 
-/// `check` keeps 1 for subtitles that break a limit.
+/// The exit status of any error. It is 2 because `check` uses 1 for subtitles that break a limit.
 const EXIT_ERROR: u8 = 2;
 
 /// Turns television programmes into subtitles for deaf and hard-of-hearing viewers.
 #[derive(Parser)]
 #[command(name = "cartouche", version)]
 struct Cli {
-    /// A TOML file of settings; flags and CARTOUCHE_* variables win over it
+    /// A TOML file of settings; flags and CARTOUCHE_* variables override it
     #[arg(long, global = true, env = "CARTOUCHE_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
 

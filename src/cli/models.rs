@@ -1,4 +1,4 @@
-//! `cartouche models`.
+//! `cartouche models`: fetches, lists and exports the recognition models.
 
 use std::path::PathBuf;
 

@@ -50,7 +50,7 @@ impl Outputs {
         if self.output.is_empty() {
             return formats::print(&write(Format::Ttml)?);
         }
-        // One format that cannot hold these subtitles does not cost the others.
+        // If one format cannot hold these subtitles, the other files are still written.
         let (copies, files): (Vec<_>, Vec<_>) = self.output.iter().partition(|path| is_viewing_copy(path));
         let files = files.into_iter().map(|path| formats::save(path, &write(Format::from_path(path)?)?));
         let copies =

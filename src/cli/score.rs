@@ -1,4 +1,4 @@
-//! `cartouche score`.
+//! `cartouche score`: measures subtitles or a Transcript against a reference.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ pub struct Args {
     /// Subtitles in any format, a Transcript, or text with one sentence a line; - is standard input
     file: PathBuf,
 
-    /// What it should have been, in any of those forms
+    /// The reference to measure against, in any of those forms
     #[arg(long, value_name = "FILE")]
     reference: PathBuf,
 

@@ -1,4 +1,4 @@
-//! `cartouche segment`.
+//! `cartouche segment`: breaks untimed text into lines and cues.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `cartouche serve`.
+//! `cartouche serve`: runs the HTTP API, the dashboard and the workers in one process.
 
 use std::fs::OpenOptions;
 use std::io::{IsTerminal, Write};
@@ -54,7 +54,7 @@ pub fn run(args: Args, config: Config) -> Result<()> {
     })
 }
 
-/// The key goes to a file and to a terminal, never to a log.
+/// Makes an admin key if the database has no key yet. It is written to a file and to a terminal, never to a log.
 async fn make_first_key(service: &Service) -> Result<()> {
     if !service.store.keys().await?.is_empty() {
         return Ok(());

@@ -1,4 +1,4 @@
-//! `cartouche subtitle`.
+//! `cartouche subtitle`: takes a programme to subtitle files, with no server.
 
 use super::job::{Job, progress_bar};
 use super::outputs::Outputs;

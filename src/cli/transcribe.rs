@@ -1,4 +1,4 @@
-//! `cartouche transcribe`.
+//! `cartouche transcribe`: recognises a programme's speech and writes its Transcript.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `cartouche worker`, and the life of a service process, which `serve` shares.
+//! `cartouche worker`, and the start and shutdown of a service process, which `serve` shares.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -49,7 +49,7 @@ impl ServiceArgs {
     }
 }
 
-/// What a process does about the private database, where no `DATABASE_URL` is set.
+/// Where no `DATABASE_URL` is set, whether this process starts the private database or waits for another's.
 pub enum Database {
     Own,
     Attach,
@@ -85,7 +85,7 @@ pub fn run_service(
         private.stop().await;
         outcome
     });
-    // A name lookup or a model that will not stop must not keep the process alive.
+    // A DNS lookup or a model that will not stop must not keep the process alive.
     runtime.shutdown_timeout(Duration::from_secs(1));
     outcome
 }

@@ -6,7 +6,8 @@ use super::{colour, lines};
 use crate::error::Result;
 use crate::timeline::{Colour, Position, Subtitles, Time};
 
-/// One style: centred text on the charter's translucent black band, inside the picture's safe area.
+/// The script's header. Its one style is centred text on a translucent black band, as the CSA's charter on subtitling
+/// asks, inside the picture's safe area.
 const HEAD: &str = "[Script Info]
 ScriptType: v4.00+
 PlayResX: 640

@@ -1,11 +1,11 @@
-//! Colours as files write them, to and from the eight of teletext.
+//! Maps the colours that subtitle files name to and from the eight colours of teletext.
 
 use crate::timeline::Colour::{self, *};
 
-/// In the order of their teletext codes, whose bits are red, green and blue.
+/// The eight colours in the order of their teletext codes, whose three bits are red, green and blue.
 pub const ALL: [Colour; 8] = [Black, Red, Green, Yellow, Blue, Magenta, Cyan, White];
 
-/// The name in CSS and TTML, where `green` is a darker colour than the charter's.
+/// The colour's name in CSS and TTML. Teletext's green is `lime` there, since `green` is a darker colour.
 pub fn name(colour: Colour) -> &'static str {
     ["black", "red", "lime", "yellow", "blue", "magenta", "cyan", "white"][colour as usize]
 }

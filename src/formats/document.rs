@@ -10,7 +10,7 @@ use regex::Regex;
 use crate::error::{Error, Result};
 use crate::text::encoding;
 
-/// The first bytes of the formats that are refused by name.
+/// The signatures of formats that cannot be read, so that the error can name the format.
 const REFUSED: [(&[u8], &str); 2] = [(b"%PDF-", "PDF"), (b"\xd0\xcf\x11\xe0", "Word or Excel 97 (.doc, .xls)")];
 /// Beside letters, figures and spaces, these are all that a script can put in a subtitle.
 const PUNCTUATION: &str = ".,;:!?…'’‘\"“”«»()-–—/%€$£°&+@";
@@ -36,7 +36,7 @@ pub fn words_only(text: &str) -> String {
     let kept = |c: char| match c {
         '‐' | '‑' => Some('-'),
         'ʼ' | '´' | '`' => Some('\''),
-        // Emphasis in Markdown, and marks that take no room.
+        // These are dropped: Markdown's emphasis marks, soft hyphens and zero-width characters.
         '*' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
         _ => Some(if is_kept(c) { c } else { ' ' }),
     };
@@ -92,7 +92,7 @@ fn office_text(bytes: &[u8]) -> Result<String> {
                 "noBreakHyphen" => text.push('-'),
                 _ => {}
             },
-            // Line ends between elements only lay the XML out.
+            // White space with a line end, between elements, is the XML's indentation and not text.
             Event::Text(piece) if !(piece.contains('\n') && piece.trim().is_empty()) => text.push_str(&piece),
             Event::GeneralRef(name) => text.push_str(&html_escape::decode_html_entities(&format!("&{};", &*name))),
             _ => {}
@@ -106,7 +106,8 @@ fn rtf_text(source: &str) -> String {
         LazyLock::new(|| pattern(r"(?s)\\'([0-9a-fA-F]{2})|\\([a-zA-Z]+)(-?[0-9]+)? ?|\\(.)|[{}]|[^\\{}\r\n]+"));
     const HIDDEN: [&str; 10] =
         ["fonttbl", "colortbl", "stylesheet", "info", "pict", "header", "footer", "footnote", "fldinst", "deleted"];
-    // For each open group: whether it is hidden, and how many stand-in characters follow each Unicode one.
+    // For each open group, this tracks whether it is hidden, and how many fallback characters follow each `\u` escape
+    // (RTF's `\uc`).
     let (mut outer, mut is_hidden, mut stand_ins) = (Vec::new(), false, 1);
     let (mut text, mut to_skip) = (String::new(), 0);
     for token in TOKEN.captures_iter(source) {

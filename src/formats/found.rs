@@ -45,8 +45,8 @@ impl Found {
         Ok(())
     }
 
-    /// For formats timed by timecode. One cue before the programme is usual: it holds the title and is not aired.
-    /// More than one means that the start is wrong.
+    /// Drops a cue that ends before the programme starts, in formats timed by timecode. One such cue is usual: it holds
+    /// the title and is not aired. More than one is an error, since it means that the start timecode is wrong.
     pub fn drop_title_card(&mut self) -> Result<()> {
         let before = self.cues.len();
         self.cues.retain(|cue| cue.start >= Time::ZERO || cue.end > Time::ZERO);
@@ -74,7 +74,7 @@ impl Found {
     }
 }
 
-/// `number` counts the cue among the file's.
+/// Refuses a cue with too many lines, or a file with too many cues. `number` is the cue's place in the file, from 1.
 pub fn check_limits(cue: &Cue, number: usize) -> Result<()> {
     if cue.lines.len() > MAX_LINES {
         return Err(Error::over_limit(format_args!("the cue at {} is over the limit of {MAX_LINES} lines", cue.start)));

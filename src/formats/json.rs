@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 use crate::text::encoding;
 use crate::timeline::{FORMAT_VERSION, Subtitles, Transcript};
 
-/// Read first, since a later version may give the other fields another shape.
+/// The keys that tell a file's version and kind. They are read first, since a later version may give the other fields
+/// another shape.
 #[derive(Deserialize)]
 struct Outline {
     version: Option<u32>,
@@ -29,7 +30,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document> {
                 if cue.id.is_empty() {
                     cue.id = format!("c{number}");
                 }
-                // As they will be written, so that what is checked is what is delivered.
+                // The lines are normalised as a writer would do it, so that what is checked is what is delivered.
                 cue.lines = super::lines::tidy(&cue.lines);
             }
             Ok(Document::Subtitles(subtitles))

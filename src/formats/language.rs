@@ -6,14 +6,14 @@ use crate::timeline::{Cue, DEFAULT_LANGUAGE, Line};
 
 /// This many lines are read, from the middle of the file.
 const SAMPLE_LINES: usize = 100;
-/// Below this many words, counts of letters prove nothing.
+/// With fewer words than this, detection by letter trigrams is not reliable.
 const LEAST_WORDS: usize = 20;
-/// The two-letter code of each language that `whatlang` names in three.
+/// Maps the three-letter codes that `whatlang` returns to two-letter ones.
 const CODES: &str = "afr:af ara:ar bul:bg cat:ca ces:cs cmn:zh dan:da deu:de ell:el eng:en est:et fin:fi fra:fr \
                      heb:he hin:hi hrv:hr hun:hu ind:id ita:it jpn:ja kor:ko lav:lv lit:lt nld:nl nob:no pes:fa pol:pl \
                      por:pt ron:ro rus:ru slk:sk slv:sl spa:es srp:sr swe:sv tha:th tur:tr ukr:uk vie:vi";
 
-/// French, unless the text is plainly in another language.
+/// The language of the cues: French, unless the text is plainly in another.
 pub fn of(cues: &[Cue]) -> &'static str {
     let middle = &cues[cues.len().saturating_sub(SAMPLE_LINES) / 2..];
     let lines: Vec<String> = middle.iter().flat_map(|cue| &cue.lines).take(SAMPLE_LINES).map(Line::text).collect();
@@ -24,7 +24,7 @@ pub fn of(cues: &[Cue]) -> &'static str {
     let code = |found: whatlang::Info| {
         CODES.split(' ').find_map(|pair| pair.strip_prefix(found.lang().code())?.strip_prefix(':'))
     };
-    // A short file is told by its articles, pronouns and the like, in the two languages that have lists.
+    // A file too short for `whatlang` is judged by counting its French and its English function words.
     let small_words = |code: &str| {
         let Language { determiners, prepositions, conjunctions, pronouns, auxiliaries, .. } = Language::of(code);
         let lists = [determiners, prepositions, conjunctions, pronouns, auxiliaries];

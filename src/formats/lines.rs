@@ -1,5 +1,5 @@
-//! The one shape of a cue's text, on the way in and on the way out: single spaces, no empty line,
-//! no control character, and no two spans in a row that look the same.
+//! Normalises a cue's text, both when it is read and when it is written: single spaces, no empty line, no control
+//! character, and no two spans in a row of the same colour and slant.
 
 use super::{MAX_LINES, MAX_TIME};
 use crate::error::{Error, Result};
@@ -23,7 +23,7 @@ impl Look {
 pub struct LineBuilder {
     lines: Vec<Line>,
     spans: Vec<Span>,
-    /// A space waits for the next word, since a line does not end with one.
+    /// A pending space and its style. It is written only once a word follows, since a line must not end with a space.
     space: Option<Look>,
 }
 
@@ -31,7 +31,7 @@ impl LineBuilder {
     pub fn push(&mut self, text: &str, look: Look) {
         let mut from = 0;
         for (at, separator) in text.match_indices(|c| !matches!(c, '!'..='~') && (is_space(c) || is_unprintable(c))) {
-            // Most spaces already stand alone between two words.
+            // Fast path: a single space between two words needs no change, so the text is not split there.
             if separator == " " && at > from && text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_graphic) {
                 continue;
             }
@@ -48,7 +48,8 @@ impl LineBuilder {
         if word.is_empty() {
             return;
         }
-        // A space has no look of its own: it joins the word before, unless it came with the word after.
+        // A space never makes a span of its own. It joins the word before it, unless it has the style of the word
+        // after.
         let space = self.space.take();
         match self.spans.last_mut() {
             Some(last) if Look::of(last) == look => last.text.extend([space.map_or("", |_| " "), word]),
@@ -69,7 +70,7 @@ impl LineBuilder {
     pub fn new_line(&mut self) {
         let spans = std::mem::take(&mut self.spans);
         self.space = None;
-        // One line too many is enough to get the cue refused.
+        // Lines stop being stored at one over the limit, which bounds memory and is enough for the cue to be refused.
         if self.lines.len() <= MAX_LINES && spans.iter().any(|span| !span.text.trim().is_empty()) {
             self.lines.push(Line { spans });
         }

@@ -1,4 +1,4 @@
-//! What SRT and WebVTT share: the line of times, and text with HTML-like tags.
+//! What SRT and WebVTT share: the timing line, and text with HTML-like tags.
 
 use super::MAX_TIME;
 use super::lines::{LineBuilder, Look};
@@ -8,7 +8,7 @@ use crate::timeline::{Colour, Line, Time};
 /// Tags left open beyond this many are forgotten.
 const MAX_OPEN_TAGS: usize = 32;
 
-/// Lines that end in LF, CRLF or CR.
+/// Splits text into lines, which may end in LF, CRLF or CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'))
 }
@@ -17,14 +17,14 @@ pub fn is_timing(line: &str) -> bool {
     timing(line).is_some()
 }
 
-/// `start --> end`, and what follows them.
+/// Parses `start --> end`, and returns the two times and the rest of the line.
 pub fn timing(line: &str) -> Option<(Time, Time, &str)> {
     let (start, rest) = line.split_once("-->")?;
     let (end, settings) = rest.trim_start().split_once(char::is_whitespace).unwrap_or((rest, ""));
     Some((time(start.trim())?, time(end.trim())?, settings))
 }
 
-/// `[hh:]mm:ss[,mmm]`, with a comma or a dot.
+/// Parses `[hh:]mm:ss[,mmm]`, with a comma or a dot.
 pub fn time(text: &str) -> Option<Time> {
     let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+')).map(i64::from);
     let (clock, fraction) = text.split_once([',', '.']).unwrap_or((text, "0"));
@@ -35,7 +35,7 @@ pub fn time(text: &str) -> Option<Time> {
     Some(Time::from_micros(seconds.checked_mul(1_000_000)?.checked_add(micros)?)).filter(|&time| time < MAX_TIME)
 }
 
-/// Whether a line was meant to give times.
+/// Whether a line starts like a timing line, so that a malformed one is reported and not read as text.
 pub fn resembles_timing(line: &str) -> bool {
     let line = line.trim_start_matches([' ', '\t', '-']);
     line.starts_with(|c: char| c.is_ascii_digit()) && line.split(' ').next().is_some_and(|first| first.contains(':'))
@@ -46,7 +46,7 @@ pub fn expected_timing(number: usize, line: &str, example: &str) -> Error {
     Error::invalid(format_args!("line {number}: expected times such as `{example}`, found {found:?}"))
 }
 
-/// A cue's text as its tags and words arrive.
+/// Builds a cue's lines from its text and its opening and closing tags, given in order.
 #[derive(Default)]
 pub struct TaggedText {
     builder: LineBuilder,
@@ -66,7 +66,7 @@ impl TaggedText {
         self.open.push(Tag { name: name.into(), colour });
     }
 
-    /// Closes the last tag of that name, even out of turn.
+    /// Closes the last open tag of that name, even if the tags are not properly nested.
     pub fn close(&mut self, name: &str) {
         if let Some(at) = self.open.iter().rposition(|tag| tag.name == name) {
             self.open.remove(at);

@@ -32,7 +32,7 @@ use crate::text::encoding;
 use crate::text::language::Language;
 use crate::timeline::{Duration, FrameRate, Subtitles, Time, Timecode, Transcript};
 
-/// Twelve hours at one word a cue make about 150,000.
+/// The most cues that a file may have. Twelve hours at one word a cue make about 150,000.
 const MAX_CUES: usize = 500_000;
 const MAX_LINES: usize = 100;
 const MAX_TIME: Time = Time::from_millis(1000 * 3_600_000);
@@ -104,27 +104,27 @@ impl Format {
     }
 }
 
-/// The start of a file, as text good enough to look for signs in.
+/// The start of a file, decoded loosely, which is enough to tell its format.
 fn head(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SNIFF_BYTES)]).0
 }
 
-/// What a file may not say about itself.
+/// What the caller knows about a file, where the file may be silent or wrong.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReadOptions {
     /// The format to try where the content shows none.
     pub format: Option<Format>,
-    /// The programme's, over the file's own.
+    /// The programme's frame rate, which overrides the file's own.
     pub frame_rate: Option<FrameRate>,
-    /// The timecode of the first picture, over the file's own.
+    /// The timecode of the first picture, which overrides the file's own.
     pub start_timecode: Option<Timecode>,
     /// Added to each cue's times.
     pub offset: Option<Offset>,
-    /// Gives a WebVTT cue that has timestamps inside it as one cue for each, with the text so far.
+    /// Splits a WebVTT cue at each timestamp inside it, into cues that each hold the text shown so far.
     pub word_by_word: bool,
 }
 
-/// What a file held: JSON has two forms.
+/// The content of a file. Only JSON can hold a Transcript.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Document {
     Subtitles(Subtitles),
@@ -156,9 +156,10 @@ pub fn identify(bytes: &[u8], options: &ReadOptions) -> Result<Format> {
     }
     let unknown = || Error::invalid("this is not TTML, EBU STL, WebVTT, SRT, JSON or text with <eol> and <eob>");
     match options.format {
-        // Free text can start as any other format does.
+        // Tagged text is free text, which may happen to start as another format does, so its extension wins.
         Some(Format::Tagged) if tagged::has_tags(&head(bytes)) => Ok(Format::Tagged),
-        // A wrong signature is not a title above SRT.
+        // A `.vtt` file with a misspelt `WEBVTT` line would pass for SRT with a title. It is read as WebVTT, which
+        // reports the fault.
         Some(Format::Vtt)
             if Format::sniff(bytes) == Some(Format::Srt)
                 && head(bytes).trim_start().starts_with(char::is_alphabetic) =>

@@ -1,4 +1,4 @@
-//! Writing a result out.
+//! Writes a result to a file, atomically, or to standard output.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
@@ -12,10 +12,10 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     save_with(path, |file| Ok(file.write_all(bytes)?)).context(path.display())
 }
 
-/// [`save`], for content that comes a part at a time. Errors do not name the file.
+/// Like [`save`], for content that is written a part at a time. Errors do not name the file.
 pub fn save_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let existing = fs::metadata(path).ok();
-    // A pipe or a device is written to, not replaced. So is what a link points at.
+    // A pipe or a device is written to, not replaced. A symbolic link is kept, and its target is replaced.
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         return write(&mut File::create(path)?);
     }

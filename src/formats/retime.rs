@@ -9,7 +9,7 @@ const HOUR: Duration = Duration::from_millis(3_600_000);
 /// A first cue this soon after a whole hour suggests that the times are those of a tape that starts on the hour.
 const FIRST_CUE_WITHIN: Duration = Duration::from_millis(15 * 60_000);
 
-/// `-10:00:00:00`, `00:00:01.5` or `2.4`.
+/// A signed shift in time, written `-10:00:00:00`, `00:00:01.5` or `2.4`.
 #[derive(Clone, Copy, Debug)]
 pub enum Offset {
     Time(Duration),
@@ -54,7 +54,8 @@ impl Offset {
     }
 }
 
-/// The time that a timecode stands for. A file timed by timecode counts it in frames, and any other reads it as a clock.
+/// The duration that a timecode stands for. For a file timed by timecode it is a count of frames, and for any other it
+/// is clock time. The two differ at rates such as 29.97.
 fn length(timecode: Timecode, subtitles: &Subtitles) -> Result<Duration> {
     let rate = subtitles.frame_rate.unwrap_or_default();
     if u32::from(timecode.frames) >= rate.nominal() {
@@ -67,8 +68,8 @@ fn length(timecode: Timecode, subtitles: &Subtitles) -> Result<Duration> {
     Ok(Duration::from_millis(1000 * seconds) + rate.duration_of(timecode.frames.into()))
 }
 
-/// For a file that states no start of programme, and whose times seem to include one, such as ten hours.
-/// If that is the `start` that was given, it is taken off. Otherwise the user is told.
+/// Handles a file that states no start of programme, but whose times seem to include one, such as ten hours. If that
+/// matches the given `start`, it is subtracted. Otherwise the user gets a warning.
 pub(super) fn count_from_start(subtitles: &mut Subtitles, start: Option<Timecode>) -> Result<()> {
     let Some(first) = subtitles.cues.first().map(|cue| cue.start) else { return Ok(()) };
     let is_just_after =
@@ -89,7 +90,7 @@ pub(super) fn count_from_start(subtitles: &mut Subtitles, start: Option<Timecode
     Ok(())
 }
 
-/// `25:24`: the same frames, made at one rate and played at another.
+/// A change of speed, written `25:24`: the same frames, made at one rate and played at another.
 #[derive(Clone, Copy, Debug)]
 pub struct Retime {
     pub from: FrameRate,

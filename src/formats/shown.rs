@@ -1,11 +1,12 @@
-//! What a file's cues mean where the format cannot say it: which are sounds, and which repeat the one before.
+//! Infers what most formats cannot state: which cues are sounds or music, and which words repeat those of the cue
+//! before.
 
 use crate::text::words;
 use crate::timeline::{Colour, Cue, CueKind, Duration, Line, Span};
 
 /// The cues of a roll-up follow one another within this time.
 const ROLL_UP_GAP: Duration = Duration::from_millis(500);
-/// Up to this gap, about one frame, the text never left the screen.
+/// A gap up to this long, about one frame, means that the text never left the screen.
 const NO_GAP: Duration = Duration::from_millis(45);
 /// People seldom say this many words twice in a row.
 const UNLIKELY_REPEAT_WORDS: usize = 4;
@@ -36,7 +37,8 @@ pub fn repeated_words(cues: &[&Cue]) -> Vec<usize> {
     let keys: Vec<Vec<Vec<String>>> = (cues.iter())
         .map(|cue| cue.lines.iter().map(|line| words::split(&line.text()).map(words::key).collect()).collect())
         .collect();
-    // The count, and whether the text changes. Two cues with the same text may be someone saying it twice.
+    // For a cue: how many words it carries over from the one before, and whether its text differs. Two cues with the
+    // same text may just be someone saying it twice.
     let carried = |index: usize| -> Option<(usize, bool)> {
         let (before, cue) = (cues[index.checked_sub(1)?], cues[index]);
         if cue.start - before.end > ROLL_UP_GAP || cue.position != before.position {
@@ -74,7 +76,7 @@ pub fn unrolled(cues: &[Cue]) -> Vec<Cue> {
         while let Some((line, rest)) = lines.split_first().filter(|(line, _)| word_count(line) <= left) {
             (lines, left) = (rest, left - word_count(line));
         }
-        // The first new words complete the line that was last on screen.
+        // If the repeated words end inside a line, that line has grown, and replaces the last line of the cue before.
         if let Some(((grown, rest), line)) = lines.split_first().filter(|_| left > 0).zip(last.lines.last_mut()) {
             (*line, lines) = (grown.clone(), rest);
         }

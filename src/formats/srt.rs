@@ -1,4 +1,4 @@
-//! SubRip. It has no specification: this reads what editors and people write.
+//! Reads and writes SubRip (SRT). It has no specification, so the reader accepts what editors and people write.
 
 use std::fmt::Write;
 use std::sync::LazyLock;

@@ -14,12 +14,12 @@ use crate::timeline::{Cue, Duration, Line, Subtitles, Time};
 pub const END_OF_LINE: &str = "<eol>";
 pub const END_OF_CUE: &str = "<eob>";
 
-/// Stand-in times give each cue this long a character, this long at the least, and this gap.
+/// Tagged text has no times, so each cue is given this long per character, at least `LEAST_TIME`, and then a `GAP`.
 const CHARACTER_TIME: Duration = Duration::from_millis(80);
 const LEAST_TIME: Duration = Duration::from_millis(1000);
 const GAP: Duration = Duration::from_millis(200);
 
-/// What follows the `&` of a tag that was escaped, once or more.
+/// Matches a tag that was escaped once or more, such as `&lt;eol>` or `&amp;lt;eol>`.
 static ESCAPED: LazyLock<Regex> = LazyLock::new(|| Regex::new("&((?:amp;)*lt;eo[lb]>)").expect("a valid pattern"));
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +48,7 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Vec<Piece<'_>>> {
     })
 }
 
-/// The cues, one after another at an easy reading speed.
+/// Reads the cues, and gives them stand-in times, one after another at an easy reading speed.
 pub(super) fn read(text: &str) -> Result<Subtitles> {
     let (mut found, mut builder, mut start) = (Found::default(), LineBuilder::default(), Time::ZERO);
     let closed = sentences(text).flat_map(|mut pieces| {

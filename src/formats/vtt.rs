@@ -1,4 +1,5 @@
-//! WebVTT (W3C). Where a browser would skip a malformed cue in silence, this names the line.
+//! Reads and writes WebVTT (W3C). Where a browser would silently skip a malformed cue, the reader fails and names the
+//! line.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -9,14 +10,14 @@ use crate::error::{Context, Error, Result};
 use crate::timeline::{Colour, Cue, Duration, Position, Subtitles, Time};
 
 const EXAMPLE: &str = "00:00:01.000 --> 00:00:03.500";
-/// A browser fits about sixteen lines on the picture.
+/// The lines of text in half the picture's height. A browser fits about sixteen in all.
 const LINES_IN_HALF: f64 = 8.0;
 /// The timestamps inside a cue beyond this many are ignored.
 const MAX_TIMESTAMPS: usize = 100;
 /// In the header of each segment of an HLS stream, this ties the segment's times to the stream's clock (RFC 8216, 3.5).
 const TIMESTAMP_MAP: &str = "X-TIMESTAMP-MAP=";
 
-/// What the lines being read belong to.
+/// The kind of block that the reader is in.
 #[derive(PartialEq)]
 enum Block {
     Between,
@@ -36,7 +37,7 @@ struct Head {
     language: Option<String>,
 }
 
-/// [`Head`], ready to be looked up.
+/// The colour of each CSS class and the position of each region, parsed from [`Head`].
 struct Definitions {
     colours: HashMap<String, Colour>,
     positions: HashMap<String, Position>,
@@ -50,7 +51,8 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
     let (mut head, mut definitions, mut found) = (Head::default(), None, Found::default());
     let mut current: Option<Pending> = None;
     let (mut block, mut after_blank) = (Block::Header, false);
-    // The origin of the first segment, and how much later that of the current one is.
+    // In joined HLS segments, `first_origin` is the stream's time at the first segment's zero, and `shift` is how much
+    // later the current segment's zero is.
     let (mut first_origin, mut shift) = (None, Duration::ZERO);
     while let Some((line, number)) = lines.next() {
         let opens_block = std::mem::replace(&mut after_blank, line.trim().is_empty());
@@ -90,7 +92,8 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
         {
             return Err(markup::expected_timing(number, line, EXAMPLE));
         }
-        // A cue's identifier. With no blank line before it, only a number after another cue's text is one.
+        // Skip a cue's identifier. With no blank line before it, a line counts as one only if it is a number after
+        // another cue's text.
         let follows_text = current.as_ref().is_some_and(|cue| !cue.text.is_empty());
         if next.contains("-->") && (opens_block || (follows_text && line.trim().parse::<u32>().is_ok())) {
             continue;
@@ -120,7 +123,7 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
     if let Some((last, definitions)) = current.zip(definitions) {
         last.finish(&definitions, &mut found)?;
     }
-    // The segments of a stream repeat the cues that they share.
+    // A cue that spans two segments of a stream is written in both, and is kept once.
     found.cues.sort_by_key(|cue| cue.start);
     found.cues.dedup();
     Ok(found.into_subtitles(head.language.as_deref()))

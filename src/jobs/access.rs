@@ -1,4 +1,4 @@
-//! Keys, and what each may do.
+//! API keys, their scopes, and the dashboard's sign-in sessions.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ pub const SESSION_LENGTH: Duration = Duration::from_secs(12 * 3600);
 
 /// The holder of a valid key.
 pub struct Caller {
-    /// The key in the configuration has the nil id.
+    /// The key's id. The `api_key` of the configuration has the nil id.
     pub(super) key_id: Uuid,
     pub name: String,
     scopes: Vec<Scope>,
@@ -57,7 +57,7 @@ impl Service {
         self.store.delete_session(&Sha256::digest(token)).await
     }
 
-    /// Only hashes are compared, so the time taken tells nothing about a key.
+    /// Finds the caller whose key has this hash. Only hashes are compared, so timing reveals nothing about a key.
     async fn holder(&self, hash: &[u8]) -> Result<Caller, Problem> {
         if self.config.api_key.as_ref().is_some_and(|configured| Sha256::digest(configured.expose())[..] == *hash) {
             return Ok(Caller { key_id: Uuid::nil(), name: "api_key".into(), scopes: vec![Scope::Admin] });

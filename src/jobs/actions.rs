@@ -1,4 +1,4 @@
-//! Changing a job that exists.
+//! Cancels, retries, redelivers and deletes jobs.
 
 use uuid::Uuid;
 
@@ -6,7 +6,7 @@ use super::{Caller, Job, Problem, ProblemCode, Service, no_such_job};
 use crate::store::{JobRow, JobStatus, Redelivery, Scope};
 
 impl Service {
-    /// Cancelling twice is no error.
+    /// Cancels a job. Cancelling it twice is no error.
     pub async fn cancel(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
         self.job_to_steer(caller, id).await?;
         let problem =
@@ -20,7 +20,8 @@ impl Service {
         Ok(job)
     }
 
-    /// The job keeps its id, and starts from its checkpoint or its Transcript if it has one.
+    /// Queues a failed or cancelled job again. It keeps its id, and resumes from its checkpoint or its Transcript if it
+    /// has one.
     pub async fn retry(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
         let status = self.job_to_steer(caller, id).await?.status;
         if !matches!(status, JobStatus::Failed | JobStatus::Cancelled) {
@@ -37,7 +38,8 @@ impl Service {
         self.document(id).await
     }
 
-    /// Cancelling and retrying answer with the job, so a key that cannot read may do them only to its own jobs.
+    /// Loads a job that the caller may cancel or retry. Both actions answer with the job's document, so a key without
+    /// the `read` scope may apply them only to its own jobs.
     async fn job_to_steer(&self, caller: &Caller, id: Uuid) -> Result<JobRow, Problem> {
         caller.require(Scope::Submit)?;
         let row = self.row(id).await?;
@@ -76,7 +78,8 @@ impl Service {
         Err(ProblemCode::Conflict.because(obstacle))
     }
 
-    /// A running job is stopped, and nothing more is delivered. Jobs recaptioned from it stay, and keep the programme.
+    /// Deletes a job: it is stopped if it is running, and nothing more is delivered. Jobs recaptioned from it stay, and
+    /// keep the programme.
     pub async fn delete(&self, caller: &Caller, id: Uuid) -> Result<(), Problem> {
         caller.require(Scope::Admin)?;
         if !self.store.delete_job(id).await? {

@@ -36,7 +36,8 @@ pub fn changes(draft: &Subtitles, approved: &Subtitles) -> Changes {
     }
 }
 
-/// `given` is the job's `speakers` option.
+/// What a later programme of the series can reuse: the corrected names and the named speakers. `given` is the job's
+/// `speakers` option.
 pub fn memory(draft: &Subtitles, approved: &Subtitles, given: Option<&Speakers>) -> SeriesMemory {
     let speakers = named_speakers(draft, approved, given);
     SeriesMemory { names: corrected_names(draft, approved, &speakers), speakers }
@@ -63,7 +64,8 @@ fn corrected_names(draft: &Subtitles, approved: &Subtitles, speakers: &[KnownSpe
     });
     let [old, new] = [&before, &after].map(|words| words.iter().map(|word| core(word)).collect::<Vec<_>>());
     let known: HashSet<&str> = old.iter().chain(&new).copied().collect();
-    // Any word has a capital at the start of a sentence. There, a name is a word that is never in lower case.
+    // Any word has a capital at the start of a sentence. There, a word counts as a name only if it has four letters or
+    // more and never appears in lower case.
     let is_name = |at: usize| {
         let opens_sentence = at == 0 || words::parts(&after[at - 1]).2.contains(['.', '!', '?', '…']);
         let is_common = new[at].chars().count() < 4 || known.contains(new[at].to_lowercase().as_str());

@@ -121,7 +121,8 @@ impl Job {
         };
         let seconds_left = match (row.seconds_left, row.status) {
             (Some(seconds), _) => Some(seconds.into()),
-            // Recent recognitions say nothing about a job that needs none, nor about what follows an error.
+            // The pace of recent recognitions cannot estimate a job that needs no recognition, nor one that waits for a
+            // retry.
             _ if row.step == Step::Caption || row.retry_at.is_some() => None,
             (_, JobStatus::Running) => pace.job_seconds,
             _ => queue_position.and_then(|position| wait(position, pace)),
@@ -171,7 +172,8 @@ impl Job {
     }
 }
 
-/// The workers share what is running and what is ahead; then the job itself runs.
+/// Estimates the seconds until a queued job ends. The workers first share the running jobs and those ahead in the
+/// queue, and then this one runs.
 fn wait(position: i64, pace: &Pace) -> Option<f64> {
     let job_seconds = pace.job_seconds.filter(|_| pace.slots > 0)?;
     Some((pace.running_seconds + (pace.starting + position - 1) as f64 * job_seconds) / pace.slots as f64 + job_seconds)

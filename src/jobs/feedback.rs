@@ -35,7 +35,7 @@ impl Service {
         Ok(self.store.save_review(row.id, NewReview { revision, genre, series, changes, memory }).await?)
     }
 
-    /// A job has one rating, so a later one replaces it.
+    /// Stores a reviewer's rating of an approved job, replacing any earlier one.
     pub async fn rate(&self, caller: &Caller, id: Uuid, rating: Rating) -> Result<(), Problem> {
         caller.require(Scope::Review)?;
         let mut marks = Rating::CRITERIA.into_iter().zip(rating.marks());
@@ -54,7 +54,7 @@ impl Service {
         Ok(Reviews { genres: self.store.reviews_by_genre().await? })
     }
 
-    /// Where reviews disagree, the newest holds.
+    /// The corrected names and the speakers remembered for a series. Where reviews disagree, the newest wins.
     pub async fn series(&self, caller: &Caller, name: &str) -> Result<SeriesMemory, Problem> {
         caller.require(Scope::Read)?;
         if name.contains('\0') {
@@ -63,7 +63,8 @@ impl Service {
         let (mut all, mut spellings, mut speakers) = (SeriesMemory::default(), HashSet::new(), HashSet::new());
         for memory in self.store.series_memories(name.trim()).await? {
             for name in memory.names {
-                // A spelling that a newer review corrected, or chose, is settled.
+                // Reviews come newest first. Once one has corrected a spelling, or chosen it, older corrections of that
+                // spelling are ignored.
                 if spellings.insert(name.from.clone()) {
                     spellings.insert(name.to.clone());
                     all.names.push(name);

@@ -49,7 +49,7 @@ pub struct Envelope {
     pub conform: Option<bool>,
 }
 
-/// Fields that each have a known name and a value of the right type. Null unsets one.
+/// A request's fields, each checked for a known name and a value of the right type. A null value unsets its field.
 #[derive(Clone, Debug, Default)]
 pub struct Fields {
     envelope: Map<String, Value>,
@@ -68,8 +68,8 @@ impl Fields {
         Ok(fields)
     }
 
-    /// A form has only text, which may stand for a number, a boolean or a comma-separated list.
-    /// A blank field, as a browser sends for one left alone, is unset.
+    /// Sets a field from a form. A form has only text, which may stand for a number, a boolean or a comma-separated
+    /// list. A blank field, as a browser sends for one left alone, is unset.
     pub fn set_text(&mut self, name: &str, text: &str) -> Result<()> {
         if self.has(name) {
             return Err(Error::invalid(format_args!("{name}: given twice")));
@@ -91,7 +91,7 @@ impl Fields {
         if text.contains('\0') {
             return Err(Error::invalid(format_args!("{name}: holds a NUL character")));
         }
-        // To JSON Schema, 3.0 is an integer.
+        // JSON Schema counts 3.0 as an integer and serde does not, so whole numbers are converted.
         let whole = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
         let value = whole.map_or(value, |number| (number as i64).into());
         let alone = json!({ name: value });
@@ -107,7 +107,7 @@ impl Fields {
         Ok(())
     }
 
-    /// A form's `reference` and `subtitles` stay in bytes, since EBU STL is not text.
+    /// Sets a form's `reference` or `subtitles`. They are kept as bytes, since EBU STL is not text.
     pub fn set_file(&mut self, name: &str, bytes: Vec<u8>) -> Result<()> {
         self.set_text(name, "")?;
         *if name == REFERENCE { &mut self.reference_file } else { &mut self.subtitles_file } = Some(bytes);
@@ -118,7 +118,7 @@ impl Fields {
         self.envelope.contains_key(name) || self.options.contains_key(name)
     }
 
-    /// These fields over those of an earlier job or a feed.
+    /// Applies these fields on top of those of an earlier job or a feed.
     pub fn over(&self, envelope: &Envelope, options: &JobOptions) -> Result<(Envelope, JobOptions)> {
         let envelope = Envelope {
             reference_file: self.reference_file.clone(),

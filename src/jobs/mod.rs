@@ -44,13 +44,13 @@ pub struct Service {
     pub store: Store,
     pub files: Files,
     pub outbound: Outbound,
-    /// Plans corrected passages again. It is loaded when the first one is asked for.
+    /// The caption model, for breaking and timing corrected passages again. It is loaded on first use.
     captioner: Arc<tokio::sync::Mutex<Option<Captioner>>>,
 }
 
 impl Service {
     pub async fn open(config: Config, store: Store) -> Result<Self> {
-        // Bad defaults would otherwise be blamed on every job.
+        // Invalid defaults are refused at start-up. Otherwise every job would fail with an error that is not its own.
         JobSettings::resolve(JobOptions::default(), &config)?;
         let outbound = Outbound::new(&config)?;
         let files = Files::open(&config, store.clone()).await?;

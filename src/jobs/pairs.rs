@@ -14,7 +14,7 @@ use crate::timeline::{Subtitles, Transcript};
 /// The most that a reference may hold as a file. Twelve hours of TTML are about half of it.
 pub const LARGEST_REFERENCE_BYTES: usize = 16_000_000;
 
-/// With no `language`, the file's own is taken.
+/// Reads a job's reference, its professional subtitles. With no `language`, the file's own is taken.
 pub fn read_reference(bytes: &[u8], options: &JobOptions, language: Option<&str>) -> Result<Dialogue> {
     Dialogue::read(bytes, &ReadOptions { frame_rate: options.frame_rate, ..ReadOptions::default() }, language)
 }
@@ -35,7 +35,7 @@ pub fn pair(dialogue: Result<Dialogue>, transcript: &Transcript, settings: &JobS
 }
 
 impl Service {
-    /// JSON Lines.
+    /// The job's training pairs, as JSON Lines.
     pub async fn pairs(&self, caller: &Caller, id: Uuid) -> Result<String, Problem> {
         caller.require(Scope::Read)?;
         let row = self.row(id).await?;

@@ -21,7 +21,7 @@ pub struct Preview {
 }
 
 impl Service {
-    /// Asking after a preview that is pending moves it to the front.
+    /// The state of a job's preview. Asking about one that is pending moves it to the front of the queue of previews.
     pub async fn preview(&self, caller: &Caller, id: Uuid) -> Result<Preview, Problem> {
         let row = self.preview_row(caller, id).await?;
         if let Some(row) = row.as_ref().filter(|row| row.status == PreviewStatus::Pending) {

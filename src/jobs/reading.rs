@@ -1,4 +1,4 @@
-//! Looking at jobs and their results.
+//! Reads and lists jobs, and fetches their subtitles, Transcripts, reports and deliveries.
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -122,7 +122,7 @@ impl Service {
         Ok(off_thread(move || formats::write(&stored::<Subtitles>(&json)?, format, dialect)).await?)
     }
 
-    /// A revision as it is delivered.
+    /// A revision's TTML, as it is delivered.
     pub(super) async fn ttml(&self, row: &JobRow, revision: i32) -> Result<String, Problem> {
         Ok(String::from_utf8(self.write(row, revision, Format::Ttml).await?).map_err(Error::internal)?)
     }
@@ -148,7 +148,8 @@ impl Service {
         self.report_on(&row, move || stored(&json)).await.map(translated)
     }
 
-    /// `subtitles` is called away from the threads that serve requests.
+    /// Checks subtitles against the job's profile. The closure `subtitles` runs on a blocking thread, since parsing may
+    /// be slow.
     pub(super) async fn report_on(
         &self,
         row: &JobRow,

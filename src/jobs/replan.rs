@@ -38,7 +38,7 @@ pub struct Room {
 }
 
 impl Service {
-    /// `passage` is Subtitles JSON. Nothing is saved.
+    /// Breaks and times `passage`, which is Subtitles JSON, and returns the new cues. Nothing is saved.
     pub async fn replan(&self, caller: &Caller, id: Uuid, passage: Vec<u8>, room: Room) -> Result<Subtitles, Problem> {
         caller.require(Scope::Review)?;
         let (row, _) = self.subtitled(caller, id).await?;
@@ -64,7 +64,7 @@ impl Service {
     }
 }
 
-/// Captions the passage as a programme of its own, which lasts as long as the room.
+/// Captions the passage as if it were a whole programme that runs from `room.from` to `room.to`.
 fn plan(
     captioner: &mut Captioner,
     passage: &Subtitles,
@@ -92,7 +92,8 @@ fn plan(
     transcript.shots = speech.shots.iter().filter(|&&shot| shot >= from).map(|&shot| shot - offset).collect();
     transcript.duration = to.map(|to| to - from);
 
-    // The text already has its names and dashes, and the rest of the programme has the cues for its silences.
+    // The planner must add nothing: the text already has its speakers' names and dashes, and the rest of the programme
+    // already has its cues for silences.
     let (options, profile, none) = (&mut settings.options, &mut settings.profile, Length::Frames(0));
     (options.condense, options.speakers, options.frame_rate) = (Some(Condense::Verbatim), None, Some(rate));
     (profile.speaker_changes, profile.long_silence) = (false, none);
@@ -102,7 +103,7 @@ fn plan(
     let mut cues = captioner.caption(&transcript, &settings, &Progress::silent())?.cues;
     for cue in &mut cues {
         [cue.start, cue.end] = [cue.start, cue.end].map(|time| rate.time_of(rate.nearest_frame(time + offset)));
-        // These count the words of the passage, and not those of the job's Transcript.
+        // These indices refer to the passage's words, and would be wrong for the job's Transcript.
         (cue.words, cue.dropped) = (None, Vec::new());
     }
     if let Some(to) = room.to {

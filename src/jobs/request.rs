@@ -20,13 +20,14 @@ const LONGEST_ID: usize = 255;
 const LONGEST_NAME: usize = 64;
 
 impl Service {
-    /// The job that a request describes, with the operator's defaults filled in.
-    /// A model named in `trusted`, which holds a parent job's or a feed's options, is allowed even if it is not listed.
+    /// Checks a request, and builds the job that it describes, with the operator's defaults filled in. A model named in
+    /// `trusted`, which holds a parent job's or a feed's options, is allowed even if it is not listed.
     pub async fn draft(&self, envelope: Envelope, options: JobOptions, trusted: &JobOptions) -> Result<NewJob> {
         self.draft_from(envelope, options, trusted, None).await
     }
 
-    /// As `draft`. `parent` is what a recaption's parent was made with, for when those files can no longer be read.
+    /// Like `draft`, for a recaption. `parent` holds the parent's saved profile and genre, which are used if their
+    /// files can no longer be read.
     pub(super) async fn draft_from(
         &self,
         envelope: Envelope,
@@ -110,8 +111,8 @@ fn has_text_extension(url: &str) -> bool {
     parse_url(url).is_ok_and(|url| Format::from_path(Path::new(url.path())).is_ok())
 }
 
-/// Equal for two requests that ask for the same thing, whatever the order and the form of their fields.
-/// Fingerprints are stored, so a new field of a request must be left out of its JSON while it is unset.
+/// A hash that tells whether a request with the same idempotency key is a true repeat, whatever the order and the form
+/// of its fields. Fingerprints are stored, so a new field of a request must be left out of its JSON while it is unset.
 pub(super) fn fingerprint(request: &(Envelope, JobOptions), source: &[u8]) -> Vec<u8> {
     let mut fields = json!(request);
     fields.sort_all_objects();
@@ -156,7 +157,7 @@ pub fn public_name(model: &str) -> &str {
     folder.flatten().unwrap_or(model)
 }
 
-/// The operator's own entry for the model that a client names.
+/// Looks up the model that a client names among those that the operator has configured, and refuses any other.
 fn configured(asked: Option<String>, listed: &[String], defaults: [&Option<String>; 2]) -> Result<Option<String>> {
     let Some(asked) = asked else { return Ok(None) };
     let entries: Vec<&String> = listed.iter().chain(defaults.into_iter().flatten()).collect();

@@ -23,7 +23,7 @@ pub struct Revisions {
     pub revisions: Vec<Revision>,
 }
 
-/// The revisions that a client will have its change apply to.
+/// The request's `If-Match` header: the change applies only if the latest revision is one of these.
 pub enum Expected {
     Any,
     OneOf(Vec<i32>),
@@ -54,7 +54,8 @@ impl Service {
         self.report_on(&row, move || read_draft(&draft, &before)).await.map(translated)
     }
 
-    /// A revision may break limits, since work in progress is worth saving. Gives the job, and the new revision.
+    /// Saves a corrected revision, and returns the job and the revision's number. A revision may break limits, since
+    /// work in progress is worth saving.
     pub async fn save_revision(
         &self,
         caller: &Caller,
@@ -68,7 +69,7 @@ impl Service {
         let before = self.revision(id, base).await?;
         let json = off_thread(move || {
             let subtitles = read_draft(&draft, &before)?;
-            // What could never be delivered is refused now.
+            // Subtitles that cannot be written as TTML could never be delivered, so they are refused now.
             formats::write(&subtitles, Format::Ttml, row.options.ttml_dialect.unwrap_or_default())?;
             serde_json::to_string(&subtitles).map_err(Error::internal)
         });

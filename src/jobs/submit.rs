@@ -32,16 +32,16 @@ impl Admission {
 
 pub struct UploadedMedia {
     pub file: StoredFile,
-    /// It is a Transcript or a subtitle file.
+    /// Whether the file is a Transcript or a subtitle file, and not media.
     pub is_text: bool,
     pub name: Option<String>,
-    /// Empty unless the admission is idempotent.
+    /// The file's hash. It is empty unless the request has an idempotency key.
     pub hash: Vec<u8>,
 }
 
 pub struct Accepted {
     pub job: Job,
-    /// The job was made by an earlier request with the same idempotency key.
+    /// Whether the job was made by an earlier request with the same idempotency key.
     pub replayed: bool,
 }
 
@@ -68,7 +68,7 @@ impl Service {
         Ok(())
     }
 
-    /// Refuses bad fields that come before a long upload.
+    /// Checks the fields received so far, so that a bad one is refused before a long upload.
     pub async fn precheck(&self, fields: &Fields) -> Result<(), Problem> {
         let (envelope, options) = fields.read()?;
         // The subtitles may come later in the form than `conform`.
@@ -102,9 +102,10 @@ impl Service {
         self.enqueue(admission, job, fingerprint).await
     }
 
-    /// Makes a child job from the parent's Transcript, with the parent's fields under those given.
+    /// Makes a child job from the parent's Transcript. The fields given override the parent's.
     pub async fn recaption(&self, admission: Admission, parent: Uuid, fields: &Fields) -> Result<Accepted, Problem> {
-        // The child sends the parent's words to a callback of the caller's choice.
+        // The child can send the parent's words to any callback that the caller names, so the caller must be allowed to
+        // read them.
         admission.caller.require(Scope::Read)?;
         let row = self.row(parent).await?;
         if let Some(field) = RECOGNITION_FIELDS.iter().find(|field| fields.has(field)) {
@@ -133,7 +134,8 @@ impl Service {
         let saved = self.store.saved_settings(parent).await?;
         let mut job = self.draft_from(envelope, options, &trusted, saved).await?;
         job.parent_id = Some(parent);
-        // The feed's token goes only with the feed's own callback.
+        // A feed's token is sent with its jobs' deliveries, so the child belongs to the feed only if it keeps the
+        // feed's callback.
         job.feed = row.feed.filter(|_| job.callback_url == row.callback_url);
         self.enqueue(admission, job, fingerprint(&fields.read()?, parent.as_bytes())).await
     }

@@ -16,7 +16,7 @@ use crate::progress::Progress;
 
 /// Each copy keeps two cores busy, so a process makes only this many at once.
 static ENCODERS: Semaphore = Semaphore::const_new(2);
-/// A client that takes no bytes for this long loses its encoder.
+/// If a client reads nothing for this long, its download is stopped, which frees the encoder.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(60);
 
 impl Service {
@@ -47,7 +47,7 @@ impl Service {
                 let _ = sender.blocking_send(Err(error));
             }
         });
-        // A failure to start is still in time to be the answer's status.
+        // The first bytes are awaited before answering, so that a failure to start can still set the HTTP status.
         let mut first = Vec::new();
         while first.is_empty() {
             first = receiver.recv().await.ok_or_else(|| Error::unavailable("ffmpeg gave no viewing copy"))??;

@@ -1,4 +1,4 @@
-//! The limits on the texts that aid recognition, and the form of a list of names.
+//! Parses a job's `vocabulary`, its list of names, and enforces the size limits on it and on the `script`.
 
 use super::JobOptions;
 use crate::error::{Error, Result};

@@ -1,4 +1,5 @@
-//! The operator's configuration: `config/cartouche.toml`, under a file of their own, under `CARTOUCHE_*` variables.
+//! The operator's configuration. `config/cartouche.toml` gives the defaults, the operator's file overrides them, and
+//! `CARTOUCHE_*` variables override both.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 
 const DEFAULTS: &str = include_str!("../../config/cartouche.toml");
 
-/// Each key is described in `config/cartouche.toml`.
+/// The whole configuration. Each key is described in `config/cartouche.toml`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
@@ -122,7 +123,7 @@ pub struct CorsConfig {
     pub origins: Vec<String>,
 }
 
-/// A registry to poll.
+/// A broadcaster's registry of programmes, which workers poll for new jobs.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Feed {
     name: Option<String>,
@@ -212,7 +213,8 @@ impl Config {
     }
 }
 
-/// The keys of `table` that a variable sets. Going from key to name tells the `_` of `cache_dir` from that of `limits_…`.
+/// The keys of `table` that an environment variable sets, with their values. Each variable's name is derived from its
+/// key, because the reverse is ambiguous: `_` may be part of a key (`cache_dir`) or follow a section (`limits_…`).
 fn variables(prefix: &str, table: &toml::Table) -> Vec<(String, config::Value)> {
     let mut found = Vec::new();
     for (name, default) in table {
@@ -235,7 +237,7 @@ fn unless_empty<'de, D: Deserializer<'de>, T: From<String>>(deserializer: D) -> 
     Ok(Some(String::deserialize(deserializer)?).filter(|text| !text.is_empty()).map(T::from))
 }
 
-/// `flatten` alone would pass over a misspelt key.
+/// Reads a feed's remaining keys as job options, and refuses unknown ones. `flatten` alone would ignore a misspelt key.
 fn only_job_options<'de, D: Deserializer<'de>>(deserializer: D) -> Result<JobOptions, D::Error> {
     serde_json::from_value(serde_json::Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }

@@ -25,12 +25,12 @@ const BUILT_IN: [(&str, &str); 9] = [
     ("sport", include_str!("../../config/genres/sport.toml")),
 ];
 
-/// The name of the thesis's baseline, where a caption model's folder can stand.
+/// The value of `caption_model` that selects the rule-based baseline, in place of a model's folder.
 pub const RULES_MODEL: &str = "rules";
 pub const DEPTHS_OF_CUT: RangeInclusive<f32> = 0.0..=0.6;
 pub const CUE_LENGTHS: RangeInclusive<f32> = 0.5..=2.0;
 
-/// Each key is described in `config/genres/generic.toml`.
+/// A genre's settings. Each key is described in `config/genres/generic.toml`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Genre {
@@ -71,8 +71,9 @@ impl Genre {
         built_in(name).is_some()
     }
 
-    /// The best of this genre's tags that a model knows, or else the name of the one that it lacks.
-    /// A tag that the genre's file names has no stand-in.
+    /// Finds the genre tag to give a model. `known` looks a tag up in the model. If the genre's file names a tag, only
+    /// that one will do. Otherwise the genre's name, its base and `generic` are tried in turn. The error is the missing
+    /// tag.
     pub fn tag_among<T>(&self, known: impl Fn(&str) -> Option<T>) -> std::result::Result<T, &str> {
         match self.tag.as_deref() {
             Some(tag) => known(tag).ok_or(tag),

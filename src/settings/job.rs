@@ -10,14 +10,15 @@ const DEFAULT_ASR_MODEL: &str = "cascade";
 
 #[derive(Clone, Debug)]
 pub struct JobSettings {
-    /// The job's own options over the operator's defaults.
+    /// The job's own options, with the operator's defaults for those that it leaves unset.
     pub options: JobOptions,
     pub profile: Profile,
     pub genre: Genre,
 }
 
 impl JobSettings {
-    /// Refuses a bad option by name, before any work is done.
+    /// Checks the options and loads the profile and the genre. A bad option is refused by name, before any work is
+    /// done.
     pub fn resolve(options: JobOptions, config: &Config) -> Result<Self> {
         let options = options.or(&config.defaults);
         if let Some(speed) = options.reading_speed.filter(|speed| !(1.0..=100.0).contains(speed)) {
@@ -38,7 +39,7 @@ impl JobSettings {
         Ok(Self { options, profile, genre })
     }
 
-    /// `None` is `auto`.
+    /// The language spoken, or `None` if it is to be detected (`auto`).
     pub fn language(&self) -> Option<&'static str> {
         spoken_language(self.options.language.as_deref().unwrap_or(DEFAULT_LANGUAGE))
     }
@@ -47,7 +48,7 @@ impl JobSettings {
         self.options.asr_model.as_deref().unwrap_or(DEFAULT_ASR_MODEL)
     }
 
-    /// `None` is the model that ships in the binary.
+    /// The caption model's folder, or `None` for the model that ships in the binary.
     pub fn caption_model(&self) -> Option<&str> {
         self.options.caption_model.as_deref().or(self.genre.caption_model.as_deref())
     }
@@ -69,7 +70,7 @@ impl JobSettings {
         Metadata { title: title.clone(), episode: episode.clone(), publisher: publisher.clone() }
     }
 
-    /// Characters a second.
+    /// The highest reading speed allowed, in characters a second.
     pub fn reading_speed(&self) -> f64 {
         self.options.reading_speed.or(self.genre.reading_speed).unwrap_or(self.profile.reading_speed)
     }

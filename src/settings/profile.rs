@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::text::encoding;
 use crate::timeline::Duration;
 
-/// The first is the base of the others.
+/// The built-in profiles. The first, `csa`, gives the default of every key in the others.
 const BUILT_IN: [(&str, &str); 4] = [
     ("csa", include_str!("../../config/profiles/csa.toml")),
     ("arte", include_str!("../../config/profiles/arte.toml")),
@@ -19,7 +19,7 @@ const BUILT_IN: [(&str, &str); 4] = [
     ("ted", include_str!("../../config/profiles/ted.toml")),
 ];
 
-/// Each key is described in `config/profiles/csa.toml`.
+/// A profile's limits and conventions. Each key is described in `config/profiles/csa.toml`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::timeline::Colour;
 
 const MAX_SPEAKERS: usize = 1000;
-/// With its dash and its colon, a name fits a line of 36.
+/// The longest name of a speaker. With its dash and its colon, it still fits a line of 36 characters.
 const MAX_CHARACTERS: usize = 32;
 
 /// By the speaker's id in the Transcript, such as `S1`.

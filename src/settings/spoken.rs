@@ -1,6 +1,6 @@
 //! The languages that Whisper knows, and the tags that name them on an audio track.
 
-/// Whisper's code, then the ISO 639-2 codes that containers use.
+/// For each language, Whisper's code and then the ISO 639-2 codes that containers use.
 const LANGUAGES: &str = "\
     af afr,am amh,ar ara,as asm,az aze,ba bak,be bel,bg bul,bn ben,bo bod tib,br bre,bs bos,ca cat,cs ces cze,\
     cy cym wel,da dan,de deu ger,el ell gre,en eng,es spa,et est,eu eus baq,fa fas per,fi fin,fo fao,fr fra fre,\

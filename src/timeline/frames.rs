@@ -18,7 +18,7 @@ pub struct FrameRate {
 }
 
 impl Default for FrameRate {
-    /// European television.
+    /// 25 frames a second, as in European television.
     fn default() -> Self {
         Self { numerator: 25, denominator: 1 }
     }
@@ -130,7 +130,7 @@ impl From<FrameRate> for String {
     }
 }
 
-/// `hh:mm:ss:ff`, or `hh:mm:ss;ff` for drop-frame counting.
+/// A SMPTE timecode: `hh:mm:ss:ff`, or `hh:mm:ss;ff` for drop-frame counting.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Timecode {
@@ -166,7 +166,7 @@ impl Timecode {
     }
 }
 
-/// Drop-frame counting skips the first labels of each minute but every tenth (SMPTE ST 12-1).
+/// How many frame numbers drop-frame counting skips at the start of each minute, except every tenth (SMPTE ST 12-1).
 fn labels_dropped(rate: FrameRate, drop_frame: bool) -> i64 {
     if drop_frame && rate.can_drop_frames() { i64::from(rate.nominal() / 15) } else { 0 }
 }

@@ -11,7 +11,7 @@ pub use subtitles::*;
 pub use time::*;
 pub use transcript::*;
 
-/// The version of both JSON forms.
+/// The version of the JSON forms of both a Transcript and Subtitles.
 pub const FORMAT_VERSION: u32 = 1;
 
 pub const DEFAULT_LANGUAGE: &str = "fr";

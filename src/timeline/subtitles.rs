@@ -1,4 +1,4 @@
-//! What is shown, and when.
+//! `Subtitles`: the cues that are shown, and when.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -97,7 +97,7 @@ impl Cue {
         self.end - self.start
     }
 
-    /// What there is to read: the lines' widths, with their spaces and without the breaks between them.
+    /// The number of characters to read, which counts spaces but not line breaks.
     pub fn characters(&self) -> usize {
         self.lines.iter().map(Line::width).sum()
     }

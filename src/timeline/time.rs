@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 use serde::{Deserialize, Serialize};
 
-/// Far beyond any programme, and small enough that sums of times cannot overflow.
+/// Times are clamped to this, which is far beyond any programme, and small enough that their sums cannot overflow.
 const MAX_SECONDS: f64 = 1e9;
 
 macro_rules! microseconds {

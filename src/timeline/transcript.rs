@@ -1,4 +1,4 @@
-//! What was said, and when.
+//! `Transcript`: the words that were said, and when.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

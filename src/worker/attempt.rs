@@ -1,4 +1,4 @@
-//! One attempt at a job: from wherever the last one left off, to subtitles.
+//! One attempt at a job. It resumes from the stored checkpoint or Transcript, if any, and ends with subtitles.
 
 use std::time::Duration;
 
@@ -41,8 +41,8 @@ impl Attempt<'_> {
         Ok(Outcome::Succeeded(Box::new(success), counts))
     }
 
-    /// The job's options over this worker's defaults, with the profile and the genre that it was submitted with.
-    /// They are read from files only if the worker has a default for one that the job left unset.
+    /// The job's options, with this worker's defaults for those left unset, and the profile and the genre that were
+    /// saved when it was submitted. Those two are read from files only if a default of this worker changes their names.
     async fn settings(&self) -> Result<JobSettings> {
         let LeasedJob { service, claim, .. } = self.job;
         let options = claim.options.0.clone().or(&service.config.defaults);
@@ -72,7 +72,7 @@ impl Attempt<'_> {
         let resumed = checkpoint.is_some();
         let (progress, mut save, job_settings) = (self.job.progress.clone(), self.checkpoint_saver(), settings.clone());
         let work = self.engine.run(move |pipeline| {
-            // One that another version of Cartouche wrote may not be readable: then the job starts over.
+            // A checkpoint that another version of Cartouche wrote may not be readable. The job then starts over.
             let resume = checkpoint.and_then(|json| stored::<Checkpoint>(&json).ok());
             if resume.is_some() {
                 tracing::info!("resuming from a checkpoint");
@@ -106,7 +106,8 @@ impl Attempt<'_> {
         let mut stored = Vec::new();
         move |checkpoint| {
             let Ok(json) = serde_json::to_vec(checkpoint) else { return };
-            // After a failure, what is stored is not known, and the next one is stored whole.
+            // Only the difference from `previous` is stored. After a failure the database's copy is unknown, so
+            // `stored` is left empty and the next checkpoint is stored whole.
             let previous = std::mem::take(&mut stored);
             let save = async {
                 store.save_checkpoint(lease, &previous, &json).await?;

@@ -71,7 +71,7 @@ async fn deliver(service: Arc<Service>, signer: Signer, due: DueDelivery) {
             (Ok(response.status()), asked.map(|pause| pause.min(LONGEST_PAUSE)))
         }
         Ok(Err(error)) => (Err(error), None),
-        // The receiver may still be storing it.
+        // The receiver may still be storing the delivery, so the next one to it waits for a moment.
         Err(_) => (Err(Error::unavailable("no answer in time")), Some(LEASE_MARGIN)),
     };
     let error = match &answer {
@@ -124,7 +124,7 @@ async fn post(service: &Service, signer: &Signer, due: &DueDelivery) -> Result<R
     request.body(due.body.clone()).send().await.map_err(describe)
 }
 
-/// A header holds ASCII: other bytes, and `%` itself, are percent-encoded.
+/// Encodes text for a header, which holds only ASCII: other bytes, and `%` itself, are percent-encoded.
 fn header_text(text: &str) -> String {
     let plain = |byte: u8| (b' '..=b'~').contains(&byte) && byte != b'%';
     text.bytes().map(|byte| if plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()

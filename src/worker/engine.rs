@@ -25,7 +25,7 @@ impl Engine {
         let (mut pipeline, config) = (Pipeline::new(config)?, config.clone());
         let thread = std::thread::Builder::new().name("pipeline".into()).spawn(move || {
             for task in queue {
-                // A panic may leave a model half way through a step.
+                // A panic may leave a model half way through a step, so the pipeline is then replaced.
                 if task(&mut pipeline)
                     && let Ok(fresh) = Pipeline::new(&config)
                 {
@@ -36,7 +36,8 @@ impl Engine {
         Ok(Self { tasks, thread })
     }
 
-    /// Queues `work` at once, in the caller's span. Dropping the future does not stop it: cancel its `Progress`.
+    /// Queues `work` at once, in the caller's tracing span. Dropping the future does not stop the work: cancel its
+    /// `Progress`.
     pub fn run<T, W>(&self, work: W) -> impl Future<Output = Result<T>> + use<T, W>
     where
         T: Send + 'static,

@@ -1,4 +1,4 @@
-//! The registry loop of the thesis's figure 5.1: each item not yet seen becomes one job, whose result is posted back.
+//! Polls a broadcaster's registry of programmes. Each item not yet seen becomes one job, whose result is posted back.
 //! `docs/integrating.md` gives the wire format.
 
 use std::collections::HashSet;
@@ -25,7 +25,7 @@ const ASKS_PER_INTERVAL: u32 = 4;
 
 #[derive(Deserialize)]
 struct Page {
-    /// Read one by one, so that a bad item does not hold up the rest.
+    /// The items are parsed one by one, so that a bad item does not hold up the rest.
     items: Vec<Value>,
     next: Option<String>,
 }
@@ -92,7 +92,7 @@ async fn take_items(service: &Service, feed: &Feed, page_url: &Url, items: &[Val
     let seen = service.store.seen_items(&name, &ids).await?;
     for (id, item) in identified.iter().filter(|(id, _)| !seen.contains(id)) {
         service.check_queue().await?;
-        // An item that cannot be used fails as a job, so that the registry hears why.
+        // An item that cannot be used becomes a failed job, so that the reason is posted back to the registry.
         let job = draft(service, feed, page_url, item).await.unwrap_or_else(|error| NewJob {
             id: Uuid::now_v7(),
             refusal: Some(Problem::from(error).to_json()),

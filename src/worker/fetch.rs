@@ -1,5 +1,5 @@
-//! Downloads and stores what jobs name by URL, several at once and beside recognition. Later steps and later attempts
-//! then depend on no outside server, and on no link that expires.
+//! Downloads and stores the files that jobs name by URL, several at once, while other jobs are recognised. Later steps
+//! and later attempts then depend on no outside server, and on no link that expires.
 
 use std::sync::Arc;
 
@@ -72,7 +72,7 @@ async fn fetch_programme(job: &LeasedJob<'_>, url: &str) -> Result<(), Problem> 
     Ok(persist(|| store.attach_media(job.claim.lease, uploaded.file, uploaded.is_text)).await?)
 }
 
-/// The reference is the programme's professional subtitles.
+/// Downloads and checks the job's reference: the programme's professional subtitles.
 async fn fetch_reference(job: &LeasedJob<'_>, url: &str) -> Result<()> {
     let bytes = open(job, url).await?.bytes(LARGEST_REFERENCE_BYTES).await?;
     let bytes = bytes.ok_or_else(|| Error::over_limit(format_args!("over {LARGEST_REFERENCE_BYTES} bytes")))?;

@@ -11,7 +11,7 @@ use crate::jobs::{Problem, ProblemCode, Service};
 use crate::progress::Progress;
 use crate::store::{Claim, Counter, Lease, Requeue, Success, persist};
 
-/// A cancel is noticed at the next heartbeat.
+/// How often the lease is renewed. A cancellation is noticed at the next heartbeat.
 const HEARTBEAT: Duration = Duration::from_millis(500);
 
 pub enum Outcome {
@@ -19,7 +19,8 @@ pub enum Outcome {
     Fetched,
     Succeeded(Box<Success>, Vec<(Counter, String, f64)>),
     Failed(Problem),
-    /// An urgent job takes over, or the process is stopping or cannot reach the database.
+    /// The job goes back to the queue, because an urgent job takes over, or the process is stopping or cannot reach the
+    /// database.
     HandBack,
     LeaseLost,
 }
@@ -69,7 +70,7 @@ impl<'a> LeasedJob<'a> {
         }
     }
 
-    /// Returns only when the lease is lost, or has not been renewed for its whole length.
+    /// Sends heartbeats. It returns only when the lease is lost, or has not been renewed for its whole length.
     async fn keep_lease(&self) -> Outcome {
         let length = self.service.config.worker.lease_seconds.0;
         let mut renewed = Instant::now();
@@ -85,7 +86,7 @@ impl<'a> LeasedJob<'a> {
         }
     }
 
-    /// Waits out a database outage, so that finished work is not thrown away.
+    /// Stores the step's outcome. It waits out a database outage, so that finished work is not thrown away.
     async fn record(&self, outcome: Outcome) {
         let (store, lease) = (&self.service.store, self.claim.lease);
         let seconds: f64 = self.tracker.times().values().sum();

@@ -1,5 +1,5 @@
-//! Fetches, recognises and captions jobs, sends deliveries, makes previews, polls feeds and sweeps.
-//! None of these waits for another.
+//! The background work: fetching, recognising and captioning jobs, sending deliveries, making previews, polling feeds
+//! and removing expired files. None of these waits for another.
 
 mod attempt;
 mod chores;
@@ -25,7 +25,7 @@ use crate::outbound::Signer;
 use crate::store::Step;
 use runner::Runner;
 
-/// How long a stop waits for jobs to be handed back and for deliveries under way.
+/// How long a shutdown waits for jobs to be handed back, and for deliveries under way to end.
 const STOP_PATIENCE: Duration = Duration::from_secs(8);
 
 /// The background work of one process.
@@ -61,7 +61,8 @@ impl Workers {
         Ok(Self { tasks, stop: stop.clone() })
     }
 
-    /// Runs until the stop. A task that ends before it is a fault, and stops the process so that it is restarted whole.
+    /// Runs until the process is told to stop. A task that ends sooner is a fault, and stops the process so that it is
+    /// restarted whole.
     pub async fn run(mut self) -> Result<()> {
         let outcome = tokio::select! {
             biased;

@@ -79,8 +79,8 @@ async fn make_one(
     Ok(service.store.save_preview(due, uploaded.file, &peaks).await?)
 }
 
-/// Runs `work` on a thread of its own. On Linux a priority belongs to a thread, and its children inherit it:
-/// at this one, ffmpeg gets about 3% of a core that recognition also wants.
+/// Runs `work` on a thread of its own, at low priority. On Linux a priority belongs to a thread, and its child
+/// processes inherit it: ffmpeg then gets about 3% of a core that recognition also wants.
 async fn at_low_priority<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
     let (answer, answered) = oneshot::channel();
     std::thread::Builder::new().name("preview".into()).spawn(move || {

@@ -35,7 +35,8 @@ impl Runner {
         while !self.pacer.stop.is_cancelled() {
             match self.service.store.claim(self.step, lease).await {
                 Ok(Some(claim)) => {
-                    // The job may need other models, or none. If it needs these, their download resumes.
+                    // The warm-up is stopped, since the job may need other models, or none. If it needs these, their
+                    // download resumes.
                     warm_up.cancel();
                     self.run_job(claim).await;
                     continue;

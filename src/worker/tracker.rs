@@ -17,7 +17,8 @@ pub struct Tracker(Arc<Mutex<State>>);
 struct State {
     stage: String,
     since: Instant,
-    /// A resumed stage starts part of the way through, and its pace is measured from there.
+    /// The stage's first reported fraction, and its time. The pace is measured from there, since a resumed stage starts
+    /// part of the way through.
     paced_from: Option<(f32, Instant)>,
     fraction: f32,
     reported_at: Instant,
@@ -68,7 +69,8 @@ impl Tracker {
 
     pub fn update(&self) -> ProgressUpdate {
         let state = self.state();
-        // The end of an earlier stage says nothing about the end of the job.
+        // The time left is estimated only while recognising or captioning. The end of a download says nothing about the
+        // end of the job.
         let telling = [Stage::Recognising, Stage::Captioning].iter().any(|stage| stage.to_string() == state.stage);
         let seconds_left =
             state.paced_from.filter(|&(from, _)| telling && state.fraction > from).map(|(from, then)| {
@@ -93,7 +95,7 @@ mod tests {
 
     use super::*;
 
-    /// Ten minutes took a stage from 40% to 60%.
+    /// The update for a stage that went from 40% to 60% in ten minutes.
     fn resumed(stage: impl Display + Copy) -> ProgressUpdate {
         let tracker = Tracker::new();
         tracker.report(stage, 0.4);

@@ -1,4 +1,4 @@
-//! `cartouche corpus add`.
+//! `cartouche corpus add`: makes training pairs from an archive of programmes and their professional subtitles.
 
 use std::path::PathBuf;
 
@@ -25,8 +25,8 @@ use crate::timeline::FrameRate;
 
 /// Pair the subtitle files of a folder with the media or Transcripts of the same name
 ///
-/// Subtitles with nothing beside them are added too. A sub-folder named for a genre, for stock or direct, or for train
-/// or test says so of all that it holds. Adding again takes only what is new or has changed.
+/// Subtitles with no media or Transcript are added too. A sub-folder named for a genre, for stock or direct, or for
+/// train or test gives that label to all that it holds. Adding again takes only what is new or has changed.
 #[derive(clap::Args)]
 pub struct Args {
     /// Folders, searched to any depth, or files
@@ -78,7 +78,7 @@ struct Adder<'a> {
     corpus: Folder,
     places: Places,
     pipeline: Pipeline,
-    /// With its fingerprint.
+    /// The model that writes speech for subtitles with no audio, and the fingerprint of its folder.
     reverse: Option<(BackTranslator, String)>,
 }
 
@@ -131,7 +131,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
 }
 
 impl Adder<'_> {
-    /// Says what was done.
+    /// Adds or updates one programme, and returns the line that tells the user what was done.
     fn add(&mut self, item: &Item) -> Result<String> {
         let dialogue = self.dialogue(item)?;
         let sound = item.programme.as_deref().map(|path| speech::fingerprint(path, &self.settings)).transpose()?;
@@ -151,7 +151,8 @@ impl Adder<'_> {
         if has_same_words && old.path != inputs.path && !has_moved(&before) && !brings_sound {
             return Ok(format!("{:9} {name}: the same as {}", "duplicate", old.path));
         }
-        // Pairs are not made worse when their media is cleared away, or the reverse model is not named again.
+        // Stored pairs are made again only from a new source. They are kept if their media has been deleted since, or
+        // if `--reverse-model` is left out this time.
         let has_new_source = match (&old.sound, &inputs.sound) {
             (_, Some(_)) => old.sound != inputs.sound,
             (None, None) => {
@@ -183,7 +184,8 @@ impl Adder<'_> {
         Dialogue::read(&encoding::read_bytes(&item.subtitles)?, &reading, language).context(item.subtitles.display())
     }
 
-    /// Each label comes from its option, or else the nearest folder that gives it, or else stays as it was.
+    /// The programme's genre, strategy and split. Each comes from its command-line option, or else from the name of the
+    /// nearest enclosing folder, or else stays as it was.
     fn about(&self, item: &Item, before: Option<&About>, next_split: impl FnOnce(&str) -> Split) -> Result<About> {
         let folders = || item.folders.iter().rev();
         let genre = self.args.genre.as_deref().map(|name| self.known(name).unwrap_or(name));
@@ -236,7 +238,7 @@ impl Adder<'_> {
         Ok(outcome)
     }
 
-    /// The genre that has a file and is called `name`, however that is spelt.
+    /// The built-in or operator's genre called `name`, ignoring case, accents and punctuation.
     fn known(&self, name: &str) -> Option<&str> {
         self.genres.iter().map(String::as_str).find(|genre| words::key(genre) == words::key(name))
     }

@@ -1,4 +1,4 @@
-//! Where a programme stands among those of the corpus: whether it is there already, and its name and split if not.
+//! Finds whether a programme is already in the corpus, and gives a new one its name and its split (train or test).
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,10 +8,10 @@ use crate::corpus::{Inputs, Likeness, Sketch, Split, Stored, Summary};
 #[derive(Default)]
 pub struct Places {
     programmes: BTreeMap<String, Stored>,
-    /// The name for each number in `likeness`.
+    /// The programme's name for each index that `likeness` returns.
     names: Vec<String>,
     likeness: Likeness,
-    /// The service's programmes, each under its place in `job_splits`.
+    /// The word sketches of the service's jobs. The indices that it returns are those of `job_splits`.
     jobs: Likeness,
     job_splits: Vec<Split>,
 }
@@ -27,7 +27,7 @@ impl Places {
         places
     }
 
-    /// In place of the programme of the same name.
+    /// Adds a programme, replacing any of the same name.
     pub fn put(&mut self, programme: Stored) {
         let name = programme.summary.about.programme.clone();
         self.likeness.add(&programme.summary.sketch, self.names.len());
@@ -47,7 +47,8 @@ impl Places {
     /// programme may arrive under the same name.
     pub fn same(&self, inputs: &Inputs, sketch: &Sketch) -> Option<&Stored> {
         let is_in_place = |other: &&Stored| other.inputs.path == inputs.path;
-        // As when subtitles are converted or corrected, and the old file is removed or outranked.
+        // This happens when subtitles are converted or corrected: the old file is removed, or one in a preferred format
+        // now stands beside it.
         let is_replaced = |other: &&Stored| {
             let [old, new] = [&other.inputs.path, &inputs.path].map(|path| Path::new(path).with_extension(""));
             old == new || (old.file_name() == new.file_name() && has_moved(other))
@@ -58,8 +59,9 @@ impl Places {
             .or_else(|| self.alike(sketch).chain(self.with_sound(inputs)).find(is_replaced))
     }
 
-    /// That of a programme with much the same words or the same sound. Otherwise its peers are those of its genre
-    /// that have audio as it has, or none, since only those with audio can judge all that is learned.
+    /// The split for a new programme. One that shares most of its words, or its sound, with a known programme joins
+    /// that one's split, so that test material never leaks into training. Otherwise programmes are counted by genre,
+    /// and those with audio apart from those without, since only those with audio can test condensing.
     pub fn split(&self, genre: &str, inputs: &Inputs, sketch: &Sketch) -> Split {
         if let Some(other) = self.alike(sketch).chain(self.with_sound(inputs)).next() {
             return other.summary.about.split;

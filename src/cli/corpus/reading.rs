@@ -67,7 +67,8 @@ impl Choice {
     }
 }
 
-/// A programme, and the job that holds its pairs if the folder does not.
+/// A programme's summary, and the id of its job if its pairs are in the service's database and not in the corpus
+/// folder.
 type Listed = (Summary, Option<Uuid>);
 
 /// Runs `work` on the chosen programmes, with the service's database if there is one.
@@ -98,7 +99,8 @@ pub async fn paired_jobs(store: Option<&Store>) -> Result<Vec<(Uuid, Summary)>> 
     if let Some(store) = store { store.paired_jobs().await } else { Ok(Vec::new()) }
 }
 
-/// The folder's programmes, and each job that does not repeat an earlier one in its genre or from the other split.
+/// Lists the folder's programmes, then the service's jobs. A job is left out if it has much the same words as a
+/// programme already listed, and that programme is either in the other split, or of the same genre and kind of source.
 fn each_once(stored: Vec<Stored>, jobs: Vec<(Uuid, Summary)>) -> Vec<Listed> {
     let (mut listed, mut likeness, mut names) = (Vec::<Listed>::new(), Likeness::default(), HashSet::new());
     let stored = stored.into_iter().map(|stored| (stored.summary, None));

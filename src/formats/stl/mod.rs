@@ -11,7 +11,7 @@ pub use writer::write;
 const HEADER_BYTES: usize = 1024;
 const BLOCK_BYTES: usize = 128;
 
-// The fields of the header (GSI block) that are both read and written.
+// These are the byte ranges of the header's (GSI block's) fields that are both read and written.
 const CODE_PAGE: Range<usize> = 0..3;
 const DISK_FORMAT: Range<usize> = 3..11;
 const DISPLAY_STANDARD: usize = 11;
@@ -24,15 +24,15 @@ const PROGRAMME_START: Range<usize> = 256..264;
 const PUBLISHER: Range<usize> = 277..309;
 const USER_AREA: Range<usize> = 448..1024;
 
-/// The header cannot say how a 30-frame timecode counts, and readers assume 29.97 with drop-frame.
-/// For any other counting we write this in the user's area, followed by the frame rate.
+/// The header cannot say how a 30-frame timecode counts, and readers assume 29.97 with drop-frame. For any other
+/// counting, the writer puts this note and the frame rate in the header's user-defined area.
 const NON_DROP_NOTE: &str = "Timecode: non-drop, ";
 
-// A text block (TTI).
+// These are fields of a text block (TTI).
 const TEXT: Range<usize> = 16..128;
 const LAST_EXTENSION: u8 = 0xff;
 
-// Codes in the text. 0 to 7 are the colours.
+// These are control codes in the text field. Codes 0 to 7 select the colours.
 const END_BOX: u8 = 0x0a;
 const START_BOX: u8 = 0x0b;
 const DOUBLE_HEIGHT: u8 = 0x0d;

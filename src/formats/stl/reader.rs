@@ -53,7 +53,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
         let position = if row < header.rows / 2 { Position::Top } else { Position::Bottom };
         let cue = Cue { start, end, position, lines: header.lines(&text), ..Cue::default() };
         text.clear();
-        // Statuses 2 and 3 go on with a cumulative set.
+        // Cumulative status 2 (intermediate) or 3 (last) continues the current set. Any other starts a new one.
         if !matches!(cumulative, 2 | 3) || set.len() == MAX_CUMULATIVE {
             push_set(&mut set, set_row, &mut found)?;
         }
@@ -69,7 +69,8 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     Ok(Subtitles { frame_rate: Some(header.rate), start_timecode: Some(header.start), metadata, ..subtitles })
 }
 
-/// A lone cue as it is. A cumulative set as one cue for each state of the screen.
+/// Adds a set's cues to `found`. A set of one stays as it is. A cumulative set gives one cue for each state of the
+/// screen.
 fn push_set(set: &mut Vec<Cue>, row: u8, found: &mut Found) -> Result<()> {
     if set.len() == 1 {
         return found.push_on_row(set.remove(0), row.into());
@@ -125,11 +126,13 @@ impl Header {
         })
     }
 
-    /// The time from the start of the programme, which may run past midnight.
+    /// Converts a timecode field to the time since the start of the programme, which may run past midnight. `has_begun`
+    /// says that an earlier timecode was inside the programme.
     fn time(&self, field: &[u8], has_begun: bool) -> Result<Time> {
         let timecode =
             Timecode { hours: field[0], minutes: field[1], seconds: field[2], frames: field[3], ..self.start };
-        // Rounding leaves a frame field equal to the rate in many files. It is the next second.
+        // In many files, rounding leaves a frame number equal to the rate. It is accepted, as the start of the next
+        // second.
         if timecode.hours > 23
             || timecode.minutes.max(timecode.seconds) > 59
             || u32::from(field[3]) > self.rate.nominal()

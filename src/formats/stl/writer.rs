@@ -12,7 +12,7 @@ use crate::text::teletext::{self, Alphabet};
 use crate::timeline::{Colour, Cue, FrameRate, Line, Metadata, Position, Subtitles, Time, Timecode};
 
 const COLUMNS: usize = 40;
-/// Double-height rows from 2 to 22.
+/// Double-height lines on rows 2 to 22 make at most this many.
 const MAX_LINES: usize = 11;
 /// A cue's number takes two bytes.
 const MAX_CUES: usize = 0xffff;
@@ -21,7 +21,7 @@ const MAX_EXTENSIONS: usize = 0xf0;
 const MAX_BLOCKS: usize = 99_999;
 const CENTRED: u8 = 2;
 
-/// How times become timecodes.
+/// Converts times in the programme to timecodes.
 struct TimecodeCounter {
     rate: FrameRate,
     start: i64,
@@ -62,9 +62,10 @@ pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
     set(DISPLAY_STANDARD, "2");
     set(CHARACTER_TABLE.start, &format!("{:02}", alphabet.number()));
     set(LANGUAGE.start, &format!("{language:02X}"));
-    // Created, revised, revision number; blocks, cues, groups; columns, rows; "the timecodes are for use".
+    // Bytes 224 to 255 hold the dates of creation and revision and the revision number; the counts of blocks, cues and
+    // groups; the columns and rows; and a 1 that says the timecodes are for use.
     set(224, &format!("{today}{today}00{blocks:05}{:05}001{columns}{TELETEXT_ROWS}1", cues.len()));
-    // The start, the first cue; disk 1 of 1; the country of origin.
+    // Next come the timecodes of the programme's start and of its first cue, "disk 1 of 1", and the country of origin.
     let first = digits(cues.first().map_or(Time::ZERO, |cue| cue.start))?;
     set(
         PROGRAMME_START.start,
@@ -84,7 +85,8 @@ pub fn write(cues: &[Cue], subtitles: &Subtitles) -> Result<Vec<u8>> {
     Ok(out)
 }
 
-/// The header's text is in code page 850. What that lacks is spelt in plain letters, or else written as `?`.
+/// Encodes the header's text in code page 850. A character that it lacks is spelt in plain letters, or else written as
+/// `?`.
 fn in_code_page(text: &str) -> Vec<u8> {
     let byte = |c: char| oem_cp::encode_char_checked(c, &ENCODING_TABLE_CP850);
     let spelling = |c: char| match c {
@@ -134,7 +136,7 @@ impl TimecodeCounter {
     }
 }
 
-/// A cue's text, and the columns of its widest row.
+/// Encodes a cue's lines as teletext, and returns the bytes and the number of columns in the widest row.
 fn text_field(lines: &[Line], alphabet: Alphabet) -> Result<(Vec<u8>, usize)> {
     if lines.len() > MAX_LINES {
         return Err(Error::over_limit(format_args!("teletext holds at most {MAX_LINES} lines")));
@@ -169,7 +171,7 @@ fn text_field(lines: &[Line], alphabet: Alphabet) -> Result<(Vec<u8>, usize)> {
     Ok((text, widest))
 }
 
-/// Each word, in the colour of its first letter.
+/// Splits a line into words, each with the colour of its first letter.
 fn coloured_words(line: &Line) -> Vec<(String, Colour)> {
     let mut words = vec![(String::new(), Colour::White)];
     let mut has_letter = false;

@@ -1,4 +1,5 @@
-//! The body and the regions, with each element's styles looked up and its times made absolute (TTML1, 10.4).
+//! Builds a TTML document's body and regions, with each element's styles resolved and its times made absolute (TTML1,
+//! 10.4).
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,7 +10,7 @@ use super::xml::{Element, Node};
 use crate::error::Result;
 use crate::timeline::Time;
 
-/// The end of what has none.
+/// The end time of an element that never ends.
 pub const NEVER: Time = Time::from_micros(i64::MAX / 2);
 
 pub struct Document<'a> {
@@ -20,12 +21,12 @@ pub struct Document<'a> {
 
 pub struct Content<'a> {
     pub name: &'static str,
-    /// Not cut to the parent's.
+    /// When the element is active, not yet clipped to when its parent is.
     pub active: Range<Time>,
     /// The element states a begin, and an end that is no later.
     pub is_reversed: bool,
     pub style: Style,
-    /// What `set` changes, and when.
+    /// The style changes made by the element's `set` children, and when each applies.
     pub changes: Vec<(Range<Time>, Style)>,
     /// An index in the document's regions.
     pub region: Option<usize>,
@@ -43,7 +44,7 @@ struct Builder<'a> {
     styles: Styles<'a>,
     regions: HashMap<&'a str, usize>,
     source: &'a str,
-    /// A cue has started at or after the start of the programme.
+    /// Whether a cue so far has started at or after the start of the programme.
     has_begun: bool,
 }
 
@@ -67,7 +68,7 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// `from` is what the element's times count from: its parent's begin or, in a sequence, its elder's end.
+    /// `from` is what the element's times count from: its parent's begin or, in a sequence, its previous sibling's end.
     fn build(
         &mut self,
         element: &'a Element<'a>,

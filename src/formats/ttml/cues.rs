@@ -1,5 +1,5 @@
-//! Content to cues: one for each state that a paragraph goes through in a region.
-//! Paragraphs that show together stay apart, so that `check` can see the overlap.
+//! Turns TTML content into cues: one for each state that a paragraph goes through in a region. Paragraphs that show
+//! together stay separate cues, so that `check` can see the overlap.
 
 use std::ops::Range;
 
@@ -10,9 +10,10 @@ use crate::formats::Found;
 use crate::formats::lines::{LineBuilder, Look};
 use crate::timeline::{Cue, Duration, Time};
 
-/// What has no end stays this long after the last change, as in ttconv.
+/// Text with no end time stays on screen this long after the document's last change, as in ttconv.
 const LAST_STAY: Duration = Duration::from_millis(10_000);
-/// Timed spans can ask for output that grows with the square of the input. A step is a byte of text laid out.
+/// A limit on the work done, since timed spans can make the output grow with the square of the input. Laying out one
+/// byte of text is one step.
 const MAX_STEPS: usize = 200_000_000;
 const STEPS_AN_ELEMENT: usize = 16;
 
@@ -128,7 +129,7 @@ fn visit(element: &Content, action: &mut impl FnMut(&Content)) {
 
 /// A paragraph's text in one region at one time.
 struct Layout {
-    /// `None` shows all the text, whatever its times.
+    /// The instant to lay out. `None` shows all the text, whatever its times.
     at: Option<Time>,
     region: Option<usize>,
     builder: LineBuilder,
@@ -136,7 +137,7 @@ struct Layout {
 }
 
 impl Layout {
-    /// The style inside an element, if it is shown.
+    /// The style that applies inside an element, or `None` if the element is not shown.
     fn enter(&mut self, element: &Content, inherited: Style) -> Option<Style> {
         self.steps += STEPS_AN_ELEMENT * (1 + element.changes.len());
         let is_active = self.at.is_none_or(|at| element.active.contains(&at));
@@ -146,7 +147,7 @@ impl Layout {
         (is_active && is_here && style.displayed != Some(false)).then(|| style.over(inherited))
     }
 
-    /// Text shows only inside an element that names the region.
+    /// Adds an element's text. `is_inside` says that an ancestor names the region: without one, the text is not shown.
     fn lay_out(&mut self, element: &Content, inherited: Style, is_inside: bool) {
         let Some(style) = self.enter(element, inherited) else { return };
         let is_inside = is_inside || element.region.is_some();

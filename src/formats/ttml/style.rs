@@ -1,4 +1,4 @@
-//! The styles that a cue can keep, and how an element comes by them (TTML1, 8.4).
+//! Resolves the TTML styles that a cue can keep: colour, italics, visibility and vertical position (TTML1, 8.4).
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use crate::timeline::{Colour, Position};
 
 const MAX_CHAIN: usize = 100;
 
-/// What is specified. Vertical measures are shares of the picture's height.
+/// The style properties that an element sets. Vertical measures are fractions of the picture's height.
 #[derive(Clone, Copy, Default)]
 pub struct Style {
     pub colour: Option<Colour>,
@@ -35,7 +35,7 @@ impl Style {
         }
     }
 
-    /// The half of the picture that a region's text is in. One that says nothing is left to the player: the bottom.
+    /// The half of the picture that a region's text is in. A region that gives no position counts as the bottom.
     pub fn position(self) -> Position {
         let top = self.top.unwrap_or(0.0);
         let anchor = top + self.align.unwrap_or(0.0) * self.height.unwrap_or(1.0 - top);
@@ -63,7 +63,8 @@ impl<'a> Styles<'a> {
         }
     }
 
-    /// An element's own attributes, over the styles inside it, over those that it names.
+    /// An element's style. Its own attributes override its nested `style` elements, which override the styles that it
+    /// refers to.
     pub fn specified(&mut self, element: &'a Element<'a>) -> Result<Style> {
         self.follow(element, 0)
     }

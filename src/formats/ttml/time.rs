@@ -7,11 +7,11 @@ use crate::timeline::{Duration, FrameRate, Time, Timecode};
 
 pub struct TimeBase {
     rate: FrameRate,
-    /// The document declares its rate, or counts in frames.
+    /// Whether the document declares a frame rate, or has times that count frames.
     has_frames: bool,
     sub_frames: f64,
     ticks_a_second: f64,
-    /// Times are timecodes, not lengths of time.
+    /// Whether times are SMPTE timecodes, and not durations from the start.
     is_smpte: bool,
     drop_frame: bool,
     /// The timecode of the first picture, where times are timecodes.
@@ -66,13 +66,13 @@ impl TimeBase {
         self.has_frames.then_some(self.rate)
     }
 
-    /// What to take from the document's times so that the programme starts at zero.
+    /// What to subtract from the document's times so that the programme starts at zero.
     pub fn origin(&self) -> Duration {
         self.rate.duration_of(self.start.map_or(0, |start| start.frame_number(self.rate)))
     }
 
-    /// A time counted from midnight, a day later if the programme has run past midnight. `has_begun` says that an
-    /// earlier cue was in the programme: until then, a low timecode is more likely to be a title card's.
+    /// Adds a day to a time if the programme has run past midnight. `has_begun` says that an earlier cue was in the
+    /// programme: until then, a low timecode is more likely to be a title card's.
     pub fn past_midnight(&self, time: Duration, has_begun: bool) -> Duration {
         let day = Timecode { hours: 24, drop_frame: self.drop_frame, ..Timecode::default() };
         let day = self.rate.duration_of(day.frame_number(self.rate));
@@ -139,7 +139,7 @@ fn frames_a_second(rate: FrameRate) -> f64 {
     f64::from(numerator) / f64::from(denominator)
 }
 
-/// Digits, with a dot or a comma before the fraction.
+/// Parses digits, with a dot or a comma before the fraction.
 fn decimal(text: &str) -> Option<f64> {
     let is_plain = text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
     text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|_| is_plain)

@@ -13,7 +13,7 @@ use crate::timeline::{Colour, Cue, FrameRate, Metadata, Position, Span, Subtitle
 
 const NAMESPACES: &str = r#"xmlns="http://www.w3.org/ns/ttml" xmlns:ttp="http://www.w3.org/ns/ttml#parameter" xmlns:tts="http://www.w3.org/ns/ttml#styling" xmlns:ttm="http://www.w3.org/ns/ttml#metadata""#;
 
-/// The charter's translucent black band.
+/// The translucent black band behind the text, which the CSA's charter on subtitling asks for.
 const BAND: &str = "#000000C2";
 
 const EBU_TT_D: [&str; 2] = ["urn:ebu:tt:distribution:2018-04", "http://www.w3.org/ns/ttml/profile/imsc1/text"];
@@ -63,7 +63,7 @@ fn metadata(Metadata { title, episode, publisher }: &Metadata, standards: &[&str
     )
 }
 
-/// EBU-TT-D and IMSC, which differ only in the root's `parameters` and in their `metadata`.
+/// Writes EBU-TT-D or IMSC, which differ only in the root's `parameters` and in their `metadata`.
 fn media_timed(out: &mut String, cues: &[Cue], language: &str, parameters: &str, metadata: &str) -> std::fmt::Result {
     writeln!(
         out,
@@ -89,7 +89,7 @@ fn media_timed(out: &mut String, cues: &[Cue], language: &str, parameters: &str,
   </head>
 "#,
     );
-    // The schema allows no body, but not an empty one.
+    // The schema allows a document without a body, but not one with an empty body.
     if cues.is_empty() {
         return Ok(());
     }
@@ -105,7 +105,8 @@ fn media_timed(out: &mut String, cues: &[Cue], language: &str, parameters: &str,
     out.write_str("    </div>\n  </body>\n")
 }
 
-/// France TV's own files leave the frame rate out, and other readers then take it for 30: we state it.
+/// Writes France TV's dialect. Its own files leave the frame rate out, and other readers then assume 30, so this states
+/// it.
 fn france_tv(out: &mut String, cues: &[Cue], language: &str, metadata: &str) -> std::fmt::Result {
     writeln!(
         out,
@@ -156,7 +157,7 @@ fn write_lines(out: &mut String, cue: &Cue, line_break: &str, attributes: impl F
     }
 }
 
-/// The language as `xml:lang` must spell it, or nothing.
+/// The language as `xml:lang` must spell it, or an empty string if it is not a valid tag.
 fn language_tag(language: &str) -> String {
     let tag = language.replace('_', "-");
     let is_part = |(index, part): (usize, &str)| {

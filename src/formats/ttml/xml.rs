@@ -1,4 +1,4 @@
-//! XML to a tree of the elements and attributes that bear on subtitles.
+//! Parses XML into a tree that keeps only the elements and attributes that bear on subtitles.
 
 use std::borrow::Cow;
 
@@ -99,7 +99,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     )
 }
 
-/// The `tt` element.
+/// Parses a document, and returns its root `tt` element.
 pub fn parse(source: &str) -> Result<Element<'_>> {
     let mut reader = NsReader::from_str(source);
     reader.config_mut().expand_empty_elements = true;
