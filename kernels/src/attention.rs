@@ -1,7 +1,7 @@
 //! Attention with both of its products in int8.
 //!
-//! Frames are taken a block at a time, and a block's probabilities are rounded against its own peak,
-//! so one sharp peak costs the other blocks no precision.
+//! Frames are taken a block at a time, as in FlashAttention. Each block's probabilities are quantised against that
+//! block's own maximum, so one sharp peak costs the other blocks no precision.
 
 use std::f32::consts::LOG2_E;
 
@@ -13,17 +13,18 @@ use crate::memory::{
 };
 use crate::quantise;
 use crate::simd::{Floats, LANES, Simd};
-use crate::tile::{self, Fetcher, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
+use crate::tile::{self, FloatRow, IntRow, Prefetcher, SharedOutput, TILE_ROWS, VECTORS};
 
-/// The score of a place past the last frame. Finite, so that arithmetic on it stays a number.
+/// The score given to the padding after the last frame. It is finite, so that arithmetic on it gives no NaN.
 const MASKED: f32 = -1e20;
 
-/// One token's look at a packed memory, which all of its heads share.
+/// The inputs of one token's cross-attention. All its heads read the same packed encoder output, `packed`.
 pub struct Lookup<'a> {
     pub memory: Memory,
     pub packed: &'a [i32],
-    /// A query as wide as the memory for each head.
+    /// One query for each head, each of `memory.width` values.
     pub queries: &'a [f32],
+    /// The heads whose attention probabilities are returned, for timing words.
     pub watched_heads: &'a [usize],
 }
 
@@ -36,7 +37,7 @@ pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f3
             #[inline(always)]
             || {
                 let memory = Memory { frames: input.len() / (3 * heads), width: HEAD_SIZE };
-                // Whole vectors, so that no load straddles two cache lines.
+                // Align the buffer to a vector, so that no load straddles two cache lines.
                 let mut storage = vec![0; memory.words() + LANES];
                 let skipped = storage.as_ptr().align_offset(size_of::<Floats>());
                 let packed = &mut storage[skipped..][..memory.words()];
@@ -56,7 +57,7 @@ pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f3
     });
 }
 
-/// Copies one head's part of each frame. The parts lie too far apart for the processor to foresee.
+/// Copies one head's part of each frame. They are too far apart for the hardware prefetcher, so we prefetch them.
 #[inline(always)]
 fn gather<S: Simd>(simd: S, input: &[FloatRow], first: usize, stride: usize) -> Vec<FloatRow> {
     const AHEAD: usize = 8;
@@ -75,16 +76,16 @@ pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probab
     let Lookup { memory, packed, queries, watched_heads } = *lookup;
     assert_eq!((output.len(), probabilities.len()), (queries.len(), watched_heads.len() * memory.frames));
     let mut tiles = vec![Tile::new(simd, memory); (queries.len() / memory.width).div_ceil(TILE_ROWS)];
-    let fetcher = Fetcher::new(memory.split(packed).1.as_ptr(), memory.key_rows(), tiles.len());
+    let prefetcher = Prefetcher::new(memory.split(packed).1.as_ptr(), memory.key_rows(), tiles.len());
     let watch = |first: usize, tiles: &[Tile<S>]| {
         for (head, row) in watched_heads.iter().zip(probabilities.chunks_mut(memory.frames)) {
             let (tile, r) = (&tiles[head / TILE_ROWS], head % TILE_ROWS);
             for (kept, score) in row[first..].iter_mut().zip(tile.scores[r].as_flattened().as_flattened()) {
-                *kept = score * tile.steps[r];
+                *kept = score * tile.scales[r];
             }
         }
     };
-    attend(simd, memory, packed, cast_slice(queries), &mut tiles, cast_slice_mut(output), Some(fetcher), watch);
+    attend(simd, memory, packed, cast_slice(queries), &mut tiles, cast_slice_mut(output), Some(prefetcher), watch);
 
     for (head, row) in watched_heads.iter().zip(probabilities.chunks_mut(memory.frames)) {
         let (tile, r) = (&tiles[head / TILE_ROWS], head % TILE_ROWS);
@@ -93,8 +94,8 @@ pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probab
     }
 }
 
-/// Gives each of `queries` its row of `results`. There is a tile for each six of them.
-/// `watch` gets each block's first frame, once the tiles hold its scores.
+/// Computes a row of `results` for each of `queries`, with one tile for every six queries.
+/// `watch` is called with each block's first frame, once the tiles hold that block's scores.
 #[expect(clippy::too_many_arguments, reason = "all are constants or closures to be inlined")]
 #[inline(always)]
 fn attend<S: Simd>(
@@ -104,7 +105,7 @@ fn attend<S: Simd>(
     queries: &[FloatRow],
     tiles: &mut [Tile<S>],
     results: &mut [FloatRow],
-    mut fetcher: Option<Fetcher>,
+    mut prefetcher: Option<Prefetcher>,
     mut watch: impl FnMut(usize, &[Tile<S>]),
 ) {
     let ((summaries, blocks), parts) = (memory.split(packed), memory.parts());
@@ -114,9 +115,9 @@ fn attend<S: Simd>(
     for (index, block) in blocks.chunks_exact(memory.block_rows()).enumerate() {
         let (keys, values) = block.split_at(BLOCK_PANELS * memory.key_rows());
         for (p, panel) in keys.chunks_exact(memory.key_rows()).enumerate() {
-            fetcher.iter_mut().for_each(|fetcher| fetcher.skip(simd, KEY_HEADER_ROWS));
+            prefetcher.iter_mut().for_each(|prefetcher| prefetcher.skip(simd, KEY_HEADER_ROWS));
             for tile in tiles.iter_mut() {
-                tile.score(simd, p, panel, || fetcher.iter_mut().for_each(|fetcher| fetcher.step(simd)));
+                tile.score(simd, p, panel, || prefetcher.iter_mut().for_each(|prefetcher| prefetcher.step(simd)));
             }
         }
         watch(index * BLOCK_FRAMES, tiles);
@@ -125,7 +126,9 @@ fn attend<S: Simd>(
         }
         for (part, panel) in values.as_chunks().0.iter().enumerate() {
             for tile in tiles.iter_mut() {
-                tile.add_values(simd, part, panel, || fetcher.iter_mut().for_each(|fetcher| fetcher.step(simd)));
+                tile.add_values(simd, part, panel, || {
+                    prefetcher.iter_mut().for_each(|prefetcher| prefetcher.step(simd))
+                });
             }
         }
     }
@@ -134,28 +137,28 @@ fn attend<S: Simd>(
     }
 }
 
-/// The power of two that a block's likeliest frame is rounded to.
+/// The base-2 logarithm of the byte to which a block's highest probability is quantised.
 #[inline(always)]
 fn top<S: Simd>() -> f32 {
     (S::MAX_BYTE as f32).log2()
 }
 
-/// Up to six queries, and their softmax so far. Scores times `steps`, and peaks, are in powers of two.
+/// Up to six queries, and their running softmax. A score times its row's scale is a base-2 logarithm, and so is a peak.
 #[derive(Clone)]
 #[repr(C, align(64))]
 struct Tile<S: Simd> {
-    /// Those of the block at hand, then the same as bytes.
+    /// The current block's scores. `weights` holds their exponentials, quantised to bytes.
     scores: [[FloatRow; BLOCK_PANELS]; TILE_ROWS],
     weights: [[[u8; LANES]; BLOCK_PANELS * VECTORS]; TILE_ROWS],
     totals: [S::F; TILE_ROWS],
-    /// What the sums so far, and the block's, are to be multiplied by.
+    /// The factors that bring the running sums, and this block's sums, to the new running maximum.
     factors: [(S::F, S::F); TILE_ROWS],
     peaks: [f32; TILE_ROWS],
-    steps: [f32; TILE_ROWS],
+    scales: [f32; TILE_ROWS],
     queries: Vec<[i32; TILE_ROWS]>,
     /// The weighted sums, for each 64 channels.
     sums: Vec<[[S::F; VECTORS]; TILE_ROWS]>,
-    /// Room to turn a query into bytes.
+    /// Scratch space for quantising a query.
     floats: Vec<FloatRow>,
     bytes: Vec<[u8; LANES]>,
 }
@@ -171,7 +174,7 @@ impl<S: Simd> Tile<S> {
             totals: [zero; TILE_ROWS],
             factors: [(zero, zero); TILE_ROWS],
             peaks: [0.0; TILE_ROWS],
-            steps: [0.0; TILE_ROWS],
+            scales: [0.0; TILE_ROWS],
             queries: vec![[0; TILE_ROWS]; parts * STEPS],
             sums: vec![[[zero; VECTORS]; TILE_ROWS]; parts],
             floats: vec![Zeroable::zeroed(); parts],
@@ -189,25 +192,25 @@ impl<S: Simd> Tile<S> {
                     scaled[v] = simd.floats(simd.mul(simd.load(&query[v]), simd.load(&summary.query_gain[v])));
                 }
             }
-            let step = quantise::to_bytes(simd, self.floats.as_flattened(), S::ZERO_BYTE, &mut self.bytes);
-            self.steps[r] = step * LOG2_E / (HEAD_SIZE as f32).sqrt();
+            let scale = quantise::to_bytes(simd, self.floats.as_flattened(), S::ZERO_BYTE, &mut self.bytes);
+            self.scales[r] = scale * LOG2_E / (HEAD_SIZE as f32).sqrt();
             tile::set_row(&mut self.queries, r, &self.bytes);
         }
     }
 
     #[inline(always)]
     fn score(&mut self, simd: S, p: usize, panel: &[IntRow], fetch: impl FnMut()) {
-        let ([start, steps], body) = panel.split_first_chunk().expect("a panel has a header");
-        let steps: &FloatRow = cast_ref(steps);
+        let ([start, scales], body) = panel.split_first_chunk().expect("a panel has a header");
+        let scales: &FloatRow = cast_ref(scales);
         let products = tile::product(simd, start, self.queries[..body.len()].iter().copied(), body, fetch);
         for r in 0..TILE_ROWS {
             for v in 0..VECTORS {
-                self.scores[r][p][v] = simd.floats(simd.mul(simd.to_float(products[r][v]), simd.load(&steps[v])));
+                self.scores[r][p][v] = simd.floats(simd.mul(simd.to_float(products[r][v]), simd.load(&scales[v])));
             }
         }
     }
 
-    /// Turns the block's scores into weights. Only its first `frames` count.
+    /// Computes the block's weights from its scores. All but its first `frames` frames are padding.
     #[inline(always)]
     fn weigh(&mut self, simd: S, frames: usize) {
         let mut peaks = [0.0; TILE_ROWS];
@@ -220,13 +223,13 @@ impl<S: Simd> Tile<S> {
             for (i, scores) in scores.iter().enumerate() {
                 peak[i % VECTORS] = simd.max(peak[i % VECTORS], simd.load(scores));
             }
-            peaks[r] = simd.max_lane(simd.max(simd.max(peak[0], peak[1]), simd.max(peak[2], peak[3]))) * self.steps[r];
+            peaks[r] = simd.max_lane(simd.max(simd.max(peak[0], peak[1]), simd.max(peak[2], peak[3]))) * self.scales[r];
         }
         for r in 0..TILE_ROWS {
-            let (step, shift, mut total) =
-                (simd.splat(self.steps[r]), simd.splat(top::<S>() - peaks[r]), simd.splat(0.0));
+            let (scale, shift, mut total) =
+                (simd.splat(self.scales[r]), simd.splat(top::<S>() - peaks[r]), simd.splat(0.0));
             for (bytes, scores) in self.weights[r].iter_mut().zip(self.scores[r].as_flattened()) {
-                let weight = simd.exp2(simd.mul_add(simd.load(scores), step, shift));
+                let weight = simd.exp2(simd.mul_add(simd.load(scores), scale, shift));
                 total = simd.add(total, weight);
                 *bytes = simd.bytes(weight);
             }
@@ -256,8 +259,8 @@ impl<S: Simd> Tile<S> {
             let share = simd.splat(simd.sum_lanes(self.totals[r]).recip());
             for ((result, sums), summary) in result.iter_mut().zip(&self.sums).zip(summaries) {
                 for v in 0..VECTORS {
-                    let step = simd.mul(simd.load(&summary.value_steps[v]), share);
-                    result[v] = simd.floats(simd.mul_add(sums[r][v], step, simd.load(&summary.value_mean[v])));
+                    let scale = simd.mul(simd.load(&summary.value_scales[v]), share);
+                    result[v] = simd.floats(simd.mul_add(sums[r][v], scale, simd.load(&summary.value_mean[v])));
                 }
             }
         }

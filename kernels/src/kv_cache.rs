@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::memory::HEAD_SIZE;
 use crate::simd::{Floats, Ints, Simd};
-use crate::tile::{Fetcher, FloatRow, IntRow, VECTORS};
+use crate::tile::{FloatRow, IntRow, Prefetcher, VECTORS};
 
 /// A token's row of `cache` has a word for each channel: the key in its low half, and the value in its high half.
 pub fn attend<S: Simd>(simd: S, input: &[f32], position: usize, cache: &mut [i32], output: &mut [f32]) {
@@ -31,9 +31,9 @@ pub fn attend<S: Simd>(simd: S, input: &[f32], position: usize, cache: &mut [i32
 fn attend_head<S: Simd>(simd: S, query: &FloatRow, cache: &[IntRow]) -> FloatRow {
     let zero = simd.splat(0.0);
     let mut scores = Vec::with_capacity(cache.len());
-    let mut fetcher = Fetcher::new(cache.as_ptr(), cache.len(), 1);
+    let mut prefetcher = Prefetcher::new(cache.as_ptr(), cache.len(), 1);
     for token in cache {
-        fetcher.step(simd);
+        prefetcher.step(simd);
         let mut sum = zero;
         for v in 0..VECTORS {
             sum = simd.mul_add(simd.load(&query[v]), simd.load(&widen(&token[v], 16)), sum);

@@ -1,7 +1,7 @@
 //! A linear layer in int8, with the normalisation before it and the activation and residual after it.
 //!
 //! Each group of a packed layer is its input gain, then a panel for each 64 outputs: a row of column sums,
-//! a row of steps, a row of biases, and the weights.
+//! a row of scales, a row of biases, and the weights.
 
 use std::ops::Range;
 
@@ -11,17 +11,17 @@ use rayon::prelude::*;
 use crate::activation::Activation;
 use crate::quantise::{self, BLOCK, NARROW_BLOCK};
 use crate::simd::{Floats, LANES, Simd};
-use crate::tile::{self, COLUMNS, Fetcher, FloatRow, IntRow, SharedOutput, TILE_ROWS, VECTORS};
+use crate::tile::{self, COLUMNS, FloatRow, IntRow, Prefetcher, SharedOutput, TILE_ROWS, VECTORS};
 
 const HEADER_ROWS: usize = 3;
-/// A task's rows stay in the second-level cache while the panels stream past them.
+/// A task takes at most this much input, which then stays in the L2 cache while the weights stream through.
 const TASK_INPUT_BYTES: usize = 320 << 10;
-/// A task's weights: enough to outweigh handing it to another thread.
+/// A task takes about this much of the weights: enough work to be worth handing to another thread.
 const TASK_WEIGHT_BYTES: usize = 320 << 10;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Linear {
-    /// Layers that stand side by side, each with `inputs` of a row and `outputs` of its own.
+    /// The number of groups, as in a grouped convolution. Each reads `inputs` values of a row, and writes `outputs`.
     pub groups: usize,
     pub inputs: usize,
     pub outputs: usize,
@@ -39,17 +39,17 @@ impl Linear {
         self.inputs.next_multiple_of(self.block())
     }
 
-    /// The words in a row of the input, and the rows in the body of a panel.
-    fn steps(self) -> usize {
+    /// The number of 32-bit words in a quantised input row, which is also the number of rows in a panel's body.
+    fn depth(self) -> usize {
         self.padded_inputs() / 4
     }
 
     fn group_len(self) -> usize {
-        self.padded_inputs() + self.outputs.div_ceil(COLUMNS) * (HEADER_ROWS + self.steps()) * COLUMNS
+        self.padded_inputs() + self.outputs.div_ceil(COLUMNS) * (HEADER_ROWS + self.depth()) * COLUMNS
     }
 }
 
-/// Room to turn one row of floats into bytes.
+/// Scratch space for quantising one row.
 struct RowBuffer {
     floats: Vec<Floats>,
     bytes: Vec<[u8; LANES]>,
@@ -61,7 +61,7 @@ impl RowBuffer {
         Self { floats: vec![[0.0; LANES]; vectors], bytes: vec![[0; LANES]; vectors] }
     }
 
-    /// Leaves the turned row in `bytes`, and gives its step.
+    /// Rotates and quantises a row into `bytes`, and returns its scale.
     #[inline(always)]
     fn quantise<S: Simd>(&mut self, simd: S, row: &[f32], normalise: bool, gain: &[Floats], zero: i32) -> f32 {
         let (values, padding) = self.floats.as_flattened_mut().split_at_mut(row.len());
@@ -94,18 +94,18 @@ fn pack_group<S: Simd>(simd: S, layer: Linear, gain: &[f32], weights: &[f32], bi
     for ((packed, gain), sign) in cast_slice_mut::<_, f32>(packed_gain).iter_mut().zip(gain).zip(&signs) {
         *packed = gain * sign;
     }
-    let panels = cast_slice_mut::<_, IntRow>(panels).par_chunks_mut(HEADER_ROWS + layer.steps());
+    let panels = cast_slice_mut::<_, IntRow>(panels).par_chunks_mut(HEADER_ROWS + layer.depth());
     panels.zip(weights.par_chunks(COLUMNS * layer.inputs)).zip(bias.par_chunks(COLUMNS)).for_each(
         |((panel, weights), bias)| {
-            let ([sums, steps, biases], body) = panel.split_first_chunk_mut().expect("a panel has a header");
+            let ([sums, scales, biases], body) = panel.split_first_chunk_mut().expect("a panel has a header");
             cast_mut::<_, FloatRow>(biases).as_flattened_mut()[..bias.len()].copy_from_slice(bias);
             let mut buffer = RowBuffer::new(layer);
             simd.enable(
                 #[inline(always)]
                 || {
                     for (column, weights) in weights.chunks(layer.inputs).enumerate() {
-                        let step = buffer.quantise(simd, weights, false, signs.as_chunks().0, 128);
-                        cast_mut::<_, FloatRow>(steps).as_flattened_mut()[column] = step / layer.block() as f32;
+                        let scale = buffer.quantise(simd, weights, false, signs.as_chunks().0, 128);
+                        cast_mut::<_, FloatRow>(scales).as_flattened_mut()[column] = scale / layer.block() as f32;
                         sums.as_flattened_mut()[column] = tile::set_column(body, column, &buffer.bytes);
                     }
                 },
@@ -117,7 +117,7 @@ fn pack_group<S: Simd>(simd: S, layer: Linear, gain: &[f32], weights: &[f32], bi
 /// Up to six input rows, quantised.
 struct Tile {
     rows: Vec<[i32; TILE_ROWS]>,
-    steps: [f32; TILE_ROWS],
+    scales: [f32; TILE_ROWS],
     len: usize,
 }
 
@@ -160,10 +160,10 @@ fn quantise_tiles<S: Simd>(simd: S, layer: Linear, group: usize, gain: &[Floats]
     let (mut buffer, mut tiles, width) = (RowBuffer::new(layer), Vec::new(), layer.groups * layer.inputs);
     for rows in input.chunks(TILE_ROWS * width) {
         let mut tile =
-            Tile { rows: vec![[0; TILE_ROWS]; layer.steps()], steps: [0.0; TILE_ROWS], len: rows.len() / width };
+            Tile { rows: vec![[0; TILE_ROWS]; layer.depth()], scales: [0.0; TILE_ROWS], len: rows.len() / width };
         for (r, row) in rows.chunks(width).enumerate() {
             let row = &row[group * layer.inputs..][..layer.inputs];
-            tile.steps[r] = buffer.quantise(simd, row, layer.normalise, gain, S::ZERO_BYTE);
+            tile.scales[r] = buffer.quantise(simd, row, layer.normalise, gain, S::ZERO_BYTE);
             tile::set_row(&mut tile.rows, r, &buffer.bytes);
         }
         tiles.push(tile);
@@ -184,15 +184,15 @@ impl Product<'_> {
     #[inline(always)]
     fn compute<S: Simd>(&self, simd: S, tiles: &[Tile], first_row: usize, panels: Range<usize>) {
         let Linear { groups, outputs, activation, .. } = self.layer;
-        let (panel_rows, stride) = (HEADER_ROWS + self.layer.steps(), groups * outputs);
-        let mut fetcher = Fetcher::new(&self.panels[panels.start * panel_rows], panel_rows, tiles.len());
+        let (panel_rows, stride) = (HEADER_ROWS + self.layer.depth(), groups * outputs);
+        let mut prefetcher = Prefetcher::new(&self.panels[panels.start * panel_rows], panel_rows, tiles.len());
         for index in panels {
             let panel = &self.panels[index * panel_rows..][..panel_rows];
-            let ([sums, steps, biases], body) = panel.split_first_chunk().expect("a panel has a header");
-            let (steps, biases): (&FloatRow, &FloatRow) = (cast_ref(steps), cast_ref(biases));
+            let ([sums, scales, biases], body) = panel.split_first_chunk().expect("a panel has a header");
+            let (scales, biases): (&FloatRow, &FloatRow) = (cast_ref(scales), cast_ref(biases));
             let start = sums.map(|sums| sums.map(|sum| -S::ZERO_BYTE * sum));
             let width = COLUMNS.min(outputs - index * COLUMNS);
-            fetcher.skip(simd, HEADER_ROWS);
+            prefetcher.skip(simd, HEADER_ROWS);
 
             for (t, tile) in tiles.iter().enumerate() {
                 let offset = (first_row + t * TILE_ROWS) * stride + self.group * outputs + index * COLUMNS;
@@ -203,16 +203,16 @@ impl Product<'_> {
                         );
                     }
                 }
-                let products = tile::product(simd, &start, tile.rows.iter().copied(), body, || fetcher.step(simd));
+                let products = tile::product(simd, &start, tile.rows.iter().copied(), body, || prefetcher.step(simd));
                 for (r, products) in products.iter().enumerate().take(tile.len) {
                     let offset = offset + r * stride;
                     let mut row: FloatRow = [[0.0; LANES]; VECTORS];
                     for v in 0..VECTORS {
-                        let step = simd.mul(simd.splat(tile.steps[r]), simd.load(&steps[v]));
-                        let value = simd.mul_add(simd.to_float(products[v]), step, simd.load(&biases[v]));
+                        let scale = simd.mul(simd.splat(tile.scales[r]), simd.load(&scales[v]));
+                        let value = simd.mul_add(simd.to_float(products[v]), scale, simd.load(&biases[v]));
                         row[v] = simd.floats(activation.apply(simd, value));
                     }
-                    // The whole row's length is known to the compiler, which matters here.
+                    // A full row has its own branch, because a copy of constant length is much faster.
                     if width == COLUMNS {
                         self.finish(offset, row.as_flattened_mut());
                     } else {

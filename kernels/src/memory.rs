@@ -1,7 +1,7 @@
 //! The keys and values that attention reads, in int8, laid out in the order in which it reads them.
 //!
-//! Both are centred on their mean over the frames. That changes no probability, and the weight that
-//! rounding takes from unlikely frames then falls on the mean value instead of on zero.
+//! Both are centred on their mean over the frames. That changes no probability. When rounding takes weight from
+//! unlikely frames, the output then moves towards the mean value instead of towards zero.
 
 use bytemuck::{Pod, Zeroable, cast_mut, cast_slice, cast_slice_mut};
 
@@ -9,18 +9,18 @@ use crate::quantise;
 use crate::simd::{LANES, Simd};
 use crate::tile::{self, COLUMNS, FloatRow, IntRow, VECTORS};
 
-/// The same in every Whisper.
+/// The number of channels in an attention head, which is the same in every Whisper.
 pub const HEAD_SIZE: usize = 64;
-/// A word holds four channels of a key, or four frames of a value.
+/// The number of 32-bit words in a head's key. A word holds four channels of a key, or four frames of a value.
 pub const STEPS: usize = HEAD_SIZE / 4;
 pub const BLOCK_PANELS: usize = 4;
 pub const BLOCK_FRAMES: usize = BLOCK_PANELS * COLUMNS;
 pub const BLOCK_STEPS: usize = BLOCK_FRAMES / 4;
-/// A panel of 64 frames' keys opens with a row that cancels the queries' zero byte, and a row of steps.
+/// A panel of 64 frames' keys opens with a row that cancels the queries' zero byte, and a row of scales.
 pub const KEY_HEADER_ROWS: usize = 2;
 
-/// A memory is a [`Summary`] for each 64 channels, then a block for each 256 frames: four panels of keys,
-/// then a panel of values for each 64 channels.
+/// The size of some packed keys and values. They are stored as a [`Summary`] for each 64 channels, then a block
+/// for each 256 frames: four panels of keys, then a panel of values for each 64 channels.
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
     pub frames: usize,
@@ -28,18 +28,18 @@ pub struct Memory {
     pub width: usize,
 }
 
-/// What the frames share in 64 channels.
+/// The means and scales of 64 channels, which are the same for every frame.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Summary {
     /// Keys are divided by this and queries multiplied, which evens out their channels.
     pub query_gain: FloatRow,
     pub value_mean: FloatRow,
-    pub value_steps: FloatRow,
+    pub value_scales: FloatRow,
 }
 
 impl Memory {
-    /// The size of the packed form.
+    /// The size of the packed form, in 32-bit words.
     pub fn words(self) -> usize {
         self.summary_words() + self.frames.div_ceil(BLOCK_FRAMES) * self.block_rows() * COLUMNS
     }
@@ -64,7 +64,7 @@ impl Memory {
         self.parts() * size_of::<Summary>() / 4
     }
 
-    /// The summaries, and the rows of the blocks.
+    /// Splits the packed form into its summaries and its blocks' rows.
     #[inline(always)]
     pub(crate) fn split(self, packed: &[i32]) -> (&[Summary], &[IntRow]) {
         assert_eq!(packed.len(), self.words());
@@ -80,15 +80,15 @@ pub fn pack<S: Simd>(simd: S, memory: Memory, keys: &[FloatRow], values: &[Float
     assert_eq!((keys.len(), values.len(), packed.len()), (memory.frames * parts, keys.len(), memory.words()));
     let (summaries, blocks) = packed.split_at_mut(memory.summary_words());
     let summaries: &mut [Summary] = cast_slice_mut(summaries);
-    let (mut key_scales, mut value_scales) = (Vec::new(), Vec::new());
+    let (mut key_scalers, mut value_scalers) = (Vec::new(), Vec::new());
     for (part, summary) in summaries.iter_mut().enumerate() {
         let (key_mean, key_reach) = mean_and_reach(simd, &keys[part..], parts);
         let (value_mean, value_reach) = mean_and_reach(simd, &values[part..], parts);
-        let (query_gain, value_steps) =
+        let (query_gain, value_scales) =
             (key_reach.map(|reach| reach.map(f32::sqrt)), value_reach.map(|reach| reach.map(|reach| reach / 127.0)));
-        *summary = Summary { query_gain, value_mean, value_steps };
-        key_scales.push(Scale::new(key_mean, query_gain));
-        value_scales.push(Scale::new(value_mean, value_steps));
+        *summary = Summary { query_gain, value_mean, value_scales };
+        key_scalers.push(Scaler::new(key_mean, query_gain));
+        value_scalers.push(Scaler::new(value_mean, value_scales));
     }
 
     let blocks = cast_slice_mut::<_, IntRow>(blocks).chunks_mut(memory.block_rows());
@@ -98,11 +98,11 @@ pub fn pack<S: Simd>(simd: S, memory: Memory, keys: &[FloatRow], values: &[Float
         block.fill(Zeroable::zeroed());
         let (key_panels, value_panels) = block.split_at_mut(BLOCK_PANELS * memory.key_rows());
         for (panel, keys) in key_panels.chunks_mut(memory.key_rows()).zip(keys.chunks(COLUMNS * parts)) {
-            pack_keys(simd, keys, &key_scales, panel);
+            pack_keys(simd, keys, &key_scalers, panel);
         }
         for (part, panel) in value_panels.chunks_mut(BLOCK_STEPS).enumerate() {
             for (frame, value) in values[part..].iter().step_by(parts).enumerate() {
-                for (words, value) in panel[frame / 4].iter_mut().zip(value_scales[part].apply(simd, value)) {
+                for (words, value) in panel[frame / 4].iter_mut().zip(value_scalers[part].apply(simd, value)) {
                     let bytes = simd.bytes(simd.add(simd.load(&value), simd.splat(128.0)));
                     for (word, byte) in words.iter_mut().zip(bytes) {
                         *word |= i32::from(byte ^ 0x80) << (8 * (frame % 4));
@@ -114,26 +114,26 @@ pub fn pack<S: Simd>(simd: S, memory: Memory, keys: &[FloatRow], values: &[Float
 }
 
 #[inline(always)]
-fn pack_keys<S: Simd>(simd: S, keys: &[FloatRow], scales: &[Scale], panel: &mut [IntRow]) {
-    let ([start, steps], body) = panel.split_first_chunk_mut().expect("a panel has a header");
-    let (mut centred, mut bytes) = (vec![FloatRow::zeroed(); scales.len()], vec![[0; LANES]; scales.len() * VECTORS]);
-    for (column, key) in keys.chunks(scales.len()).enumerate() {
-        for ((centred, key), scale) in centred.iter_mut().zip(key).zip(scales) {
-            *centred = scale.apply(simd, key);
+fn pack_keys<S: Simd>(simd: S, keys: &[FloatRow], scalers: &[Scaler], panel: &mut [IntRow]) {
+    let ([start, scales], body) = panel.split_first_chunk_mut().expect("a panel has a header");
+    let (mut centred, mut bytes) = (vec![FloatRow::zeroed(); scalers.len()], vec![[0; LANES]; scalers.len() * VECTORS]);
+    for (column, key) in keys.chunks(scalers.len()).enumerate() {
+        for ((centred, key), scaler) in centred.iter_mut().zip(key).zip(scalers) {
+            *centred = scaler.apply(simd, key);
         }
-        cast_mut::<_, FloatRow>(steps).as_flattened_mut()[column] =
+        cast_mut::<_, FloatRow>(scales).as_flattened_mut()[column] =
             quantise::to_bytes(simd, centred.as_flattened(), 128, &mut bytes);
         start.as_flattened_mut()[column] = -S::ZERO_BYTE * tile::set_column(body, column, &bytes);
     }
 }
 
-/// Centres 64 channels, and divides each by its unit.
-struct Scale {
+/// Subtracts its mean from each of 64 channels, and divides it by its scale.
+struct Scaler {
     mean: FloatRow,
     gain: FloatRow,
 }
 
-impl Scale {
+impl Scaler {
     fn new(mean: FloatRow, units: FloatRow) -> Self {
         Self { mean, gain: units.map(|units| units.map(f32::recip)) }
     }

@@ -1,26 +1,26 @@
-//! From a row of floats to bytes.
+//! Quantises a row of floats to bytes.
 //!
 //! A few of a Transformer's channels are a hundred times larger than the rest, and would leave the others
-//! no precision. So both sides of a matrix product are first turned by the same Hadamard matrix, which
+//! no precision. So both sides of a matrix product are first rotated by the same Hadamard matrix, which
 //! spreads each channel over its block and leaves the product as it was (Ashkboos et al., QuaRot, 2024).
 //! Unlike SmoothQuant, this needs no calibration data, so it suits any checkpoint.
 
 use crate::simd::{Floats, LANES, Simd};
 
-/// The channels that are turned together. Turning both sides multiplies their product by this.
+/// This many channels are rotated together. The rotation is not normalised, so it multiplies the product by this.
 pub const BLOCK: usize = 128;
-/// The same for a row as narrow as one head, which a whole block would pad to twice its size.
+/// The block size for a row as narrow as one head, which a whole block would pad to twice its size.
 pub const NARROW_BLOCK: usize = 64;
 
 const NORM_EPSILON: f32 = 1e-5;
 
-/// A fixed, patternless sign for each channel, so that a row's mean does not gather in one channel when turned.
+/// A fixed pseudo-random sign for each channel, so that a row's mean does not gather in one channel when rotated.
 pub fn sign(channel: usize) -> f32 {
     let mixed = (channel as u32 + 1).wrapping_mul(0x9E37_79B9);
     if (mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B) >> 31 == 0 { 1.0 } else { -1.0 }
 }
 
-/// Gives the first `len` values a mean of 0 and a variance of 1. The rest must be 0, and are spoilt.
+/// Gives the first `len` values a mean of 0 and a variance of 1. The rest must be 0, and are overwritten.
 #[inline(always)]
 pub fn normalise<S: Simd>(simd: S, row: &mut [Floats], len: usize) {
     let mut sum = simd.splat(0.0);
@@ -40,7 +40,7 @@ pub fn normalise<S: Simd>(simd: S, row: &mut [Floats], len: usize) {
     }
 }
 
-/// Multiplies `row` by `gain`, then each block by the Hadamard matrix. Meanwhile, fetches as much from `upcoming`.
+/// Multiplies `row` by `gain`, then each block by the Hadamard matrix. It also prefetches a row from `upcoming`.
 #[inline(always)]
 pub fn rotate<S: Simd>(simd: S, row: &mut [Floats], gain: &[Floats], upcoming: *const f32) {
     if row.len() == NARROW_BLOCK / LANES {
@@ -94,17 +94,17 @@ fn butterfly<S: Simd, const DISTANCE: usize>(simd: S, v: S::F) -> S::F {
     simd.mul_add(v, simd.load(&signs), simd.swap::<DISTANCE>(v))
 }
 
-/// Writes `row` as bytes on both sides of `zero`, and gives what one step is worth.
+/// Quantises `row` symmetrically around the zero point `zero`, and returns the scale.
 #[inline(always)]
 pub fn to_bytes<S: Simd>(simd: S, row: &[Floats], zero: i32, bytes: &mut [[u8; LANES]]) -> f32 {
     let mut peak = simd.splat(1e-20);
     for v in row {
         peak = simd.max(peak, simd.abs(simd.load(v)));
     }
-    let step = simd.max_lane(peak) / (zero - 1) as f32;
-    let (factor, zero) = (simd.splat(step.recip()), simd.splat(zero as f32));
+    let scale = simd.max_lane(peak) / (zero - 1) as f32;
+    let (factor, zero) = (simd.splat(scale.recip()), simd.splat(zero as f32));
     for (bytes, v) in bytes.iter_mut().zip(row) {
         *bytes = simd.bytes(simd.mul_add(simd.load(v), factor, zero));
     }
-    step
+    scale
 }

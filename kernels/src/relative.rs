@@ -9,17 +9,17 @@ use rayon::prelude::*;
 use crate::simd::{LANES, Simd};
 use crate::tile::SharedOutput;
 
-/// The queries that are scored together.
+/// This many queries are scored together.
 const ROWS: usize = 6;
 /// Rows of a product are padded to a multiple of this, and a head's size must be one.
 pub const COLUMNS: usize = 2 * LANES;
 /// A table of positions must reach this many frames further than the input is long, because of that padding.
 pub const POSITION_MARGIN: usize = 2 * COLUMNS;
 
-/// What one layer of attention knows of positions.
+/// One attention layer's learned parameters for relative positions.
 pub struct RelativePositions<'a> {
     pub heads: usize,
-    /// What is added to a frame's queries before they meet the position keys.
+    /// This is added to a frame's queries before they are multiplied by the position keys.
     pub query_shift: &'a [f32],
     /// A row for each channel. With `2 × reach` columns, column `p` is the key for a query that comes
     /// `reach - 1 - p` frames after the frame that it attends to.
@@ -98,7 +98,7 @@ fn product<S: Simd>(simd: S, rows: &[[f32; ROWS]], matrix: &[f32], stride: usize
     }
 }
 
-/// The same, with the sums of `VECTORS` vectors of columns in registers at a time.
+/// Computes that product `VECTORS` vectors of columns at a time, so that their sums stay in registers.
 #[inline(always)]
 fn product_by<S: Simd, const VECTORS: usize>(
     simd: S,

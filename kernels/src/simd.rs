@@ -1,4 +1,4 @@
-//! Vectors of sixteen lanes: the little that the kernels need of an instruction set.
+//! The SIMD operations that the kernels use, on vectors of sixteen lanes.
 
 pub const LANES: usize = 16;
 
@@ -32,7 +32,7 @@ pub trait Simd: Copy + Send + Sync {
     /// `a × b + c`.
     fn mul_add(self, a: Self::F, b: Self::F, c: Self::F) -> Self::F;
     fn abs(self, v: Self::F) -> Self::F;
-    /// What `v` is above the whole number below it.
+    /// `v - ⌊v⌋`.
     fn fraction(self, v: Self::F) -> Self::F;
     /// `v × 2^⌊power⌋`, for a `power` under 127.
     fn scale(self, v: Self::F, power: Self::F) -> Self::F;
@@ -47,7 +47,7 @@ pub trait Simd: Copy + Send + Sync {
     /// Adds to each lane of `sum` the four products of its `unsigned` and `signed` bytes.
     fn dot(self, sum: Self::I, unsigned: Self::I, signed: Self::I) -> Self::I;
 
-    /// Asks for the cache line at `address`, which need not be valid.
+    /// Prefetches the cache line at `address`, which need not be valid.
     fn prefetch<T>(self, address: *const T);
 
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! The one inner loop: a few rows of unsigned bytes times a panel of 64 columns of signed bytes.
+//! The inner loop of every int8 product: a tile, which is 6 rows of unsigned bytes, times a panel, which is 64 columns
+//! of signed bytes.
 
 use crate::simd::{Floats, Ints, LANES, Simd};
 
@@ -8,12 +9,12 @@ pub const VECTORS: usize = 4;
 pub const COLUMNS: usize = VECTORS * LANES;
 const CACHE_LINE: usize = 64;
 
-/// One word for each of a panel's columns. In the body of a panel, a word is four consecutive bytes of its column.
+/// One 32-bit word for each of a panel's columns. In the body of a panel, a word is four consecutive bytes of its column.
 pub type IntRow = [Ints; VECTORS];
 pub type FloatRow = [Floats; VECTORS];
 
 /// Adds `rows × panel` to `start`. Each item of `rows` holds four bytes of each row.
-/// `each_step` is for a [`Fetcher`], which works while the arithmetic units are busy.
+/// `each_step` is called once for each item, so that a [`Prefetcher`] can work while the arithmetic units are busy.
 #[inline(always)]
 pub fn product<S: Simd>(
     simd: S,
@@ -49,7 +50,7 @@ pub fn product<S: Simd>(
     sums
 }
 
-/// The `HEIGHT` rows and `WIDTH` vectors of a tile from `corner` on, whose sums stay in registers.
+/// Computes `HEIGHT` rows by `WIDTH` vectors of the product, from `corner` on: as much as the registers can hold.
 #[inline(always)]
 fn part<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     simd: S,
@@ -78,14 +79,14 @@ fn part<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     sums
 }
 
-/// Fetches what follows some panels while tiles read them: the processor's own prefetching stops at each page's end.
-pub struct Fetcher {
+/// Prefetches the next panel while the tiles read this one. The hardware prefetcher stops at the end of each page.
+pub struct Prefetcher {
     upcoming: *const u8,
     stride: usize,
 }
 
-impl Fetcher {
-    /// Each of `tiles` will read each panel of `rows` rows from `first` on, so each fetches its share of the next.
+impl Prefetcher {
+    /// The panels start at `first`, and have `rows` rows each. Each of `tiles` tiles prefetches its share of the next.
     #[inline(always)]
     pub fn new<T>(first: *const T, rows: usize, tiles: usize) -> Self {
         const LEAST_AHEAD_ROWS: usize = 16;
@@ -93,7 +94,7 @@ impl Fetcher {
         Self { upcoming: first.cast::<u8>().wrapping_add(ahead), stride: size_of::<IntRow>().div_ceil(tiles) }
     }
 
-    /// To be called for each row that a tile reads.
+    /// Call this for each row that a tile reads.
     #[inline(always)]
     pub fn step<S: Simd>(&mut self, simd: S) {
         simd.prefetch(self.upcoming);
@@ -107,7 +108,7 @@ impl Fetcher {
         self.upcoming = self.upcoming.wrapping_add(self.stride);
     }
 
-    /// For a panel's header, which no tile steps through.
+    /// Prefetches `rows` rows at once. Call this for a panel's header, for which no tile calls `step`.
     #[inline(always)]
     pub fn skip<S: Simd>(&mut self, simd: S, rows: usize) {
         for _ in 0..rows * VECTORS {
@@ -142,7 +143,7 @@ pub struct SharedOutput<'a> {
     borrow: std::marker::PhantomData<&'a mut [f32]>,
 }
 
-// SAFETY: the only access is `write`, whose callers keep to places of their own.
+// SAFETY: the only access is `write`, whose callers never write to the same place.
 unsafe impl Sync for SharedOutput<'_> {}
 
 impl<'a> SharedOutput<'a> {

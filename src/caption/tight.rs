@@ -35,7 +35,9 @@ fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Rang
             "det" | "case" | "mark" | "cc" | "nummod" | "amod" | "expl" => true,
             "advmod" => before.head == Some(right) && matches!(after.class.as_str(), "ADJ" | "ADV" | "NUM"),
             // A relative pronoun opens its clause.
-            _ if before.class == "PRON" && before.head.is_some_and(|head| analyses[head].relation == "acl:relcl") => true,
+            _ if before.class == "PRON" && before.head.is_some_and(|head| analyses[head].relation == "acl:relcl") => {
+                true
+            }
             "nsubj" | "obj" | "iobj" => before.class == "PRON" && words::width(&tokens[left].text) <= 7,
             _ => false,
         };

@@ -7,11 +7,11 @@ use crate::settings;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Arithmetic {
-    /// Ours, in int8.
+    /// Our custom operators, in int8.
     Kernels(Kernels),
-    /// The runtime's, with int8 matrix products.
+    /// ONNX Runtime's own operators, with int8 matrix products.
     Portable,
-    /// The runtime's, on the checkpoint's own weights.
+    /// ONNX Runtime's own operators, on unquantised weights.
     Float,
 }
 

@@ -14,7 +14,7 @@ const IR_VERSION: i64 = 10;
 const OPERATOR_SETS: [(&str, i64); 3] = [("", 20), ("com.microsoft", 1), (operators::DOMAIN, 1)];
 /// Smaller constants stay in the graph, where the runtime's shape inference can read them.
 const EXTERNAL_BYTES: usize = 1024;
-/// A cache line, so that no vector load straddles two.
+/// Weights are aligned to a cache line, so that no vector load straddles two.
 const ALIGNMENT: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub enum Attribute<'a> {
     Ints(&'a str, &'a [i64]),
 }
 
-/// Values are named by strings, and an empty one is an input left out.
+/// A graph that is being written. Values are named by strings, and an empty name is an optional input left out.
 pub struct Graph {
     graph: onnx::Graph,
     path: PathBuf,
@@ -57,7 +57,7 @@ impl Graph {
         name.into()
     }
 
-    /// Renames `value`, which a node made, and gives it out.
+    /// Makes `value`, which a node produced, an output of the graph called `name`.
     pub fn output<T: Element>(&mut self, value: &str, name: &str, shape: &[usize]) {
         let uses = self.graph.node.iter_mut().flat_map(|node| node.input.iter_mut().chain(&mut node.output));
         uses.filter(|used| *used == value).for_each(|used| *used = name.into());
@@ -124,7 +124,7 @@ impl Graph {
         outputs
     }
 
-    /// A size of 0 keeps the input's, and -1 takes what is left.
+    /// In `shape`, 0 keeps the input's size in that dimension, and -1 is inferred from the others.
     pub fn reshape(&mut self, value: &str, shape: &[i64]) -> Result<String> {
         let shape = self.vector(shape)?;
         Ok(self.node("Reshape", &[value, &shape], &[]))

@@ -7,12 +7,12 @@ use super::Attribute::{self, Int};
 use super::{Arithmetic, Graph, operators, weights};
 use crate::error::Result;
 
-/// The channels that the graph turns together. Every layer's inputs are a multiple of it.
+/// This many channels are rotated together before quantising. Every layer's input width must be a multiple of it.
 const ROTATION: usize = HEAD_SIZE;
 
 /// A linear layer, with the layer normalisation before it and the activation after it.
 pub struct Dense {
-    /// A row for each output.
+    /// The weights, with a row for each output.
     pub weights: Vec<f32>,
     pub bias: Vec<f32>,
     /// Each group of outputs reads only its own share of the inputs.
@@ -41,7 +41,7 @@ impl Dense {
         scale.clone()
     }
 
-    /// Makes the layer take inputs that [`Layers::rotate`] has turned.
+    /// Makes the layer take inputs that [`Layers::rotate`] has rotated.
     pub fn rotate(&mut self) {
         self.weights.par_chunks_mut(ROTATION).for_each(hadamard);
     }
@@ -59,18 +59,18 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// Each token's row of `table`.
+    /// An embedding layer: looks up each token's row of `table`.
     pub fn embed(&mut self, tokens: &str, table: Vec<f32>, width: usize) -> Result<String> {
         let (graph, shape) = (&mut self.graph, [table.len() / width, 1, width]);
         if let Arithmetic::Float = self.arithmetic {
             let table = graph.constant(&shape, &table)?;
             return Ok(graph.node("Gather", &[&table, tokens], &[]));
         }
-        let (bytes, steps) = weights::to_int8(&table, width);
-        let (bytes, steps) = (graph.constant(&shape, &bytes)?, graph.constant(&[steps.len(), 1, 1], &steps)?);
-        let [row, step] = [bytes, steps].map(|table| graph.node("Gather", &[&table, tokens], &[]));
+        let (bytes, scales) = weights::to_int8(&table, width);
+        let (bytes, scales) = (graph.constant(&shape, &bytes)?, graph.constant(&[scales.len(), 1, 1], &scales)?);
+        let [row, scale] = [bytes, scales].map(|table| graph.node("Gather", &[&table, tokens], &[]));
         let row = graph.cast::<f32>(&row);
-        Ok(graph.node("Mul", &[&row, &step], &[]))
+        Ok(graph.node("Mul", &[&row, &scale], &[]))
     }
 
     pub fn dense(&mut self, x: &str, dense: Dense, residual: Option<&str>) -> Result<String> {
@@ -118,13 +118,13 @@ impl Layers {
         }
         let x = self.rotate(&x)?;
         dense.rotate();
-        let [weights, steps] = self.graph.int8_matrix(&[], &dense.weights, dense.inputs())?;
+        let [weights, scales] = self.graph.int8_matrix(&[], &dense.weights, dense.inputs())?;
         let bias = self.graph.vector(&dense.bias)?;
-        let y = self.graph.node("com.microsoft.DynamicQuantizeMatMul", &[&x, &weights, &steps, "", &bias], &[]);
+        let y = self.graph.node("com.microsoft.DynamicQuantizeMatMul", &[&x, &weights, &scales, "", &bias], &[]);
         Ok(self.finish_dense(y, dense.activation, residual))
     }
 
-    /// Turns `x` by an orthogonal matrix, as the kernels do and for the same reason:
+    /// Rotates `x` by an orthogonal matrix, as the kernels do and for the same reason:
     /// a few outsize channels would otherwise take all of int8's range.
     pub fn rotate(&mut self, x: &str) -> Result<String> {
         let mut matrix = vec![0.0; ROTATION * ROTATION];

@@ -119,13 +119,13 @@ fn cached_attention<'a>(kernels: Kernels, _: &KernelContext<'a>) -> Result<Boxed
         let (projected, positions) = (input(run, 0)?, input(run, 1)?);
         let (shape, projected) = projected.try_extract_tensor()?;
         let (batch, width) = (shape[0] as usize, shape[2] as usize / 3);
-        let past_shape: Vec<usize> = input(run, 2)?.shape().iter().map(|&size| size as usize).collect();
-        let (mut results, mut present) = (output(run, 0, &[batch, 1, width])?, output(run, 1, &past_shape)?);
+        let cache_shape: Vec<usize> = input(run, 2)?.shape().iter().map(|&size| size as usize).collect();
+        let (mut results, mut present) = (output(run, 0, &[batch, 1, width])?, output(run, 1, &cache_shape)?);
         let (results, present) = (results.try_extract_tensor_mut()?.1, present.try_extract_tensor_mut::<i32>()?.1);
         let rows =
             projected.chunks(3 * width).zip(present.chunks_mut(present.len() / batch)).zip(results.chunks_mut(width));
-        for (((projected, past), result), &position) in rows.zip(positions.try_extract_tensor::<i32>()?.1) {
-            kernels.cached_attention(projected, position as usize, past, result);
+        for (((projected, kv_cache), result), &position) in rows.zip(positions.try_extract_tensor::<i32>()?.1) {
+            kernels.cached_attention(projected, position as usize, kv_cache, result);
         }
         Ok(())
     }))

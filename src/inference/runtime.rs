@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::models::{self, Cache};
 use crate::progress::Progress;
 
-/// The library reports to its makers unless this variable is 1 when it is loaded.
+/// ONNX Runtime sends telemetry unless this variable is 1 when it is loaded.
 const NO_TELEMETRY: &str = "ORT_DISABLE_TELEMETRY";
 
 /// The system's loader calls this before `main`, in the binary and in test programs alike.
@@ -48,7 +48,7 @@ impl Runtime {
         let builder = ort::init_from(library)
             .map_err(|error| Error::unavailable(format_args!("loading ONNX Runtime: {error}")))?;
         let environment = builder.with_name("cartouche").with_telemetry(false).build()?;
-        // One arena for all sessions: each of their own would keep that session's peak for ever.
+        // All sessions share one memory arena. With one each, every session would hold on to its peak memory.
         let arena = MemoryInfo::new(AllocationDevice::CPU, 0, AllocatorType::Arena, MemoryType::Default)?;
         // SAFETY: both pointers are live, and a null configuration asks for the default one.
         unsafe {

@@ -1,15 +1,15 @@
-//! A layer's weights, which checkpoints give with a row for each output, as the runtime's operators take them.
+//! Quantises and transposes a layer's weights for the runtime's own operators. Checkpoints have a row for each output.
 
 use rayon::prelude::*;
 
 use super::Graph;
 use crate::error::Result;
 
-/// The rows in int8, and what a step is worth in each.
+/// Quantises the rows to int8, and returns them with each row's scale.
 pub fn to_int8(rows: &[f32], width: usize) -> (Vec<i8>, Vec<f32>) {
-    let step = |row: &[f32]| row.iter().fold(1e-20, |peak: f32, value| peak.max(value.abs())) / 127.0;
-    let steps: Vec<f32> = rows.par_chunks(width).map(step).collect();
-    (rows.par_iter().enumerate().map(|(i, value)| (value / steps[i / width]).round() as i8).collect(), steps)
+    let scale = |row: &[f32]| row.iter().fold(1e-20, |peak: f32, value| peak.max(value.abs())) / 127.0;
+    let scales: Vec<f32> = rows.par_chunks(width).map(scale).collect();
+    (rows.par_iter().enumerate().map(|(i, value)| (value / scales[i / width]).round() as i8).collect(), scales)
 }
 
 pub fn transposed<T: Copy + Send + Sync>(rows: &[T], width: usize) -> Vec<T> {
@@ -18,10 +18,11 @@ pub fn transposed<T: Copy + Send + Sync>(rows: &[T], width: usize) -> Vec<T> {
 }
 
 impl Graph {
-    /// Two constants, whose shapes open with `outer`: the weights with a row for each input, and each output's step.
+    /// Adds two constants: the int8 weights with a row for each input, and each output's scale. `outer` gives the
+    /// leading dimensions of both.
     pub fn int8_matrix(&mut self, outer: &[usize], rows: &[f32], inputs: usize) -> Result<[String; 2]> {
-        let (bytes, steps) = to_int8(rows, inputs);
-        let matrix = self.constant(&[outer, &[inputs, steps.len()]].concat(), &transposed(&bytes, inputs))?;
-        Ok([matrix, self.constant(&[outer, &[steps.len()]].concat(), &steps)?])
+        let (bytes, scales) = to_int8(rows, inputs);
+        let matrix = self.constant(&[outer, &[inputs, scales.len()]].concat(), &transposed(&bytes, inputs))?;
+        Ok([matrix, self.constant(&[outer, &[scales.len()]].concat(), &scales)?])
     }
 }

@@ -63,7 +63,7 @@ impl Cache {
     }
 }
 
-/// Without this, a power cut could leave a renamed entry with no content.
+/// Flushes an entry to disk. Without this, a power cut could leave a renamed entry with no content.
 fn sync(path: &Path) -> std::io::Result<()> {
     if path.is_dir() {
         for entry in fs::read_dir(path)? {

@@ -23,7 +23,7 @@ pub struct BuiltInModel {
     commit: &'static str,
     /// The size of the download.
     megabytes: u64,
-    /// Of the settings files, then of the weights.
+    /// The hashes of the three settings files, then of the weights.
     sha256: [&'static str; 4],
 }
 

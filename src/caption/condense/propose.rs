@@ -83,7 +83,9 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
                 (span.to_elision, &|| speech.language.in_full(&elided(speech, start)?.0).map(Into::into)),
                 (span.replace, &|| reworded(speech, phrases, &tokens)),
             ];
-            for (exact, text) in texts.into_iter().filter(|text| text.0 > std::env::var("LS").map_or(PLAUSIBLE, |v| v.parse().unwrap())) {
+            for (exact, text) in
+                texts.into_iter().filter(|text| text.0 > std::env::var("LS").map_or(PLAUSIBLE, |v| v.parse().unwrap()))
+            {
                 // The same words can be shortened in several ways, which share the probability. What counts is this
                 // edit's against that of leaving the words alone.
                 let left_alone = speech.mean(&tokens, |word| 1.0 - word.filler - word.restart - word.optional);

@@ -14,11 +14,13 @@ use crate::text::words;
 const EXTRA_WORDS: usize = 2;
 /// The most names that are judged for one word.
 const MAX_RIVALS: usize = 4;
-/// So few sounds are like too many words: they must match exactly, and prove nothing without a capital.
+/// A name with this few sounds resembles many words. It must match exactly, and those sounds count only if the engine
+/// wrote a capital.
 const COMMON_SOUNDS: usize = 3;
-/// More sounds than this prove no more.
+/// A name's allowance grows with its length up to this many sounds.
 const TELLING_SOUNDS: usize = 9;
-/// The allowance where the decoder was sure of ordinary words, and what its doubt or a capital adds for each sound of the name.
+/// An allowance is how much lower a name's log probability may be than that of the words heard. It is the first where
+/// the engine was sure of ordinary words. Low confidence or a capital adds up to the second for each sound of the name.
 const SURE_ALLOWANCE: f32 = 3.0;
 const ALLOWANCE_A_SOUND: f32 = 4.0;
 

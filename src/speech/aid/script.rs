@@ -10,9 +10,9 @@ use crate::text::language::Language;
 use crate::text::language::lexicon::{Lexicon, likeness};
 use crate::text::{typography, words};
 
-/// This many words in a row find a place in the script.
+/// A clue is this many consecutive words. Clues are looked up in the script to find the place that is being read.
 const CLUE_WORDS: usize = 3;
-/// A clue that stands in more places says nothing, and would be slow to follow.
+/// A clue that occurs in more places than this is ignored: it tells nothing, and would be slow to follow.
 const MAX_PLACES: usize = 50;
 /// How far speech and script may drift apart within a window, in words.
 const DRIFT: usize = 40;
@@ -22,7 +22,8 @@ const MAX_MISHEARD: usize = 10;
 const MAX_MISSED: usize = 2;
 /// Words this alike are one word, spelt two ways.
 const SAME_WORD: f32 = 0.75;
-/// The allowance for words that sound nothing like those heard, and what it grows by for the same sound.
+/// An allowance is how much lower the script's log probability may be than that of the words heard. It is the first
+/// for words that sound nothing alike, and grows by up to the second as they sound more alike.
 const LEAST_ALLOWANCE: f32 = 3.0;
 const ALLOWANCE_A_WORD: f32 = 11.0;
 /// A name that the engine does not know is unlikely however well it fits the sound.

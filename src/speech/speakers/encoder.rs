@@ -112,13 +112,13 @@ fn write(checkpoint: &[u8], folder: &Path) -> Result<()> {
             let recurrent = graph.constant(&[1, 4 * WIDTH, WIDTH], &recurrent)?;
             graph.node_with_outputs("LSTM", &[&x, &weights, &recurrent, &bias, &lengths], &size)
         } else {
-            let [weights, weight_steps] = graph.int8_matrix(&[1], &weights, inputs)?;
-            let [recurrent, recurrent_steps] = graph.int8_matrix(&[1], &recurrent, WIDTH)?;
+            let [weights, weight_scales] = graph.int8_matrix(&[1], &weights, inputs)?;
+            let [recurrent, recurrent_scales] = graph.int8_matrix(&[1], &recurrent, WIDTH)?;
             // Without VNNI the runtime rewrites each matrix's zeros, so they cannot be shared.
             let mut zeros = || graph.constant(&[1, 4 * WIDTH], &[0i8; 4 * WIDTH]);
             let (weight_zeros, recurrent_zeros) = (zeros()?, zeros()?);
             let floats = [&x, &weights, &recurrent, &bias, &lengths, "", "", ""];
-            let inputs = [&floats[..], &[&weight_steps, &weight_zeros, &recurrent_steps, &recurrent_zeros]].concat();
+            let inputs = [&floats[..], &[&weight_scales, &weight_zeros, &recurrent_scales, &recurrent_zeros]].concat();
             graph.node_with_outputs("com.microsoft.DynamicQuantizeLSTM", &inputs, &size)
         };
         x = graph.reshape(&x, &[0, -1, WIDTH as i64])?;

@@ -14,11 +14,11 @@ use crate::text::words;
 use crate::timeline::Duration;
 
 const ENCODER_FRAME_SAMPLES: usize = WINDOW_SAMPLES / FRAMES;
-/// The decoder needs this many tokens only for a word that it hardly knows.
+/// A word that takes this many tokens is rare: the decoder hardly knows it.
 const RARE_WORD_TOKENS: usize = 3;
 /// How far a word may reach on each side of the frames that its tokens attend to most.
 const REACH: usize = 500 * MILLISECOND;
-/// The first word of a sentence that is this far from the second has been left behind.
+/// If a sentence's first word is this far from its second, the first was placed too early.
 const STRANDED: usize = 700 * MILLISECOND;
 /// No two tokens of one word are spoken this far apart.
 const SKIP: usize = 1500 * MILLISECOND;
@@ -52,7 +52,7 @@ pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame], language: &'s
         .collect()
 }
 
-/// Makes placed words agree with the voice.
+/// Corrects the words' times by where the voice detector heard speech and pauses.
 pub fn settle(heard: &mut [Heard], frames: &[Frame], language: &Language) {
     // When the decoder skips some speech, it chooses the next sentence's first word while still attending to that speech.
     for index in 0..heard.len().saturating_sub(1) {

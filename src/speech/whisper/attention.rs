@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::inference::Attribute::{Int, Ints};
 use crate::inference::{Arithmetic, Dense, Graph, Layers, operators};
 
-/// Writes a graph whose attention has so many heads.
+/// Adds attention to a graph, for a model with `heads` heads.
 pub struct Transformer {
     pub layers: Layers,
     pub heads: usize,
@@ -59,7 +59,7 @@ impl Transformer {
         Memory { frames: FRAMES, width: self.heads * HEAD_SIZE }
     }
 
-    /// Gives out the encoder's frames, in the form that [`Self::input_memory`] takes in.
+    /// Makes the encoder's frames its graph's output, in the form that [`Self::input_memory`] reads.
     pub fn output_memory(&mut self, encoded: &str) -> Result<()> {
         let memory = self.memory();
         if let Arithmetic::Kernels(_) = self.layers.arithmetic {
@@ -87,12 +87,12 @@ impl Transformer {
         self.grouped_dense(queries, Dense { weights, bias, ..keys })
     }
 
-    /// Turns each head's mean frame into its value.
+    /// Applies the value projection to each head's weighted mean of the frames.
     pub fn narrow_values(&mut self, attended: &str, values: Dense) -> Result<String> {
         self.grouped_dense(attended, self.by_head(values))
     }
 
-    /// Each head's mean of the frames, and the probabilities of the `watched` heads, if any.
+    /// Each head's weighted mean of the frames, and the probabilities of the `watched` heads, if any.
     pub fn cross_attention(
         &mut self,
         queries: &str,
@@ -121,7 +121,7 @@ impl Transformer {
         Ok((attended, Some(graph.node("Gather", &[&probabilities, &watched], &[Int("axis", 1)]))))
     }
 
-    /// A layer over the encoder's frames as one for each head, over the frames as the memory holds them.
+    /// Splits a key or value projection into a group for each head, and adapts it to the form in which frames are stored.
     fn by_head(&self, mut dense: Dense) -> Dense {
         if let Arithmetic::Kernels(_) = self.layers.arithmetic {
             dense.rotate();
@@ -129,7 +129,7 @@ impl Transformer {
         Dense { groups: self.heads, ..dense }
     }
 
-    /// The runtime has no int8 product for a batch of weights.
+    /// Applies a grouped layer. The runtime's own operators do so in floats: it has no int8 product for batched weights.
     fn grouped_dense(&mut self, x: &str, dense: Dense) -> Result<String> {
         if let Arithmetic::Kernels(kernels) = self.layers.arithmetic {
             return self.layers.kernel_dense(kernels, x, dense, None);

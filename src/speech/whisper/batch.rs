@@ -22,7 +22,7 @@ pub struct Step {
     pub position: usize,
 }
 
-/// What a slot expects next, and where in the window it is attending.
+/// A slot's logits for the next token, and its cross-attention over the window.
 pub struct Prediction {
     pub logits: Vec<f32>,
     pub alignment: Vec<f32>,

@@ -11,16 +11,16 @@ use crate::speech::engine::log_sum_exp;
 const LOOP_TOKENS: usize = 40;
 const LOOP_TIMES: usize = 4;
 
-/// A token of text, with what the decoder made of it.
+/// A token that the decoder chose.
 #[derive(Clone)]
 pub struct Chosen {
     pub token: Token,
     pub log_probability: f32,
-    /// Over the encoder's frames, when it was chosen.
+    /// The cross-attention over the encoder's frames, at the step that chose it.
     pub attention: Vec<f32>,
 }
 
-/// The decoder part of the way through a text.
+/// The state of the decoder in one batch slot, part of the way through a text.
 pub struct Decoding<'a> {
     slot: Slot<'a>,
     /// What the decoder has read, and holds in its KV cache.

@@ -4,7 +4,7 @@ use super::settings::{FRAMES, WINDOW_SAMPLES};
 use crate::speech::mel::{Mel, SLICE_SAMPLES};
 
 const FLOOR: f32 = 1e-10;
-/// In powers of ten below the window's peak.
+/// Levels are clamped to this many powers of ten below the window's peak.
 const DYNAMIC_RANGE: f32 = 8.0;
 
 /// A row of levels for each 10 ms of a window. Silence follows `samples` to the window's end.

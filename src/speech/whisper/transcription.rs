@@ -12,9 +12,10 @@ use crate::speech::timing::MILLISECOND;
 use crate::speech::voice::{FRAME_SAMPLES, Frame};
 use crate::text::language::Language;
 
-/// A detour is text decoded from the second likeliest token at a hole. It ends at the first word that is this near to the end of its hole.
+/// A hole is voice with no words. A detour is the text decoded there when the decoder is denied its likeliest token.
+/// It ends at the first word that is this near to the end of its hole.
 const REJOIN: usize = 100 * MILLISECOND;
-/// A detour must get this share of its hole right.
+/// A detour is kept if its words, weighted by confidence, cover this share of the hole.
 const DETOUR_GAIN: f32 = 0.25;
 
 pub struct Transcription<'a> {
@@ -25,7 +26,7 @@ pub struct Transcription<'a> {
 }
 
 impl<'a> Transcription<'a> {
-    /// Decodes greedily, less what is invented.
+    /// Decodes greedily, then removes loops and invented words.
     pub async fn new(slot: Slot<'a>, frames: &[Frame], language: &'static str) -> Result<Self> {
         let mut decoding = Decoding::new(slot, language)?;
         let (chosen, heard) = sift(decoding.greedy(&[], &[slot.tokens().end], |_| false).await, slot, frames, language);
