@@ -10,7 +10,7 @@ use futures::StreamExt;
 use crate::jobs::{Fields, LONGEST_TEXT_BYTES, Problem, ProblemCode};
 use crate::text::encoding;
 
-/// Room for the three long texts, and for JSON's escapes in them.
+/// The most bytes that a request's fields may take: enough for its three long texts, and for JSON's escapes in them.
 pub const LARGEST_FIELDS_BYTES: usize = 4 * LONGEST_TEXT_BYTES;
 
 /// The body's media type, in lower case and without its parameters.
@@ -30,7 +30,7 @@ pub async fn unless_idle<T>(idle: Duration, read: impl Future<Output = T>) -> Re
     })
 }
 
-/// A body of up to `limit` bytes that is empty, or says that it is JSON.
+/// Reads a body of up to `limit` bytes. Unless it is empty, its content type must be JSON.
 pub async fn json_bytes(headers: &HeaderMap, body: Body, idle: Duration, limit: usize) -> Result<Vec<u8>, Problem> {
     let too_large = || ProblemCode::TooLarge.because(format_args!("a JSON body may hold {limit} bytes"));
     if declared_length(headers).is_some_and(|length| length > limit as u64) {
@@ -49,7 +49,7 @@ pub async fn json_bytes(headers: &HeaderMap, body: Body, idle: Duration, limit: 
     Ok(bytes)
 }
 
-/// The fields of a JSON body. No body is no fields.
+/// Reads a request's fields from a JSON body. An empty body has no fields.
 pub async fn json_fields(headers: &HeaderMap, body: Body, idle: Duration) -> Result<Fields, Problem> {
     let bytes = json_bytes(headers, body, idle, LARGEST_FIELDS_BYTES).await?;
     if bytes.is_empty() {

@@ -21,16 +21,17 @@ use tokio_util::sync::CancellationToken;
 
 use crate::jobs::ProblemCode;
 
-/// How long a stop waits for requests under way.
+/// How long a shutdown waits for requests under way.
 const STOP_PATIENCE: Duration = Duration::from_secs(8);
 /// The wait before trying again, when a connection cannot be accepted or no other can be closed for it.
 const RETRY_PAUSE: Duration = Duration::from_millis(50);
-/// This cap holds however many files may be open, and bounds memory.
+/// The cap on connections where the limit on open files is high. It bounds memory.
 const MOST_CONNECTIONS: u64 = 10_000;
 
 /// Answers requests until the stop. A connection is closed when no whole request head has come on it for `idle`.
 pub async fn serve(router: Router, listener: TcpListener, idle: Duration, stop: CancellationToken) {
-    // An upload takes a file as well as a socket. That leaves a quarter of the limit for the workers.
+    // Connections get three eighths of the limit on open files. An upload takes a file as well as a socket, so at least
+    // a quarter of the limit is left for the workers.
     let open_files = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
     let cap = (open_files / 8 * 3).clamp(8, MOST_CONNECTIONS) as usize;
     let room = Arc::new(Semaphore::new(cap));
@@ -93,7 +94,7 @@ impl Server {
 struct Connection {
     server: Arc<Server>,
     close: CancellationToken,
-    /// Its place among the closable connections.
+    /// The connection's key in `Closable::by_ticket`, while it is idle.
     ticket: Mutex<Option<u64>>,
 }
 
@@ -132,7 +133,8 @@ impl Connection {
         }
     }
 
-    /// Only routes under `/v1` keep their connection from being closed. They refuse a caller with no key at once.
+    /// Answers one request. Only a request under `/v1` protects its connection from being closed to make room. That
+    /// cannot be abused without a key, since those routes refuse such a caller at once.
     async fn answer(&self, request: hyper::Request<Incoming>) -> axum::response::Response {
         let is_api = request.uri().path().starts_with("/v1/");
         let Ok(_permit) = is_api.then(|| self.server.api_requests.try_acquire()).transpose() else {

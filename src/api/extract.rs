@@ -1,4 +1,5 @@
-//! What handlers take from a request's head. Every refusal is a problem document.
+//! The extractors that read the caller, the idempotency key and the job's id from a request's head. Every refusal is a
+//! problem document.
 
 use std::sync::Arc;
 

@@ -36,10 +36,11 @@ struct Reader<'a> {
     unparsed: Arc<AtomicUsize>,
 }
 
-/// `hashed` asks for a hash of the programme.
+/// Reads the whole form. With `hashed`, the programme is hashed as it is stored.
 pub async fn read(service: &Service, request: Request, hashed: bool) -> Result<Form, Problem> {
     let length = declared_length(request.headers());
-    // The length covers the fields too. Near the limit, the count of the programme's own bytes decides.
+    // `Content-Length` counts the other fields too, so a length just over the limit is not refused yet. The count of
+    // the programme's own bytes decides, as they arrive.
     let limit = service.files.limit_bytes();
     let near_limit = |length: u64| length.saturating_sub(limit) <= (limit / 100).min(LARGEST_FIELDS_BYTES as u64);
     service.files.check_room(length.map_or(0, |length| if near_limit(length) { length.min(limit) } else { length }))?;
@@ -82,7 +83,8 @@ impl Reader<'_> {
         })
     }
 
-    /// A field may be a file, such as a script, in any format and encoding that the command line takes.
+    /// Reads any field but `media`. It may be a file, such as a script, in any format and encoding that the command
+    /// line takes.
     async fn text(&self, name: &str, field: &mut Field<'_>, fields: &mut Fields) -> Result<(), Problem> {
         let is_subtitles = [REFERENCE, SUBTITLES].contains(&name);
         let (mut bytes, limit) = (Vec::new(), if is_subtitles { LARGEST_REFERENCE_BYTES } else { LONGEST_TEXT_BYTES });

@@ -1,4 +1,4 @@
-//! Probes, for a load balancer or an orchestrator.
+//! The liveness and readiness probes, for a load balancer or an orchestrator.
 
 use axum::extract::State;
 

@@ -1,4 +1,4 @@
-//! What happens around every request.
+//! The middleware around every request: CORS, the language of messages, logging, timeouts and draining a refused body.
 
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -25,7 +25,7 @@ const REQUEST_ID: &str = "x-request-id";
 const PREFLIGHT_LIFE: Duration = Duration::from_secs(600);
 const LINGER: Duration = Duration::from_secs(10);
 
-/// Lets pages of these origins call the API with a key. The dashboard's cookie is never allowed along.
+/// Lets pages of these origins call the API with a key. They are never allowed to send the dashboard's cookie.
 pub fn cors(origins: &[String]) -> Result<CorsLayer, Error> {
     let read = |text: &String| {
         let url = Url::parse(text).ok().filter(|url| url.origin().is_tuple() && url.path() == "/");
@@ -45,12 +45,13 @@ pub fn accepted_locale(headers: &HeaderMap) -> Option<Locale> {
     Locale::preferred(headers.get(ACCEPT_LANGUAGE)?.to_str().ok()?)
 }
 
-/// Has problems and findings worded in the language that the client prefers, or else in English.
+/// Sets the language of this request's problems and findings: the one that the client prefers, or else English.
 pub async fn localise(request: Request, next: Next) -> Response {
     LOCALE.scope(accepted_locale(request.headers()).unwrap_or(Locale::English), next.run(request)).await
 }
 
-/// Gives the request an id, or keeps a proxy's, and logs it. The route is logged, not the URL, which a client wrote.
+/// Logs the request under a new id, or under the one that a proxy gave it. The route's pattern is logged, and not the
+/// URL, which is text from the client.
 pub async fn log(request: Request, next: Next) -> Response {
     let plain = |id: &&str| (1..=128).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic());
     let given = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(plain);
@@ -80,8 +81,8 @@ pub async fn time_out(State(limit): State<Duration>, request: Request, next: Nex
     unless_idle(limit, next.run(request)).await
 }
 
-/// After an early refusal, takes and drops what the client still sends, for a moment. Closing on unread bytes
-/// resets the connection, and the client would see that in place of the reason (RFC 9112, section 9.6).
+/// After an early refusal, reads and discards for a moment what the client still sends. Closing a socket with unread
+/// bytes resets the connection, and the client would see that in place of the reason (RFC 9112, section 9.6).
 pub async fn linger(request: Request, next: Next) -> Response {
     if request.body().is_end_stream() {
         return next.run(request).await;

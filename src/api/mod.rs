@@ -1,4 +1,5 @@
-//! The HTTP API. Handlers only translate: the rules are in `jobs`. Their doc comments become `openapi.yaml`.
+//! The HTTP API. Handlers only translate between HTTP and `jobs`, where the rules are. Their doc comments become
+//! `openapi.yaml`.
 
 mod actions;
 mod body;
@@ -72,7 +73,7 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(openapi::openapi))
 }
 
-/// The API, with `pages` beside it.
+/// The API's router, merged with the dashboard's `pages`.
 pub fn router(service: Arc<Service>, pages: Router<Arc<Service>>) -> Result<Router> {
     let origins = &service.config.cors.origins;
     let mut router = Router::from(routes())
@@ -108,7 +109,8 @@ impl IntoResponse for Problem {
         let mut response =
             (status, [(CONTENT_TYPE, "application/problem+json")], Json(self.clone().worded(Locale::current())))
                 .into_response();
-        // The dashboard turns it into a page where a browser opened the address itself.
+        // The problem rides along, so that the dashboard can turn it into an error page when a browser navigated to the
+        // address.
         response.extensions_mut().insert(self);
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response

@@ -1,4 +1,4 @@
-//! The routes that a player needs.
+//! The routes that the dashboard's player needs: the preview, its state and its waveform.
 
 use axum::Json;
 use axum::body::Body;

@@ -1,4 +1,4 @@
-//! What a job has made.
+//! The routes that download a job's results: subtitles, viewing copy, Transcript, report and training pairs.
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;

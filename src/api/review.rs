@@ -15,7 +15,8 @@ use crate::jobs::{Caller, Expected, Job, Problem, ProblemCode, Revisions};
 use crate::store::Scope;
 use crate::timeline::Subtitles;
 
-/// Twelve hours of cues, indented as they are downloaded, take about a third of this.
+/// The most that a revision may hold. Twelve hours of cues, indented as they are downloaded, take about a third of
+/// this.
 const LARGEST_SUBTITLES_BYTES: usize = 32_000_000;
 
 /// Save corrected subtitles as a new revision
@@ -45,7 +46,7 @@ pub async fn save(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Problem> {
-    // Before the body is read.
+    // The scope is checked first, so that a large body is not read for a caller who may not save.
     caller.require(Scope::Review)?;
     let expected = expected(&headers).ok_or_else(|| {
         ProblemCode::Unconditional.because("send If-Match with the ETag of the revision that you corrected")

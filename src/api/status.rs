@@ -1,4 +1,4 @@
-//! Where jobs and their deliveries stand.
+//! The routes that show the state of jobs, of the queue and of deliveries.
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;

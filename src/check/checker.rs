@@ -1,4 +1,4 @@
-//! Every cue against every rule, and the totals.
+//! Checks every cue against every rule of the profile, and adds up the totals.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +10,13 @@ use crate::text::language::{self, Language};
 use crate::text::teletext::Alphabet;
 use crate::timeline::{Cue, CueKind, Duration, Flag, Line, Subtitles, Time, Transcript};
 
-/// The thesis's thresholds (3.5), whatever the profile.
+/// The limits behind the totals `cpl_over_36` and `cps_over_15`. They are fixed whatever the profile, so that the
+/// figures compare with those of Buet's thesis (section 3.5).
 const THESIS_LINE_WIDTH: usize = 36;
 const THESIS_READING_SPEED: f64 = 15.0;
 
-/// Checks subtitles. Their Transcript adds the shots, the length of the programme and what recognition flagged.
+/// Checks subtitles against the profile. A Transcript adds the checks that need shot changes, the length of the
+/// programme and what recognition flagged.
 pub fn report(subtitles: &Subtitles, transcript: Option<&Transcript>, settings: &JobSettings) -> Report {
     Checker::new(subtitles, transcript, settings, true).report()
 }
@@ -149,7 +151,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The break after each line, the last one included.
+    /// Checks that the break after each line, the last one included, does not split a unit of sense.
     fn check_breaks(&self, cue: &Cue, lines: &[String], next: Option<&Cue>, find: &mut impl FnMut(Rule, String)) {
         if cue.kind != CueKind::Speech {
             return;
@@ -165,7 +167,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// How long the cue lasts, and whether that is long enough to read it.
+    /// Checks how long the cue lasts, and whether that is long enough to read it.
     fn check_length(&self, cue: &Cue, find: &mut impl FnMut(Rule, String)) {
         let (rules, profile) = (&self.rules, &self.rules.profile);
         let (duration, characters) = (cue.duration(), cue.characters());
@@ -189,7 +191,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Where the cue stands: after the earlier one that ends `latest`, in the programme, and among the shots.
+    /// Checks the cue's times against the programme's start and end, the shot changes, and `latest`: of the earlier
+    /// cues, the one that ends last.
     fn check_place(&self, cue: &Cue, latest: Option<&Cue>, find: &mut impl FnMut(Rule, String)) {
         let (rules, profile) = (&self.rules, &self.rules.profile);
         match latest.map(|latest| (cue.start - latest.end, &latest.id)) {

@@ -7,31 +7,31 @@ use serde::Deserialize;
 
 use crate::timeline::{Cue, Word};
 
-/// The share of cues that a reviewer is sent to, unless they are all but sure.
+/// The most doubtful fifth of the cues is marked for review, but never a cue whose doubt is under `NEARLY_SURE`.
 const REVIEWED_SHARE: f64 = 0.2;
 const NEARLY_SURE: f64 = 0.15;
-/// From here on a cue is doubtful, however many are.
+/// A cue with at least this much doubt is always marked for review, however many others are.
 const LIKELY_WRONG: f64 = 0.75;
 const DOUBTFUL_WORD: f64 = 0.4;
 
 #[derive(Deserialize)]
 struct Weights {
     bias: f64,
-    /// Of the log-odds against the word, by the recogniser.
+    /// The weight of the recogniser's log-odds that the word is wrong.
     unsure: f64,
-    /// The same for the less sure of its two neighbours.
+    /// The weight of the same log-odds for the less confident of the word's two neighbours.
     unsure_neighbour: f64,
-    /// For a word that was decoded more than once, by one recogniser or by both.
+    /// The weight of the word having been decoded more than once, by one recogniser or by both.
     retried: f64,
-    /// For a word on which the two recognisers disagree.
+    /// The weight of the two recognisers disagreeing on the word.
     disputed: f64,
-    /// Of the logarithm of the word's length.
+    /// The weight of the logarithm of the word's length.
     length: f64,
-    /// Of the logarithm of the seconds that each of its characters took to say.
+    /// The weight of the logarithm of the seconds that each of the word's characters took to say.
     drawl: f64,
-    /// Of the share of the cue's words that condensing dropped.
+    /// The weight of the share of the cue's words that condensing dropped.
     cut: f64,
-    /// Of the cue's reading speed, in tens of characters a second.
+    /// The weight of the cue's reading speed, in tens of characters a second.
     speed: f64,
 }
 
@@ -67,7 +67,7 @@ pub(super) fn estimate(cue: &Cue, words: &[Word]) -> Option<(f64, Vec<usize>)> {
     Some((((1.0 - all_right) * 1e4_f64).round() / 1e4, doubtful))
 }
 
-/// The doubt from which a cue of this programme is called doubtful.
+/// The least doubt at which a cue of this programme is marked as doubtful.
 pub(super) fn threshold(doubts: impl Iterator<Item = f64>) -> f64 {
     let mut doubts: Vec<f64> = doubts.collect();
     doubts.sort_by(|a, b| b.total_cmp(a));

@@ -1,10 +1,10 @@
-//! Flesch reading ease with Kandel and Moles's coefficients for French (the thesis, equation 2.3).
+//! Flesch reading ease, with Kandel and Moles's coefficients for French (Buet's thesis, equation 2.3).
 
 use crate::text::language::Language;
 use crate::text::words;
 use crate::timeline::Cue;
 
-/// From about 0 (hard) to 100 (easy). `None` where there is no word.
+/// The reading ease of the cues, from about 0 (hard) to 100 (easy). `None` if they have no word.
 pub fn reading_ease<'a>(cues: impl Iterator<Item = &'a Cue>) -> Option<f64> {
     let french = Language::of("fr");
     let (mut sentences, mut word_count, mut syllable_count, mut is_open) = (0, 0, 0, false);
@@ -22,7 +22,8 @@ pub fn reading_ease<'a>(cues: impl Iterator<Item = &'a Cue>) -> Option<f64> {
     (word_count > 0).then(|| 207.0 - 1.015 * words / sentences as f64 - 73.6 * syllable_count as f64 / words)
 }
 
-/// Runs of vowels, less a mute final `e`. A vowel after `é`, and one with a diaeresis, starts a syllable.
+/// Counts a French word's syllables as its runs of vowels, leaving out a mute final `e`. A vowel after `é`, or one with
+/// a diaeresis, starts a new syllable.
 fn syllables(word: &str) -> usize {
     let word = word.trim_matches(|c: char| !c.is_alphabetic());
     let is_vowel = |c| "aeiouyàâäéèêëîïôöùûüÿœæ".contains(c);

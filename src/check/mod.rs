@@ -1,4 +1,4 @@
-//! The rules of a profile, written once: the planner, the editor and `cartouche check` all ask here.
+//! The rules of a profile, written once. The planner, the editor and `cartouche check` all use this module.
 
 mod checker;
 mod doubt;

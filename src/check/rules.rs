@@ -1,4 +1,4 @@
-//! A profile's limits at one frame rate and reading speed, and the questions that can be put to them.
+//! A profile's limits at one frame rate and reading speed, with the tests of a cue against them.
 
 mod conventions;
 
@@ -6,7 +6,7 @@ use crate::settings::{JobSettings, Length, Profile, Rule, Strategy};
 use crate::text::{teletext, words};
 use crate::timeline::{Colour, Cue, Duration, FrameRate, Line, Time};
 
-/// Most formats round each time to the millisecond, so a length read back can be this far out.
+/// Most formats round each time to the millisecond, so a duration read from a file may be off by this much.
 const ROUNDING: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Debug)]
@@ -24,13 +24,14 @@ impl Rules {
         Self { profile: settings.profile.clone(), rate, reading_speed, strategy }
     }
 
-    /// Subtitles that cannot air at all break a hard limit, whatever the profile lists.
+    /// Whether breaking the rule is an error. A few faults make subtitles impossible to air, and are errors whatever
+    /// the profile lists.
     pub fn is_hard(&self, rule: Rule) -> bool {
         matches!(rule, Rule::TimeOrder | Rule::NoCues | Rule::PastEnd | Rule::Character | Rule::Letters)
             || self.profile.hard.contains(&rule)
     }
 
-    /// One of the profile's lengths, as time.
+    /// Converts one of the profile's lengths, which may be in frames, to a duration.
     pub fn duration(&self, length: Length) -> Duration {
         match length {
             Length::Seconds(duration) => duration,
@@ -51,12 +52,13 @@ impl Rules {
         self.rate.frames_within(self.duration(maximum))
     }
 
-    /// The room to leave for `text` on a line, so that the line is legal in every format that it may go out in.
+    /// The columns that `text` takes on a line. For a teletext profile, a character that teletext spells with several
+    /// counts as several.
     pub fn room_for(&self, text: &str) -> usize {
         if self.profile.teletext { teletext::width(text) } else { words::width(text) }
     }
 
-    /// The room on a line that is all in one colour.
+    /// The characters that fit on a line that is all in one colour, after its colour code.
     pub fn line_room(&self, colour: Colour) -> usize {
         self.profile.line_width - usize::from(colour != Colour::White) * self.profile.colour_code_width
     }
@@ -88,8 +90,8 @@ impl Rules {
         is_faster_than(self.reading_speed, characters, duration)
     }
 
-    /// The characters that the profile's table allows, tolerance included: in a straight line between
-    /// its rows, and at the last row's speed beyond them. `None` where the profile has no table.
+    /// The most characters that the profile's reading table allows in `duration`, tolerance included. It interpolates
+    /// between rows, and uses the last row's speed beyond them. `None` if the profile has no table.
     pub fn table_allows(&self, duration: Duration) -> Option<usize> {
         let (table, seconds) = (&self.profile.reading_table, (duration + ROUNDING).seconds());
         let (from, to) = match table.iter().position(|row| seconds <= row.0) {
@@ -121,7 +123,7 @@ impl Rules {
         self.shot_near(end, shots).map(|shot| shot - self.widest_shot_gap())
     }
 
-    /// The cut that a cue starts or ends close to without keeping to it.
+    /// The shot change, if any, that a cue starts or ends close to without being aligned on it.
     pub fn missed_shot(&self, cue: &Cue, shots: &[Time]) -> Option<Time> {
         let slack = self.rate.duration_of(1) / 2;
         let missed_start = self.shot_near(cue.start, shots).filter(|&shot| distance(shot, cue.start) > slack);

@@ -1,8 +1,9 @@
 //! Finds each cue's words in the speech.
 //!
-//! Pairs of words suggest places for each cue, and a local alignment (Smith-Waterman) scores each place. A Viterbi
-//! search then picks one place a cue, preferring those that keep step with their neighbours. It may jump anywhere
-//! at a cost, so scenes can be added, removed or moved. Scores are log-likelihood ratios against chance.
+//! Pairs of words suggest candidate places for each cue, and a local alignment (Smith-Waterman) scores each place. A
+//! Viterbi search then picks one place for each cue, preferring those whose offset is close to their neighbours'. It
+//! may jump anywhere at a cost, so scenes can be added, removed or moved. Scores are log-likelihood ratios against a
+//! random match.
 
 use std::ops::Range;
 
@@ -11,7 +12,8 @@ use super::terms::{Heard, Term, UNHEARD};
 /// The cost of a cue's word that was not heard, and of a heard word that the cue leaves out.
 const UNMATCHED: f32 = 0.7;
 const SKIPPED: f32 = 0.6;
-/// The second word of a pair stands at most this far after the first: in the speech, and in a cue.
+/// The second word of a pair stands at most this many words after the first. The reach in a cue is shorter than in the
+/// speech, which has words that the cue leaves out.
 const PAIR_REACH_HEARD: usize = 3;
 const PAIR_REACH_CUE: usize = 2;
 /// A cue is looked up by this many of its rarest pairs, and gets at most this many places.
@@ -20,12 +22,12 @@ const MOST_PLACES: usize = 48;
 /// The least score of a place found anywhere in the programme, and of one found between the cue's neighbours.
 const LEAST_SCORE: f32 = 5.0;
 const LEAST_SCORE_NEARBY: f32 = 2.0;
-/// The search looks back over this many cues for one to keep step with.
+/// The Viterbi search considers the places of this many previous cues as predecessors.
 const LOOK_BACK: usize = 6;
 /// From one cue to the next, the lag of live subtitles changes by less than this many seconds. More is a jump.
 pub const LARGEST_STEP: f64 = 12.0;
 const JUMP_COST: f32 = 24.0;
-/// A run of cues between two jumps must score this much, unless it is the best run.
+/// A run of cues between two jumps is kept only if it scores this much, or is the best run.
 const LEAST_RUN_SCORE: f32 = 30.0;
 /// A cue with no place is looked for among at most this many terms between its neighbours.
 const MOST_NEARBY_TERMS: usize = 80;
@@ -45,7 +47,7 @@ pub struct Anchor {
     pub offset: f64,
 }
 
-/// A cue as the search sees it.
+/// A cue as the search sees it: its times in the file, in seconds, and its terms.
 pub struct Written {
     pub start: f64,
     pub end: f64,
@@ -70,7 +72,8 @@ pub fn find(cues: &[Written], heard: &Heard) -> Vec<Option<Anchor>> {
 
 /// The best alignment of a cue with some of the heard terms in `window`.
 pub fn align(cue: &Written, window: Range<usize>, heard: &Heard) -> Option<Anchor> {
-    /// The best alignment that ends at a cell, and the cue term and heard term of its first match.
+    /// The score of the best alignment that ends at a cell, and the indices (in the cue, in the speech) of its first
+    /// match.
     #[derive(Clone, Copy, Default)]
     struct Cell {
         score: f32,
@@ -123,7 +126,8 @@ fn places(cue: &Written, pairs: &[(u64, u32)], heard: &Heard) -> Vec<Anchor> {
     };
     let mut found: Vec<_> = pairs_of(&cue.terms, PAIR_REACH_CUE).filter_map(look_up).collect();
     found.sort_by_key(|(found, _)| found.len());
-    // Each hit votes for the term at which the cue would start. Of a pair that is said very often, the nearest count.
+    // Each hit votes for the term at which the cue would start. For a pair that is said very often, only the hits
+    // nearest to the cue's own time vote.
     let mut votes: Vec<usize> = Vec::new();
     for &(found, index) in found.iter().take(PAIRS_USED) {
         let nearest = found.partition_point(|hit| (hit.1 as usize) < own_place);
@@ -163,7 +167,7 @@ fn best_path(places: Vec<Vec<Anchor>>, cues: &[Written]) -> Vec<(usize, Anchor)>
         place: Anchor,
         total: f32,
         previous: Option<usize>,
-        /// The step with the highest total, among this one and those before it.
+        /// The index of the step with the highest total, among this one and those before it. A jump starts from there.
         leader: usize,
     }
     let (mut steps, mut first_steps) = (Vec::<Step>::new(), Vec::new());
@@ -172,7 +176,8 @@ fn best_path(places: Vec<Vec<Anchor>>, cues: &[Written]) -> Vec<(usize, Anchor)>
         first_steps.push(steps.len());
         let leader = steps.len().checked_sub(1).map(|last| steps[last].leader);
         for place in places {
-            // Where a passage is said twice, the smaller offset and the shorter jump win.
+            // Offsets and jumps cost a little, so that where a passage is said twice, the smaller offset and the
+            // shorter jump win.
             let mut best = (-0.1 * place.offset.abs().ln_1p() as f32, None);
             for from in recent.clone().chain(leader) {
                 let earlier = &steps[from];
@@ -199,7 +204,8 @@ fn best_path(places: Vec<Vec<Anchor>>, cues: &[Written]) -> Vec<(usize, Anchor)>
     path
 }
 
-/// Where two runs of cues claim the same speech, the better run keeps it: the other is a phrase that recurs.
+/// Where two runs of cues match the same speech, the better run keeps it. The other has only matched a phrase that
+/// recurs.
 fn without_conflicts(path: Vec<(usize, Anchor)>, cues: &[Written], heard: &Heard) -> Vec<(usize, Anchor)> {
     let score = |run: &[(usize, Anchor)]| run.iter().map(|(_, anchor)| anchor.score).sum::<f32>();
     let mut runs: Vec<_> = path.chunk_by(|a, b| keeps_step(&a.1, &b.1, cues[b.0].start - cues[a.0].start)).collect();
@@ -222,16 +228,18 @@ fn without_conflicts(path: Vec<(usize, Anchor)>, cues: &[Written], heard: &Heard
     kept
 }
 
-/// Past the end of a scene, a cue may share a phrase with the speech by chance. Such anchors are weak and scattered.
+/// Trims the weak, scattered anchors at the two ends of a run. Past the end of a scene, a cue may share a phrase with
+/// the speech by accident.
 fn without_weak_ends(run: &[(usize, Anchor)]) -> &[(usize, Anchor)] {
-    /// An anchor at the end of a run must score this much, and this much more for each cue that it leaves behind.
+    /// An anchor at the end of a run must score this much, and `GAP_COST` more for each cue without an anchor between
+    /// it and its neighbour.
     const LEAST_END_SCORE: f32 = 8.0;
     const GAP_COST: f32 = 4.0;
     let worth = |outer: &(usize, Anchor), inner: &(usize, Anchor)| {
         let drift = (outer.1.offset - inner.1.offset).abs() as f32;
         outer.1.score - LEAST_END_SCORE - GAP_COST * (outer.0.abs_diff(inner.0) - 1).min(LOOK_BACK) as f32 - drift
     };
-    // How many anchors to drop, from the outermost on, so that the least worth is left.
+    // The number of anchors to drop from the outer end: as many as give the most negative sum of worth, or none.
     let to_drop = |worths: &mut dyn Iterator<Item = f32>| {
         let totals = worths.scan(0.0, |total, worth| {
             *total += worth;
@@ -244,7 +252,8 @@ fn without_weak_ends(run: &[(usize, Anchor)]) -> &[(usize, Anchor)] {
     &run[..run.len() - to_drop(&mut run.windows(2).rev().map(|pair| worth(&pair[1], &pair[0])))]
 }
 
-/// Gives an anchor to short and much reworded cues, whose words prove nothing but in the gap between their neighbours.
+/// Anchors short and much reworded cues. Their words are too weak to be found in the whole programme, but are enough in
+/// the gap between two anchored neighbours.
 fn find_between_neighbours(anchors: &mut [Option<Anchor>], cues: &[Written], heard: &Heard) {
     let anchored: Vec<usize> = (0..cues.len()).filter(|&index| anchors[index].is_some()).collect();
     for &[before, after] in anchored.array_windows() {
@@ -289,7 +298,8 @@ fn widen(anchors: &mut [Option<Anchor>], cues: &[Written], heard: &Heard) {
         anchor.speech = start..heard.terms.len().min(anchor.matched.end + anchor.tail.min(LEFT_OUT));
         anchor.offset = heard.said[start].start - cues[index].start;
         if let Some(before) = previous.replace(index).and_then(|previous| anchors[previous].as_mut()) {
-            // Where more is said than the two cues can stand for, the earlier ends at a boundary of its own.
+            // The earlier cue ends at the likeliest boundary near its own last words, so that speech that neither cue
+            // stands for is left to neither.
             let limit = start.min(free_from + tail + LEFT_OUT).max(free_from.min(start));
             let fitness = |end: usize| heard.said[end].boundary - 0.4 * end.abs_diff(free_from + tail) as f64;
             let end = (free_from..=limit).max_by(|&a, &b| fitness(a).total_cmp(&fitness(b)));

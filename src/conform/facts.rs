@@ -9,7 +9,7 @@ use crate::text::language::{Fact, Language};
 use crate::text::words;
 use crate::timeline::{Cue, Line, Transcript};
 
-/// A cue's words are also looked for among this many heard words before and after its own.
+/// A cue's words are also looked for among this many heard words before and after the speech that it matches.
 const CONTEXT_WORDS: usize = 4;
 /// Spoken French leaves out "ne", and written French puts it back. "plus" and "non" are often no negation at all.
 const WEAK_NEGATIONS: [&str; 3] = ["ne", "non", "plus"];
@@ -57,7 +57,8 @@ fn negation(shown: &[&str], heard: &[&str], around: &[&str], language: &Language
     Some(format!("\"{word}\" was heard, and the cue has no negation: \"{}\"", heard.join(" ")))
 }
 
-/// A cue may leave a number out. One that it shows must have been heard, if any was.
+/// Reports a number that the cue shows where a different number was heard. A cue that merely leaves a number out is not
+/// reported.
 fn number(shown: &[&str], heard: &[&str], around: &[&str], language: &Language) -> Option<String> {
     let (shown, around) = (numbers(shown, language), numbers(around, language));
     let unheard = shown.iter().find(|number| !around.contains(number))?;
@@ -90,7 +91,8 @@ fn numbers(words: &[&str], language: &Language) -> Vec<String> {
     found
 }
 
-/// A name in the cue where another name was heard. Spellings that sound alike are the same name.
+/// Reports a name that the cue shows where a different name was heard. Spellings that sound alike count as the same
+/// name.
 fn name(shown: &[&str], around: &[&str], code: &str) -> Option<String> {
     let language = Language::of(code);
     let core = |word: &str| words::parts(word).1.rsplit(['\'', '’']).next().unwrap_or_default().to_owned();

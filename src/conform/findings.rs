@@ -9,13 +9,15 @@ use crate::formats::shown;
 use crate::settings::{JobSettings, Rule};
 use crate::timeline::{Cue, Duration, EventKind, Line, Subtitles, Time, Transcript};
 
-/// Speech with no subtitles is an error from this many words and this long. Less is advice: subtitlers condense.
+/// Speech with no subtitles is an error if it has at least this many words and lasts `MISSING_TIME`. Less is only a
+/// warning, since subtitlers condense.
 const MISSING_WORDS: usize = 15;
 const MISSING_TIME: Duration = Duration::from_millis(6000);
-/// Fewer cues than this prove no fault of sync or content, unless they are most of the file.
+/// A fault of sync or content is an error only if this many cues show it. In a very short file, half of the cues are
+/// enough for sync.
 const TELLING_CUES: usize = 4;
 
-/// The profile's report, and what the speech adds to it.
+/// Checks subtitles against the profile, and adds the findings that come from comparing them with the speech.
 pub fn check(subtitles: &Subtitles, transcript: &Transcript, settings: &JobSettings) -> Report {
     let mut report = check::report(subtitles, Some(transcript), settings);
     // A Transcript with no words only brings its shots and its length.
@@ -85,7 +87,7 @@ pub fn check(subtitles: &Subtitles, transcript: &Transcript, settings: &JobSetti
     report
 }
 
-/// Adds advice to a report for each of the cues that conforming left out.
+/// Adds a warning to a report for each of the cues that conforming left out.
 pub fn note_removed(report: &mut Report, removed: &[Cue]) {
     for cue in removed {
         let text = cue.lines.iter().map(Line::text).collect::<Vec<_>>().join(" ");

@@ -12,14 +12,16 @@ use crate::timeline::{Cue, CueKind, Transcript};
 
 /// The file is this programme's if this share of its cues is found, or if its cues account for this share of the speech.
 const LEAST_SHARE_FOUND: f64 = 0.3;
-/// Scenes may overlap by this many seconds, since cues outlast their speech.
+/// Neighbouring scenes may overlap by this many seconds, since cues outlast their speech.
 const OVERLAP: f64 = 1.0;
-/// A cue's words are looked for this many seconds around the place that its scene gives it, and must score this much.
+/// At the edge of a scene, a cue's words are looked for this many seconds around the place that the scene's offset
+/// gives it, and must score `LEAST_EDGE_SCORE`.
 const SEARCH_MARGIN: f64 = 1.0;
 const LEAST_EDGE_SCORE: f32 = 2.0;
-/// A cue with fewer words may well have them all misheard.
+/// A cue with fewer words than this may have had them all misheard, so failing to find it proves nothing.
 const TELLING_WORDS: usize = 4;
-/// Of cues matched by voice activity, this many in a row may follow their scene unconfirmed.
+/// When matching by voice activity, a scene may be extended by this many cues with no evidence for them. More are
+/// flagged as unheard.
 const UNCONFIRMED_CUES: usize = 8;
 /// Speech has no subtitles if this many words in a row are over `COVER_MARGIN` seconds from any cue.
 const LEAST_UNSUBTITLED_WORDS: usize = 5;
@@ -32,21 +34,21 @@ const CLOSING_CREDITS: f64 = 20.0;
 pub struct Matching {
     pub heard: Heard,
     pub speed: f64,
-    /// In the order of the cues.
+    /// The runs of cues that share an offset, in the order of the cues.
     pub scenes: Vec<Scene>,
-    /// All are `None` where the cues were matched by voice activity.
+    /// Where each cue's words were heard. All are `None` if the cues were matched by voice activity.
     pub anchors: Vec<Option<Anchor>>,
     /// Each cue's time in the programme, in seconds. `None` if its scene is not there.
     pub places: Vec<Option<Range<f64>>>,
-    /// The cue has a place among its neighbours, but its own words were not heard.
+    /// For each cue, whether it was placed by its neighbours although its own words were not heard.
     pub is_unheard: Vec<bool>,
     pub by_voice: bool,
-    /// The cue gives words that someone says or sings.
+    /// For each cue, whether it gives words that someone says or sings.
     is_spoken: Vec<bool>,
 }
 
 impl Matching {
-    /// `cues` are in order of time. The error says why they are not this programme's.
+    /// Matches `cues`, which are in order of time, with the speech. The error says why they are not this programme's.
     pub fn find(cues: &[Cue], language: &str, transcript: &Transcript) -> Result<Self, String> {
         let heard = Heard::new(transcript);
         let kinds: Vec<CueKind> = cues.iter().map(shown::kind_of).collect();
@@ -128,7 +130,8 @@ impl Matching {
             let unclaimed = self.anchors[before].as_ref().map_or(0, |before| before.matched.end)..anchor.speech.start;
             for (cue, place) in cues[before + 1..index].iter().zip(&mut self.places[before + 1..index]) {
                 let start = from + pace * (cue.start - cues[before].start);
-                // A lone cue of speech starts at the likeliest boundary among the words that no other cue claims.
+                // If only one cue of speech lies between two anchors, it starts at the likeliest boundary among the
+                // words that no other cue claims.
                 let fitness =
                     |at: usize| self.heard.said[at].boundary - (self.heard.said[at].start - start).abs() / 2.0;
                 let starts = unclaimed.clone().filter(|_| cue.is_speech && index == before + 2);
@@ -149,7 +152,8 @@ impl Matching {
         order.sort_by(|&a, &b| {
             span(&self.places, &self.scenes[a]).start.total_cmp(&span(&self.places, &self.scenes[b]).start)
         });
-        // Cues that were heard take their room before those that merely fit.
+        // In the first pass, scenes take in cues whose words were heard. In the second, they take in cues that merely
+        // fit in the time left.
         for must_be_heard in [true, false] {
             for (rank, &scene) in order.iter().enumerate() {
                 let neighbour = |rank: usize| order.get(rank).map(|&other| span(&self.places, &self.scenes[other]));
@@ -165,7 +169,8 @@ impl Matching {
         }
     }
 
-    /// Places the first of the `outer` cues as the cue at the scene's `edge` was placed, and says how many.
+    /// Extends a scene over the first of the `outer` cues, giving them the offset of the cue at its `edge`. Returns how
+    /// many it took.
     fn extend(
         &mut self,
         edge: usize,
@@ -193,7 +198,8 @@ impl Matching {
                 count = if anchor.is_some() { reach } else { count };
                 self.anchors[index] = anchor;
             } else if !must_be_heard {
-                // If all the cues fit, none was cut, unless other words are said in their place.
+                // A cue whose words were not heard is still taken if all the outer cues fit, and no other words are
+                // said in its place.
                 let said = self.heard.between(place.start, place.end).len();
                 let is_telling = !self.by_voice && cue.terms.len() >= TELLING_WORDS;
                 let is_plausible = if is_telling { said < TELLING_WORDS && fitting == outer.len() } else { said > 0 };
@@ -205,7 +211,7 @@ impl Matching {
             }
         }
         for &index in &outer[..count] {
-            // A long stretch that merely fits, with no voice pattern to show for it, needs a look.
+            // A long stretch that was placed only because it fits is flagged for review.
             self.is_unheard[index] = self.by_voice && count > UNCONFIRMED_CUES && cues[index].is_speech;
             self.places[index] = Some(self.moved(&cues[index], offset));
         }

@@ -1,4 +1,4 @@
-//! From the cues' anchors to one speed and an offset for each scene.
+//! Estimates, from the cues' anchors, one speed for the whole file and an offset for each scene.
 //!
 //! A subtitler starts a cue a little before or after its speech on purpose. Moving a whole scene by one offset keeps
 //! that work. Only where no offset fits, as in live subtitles, does each cue go to its own speech.
@@ -15,15 +15,17 @@ const OFFSET_STEP: f64 = 0.1;
 /// A cue costs its distance in seconds from its scene's offset, up to this. A new scene costs `SCENE_COST`.
 const WORST_MISFIT: f64 = 2.5;
 const SCENE_COST: f64 = 4.5;
-/// A change of speed must fit the cues better by this much than none.
+/// A speed other than 1 is chosen only if it lowers the cost of the fit by this much.
 const SPEED_COST: f64 = 2.0;
-/// A file whose offset is under this many seconds is left where it is: word times are no more exact.
+/// A scene whose offset is under this many seconds is left where it is, since word times are no more exact than that.
 const NEGLIGIBLE_OFFSET: f64 = 0.2;
 /// A scene's lag wanders if over a quarter of its cues are this many seconds from its offset.
 const WANDERING_MISFIT: f64 = 0.9;
-/// Or if half are this many seconds from it, where a step in offset leads into the scene or out of it. Twice that otherwise.
+/// A scene's lag also wanders if its cues' median distance from its offset is over this many seconds. The limit is
+/// doubled unless a neighbouring scene has a nearby offset.
 const WANDERING_SPREAD: f64 = 0.22;
-/// It also wanders if it has fewer anchors than this, and a slight step in offset leads into it and out of it.
+/// A scene's lag also wanders if it has fewer anchors than this, and both its neighbours' offsets are within
+/// `SLIGHT_STEP` seconds of its own.
 const SHORT_SCENE: usize = 40;
 const SLIGHT_STEP: f64 = 3.0;
 
@@ -32,7 +34,7 @@ const SLIGHT_STEP: f64 = 3.0;
 pub struct Scene {
     pub cues: Range<usize>,
     pub offset: f64,
-    /// No one offset fits the cues, so each goes to its own speech.
+    /// Whether no single offset fits the cues, so that each is moved to its own speech.
     pub wanders: bool,
 }
 
@@ -61,7 +63,7 @@ pub fn usual_speeds() -> Vec<f64> {
     speeds
 }
 
-/// The speed and the scenes that fit `points` best. They are in the order of the cues, and not empty.
+/// The speed and the scenes that fit `points` best. The points are in the order of the cues, and there is at least one.
 pub fn fit(points: &[Point]) -> (f64, Vec<Scene>) {
     // Slopes over about a minute are long enough to be steady, and few of them cross a cut.
     let reach = (points.len() / 4).clamp(1, 20);
@@ -90,7 +92,8 @@ pub fn fit(points: &[Point]) -> (f64, Vec<Scene>) {
         4 * misfits.count() > part.len() || is_passing || spread > WANDERING_SPREAD * if is_stepped { 1.0 } else { 2.0 }
     };
     let loose: Vec<bool> = (0..parts.len()).map(is_loose).collect();
-    // Where most of the lag wanders, the calmer parts are only its turning points.
+    // If much of the file wanders, its steadier parts are only where the lag turns round, so they count as wandering
+    // too.
     let loose_points: usize = parts.iter().zip(&loose).filter(|(_, loose)| **loose).map(|(part, _)| part.len()).sum();
     let mostly_loose = 3 * loose_points > points.len();
     let scenes = parts.iter().enumerate().map(|(index, part)| {
@@ -129,7 +132,7 @@ fn refined(speed: f64, parts: &[&[Point]]) -> f64 {
     if variance > 0.0 { (speed + covariance / variance).clamp(0.4, 2.5) } else { speed }
 }
 
-/// The points in parts of one offset each, and the cost of that fit.
+/// Splits the points into parts that each have one offset, and returns the parts and the cost of that fit.
 fn split(points: &[Point], speed: f64) -> (Vec<&[Point]>, f64) {
     let (mut parts, mut cost) = (Vec::new(), 0.0);
     for run in points.chunk_by(|a, b| (a.offset(speed) - b.offset(speed)).abs() <= LARGEST_STEP) {

@@ -1,4 +1,5 @@
-//! The words of the speech and of the cues as numbered terms, in which spellings of one word are equal.
+//! Turns the words of the speech and of the cues into numbered terms, so that different spellings of one word compare
+//! equal.
 
 use std::ops::Range;
 
@@ -14,11 +15,11 @@ pub const UNHEARD: Term = Term::MAX;
 
 /// Words that share this many first letters are one term, since a subtitler and a recogniser both change endings.
 const STEM_LETTERS: usize = 7;
-/// The probability that a word of a cue is one that was heard at its place.
+/// The assumed probability that a word of a cue was also heard at the cue's place.
 const KEPT: f32 = 0.6;
 /// Word frequencies are counted as if the speech had at least this many words, so that a clip has rare words too.
 const LEAST_WORDS: usize = 1000;
-/// No word of a cue takes longer to say, in seconds. A recogniser stretches a word over the silence before it.
+/// A word is taken to last at most this many seconds, since a recogniser stretches a word over the silence before it.
 const LONGEST_WORD: f64 = 2.0;
 /// A cue's words beyond this many are not matched.
 const MOST_CUE_TERMS: usize = 120;
@@ -37,7 +38,8 @@ pub struct Heard {
     pub terms: Vec<Term>,
     pub said: Vec<Said>,
     numbers: HashMap<String, Term>,
-    /// For each term, the log-likelihood ratio of finding it where a cue has it, against finding it by chance.
+    /// For each term, the evidence that a match gives: the log-likelihood ratio of finding it at the cue's true place,
+    /// against finding it at random.
     weights: Vec<f32>,
 }
 
@@ -109,7 +111,8 @@ fn stems(text: &str) -> Vec<String> {
             stems.extend(word.chars().filter(|c| c.is_alphanumeric()).map(String::from));
             continue;
         }
-        // An elided word comes and goes with its neighbours: "l'école" and "d'école" are one term.
+        // An elided article or preposition is ignored, since rewording changes it: "l'école" and "d'école" are one
+        // term.
         let key = words::key(word.rsplit(['\'', '’']).find(|part| part.len() > 2).unwrap_or(word));
         let singular = key.strip_suffix(['s', 'x']).filter(|rest| rest.len() > 3).unwrap_or(&key);
         stems.extend((!key.is_empty()).then(|| singular.chars().take(STEM_LETTERS).collect()));

@@ -5,15 +5,16 @@ use std::ops::Range;
 use crate::check::Rules;
 use crate::timeline::{Cue, Duration, Time};
 
-/// A cue at its place, with the times that it had in the file. A new cue had none.
+/// A cue at its new place, with the times that it had in the file. They are `None` for a cue that conforming added.
 pub type Placed = (Cue, Option<Range<Time>>);
 
-/// The cues in order of time.
+/// Fits the cues to the profile, and returns them in order of time.
 pub fn fit(mut placed: Vec<Placed>, shots: &[Time], duration: Option<Duration>, rules: &Rules) -> Vec<Cue> {
     placed.sort_by_key(|(cue, _)| cue.start);
     let mut shots = shots.to_vec();
     shots.sort_unstable();
-    // A caption that the subtitler showed at the same time as another cue, elsewhere on the screen, still is.
+    // A cue that the file showed at the same time as another, elsewhere on the screen, is fitted in a separate row, so
+    // that the two may still overlap.
     let (mut main, mut beside) = (Vec::<Placed>::new(), Vec::new());
     for (cue, source) in placed {
         let is_beside = main.last().is_some_and(|(last, last_source)| {
@@ -55,7 +56,7 @@ fn fit_in_turn(cues: &mut [Cue], shots: &[Time], duration: Option<Duration>, rul
 /// The starts nearest to those `wanted` that are at least `pitch` apart, from `first` on and if possible up to `last`.
 /// Crowded cues move both ways from their middle (isotonic regression, by pooling adjacent violators).
 fn spread(wanted: &[i64], pitch: i64, first: i64, last: i64) -> Vec<i64> {
-    // Each pool has the sum and the count of its starts, less the pitch of all the cues before each.
+    // Each pool holds the sum and the count of its starts, after `index * pitch` is subtracted from each.
     let mut pools: Vec<(i64, i64)> = Vec::new();
     for (start, index) in wanted.iter().zip(0..) {
         let mut pool = (start - index * pitch, 1);

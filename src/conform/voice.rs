@@ -1,7 +1,7 @@
 //! Matches cues to speech by voice activity alone, for subtitles in another language.
 //!
 //! Cues tend to start where a phrase starts, to end where one ends, and to show while someone speaks. A Viterbi search
-//! over offsets finds the runs of cues that do. Scores are log-likelihood ratios against chance.
+//! over offsets finds the runs of cues that do. Scores are log-likelihood ratios against a random match.
 
 use std::ops::Range;
 
@@ -28,9 +28,9 @@ const SCENE_COST: f32 = 16.0;
 /// The speed is chosen on this many cues from the middle of the file. Any speed but 1 must score `SPEED_COST` more.
 const SPEED_SAMPLE: usize = 150;
 const SPEED_COST: f32 = 3.0;
-/// Of speeds that differ by less than this, only the whole file tells which is right.
+/// The sample cannot tell apart speeds that differ by less than this, so each of them is tried on the whole file.
 const CLOSE_SPEEDS: f64 = 0.002;
-/// A match must score this much more than twice what chance does.
+/// A match is accepted if it scores this much more than twice the score of a random match.
 const LEAST_SCORE: f32 = 4.0;
 /// Two scenes whose offsets are this close, in seconds, are one.
 const SAME_OFFSET: f64 = 0.35;
@@ -61,7 +61,7 @@ pub fn fit(cues: &[Written], heard: &Heard) -> Option<(f64, Vec<Scene>)> {
     let (_, rough, _) = usual_speeds().into_iter().map(|speed| search(sample, speed)).max_by(by_score)?;
     let close = usual_speeds().into_iter().filter(|speed| (speed - rough).abs() < CLOSE_SPEEDS);
     let (score, speed, scenes) = close.map(|speed| search(&spoken, speed)).max_by(by_score)?;
-    // The same cues backwards have the same rhythm and match nothing, so they show what chance alone scores.
+    // The same cues played backwards have the same rhythm and match nothing, so their score is that of a random match.
     let mirror = |cue: &Written| Written {
         start: first + last - cue.end,
         end: first + last - cue.start,
@@ -81,7 +81,7 @@ fn tick(seconds: f64) -> i64 {
 
 impl Activity {
     fn new(heard: &Heard) -> Option<Self> {
-        /// Word times past two days are wild.
+        /// The programme is cut at two days, so that a corrupt word time cannot make the arrays huge.
         const MOST_TICKS: i64 = 48 * 36_000;
         let length = tick(heard.said.last()?.end + 10.0).clamp(1, MOST_TICKS) as usize;
         let index = |seconds: f64| tick(seconds).clamp(0, length as i64) as usize;
@@ -114,8 +114,8 @@ impl Activity {
         Some(Self { starts, ends, silence: silence.collect() })
     }
 
-    /// No two scenes can be at one place in the programme. One that lies mostly on a longer one matched by chance,
-    /// and two whose ends overlap are cut apart where the fewest good cues are lost.
+    /// Removes overlaps between scenes. A scene that lies mostly on a longer one is a false match, and is dropped. Two
+    /// whose ends overlap are cut apart where the fewest good cues are lost.
     fn without_overlaps(&self, mut scenes: Vec<Scene>, cues: &[Written], speed: f64) -> Vec<Scene> {
         let start = |scene: &Scene, index: usize| speed * cues[index].start + scene.offset;
         let span = |scene: &Scene| start(scene, scene.cues.start)..start(scene, scene.cues.end - 1);

@@ -12,23 +12,24 @@ use crate::formats::{self, Format, ReadOptions};
 use crate::settings::spoken_language;
 use crate::text::encoding;
 
-/// Sound first, which is the quickest to read. An archive also holds stills, running orders and checksums.
+/// The extensions of media files, best first: sound alone is the quickest to read. Other files, such as stills, running
+/// orders and checksums, are ignored.
 const MEDIA: &str = "wav bwf w64 rf64 flac aif aiff mp3 mp2 m4a aac ac3 eac3 ogg oga opus mka wma caf \
                      mp4 m4v mov mxf mkv webm ts m2ts mts m2t mpg mpeg vob avi wmv asf flv ogv dv gxf lxf 3gp";
-/// Formats with colours first, since colours tell sounds and music from speech.
+/// The subtitle formats, best first. Those with colours are preferred, since colours tell sounds and music from speech.
 const SUBTITLES: [Format; 6] = [Format::Stl, Format::Ttml, Format::Json, Format::Vtt, Format::Srt, Format::Tagged];
-/// What may follow a programme's name, as a language may: `journal.sme.srt`.
+/// Suffixes that may follow a programme's name in a file's name, as in `journal.sme.srt`. A language code may too.
 const SUFFIXES: [&str; 5] = ["transcript", "subtitles", "sme", "sdh", "cc"];
 
 pub struct Item {
-    /// Its path from the folder that was named, without the extension.
+    /// The programme's path from the folder given on the command line, without the extension.
     pub name: String,
-    /// The folders that lead to it, the one that was named included.
+    /// The names of the folders that lead to it, starting with the one given on the command line.
     pub folders: Vec<String>,
     pub subtitles: PathBuf,
-    /// The one that the subtitles' name gives.
+    /// The language that the subtitle file's name gives, if any.
     pub language: Option<&'static str>,
-    /// Media or a Transcript.
+    /// The programme's media or Transcript, if there is one.
     pub programme: Option<PathBuf>,
 }
 
@@ -41,7 +42,7 @@ pub struct Archive {
     visited: HashSet<PathBuf>,
 }
 
-/// The files of one name in one folder, each after its rank: the lowest is taken.
+/// The files that share a name in one folder, each with its rank. The lowest rank is taken.
 #[derive(Default)]
 struct Namesakes {
     subtitles: Vec<(usize, PathBuf)>,
@@ -49,8 +50,8 @@ struct Namesakes {
 }
 
 impl Archive {
-    /// A file brings its namesakes. `except` is the corpus's own folder. Subtitles whose name gives another
-    /// language than `language` are passed over.
+    /// Searches `paths`. A path that is a file also brings in the files of the same name beside it. The folder
+    /// `except`, the corpus's own, is skipped, and so are subtitles whose name gives another language than `language`.
     pub fn find(paths: &[PathBuf], except: &Path, language: Option<&str>) -> Result<Self> {
         let mut archive = Self { visited: except.canonicalize().into_iter().collect(), ..Self::default() };
         let mut files: BTreeMap<PathBuf, HashSet<PathBuf>> = BTreeMap::new();
@@ -108,7 +109,8 @@ impl Archive {
             {
                 Ok(formats::Document::Subtitles(_)) => true,
                 Ok(_) => return group.programmes.push((rank(0), path)),
-                // Beside media it is a catalogue's record. Alone, it is a Transcript whose fault will be named.
+                // Unreadable JSON gets the worst rank. Beside media it is probably a catalogue's record, and is
+                // ignored. Alone, it is taken for a Transcript, so that its fault is reported.
                 Err(_) => return group.programmes.push((usize::MAX, path)),
             },
             Some(Format::Ttml) if extension(&path) == "xml" && !is_named => is_ttml(&path),
@@ -171,7 +173,7 @@ fn name(path: &Path, media: &HashSet<String>) -> (String, Option<&'static str>) 
     (name, language)
 }
 
-/// A file that cannot be opened is taken for subtitles, so that its fault is named.
+/// Whether an `.xml` file is TTML. One that cannot be opened counts as TTML, so that its fault is reported.
 fn is_ttml(path: &Path) -> bool {
     let mut head = Vec::new();
     let read = File::open(path).and_then(|file| file.take(formats::SNIFF_BYTES as u64).read_to_end(&mut head));

@@ -13,7 +13,8 @@ use crate::error::{Context, Error, Result};
 use crate::formats;
 
 const EXTENSION: &str = "jsonl";
-/// Of the end of a programme's name, kept in its file's name for a person to find it by.
+/// A programme's file is named with this many characters from the end of the programme's name, so that a person can
+/// find it.
 const NAME_CHARACTERS: usize = 50;
 
 /// What a programme's pairs were made from. While this stays the same, they need not be made again.
@@ -43,7 +44,8 @@ impl Folder {
 
     /// Makes the folder, and keeps other writers out for as long as the result lives.
     pub fn lock(&self) -> Result<File> {
-        // The database's own user may have to pass through the data folder, so only the corpus is closed.
+        // Only the corpus folder is made private, since the user that Postgres runs as may have to pass through the
+        // data folder.
         let made = std::fs::create_dir_all(self.0.parent().unwrap_or(&self.0))
             .and_then(|()| DirBuilder::new().recursive(true).mode(0o700).create(self.transcripts()));
         let lock = made.and_then(|()| File::create(self.0.join("lock"))).context(self.0.display())?;
@@ -59,7 +61,7 @@ impl Folder {
         self.0.join("transcripts")
     }
 
-    /// In order of name.
+    /// All the stored programmes, in order of name.
     pub fn programmes(&self) -> Result<Vec<Stored>> {
         if !self.0.try_exists().context(self.0.display())? {
             return Ok(Vec::new());
@@ -91,7 +93,7 @@ impl Folder {
         Ok(pairs.into())
     }
 
-    /// Whole or not at all, in place of the programme of the same name.
+    /// Saves a programme atomically, replacing any of the same name.
     pub fn save(&self, programme: &Stored, pairs: &str) -> Result<()> {
         let summary = serde_json::to_string(programme).map_err(Error::internal)?;
         formats::save(&self.path(&programme.summary), [&summary, "\n", pairs].concat().as_bytes())

@@ -1,4 +1,4 @@
-//! Genre files whose targets are what the corpus shows of each genre (the thesis, 6.2.4.2).
+//! Writes genre files whose settings are measured on the corpus (Buet's thesis, 6.2.4.2).
 
 use std::path::{Path, PathBuf};
 
@@ -11,10 +11,11 @@ use crate::settings::{CUE_LENGTHS, DEPTHS_OF_CUT, Genre, Profile};
 use crate::text::encoding;
 
 const HEADING: &str = "# Measured by `cartouche corpus stats`";
-/// About a quarter of an hour.
+/// A genre measured on fewer cues than this, about a quarter of an hour, gets a warning.
 const FEW_CUES: usize = 250;
 
-/// Writes a file for each genre, and gives their paths. A file that is there keeps all that was not measured.
+/// Writes a file for each genre, and returns their paths. In a file that already exists, only the measured keys are
+/// replaced.
 pub fn write_genres(stats: &Stats, profile: &Profile, folder: &Path) -> Result<Vec<PathBuf>> {
     std::fs::create_dir_all(folder).context(folder.display())?;
     let write = |(name, measures): (&String, &Measures)| {

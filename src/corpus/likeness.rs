@@ -1,4 +1,4 @@
-//! Knows a programme again by its words, in another file or after corrections, so that it is never in two splits.
+//! Recognises a programme by its words, even in another file or after corrections, so that it is never in two splits.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,8 @@ use crate::text::words;
 const PHRASE_WORDS: usize = 4;
 const SKETCH_PHRASES: usize = 32;
 
-/// The smallest hashes of a text's phrases. Two texts share about as many of these as of their phrases (Broder, 1997).
+/// A MinHash sketch: the smallest hashes of a text's four-word phrases. Two texts share about the same fraction of
+/// these as of their phrases (Broder, 1997).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sketch(pub Vec<i64>);
 
@@ -27,7 +28,7 @@ impl Sketch {
     }
 }
 
-/// Sketches, each under a number of the caller's.
+/// An index of sketches, each under a number that the caller chooses.
 #[derive(Default)]
 pub struct Likeness(HashMap<i64, Vec<usize>>);
 
@@ -36,7 +37,7 @@ impl Likeness {
         sketch.0.iter().for_each(|&hash| self.0.entry(hash).or_default().push(number));
     }
 
-    /// The numbers of those that have over half of this one's phrases, lowest first.
+    /// The numbers of the sketches that share over half of this one's hashes, lowest first.
     pub fn alike(&self, sketch: &Sketch) -> Vec<usize> {
         let mut numbers = Vec::new();
         for holders in sketch.0.iter().filter_map(|hash| self.0.get(hash)) {

@@ -1,14 +1,15 @@
-//! Which shown word stands for which said one, found by aligning their letters (the thesis, 5.2.1.3).
+//! Finds which subtitle word stands for which spoken word, by aligning their letters (Buet's thesis, 5.2.1.3).
 
 use crate::text::align::{Edit, align_in_runs};
 use crate::text::words;
 
-/// More words than this with no link are a passage that the other side lacks.
+/// A run of more unlinked words than this is a passage that the other side lacks.
 pub const LONGEST_GAP: usize = 12;
-/// Fewer links than this, alone between two such passages, are there by chance.
+/// A group of fewer links than this, alone between two such passages, is a coincidence and is dropped.
 const FEWEST_LINKS: usize = 4;
 
-/// Two words that are the same, or nearly. Links rise on both sides, and a word may have several.
+/// A spoken word and a subtitle word that are the same, or nearly. In a list of links neither index ever falls, and a
+/// word may have several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link {
     pub said: usize,
@@ -66,7 +67,7 @@ pub fn find(said: &Letters, shown: &Letters) -> Vec<Link> {
         let link = same[0];
         let (said_length, shown_length) = (said.length(link.said), shown.length(link.shown));
         let is_whole = |matched: usize, length: usize| 2 * matched >= length;
-        // Half of each is too little: it would link `le` and `de`.
+        // Over half of the two words' letters must match. Exactly half would link `le` and `de`.
         let is_mostly_shared = 2 * (in_said[link.said] + in_shown[link.shown]) > said_length + shown_length;
         is_whole(same.len(), said_length.min(shown_length))
             && is_whole(in_said[link.said], said_length)

@@ -25,8 +25,9 @@ pub enum Split {
 }
 
 impl Split {
-    /// For a new programme, given the split of each other one and whether it is a peer. The second among peers is held
-    /// out, and then one in ten. So is the second of all, so that any corpus of two has something to judge by.
+    /// The split for a new programme, given each other programme's split and whether it is a peer (of the same genre,
+    /// say). The second among peers is held out, and then one in ten. The second programme of all is held out too, so
+    /// that any corpus of two has a test set.
     pub fn next(others: impl Iterator<Item = (Self, bool)>) -> Self {
         let (mut all, mut peers) = ([0; 2], [0; 2]);
         for (split, is_peer) in others {
@@ -116,8 +117,8 @@ pub struct Summary {
 }
 
 impl About {
-    /// The records of a programme, from its stored pairs. Each is this object and a pair's, made one: a change of
-    /// split or genre thus leaves the pairs alone, and an export does not parse them.
+    /// Builds a programme's exported records by joining this object's JSON to each stored pair's, as text. So a change
+    /// of split or genre leaves the stored pairs alone, and an export does not parse them.
     pub fn records(&self, pairs: &str) -> String {
         let about = serde_json::to_string(self).expect("our values have only text for keys");
         let opening = about.trim_end_matches('}');
@@ -125,7 +126,8 @@ impl About {
     }
 }
 
-/// Reads a summary, or what holds one. The version comes first, since a later one may give the rest another shape.
+/// Reads a `Summary`, or a type that holds one. The version is checked first, since a later one may give the rest
+/// another shape.
 pub fn read_summary<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
     #[derive(Deserialize)]
     struct Outline {
@@ -144,7 +146,7 @@ pub fn read_summary<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
 mod tests {
     use super::*;
 
-    /// The numbers of those held out, among programmes that each have a letter for their genre.
+    /// The indices of the programmes that are held out. Each letter of `genres` is one programme's genre.
     fn held_out(genres: &str) -> Vec<usize> {
         let mut added: Vec<(Split, char)> = Vec::new();
         for genre in genres.chars() {

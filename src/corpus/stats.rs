@@ -1,4 +1,4 @@
-//! The measures of the thesis's tables 5.5 and 5.10, by genre and by strategy.
+//! Measures the corpus by genre and by strategy, as tables 5.5 and 5.10 of Buet's thesis do.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,7 +9,8 @@ use super::{Counts, SourceKind, Split, Summary};
 use crate::check::hundredths;
 use crate::settings::Strategy;
 
-/// The share of cues that a genre's reading speed holds for. It is a limit, which a mean would set too low.
+/// A genre's reading speed is the lowest that this share of its cues stays within. It serves as a limit, so the mean
+/// would be too low.
 const CUES_WITHIN_SPEED: f64 = 0.75;
 
 #[derive(Serialize)]
@@ -19,13 +20,14 @@ pub struct Stats {
     pub all: Measures,
 }
 
-/// `docs/corpus.md` defines each. What needs speech is taken over the programmes that have audio, and is `None` with none.
+/// The measures of a group of programmes, which `docs/training.md` defines. Those that need speech cover only the
+/// programmes that have audio, and are `None` if none has.
 #[derive(Serialize)]
 pub struct Measures {
     pub programmes: usize,
     pub held_out: usize,
     pub without_audio: usize,
-    /// That of most of the words.
+    /// The strategy of most of the words.
     pub strategy: Strategy,
     pub hours: f64,
     pub cues: usize,

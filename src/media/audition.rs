@@ -14,8 +14,8 @@ const EXCERPTS: i64 = 4;
 const EXCERPT_LENGTH: Duration = Duration::from_millis(20_000);
 /// Two channels that correlate this well, in or out of phase, are one mix.
 const SAME_SOUND: f32 = 0.9;
-/// Two channels carry two versions if a voice is on both at once for this share of the time that the quieter speaks.
-/// An interview with a person on each channel has far less.
+/// Two channels may carry two language versions if both have a voice at once, for this share of the time that the one
+/// with less speech speaks. An interview with a person on each channel has far less overlap.
 const SIMULTANEOUS_SHARE: f32 = 0.5;
 
 /// Judges excerpts of sound.
@@ -34,7 +34,7 @@ pub struct Audition<'a> {
 }
 
 impl Audition<'_> {
-    /// For each of the mixes of a track, stretches from all through the programme, end to end.
+    /// For each mix of a track, a few excerpts spread through the programme, joined end to end.
     pub fn excerpts<const N: usize>(&self, track: usize, mixes: [Mix; N]) -> Result<[Vec<f32>; N]> {
         let whole = EXCERPT_LENGTH * EXCERPTS;
         let stretches = match self.probe.duration.filter(|&duration| duration > whole) {

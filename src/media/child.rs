@@ -11,11 +11,12 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 
-/// No playlist or script is among these, so an upload cannot name another file or a URL.
+/// The formats that ffmpeg may open. No playlist or script is among them, so an upload cannot name another file or a
+/// URL.
 const FORMATS: &str = "mov,matroska,mpegts,mpeg,mxf,avi,asf,flv,wav,w64,aiff,caf,mp3,flac,ogg,aac,loas,ac3,eac3";
 /// The longest that the child may go without giving any output.
 const STALL_LIMIT: Duration = Duration::from_secs(120);
-/// The longest that it may keep us waiting in all. Reading a 200 GB master at 20 MB/s takes less.
+/// The longest that the child may keep us waiting in all. Reading a 200 GB master at 20 MB/s takes less.
 const TOTAL_LIMIT: Duration = Duration::from_secs(4 * 3600);
 const POLL: Duration = Duration::from_millis(100);
 const PIECE_BYTES: usize = 1 << 15;
@@ -67,7 +68,8 @@ impl Tool {
             .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
-            // A Ctrl-C is ours to handle. If we die, the child's next write fails and ends it.
+            // Its own process group keeps Ctrl-C from reaching the child. If this process dies, the child's next write
+            // fails and ends it.
             .process_group(0)
             .spawn()
             .map_err(|error| match error.kind() {
@@ -82,7 +84,8 @@ impl Tool {
         let (mut stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
         std::thread::spawn(move || {
             let mut piece = vec![0; PIECE_BYTES];
-            // Whole samples, and no waiting for a full piece: a slow trickle is still a sign of life.
+            // Data is passed on in whole samples as soon as it comes, so that a slow child is not taken for a stalled
+            // one.
             let mut filled = 0;
             while let Ok(length @ 1..) = stdout.read(&mut piece[filled..]) {
                 filled += length;
@@ -103,7 +106,7 @@ impl Tool {
         Ok(Self { name, child, outputs, waited: Duration::ZERO })
     }
 
-    /// `None` once the child has closed both of its outputs.
+    /// The child's next output, or `None` once it has closed both standard output and standard error.
     pub fn next(&mut self, progress: &Progress) -> Result<Option<Output>> {
         let mut stalled = Duration::ZERO;
         while stalled < STALL_LIMIT && self.waited < TOTAL_LIMIT {
@@ -121,7 +124,8 @@ impl Tool {
         Err(Error::unavailable(format_args!("{} passed its time limit on this file", self.name)))
     }
 
-    /// Whether the child succeeded. A failure is an error of its own if a signal or an old version may explain it.
+    /// Waits for the child, and returns whether it succeeded. It is an error if a signal stopped the child, or if it
+    /// failed and its version is too old.
     pub fn succeeded(mut self) -> Result<bool> {
         let status = self.child.wait()?;
         let code =
@@ -137,7 +141,7 @@ impl Tool {
         Ok(code == 0)
     }
 
-    /// From a line such as `ffmpeg version n4.2.7-0ubuntu0.1`. A build from git states no version.
+    /// The tool's version, parsed from a line such as `ffmpeg version n4.2.7-0ubuntu0.1`. A build from git states none.
     fn version(&self) -> Option<(u32, u32)> {
         let output = Command::new(self.name).arg("-version").stdin(Stdio::null()).output().ok()?;
         let text = String::from_utf8_lossy(&output.stdout);

@@ -1,19 +1,20 @@
-//! From several channels to the one that carries the speech.
+//! Mixes several channels down to one that carries the speech.
 
 use super::Sink;
 use crate::error::Result;
 
 /// Channels are compared over blocks of this many to the second.
 const BLOCKS_A_SECOND: usize = 10;
-/// A centre 50 dB under the front pair is empty.
+/// The centre channel counts as empty if its energy is 50 dB under that of the front pair.
 const EMPTY_CENTRE: f32 = 1e-5;
-/// A centre that stays empty this long is unused. Any less is a pause.
+/// A centre channel that stays empty for this many blocks is unused. A shorter gap is a pause in the speech.
 const UNUSED_CENTRE_BLOCKS: usize = 5 * BLOCKS_A_SECOND;
-/// Less is enough if the surround is empty too, as when a stereo programme is sent in 5.1.
+/// This many blocks are enough if the surround channels are empty too, as when a stereo programme is sent in 5.1.
 const STEREO_BLOCKS: usize = BLOCKS_A_SECOND;
-/// How much of the comparison of phases carries from one block to the next.
+/// The decay, from one block to the next, of the running sums that compare the channels' phases.
 const PHASE_MEMORY: f32 = 0.8;
-/// Under this correlation, adding a channel would cancel the sound.
+/// A channel whose correlation with the first is under this is out of phase. It is inverted, since adding it would
+/// cancel the sound.
 const INVERTED: f32 = -0.5;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,11 +32,12 @@ pub struct Downmix {
     waiting: Vec<f32>,
     /// For how many blocks the centre has been empty. A block of plain stereo counts for several.
     empty_blocks: usize,
-    /// The front pair over those blocks, until it is known whether they are a pause.
+    /// The front pair's mix over those blocks, held back until it is known whether the centre is unused or only
+    /// pausing.
     held: Vec<f32>,
 }
 
-/// A channel of the sum, and how it has lately compared with the first.
+/// One of the summed channels, with its recent energy and its recent covariance with the first.
 #[derive(Default)]
 struct Summed {
     channel: usize,
@@ -58,7 +60,7 @@ impl Downmix {
     /// Takes interleaved samples, cut anywhere.
     pub fn push(&mut self, samples: &[f32], sink: Sink) -> Result<()> {
         let mut waiting = std::mem::take(&mut self.waiting);
-        // A file of floats can hold anything.
+        // A file of floats may hold NaN or huge values.
         waiting.extend(samples.iter().map(|sample| if sample.is_nan() { 0.0 } else { sample.clamp(-1e6, 1e6) }));
         let whole = waiting.len() - waiting.len() % self.block_len;
         waiting[..whole].chunks(self.block_len).try_for_each(|block| self.block(block, sink))?;
@@ -95,7 +97,7 @@ impl Downmix {
         sink(&std::mem::take(&mut self.held))
     }
 
-    /// The mean of the summed channels, each turned over if it is out of phase with the first.
+    /// The mean of the summed channels. Each is inverted if it is out of phase with the first.
     fn sum(&mut self, block: &[f32]) -> Vec<f32> {
         let channels: Vec<Vec<f32>> = self.summed.iter().map(|summed| self.channel(block, summed.channel)).collect();
         let mut sum = vec![0.0; channels[0].len()];

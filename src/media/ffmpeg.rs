@@ -1,4 +1,4 @@
-//! Sound through ffmpeg, with gaps filled and the start moved so that it follows the picture's clock.
+//! Decodes sound with ffmpeg. Gaps are filled and the start is moved, so that the sound follows the picture's clock.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -11,15 +11,17 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::timeline::{Duration, Event, EventKind, Time};
 
-/// A transmission has a bad packet or two wherever it was cut or joined. More is corruption.
+/// A broadcast stream has a bad packet or two wherever it was cut or joined. More errors than this mean that the file
+/// is corrupt.
 const MAX_TRANSMISSION_ERRORS: usize = 50;
-/// A log line comes by its own pipe, so it can be this far ahead of the sound that it is about.
+/// Errors come on standard error and sound on standard output, so an error can arrive this far ahead of the sound that
+/// it is about.
 const LOG_LEAD: Duration = Duration::from_millis(4000);
-/// ffmpeg takes a longer step in a transport stream's timestamps for a splice, and closes it up.
+/// ffmpeg takes a step longer than this in a transport stream's timestamps for a splice, and closes it up.
 const SPLICE_SECONDS: f64 = 10.0;
 const LONGEST_GAP_SECONDS: f64 = 1800.0;
 
-/// The form in which ffmpeg gives the sound.
+/// The sample rate and the channels that ffmpeg is asked to give.
 pub struct Form {
     pub rate: usize,
     pub channels: usize,
@@ -31,11 +33,12 @@ impl Form {
     /// The channels that a [`Downmix`] needs for `mix`, at the recogniser's rate.
     pub fn for_mix(mix: &Mix, probe: &Probe, tracks: &[usize]) -> Self {
         let (channels, filter) = match (mix, tracks.iter().map(|&track| probe.tracks[track].channels).sum()) {
-            // Whatever the layout is, or switches to, the centre then stays third.
+            // Forcing 5.1 keeps the centre in the third channel, whatever the layout is or switches to.
             (Mix::Centre, _) => (6, "aformat=channel_layouts=5.1".into()),
             (_, 1) => (1, "aformat=channel_layouts=mono".into()),
             (_, 2) if probe.is_transmission => (2, "aformat=channel_layouts=stereo".into()),
-            // The channels as they are, whatever their layout. ffmpeg 4.4's `aformat` has no way to say that.
+            // This copies the channels as they are, whatever their layout. ffmpeg 4.4's `aformat` has no way to say
+            // that.
             (_, channels) => {
                 let copies: String = (0..channels).map(|channel| format!("|c{channel}=c{channel}")).collect();
                 (channels, format!("pan={channels}C{copies}"))
@@ -51,11 +54,11 @@ pub struct Plan {
     pub input_options: Vec<String>,
     filters: String,
     form: Form,
-    /// From the first picture to the first sample.
+    /// The time from the first picture to the first sample.
     offset: Duration,
     promised: Option<Duration>,
     is_transmission: bool,
-    /// Of a transmission, with its splices closed up.
+    /// The picture's duration in a broadcast stream, with its splices closed up.
     pub picture_duration: Option<Duration>,
 }
 
@@ -93,7 +96,7 @@ impl Plan {
         }
     }
 
-    /// A stretch of one track in each of the mixes, which must all need the same channels.
+    /// Decodes an excerpt of one track, and returns it in each of the mixes, which must all need the same channels.
     pub fn excerpts(
         path: &Path,
         probe: &Probe,
@@ -185,15 +188,16 @@ impl Plan {
         }
         check_complete(decoded, self.promised)?;
 
-        // A recording starts and stops in the middle of a packet.
+        // Errors at the very start and end are ignored, since a recording starts and stops in the middle of a packet.
         errors.retain(|&time| time > Time::ZERO + self.offset && time + LOG_LEAD < Time::ZERO + self.offset + decoded);
         errors.dedup_by(|later, earlier| *later < *earlier + LOG_LEAD);
         Ok(errors.into_iter().map(|start| Event { kind: EventKind::Damaged, start, end: start + LOG_LEAD }).collect())
     }
 }
 
-/// For a transmission with a picture: how long the picture lasts, and the input options with which ffmpeg closes up
-/// only the steps in time that the picture has too. A shorter step in the sound is a gap.
+/// Reads the picture's timestamps in a broadcast stream. Returns the picture's duration, and input options with which
+/// ffmpeg closes up only the jumps in time that the picture has too. A shorter jump in the sound is a gap, and is
+/// filled with silence.
 fn follow_picture(path: &Path, video: Video, progress: &Progress) -> Result<(Duration, Vec<String>)> {
     let stream = video.stream.to_string();
     let arguments =

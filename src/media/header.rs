@@ -1,5 +1,5 @@
-//! The size that a file's own header states. ffprobe measures these formats by the bytes that are there, and so does
-//! not notice that some are missing.
+//! Detects a truncated file from the size that its own header states. ffprobe measures these formats by the bytes that
+//! are there, and so does not notice that some are missing.
 
 use std::fs::File;
 use std::io::Read;

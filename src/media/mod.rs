@@ -1,4 +1,4 @@
-//! A programme's sound as one channel at 16 kHz, on the picture's clock.
+//! Decodes a programme's sound as one channel at 16 kHz, on the picture's clock.
 //!
 //! symphonia reads plain audio, and an ffmpeg child process reads everything else. Both feed one downmix.
 
@@ -31,12 +31,12 @@ pub const SAMPLE_RATE: usize = 16_000;
 /// How far a header's length may be from that of the decoded sound: codecs pad and trim a little.
 const LENGTH_TOLERANCE: Duration = Duration::from_millis(500);
 
-/// Takes the sound, a piece at a time.
+/// A callback that takes the sound, a piece at a time.
 pub type Sink<'a> = &'a mut dyn FnMut(&[f32]) -> Result<()>;
 
 /// A file that has been probed, and whose sound has been chosen.
 pub struct Programme {
-    /// As the headers give it.
+    /// The duration that the headers give.
     pub duration: Option<Duration>,
     pub frame_rate: Option<FrameRate>,
     pub start_timecode: Option<Timecode>,
@@ -68,7 +68,8 @@ pub struct Probed<'a> {
 }
 
 impl Probed<'_> {
-    /// `listener` is asked only where neither the options nor the file's tags say which sound is the main one.
+    /// Chooses the track and channels to recognise. `listener` is asked only where neither the options nor the file's
+    /// tags say which sound is the main one.
     pub fn choose_sound(
         self,
         settings: &JobSettings,

@@ -1,4 +1,4 @@
-//! WAV, FLAC, MP3 and Ogg Vorbis, decoded in this process.
+//! Decodes plain audio (WAV, FLAC, MP3 and Ogg Vorbis) in this process, with symphonia.
 
 use std::fs::File;
 use std::io::ErrorKind;
@@ -35,7 +35,8 @@ pub struct Reader {
     limit: Option<Duration>,
 }
 
-/// `None` if the file is one for ffmpeg, as a broadcast WAV is for the timecode in its `bext` chunk.
+/// Opens a plain audio file, or returns `None` if ffmpeg must read it. A broadcast WAV goes to ffmpeg, for the timecode
+/// in its `bext` chunk.
 pub fn open(path: &Path) -> Result<Option<(Probe, Reader)>> {
     // symphonia searches for a signature anywhere, and would find an MP3's inside other formats.
     let head = header::head(path)?;
@@ -112,7 +113,7 @@ impl Reader {
                 }
                 Err(error) => return Err(corrupt(position, error)),
             };
-            // The reader steps over what it cannot parse without a word, but the timestamps show it.
+            // symphonia silently skips what it cannot parse, but that leaves a jump in the timestamps.
             let stamp = packet.pts.get().saturating_sub(*first_pts.get_or_insert(packet.pts.get()));
             if Duration::from_seconds(stamp as f64 / self.rate as f64) > position + LENGTH_TOLERANCE / 2 {
                 return Err(corrupt(position, "part of the sound is missing"));
@@ -141,11 +142,11 @@ impl Reader {
     }
 }
 
-/// Brings one channel to [`SAMPLE_RATE`], with the filter's delay taken out.
+/// Resamples one channel to [`SAMPLE_RATE`], with the filter's delay taken out.
 struct Resampling {
     resampler: Option<Fft<f32>>,
     waiting: Vec<f32>,
-    /// Counting the samples of the delay.
+    /// The samples that the resampler has given so far, including those of its delay.
     made: usize,
 }
 

@@ -16,7 +16,7 @@ use crate::timeline::{AudioChoice, Duration};
 
 pub const PEAKS_PER_SECOND: usize = 50;
 const SAMPLE_RATE: usize = 32_000;
-/// Counting both channels.
+/// The samples that make one peak of the waveform, counting both channels.
 const SAMPLES_PER_PEAK: usize = 2 * SAMPLE_RATE / PEAKS_PER_SECOND;
 const HEIGHT: u32 = 360;
 /// A key frame every second or two keeps seeking quick.
@@ -43,7 +43,7 @@ pub fn make(
     let arguments = format!("-f f32le -ar {SAMPLE_RATE} -ac 2 -i pipe:0 {picture} {SOUND} {CONTAINER}");
     let url = format!("file:{}", output.display());
     let after: Vec<&str> = arguments.split_whitespace().chain([url.as_str()]).collect();
-    // The progress report shows a sign of life.
+    // `-progress` makes ffmpeg write regularly, so that it is not taken for stalled.
     let before = "-nostdin -y -v error -progress pipe:1 -threads 1 -filter_threads 1".split(' ').chain(KEEP_FILTERS);
     let before: Vec<&str> = before.chain(sound.input_options.iter().map(String::as_str)).collect();
     let (encoder, mut pipe) = Tool::start_fed("ffmpeg", &before, programme, &after)?;
@@ -62,7 +62,7 @@ pub fn make(
             Ok(())
         };
         let decoded = sound.decode(&mut feed, progress);
-        // If the encoder took no more sound, its own complaint is the one to give.
+        // If the encoder stopped taking sound, its own error is the one to report.
         abandoned.store(decoded.is_err() && !is_refused, Ordering::Relaxed);
         drop(pipe);
         encoded.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(decoded).map(|_| peaks)
@@ -85,7 +85,7 @@ fn wait_for(mut encoder: Tool, abandoned: &AtomicBool, progress: &Progress) -> R
     Ok(())
 }
 
-/// The square root keeps quiet speech visible.
+/// The waveform's value for some samples: the square root of their peak, which keeps quiet speech visible.
 fn peak(samples: &[f32]) -> u8 {
     (samples.iter().fold(0.0, |peak: f32, sample| peak.max(sample.abs())).sqrt() * 255.0) as u8
 }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::timeline::{Duration, FrameRate, Time, Timecode};
 
-/// Far more than the headers of any real file give.
+/// The limit on ffprobe's output, which is far more than the headers of any real file give.
 const MAX_REPORT_BYTES: usize = 4 << 20;
 const MAX_CHANNELS: usize = 64;
 
@@ -19,7 +19,8 @@ const MAX_CHANNELS: usize = 64;
 pub struct Probe {
     pub tracks: Vec<Track>,
     pub duration: Option<Duration>,
-    /// Made to be joined or cut anywhere, as a transport stream is. Its headers promise no length.
+    /// Whether the file is a broadcast stream, made to be joined or cut anywhere, as a transport stream is. Its headers
+    /// then promise no length.
     pub is_transmission: bool,
     /// Whether symphonia reads the file, so that it needs no ffmpeg.
     pub is_plain: bool,
@@ -37,9 +38,9 @@ pub struct Track {
     pub is_default: bool,
     pub is_description: bool,
     pub is_commentary: bool,
-    /// On the file's own clock.
+    /// The first sample's time, on the file's own clock.
     pub start: Time,
-    /// Only where the headers state it exactly.
+    /// The track's duration, only where the headers state it exactly.
     pub duration: Option<Duration>,
     /// The picture that goes with the track. In a multiplex of several services, it is that of the track's own service.
     pub video: Option<Video>,
@@ -47,11 +48,11 @@ pub struct Track {
 
 #[derive(Clone, Copy)]
 pub struct Video {
-    /// Among all the file's streams.
+    /// The picture's index among all the file's streams.
     pub stream: usize,
     /// The first picture's time on the file's own clock.
     pub start: Time,
-    /// The same on ffmpeg's clock, when this is the only stream that it reads.
+    /// The first picture's time on ffmpeg's clock, when this is the only stream that it reads.
     pub lateness: Duration,
     pub frame_rate: Option<FrameRate>,
 }

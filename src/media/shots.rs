@@ -1,4 +1,4 @@
-//! Shot changes, from ffmpeg's scene detector on a small copy of each picture.
+//! Finds shot changes with ffmpeg's scene detector, on a small copy of each picture.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,8 +12,8 @@ use crate::timeline::{Duration, Time};
 /// Timestamps are made whole microseconds: ffmpeg prints seconds to six figures, which is not a frame after an hour.
 const FILTERS: &str = "scale=160:90:flags=neighbor,settb=AVTB,scdet=t=10,\
                        metadata=print:key=lavfi.scd.mafd:value=10:function=greater,metadata=print:key=lavfi.scd.time";
-/// Neither makes a difference at that size. Deblocking is a fifth of H.264's decoding, and a quarter of the
-/// resolution halves MPEG-2's. A decoder that cannot do one of them goes on without it.
+/// These options speed up decoding, and make no difference at 160×90. Deblocking is a fifth of H.264's decoding, and a
+/// quarter of the resolution halves MPEG-2's. A decoder that cannot do one of them goes on without it.
 const QUICK_DECODING: [&str; 4] = ["-skip_loop_filter", "all", "-lowres:v", "2"];
 /// A change with another nearly as large this close to it is a camera flash or a bad frame.
 const FLASH: Duration = Duration::from_millis(130);
@@ -38,7 +38,7 @@ pub struct Picture {
 impl Picture {
     /// The first picture of each shot after the first. Gives up, with none, once `abandoned` is set.
     pub fn shots(&self, abandoned: &AtomicBool, progress: &Progress) -> Result<Vec<Time>> {
-        // The progress report shows a sign of life.
+        // `-progress` makes ffmpeg write regularly, so that it is not taken for stalled.
         let before = [&["-nostdin", "-nostats", "-progress", "pipe:1"], &QUICK_DECODING[..], &KEEP_FILTERS].concat();
         let mut tool = Tool::start(
             "ffmpeg",

@@ -1,4 +1,5 @@
-//! Which track and channels carry the programme's main sound: by the options, by the tags, then by ear.
+//! Chooses the track and channels that carry the programme's main sound: from the options, or else from the file's
+//! tags, or else by listening to excerpts.
 
 use super::audition::Audition;
 use super::downmix::Mix;
@@ -7,12 +8,12 @@ use crate::error::{Error, Result};
 use crate::settings::{JobSettings, spoken_language};
 use crate::timeline::AudioChoice;
 
-/// Sixteen mono tracks are the most that delivery specifications ask for.
+/// At most this many candidates are listened to. Sixteen mono tracks are the most that delivery specifications ask for.
 const MAX_AUDITIONS: usize = 16;
 /// A candidate with less voice than this share of the best one's holds music and effects.
 const VOICE_SHARE: f32 = 0.5;
 
-/// A whole track, or one of many channels whose roles the file does not give.
+/// Something to listen to: a whole track, or one channel of a track that does not say what its channels are.
 #[derive(Clone, Copy)]
 struct Candidate {
     track: usize,
@@ -103,7 +104,8 @@ fn by_tags(tracks: &[Track], language: Option<&str>) -> Result<(Vec<usize>, Stri
     Ok((left, reason))
 }
 
-/// On a file of mono tracks, channels count on from `track` through the next.
+/// Takes the channels that `audio_channels` names. In a file of mono tracks, channel numbers run on from `track`
+/// through the tracks after it.
 fn by_option(probe: &Probe, track: usize, channels: &[u16], reason: String) -> Result<(AudioChoice, Mix)> {
     let channels: Vec<usize> = channels.iter().map(|&channel| channel.into()).collect();
     let monos = probe.tracks[track..].iter().take_while(|track| track.channels == 1 && !probe.is_transmission).count();
@@ -143,7 +145,8 @@ fn usual_mix(track: &Track, probe: &Probe) -> Mix {
     }
 }
 
-/// The first candidate in which the language is spoken, and the other half of its pair if that speaks it too.
+/// Listens to the candidates, and returns the first in which the language is spoken, with the other half of its stereo
+/// pair if that has the language too.
 fn by_ear(
     candidates: &[Candidate],
     language: Option<&str>,
@@ -171,7 +174,8 @@ fn by_ear(
     };
     let is_pair = |left: Candidate, right: Candidate| match (left.channel, right.channel) {
         (Some(channel), Some(next)) => left.track == right.track && channel % 2 == 0 && next == channel + 1,
-        // Only a master splits a pair over two tracks. In a transmission they are two versions, or two services.
+        // Only a master splits a stereo pair over two tracks. In a broadcast stream, two tracks are two versions or two
+        // services.
         _ => {
             !probe.is_transmission
                 && left.track.is_multiple_of(2)

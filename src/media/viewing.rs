@@ -13,7 +13,7 @@ use crate::timeline::AudioChoice;
 const ENCODING: &str = "-map [picture] -map 0:a:0 -c:v libx264 -preset veryfast -crf 23 -g 50 -bf 0 -c:a copy -threads 2 \
                         -movflags frag_keyframe+empty_moov+default_base_moof -f mp4 pipe:1";
 
-/// Takes the MP4, a piece at a time.
+/// A callback that takes the MP4, a piece at a time.
 pub type ByteSink<'a> = &'a mut dyn FnMut(Vec<u8>) -> Result<()>;
 
 /// Makes a viewing copy of a programme. `ass` is the subtitles. With no `audio`, the first track is heard.

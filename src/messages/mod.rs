@@ -17,7 +17,7 @@ const FREE_TEXT: [&str; 3] = ["cause", "error", "found"];
 /// Messages nest no deeper than this.
 const DEEPEST: usize = 8;
 
-/// The language of messages. The values are the places in the catalogue's pairs.
+/// The language of messages. Each value is that language's index in the catalogue's pairs of texts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Locale {
     French = 0,
@@ -68,7 +68,8 @@ impl Entry {
         while let Some([name, fixed]) = pieces.next() {
             let is_last = pieces.peek().is_none();
             let (value, after) = if is_last { (rest.strip_suffix(fixed)?, "") } else { rest.split_once(fixed)? };
-            // A colon parts a subject from its message, so an argument at either end does not reach across one.
+            // A colon separates a subject from its message, so an argument at either end of an entry may not contain
+            // one.
             let is_at_an_end = (arguments.is_empty() && self.english[0].is_empty()) || (is_last && fixed.is_empty());
             if is_at_an_end && value.contains(": ") && !FREE_TEXT.contains(&name.as_str()) {
                 return None;
@@ -95,7 +96,8 @@ pub fn reason(message: &str) -> Option<Reason> {
     })
 }
 
-/// Parts that the catalogue lacks, such as a field's name or another program's own words, stay as they are.
+/// Translates a message. Parts that the catalogue lacks, such as a field's name or another program's own words, stay as
+/// they are.
 fn in_french(message: &str, depth: usize) -> String {
     if depth == DEEPEST {
         return message.into();

@@ -1,4 +1,4 @@
-//! Two sets of breaks in the same words, compared as SegEval compares them.
+//! Compares two sets of breaks in the same words, as SegEval does.
 
 use super::Scores;
 use super::vocabulary::Token;
@@ -6,7 +6,7 @@ use super::vocabulary::Token;
 /// The break after each word, if any.
 type Breaks = [Option<Token>];
 
-/// Fills in the scores from `precision` on.
+/// Fills in the scores that compare breaks: `precision`, and the fields after it.
 pub fn compare(found: &Breaks, wanted: &Breaks, scores: &mut Scores) {
     let share = |part: usize, whole: usize| Some(part as f64 / whole.max(1) as f64);
     let count = |breaks: &Breaks| breaks.iter().flatten().count();
@@ -15,7 +15,7 @@ pub fn compare(found: &Breaks, wanted: &Breaks, scores: &mut Scores) {
     scores.recall = share(right, count(wanted));
     scores.f1 = share(2 * right, count(found) + count(wanted));
 
-    // The rest look only between words.
+    // The other measures ignore the break after the last word.
     let [found, wanted] = [found, wanted].map(|breaks| &breaks[..breaks.len() - 1]);
     let mean_line = (wanted.len() + 1) as f64 / (count(wanted) + 1) as f64;
     let window = ((mean_line / 2.0).round_ties_even() as usize).max(2);
@@ -27,7 +27,8 @@ pub fn compare(found: &Breaks, wanted: &Breaks, scores: &mut Scores) {
     let matches = found.iter().zip(wanted).filter(|(found, wanted)| found.is_some() && found == wanted).count();
     let kinds = [Token::END_OF_LINE, Token::END_OF_CUE].map(Some);
     let kinds = kinds.iter().filter(|kind| found.contains(kind) || wanted.contains(kind)).count();
-    // SegEval counts each place once for each pair of kinds, and the published figures are its own.
+    // The divisor counts each place once for each pair of kinds of break. SegEval does that, and published figures come
+    // from it.
     scores.seg_sim = Some(1.0 - cost / (wanted.len() * kinds * kinds).max(1) as f64);
     scores.bound_sim = Some(1.0 - cost / (edits + matches).max(1) as f64);
 }

@@ -18,7 +18,8 @@ use self::vocabulary::{Form, Sentence, Token, Vocabulary};
 use crate::error::{Error, Result};
 use crate::text::align;
 
-/// Those up to `suber` are percentages, and the rest go from 0 to 1. `None` is what the inputs cannot give.
+/// The scores of a text. Those up to `suber` are percentages, and the rest go from 0 to 1. A score is `None` if the
+/// inputs cannot give it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Scores {
     /// Blind to case and punctuation.
@@ -39,7 +40,7 @@ pub struct Scores {
     pub bound_sim: Option<f64>,
 }
 
-/// `source` is what was said before any condensing.
+/// Scores `hypothesis` against `reference`. `source` is what was said before any condensing, and is needed for SARI.
 pub fn score(hypothesis: &Text, reference: &Text, source: Option<&Text>) -> Result<Scores> {
     let mut vocabulary = Vocabulary::default();
     let (own, wanted) = (vocabulary.number(hypothesis), vocabulary.number(reference));
@@ -51,7 +52,8 @@ pub fn score(hypothesis: &Text, reference: &Text, source: Option<&Text>) -> Resu
     let found = realigned.as_ref().unwrap_or(&own);
     let spell = |sentences: &[Sentence], form| vocabulary.spell(sentences, form);
 
-    // Our own cuts into sentences must add no errors.
+    // If the hypothesis was cut into sentences here, WER is taken over the whole text, so that those cuts add no
+    // errors.
     let wer = |form| match (spell(found, form), spell(&wanted, form)) {
         (found, wanted) if realigned.is_some() => error_rate(&[found.concat()], &[wanted.concat()], align::distance),
         (found, wanted) => error_rate(&found, &wanted, align::distance),

@@ -56,8 +56,8 @@ impl Bleu {
     }
 }
 
-/// BLEU_br as a percentage of the best that this text could get (the thesis, 7.3.2 and annex A).
-/// `alpha` is the hypothesis's breaks over its words.
+/// Sigma: BLEU_br as a percentage of the best that this text could get (Buet's thesis, 7.3.2 and annex A). `alpha` is
+/// the hypothesis's number of breaks divided by its number of words.
 pub fn sigma(no_breaks: &Bleu, with_breaks: &Bleu, alpha: f64) -> Option<f64> {
     let precisions = std::array::from_fn(|order| {
         let shorter = order.checked_sub(1).map_or(1.0, |shorter| no_breaks.precisions[shorter]);
@@ -68,12 +68,13 @@ pub fn sigma(no_breaks: &Bleu, with_breaks: &Bleu, alpha: f64) -> Option<f64> {
     (bound > 0.0).then(|| 100.0 * with_breaks.score() / bound)
 }
 
-/// Corpus SARI of a source, a hypothesis and a reference, as EASSE computes it for the thesis:
-/// the mean F1 of adding, keeping and deleting, over the four orders.
+/// Corpus SARI of a source, a hypothesis and a reference, as EASSE computes it: the mean F1 of adding, keeping and
+/// deleting, over the four orders of n-gram.
 pub fn sari([source, found, wanted]: [Vec<Sentence>; 3]) -> f64 {
     let mut sum = 0.0;
     for n in 1..=ORDERS {
-        // For each operation: the n-grams that both did it to, and those that either did.
+        // For each operation (add, keep, delete): the n-grams on which both the hypothesis and the reference did it,
+        // and the sum of those on which each did.
         let mut operations = [(0, 0); 3];
         for ((source, found), wanted) in source.iter().zip(&found).zip(&wanted) {
             count([source, found, wanted], n, |[source, found, wanted]| {

@@ -1,16 +1,18 @@
-//! Carrying cuts from one text to another through an alignment of their words, as MWER segmentation does:
-//! sentence ends from the reference to the hypothesis, and breaks the other way (the thesis, 7.3.3).
+//! Carries cuts from one text to another through an alignment of their words, as MWER segmentation does: sentence ends
+//! from the reference to the hypothesis, and breaks the other way (Buet's thesis, 7.3.3).
 
 use std::ops::RangeInclusive;
 
 use super::vocabulary::{Form, Sentence, Token, Vocabulary};
 use crate::text::align::{self, Edit};
 
-/// Sentences pair up if taking them one by one costs at most this many times the edits of taking all at once.
-/// Systems that answer line for line come to about 1.02; a slip of one line, to far more.
+/// Two texts' sentences are taken to pair up if aligning them one by one costs at most this many times the edits of
+/// aligning the whole. Output that follows its reference line for line comes to about 1.02, and output that has slipped
+/// by one line to far more.
 const PAIRED_EDITS: f64 = 1.15;
 
-/// For each place in the first text, before a word or at the end, the places in the second that answer to it equally well.
+/// For each position in the first text, before a word or at the end, the range of positions in the second that
+/// correspond to it equally well.
 fn places(edits: &[Edit]) -> Vec<RangeInclusive<usize>> {
     let (mut places, mut first, mut last) = (Vec::with_capacity(edits.len() + 1), 0, 0);
     for edit in edits {

@@ -14,7 +14,7 @@ struct Shown {
     end: Time,
 }
 
-/// Both are in order of time, and the reference has words.
+/// The SubER of `found` against `wanted`, as a percentage. Both are in order of time, and `wanted` has words.
 pub fn score(found: &[Cue], wanted: &[Cue]) -> f64 {
     let mut cues: Vec<(&Cue, usize)> =
         wanted.iter().map(|cue| (cue, 1)).chain(found.iter().map(|cue| (cue, 0))).collect();

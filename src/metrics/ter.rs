@@ -12,14 +12,14 @@ const MAX_SHIFT_LENGTH: usize = 10;
 const MAX_SHIFT_DISTANCE: usize = 50;
 const MAX_SHIFTS_TRIED: usize = 1000;
 const PLAIN_BEAM: usize = 25;
-/// The cost of what may not be done. Several can be added without overflow.
+/// The cost of an edit that is not allowed. Several can be added without overflow.
 pub const FORBIDDEN: u32 = u32::MAX / 8;
 
 pub fn plain_edits(found: &[Token], wanted: &[Token]) -> usize {
     edits(found, wanted, PLAIN_BEAM, |a, b| u32::from(a != b))
 }
 
-/// `cost` is that of putting one item for another: 0, 1 or [`FORBIDDEN`].
+/// Counts the edits, shifts included. `cost` is that of substituting one item for another: 0, 1 or [`FORBIDDEN`].
 /// `beam` is how far from the diagonal an alignment may stray.
 pub fn edits<T: Copy>(found: &[T], wanted: &[T], beam: usize, cost: impl Fn(T, T) -> u32) -> usize {
     if found.is_empty() || wanted.is_empty() {
@@ -50,7 +50,7 @@ pub fn edits<T: Copy>(found: &[T], wanted: &[T], beam: usize, cost: impl Fn(T, T
     }
 }
 
-/// Ordered by preference.
+/// A move of a phrase. The derived order puts the preferred shift first: the longest, then the earliest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Shift {
     length: Reverse<usize>,
@@ -59,7 +59,7 @@ struct Shift {
 }
 
 impl Shift {
-    /// The items that move, and how far to the left they turn.
+    /// The shift as a rotation: the range of items that move, and the amount to pass to `rotate_left`.
     fn rotation(self, count: usize) -> (Range<usize>, usize) {
         let Self { length: Reverse(length), start, target } = self;
         match target {
@@ -160,7 +160,8 @@ impl<'a, T: Copy, F: Fn(T, T) -> u32> Grid<'a, T, F> {
         above.iter().zip(self.row(to_end, range.end)).map(|(before, after)| before + after).min().unwrap_or(FORBIDDEN)
     }
 
-    /// Which items of each side are wrong, and how many items come up to and with each wanted one.
+    /// Traces the best alignment. Returns which items are wrong, which wanted items are missed, and for each wanted
+    /// item how many items are aligned up to and including it.
     fn alignment(&self, items: &[T], costs: &[u32]) -> (Vec<bool>, Vec<bool>, Vec<usize>) {
         let (mut row, mut column) = (items.len(), self.wanted.len());
         let (mut wrong, mut missed, mut reached) = (vec![true; row], vec![true; column], vec![0; column]);
@@ -180,7 +181,8 @@ impl<'a, T: Copy, F: Fn(T, T) -> u32> Grid<'a, T, F> {
         (wrong, missed, reached)
     }
 
-    /// Phrases that are wrong where they are, moved to where the same phrase is missed. Stops once there are `enough`.
+    /// The candidate shifts: each moves a phrase that is wrong where it is to a place where the same phrase is missed.
+    /// Stops once there are `enough`.
     fn shifts(&self, items: &[T], costs: &[u32], enough: usize) -> Vec<Shift> {
         let (wrong, missed, reached) = self.alignment(items, costs);
         let mut shifts = Vec::new();

@@ -1,4 +1,4 @@
-//! Whatever can be scored, as sentences of words and breaks.
+//! Reads subtitles, a Transcript or plain text as sentences of words and breaks, ready to be scored.
 
 use crate::error::Result;
 use crate::formats::tagged::{self, Piece};
@@ -7,7 +7,8 @@ use crate::text::encoding;
 use crate::text::language::Language;
 use crate::timeline::{Cue, Subtitles, Transcript};
 
-/// Text with no full stops is cut at the first chance after this many lines, or this many words of a Transcript.
+/// Text with no full stops is cut into sentences anyway: after this many lines of subtitles, or `MAX_WORDS` words of a
+/// Transcript.
 const MAX_LINES: usize = 16;
 const MAX_WORDS: usize = 100;
 

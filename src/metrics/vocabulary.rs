@@ -1,4 +1,5 @@
-//! Words as numbers, and the forms in which the measures compare them. Each form is worked out once a word.
+//! Numbers the words, and gives the normalised forms in which the measures compare them. Each form of a word is
+//! computed once.
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
@@ -27,7 +28,7 @@ impl Token {
     }
 }
 
-/// Only `TokenisedWithBreaks` and `Masked` keep the breaks.
+/// A way to normalise words. Only `TokenisedWithBreaks` and `Masked` keep the breaks.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Form {
     /// As written.
@@ -39,7 +40,7 @@ pub enum Form {
     Tokenised,
     LowerTokenised,
     TokenisedWithBreaks,
-    /// Every word the same.
+    /// Every word is replaced by the same token, so that only the breaks count.
     Masked,
 }
 
@@ -63,7 +64,8 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// A word here is what stands between spaces of any kind, as in the tools whose figures we match.
+    /// Turns a text into tokens. A word here is what stands between spaces of any kind, as in the tools whose figures
+    /// we match.
     pub fn number(&mut self, text: &Text) -> Vec<Sentence> {
         self.spellings.get_mut().clear();
         let mut sentences = vec![Vec::new(); text.sentences.len()];

@@ -26,8 +26,8 @@ impl Cache {
         self.root.join(name)
     }
 
-    /// The file or folder `name`. If it is missing, `make` writes it at the path that it is given,
-    /// where it may find what an interrupted attempt left.
+    /// The path of the file or folder `name`. If it is missing, `make` is called to write it at a temporary path, where
+    /// an interrupted attempt may have left a part.
     pub fn entry(&self, name: &str, progress: &Progress, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let path = self.path(name);
         if path.exists() {
@@ -44,7 +44,8 @@ impl Cache {
         Ok(path)
     }
 
-    /// Waits until no other process or thread is working on `name`. They wait in turn until the result is dropped.
+    /// Takes the lock on `name`, waiting until no other process or thread holds it. It is released when the result is
+    /// dropped.
     pub(super) fn lock(&self, name: &str, progress: &Progress) -> Result<File> {
         let path = self.path(name);
         let lock = fs::create_dir_all(path.parent().unwrap_or(&self.root))

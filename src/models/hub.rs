@@ -1,4 +1,4 @@
-//! The Hugging Face hub, or the mirror that `HF_ENDPOINT` names.
+//! Downloads files from the Hugging Face hub, or from the mirror that `HF_ENDPOINT` names.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -43,9 +43,10 @@ impl Hub {
         Self { endpoint: endpoint.trim_end_matches('/').into(), token: variable("HF_TOKEN") }
     }
 
-    /// `None` if the repository has no such file, or is not open to this user.
+    /// Asks the hub about a file. `None` if the repository has no such file, or is not open to this user.
     pub fn look_up(&self, repository: &str, revision: &str, file: &str) -> Result<Option<Listing>> {
-        // The headers are on the hub's own answer, not on that of the store to which it redirects.
+        // Redirects are not followed: the headers are on the hub's own answer, not on that of the store to which it
+        // redirects.
         let request = self.request(Method::HEAD, Policy::none(), repository, revision, file)?;
         let response = send(request, &Progress::silent())?;
         if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) {
@@ -146,7 +147,7 @@ fn sleep(length: Duration, progress: &Progress) -> Result<()> {
     Ok(())
 }
 
-/// Leaves out the URL, which may be a signed one.
+/// The error for a failed request. It leaves out the URL, which may be a signed one.
 fn unreachable_hub(error: reqwest::Error) -> Error {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());

@@ -95,7 +95,7 @@ pub const BUILT_IN_MODELS: [BuiltInModel; 5] = [
 /// A checkpoint that has been named and identified, but perhaps not downloaded.
 pub struct ModelSource {
     name: String,
-    /// Changes when the weights do.
+    /// The commit, or a hash for a folder. It changes when the weights do.
     revision: String,
     place: Place,
 }
@@ -184,7 +184,7 @@ impl ModelSource {
             Place::Hub { repository, built_in } => (repository, built_in),
         };
         let folder = format!("checkpoints/{repository}/{}", self.revision);
-        // Another process may be converting the same checkpoint for other operators.
+        // The lock is needed because another process may be converting the same checkpoint for other kernels.
         let _lock = cache.lock(&folder, progress)?;
         self.download(repository, built_in.map(|model| model.sha256), &folder, cache, progress)
             .context(format_args!("fetching {repository}"))?;

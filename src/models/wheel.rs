@@ -41,7 +41,8 @@ pub fn runtime_library(cache: &Cache, progress: &Progress) -> Result<PathBuf> {
     own_runtime().map_or_else(|| runtime()?.fetch(cache, progress), Ok)
 }
 
-/// Puts every file in the cache, even those that a package installed, so that the folder serves on a machine with none.
+/// Puts every wheel's file in the cache, even those that a package installed, so that the cache can be copied to a
+/// machine without the package.
 pub fn cache_wheel_files(cache: &Cache, progress: &Progress) -> Result<()> {
     let runtime = own_runtime().is_none().then(runtime).transpose()?;
     runtime.iter().chain([&VOICE_DETECTOR, &VOICE_ENCODER]).try_for_each(|file| file.cached(cache, progress).map(drop))
@@ -114,10 +115,10 @@ impl WheelFile {
 
     fn download(&self, into: &Path) -> Result<()> {
         let folder = tempfile::tempdir()?;
-        // In an empty folder, so that no pip.py among the user's files is run.
+        // pip runs in an empty folder, so that no pip.py among the user's files is run.
         let output = Command::new("python3")
             .args(["-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--python-version", "3.12"])
-            // Its notice of a newer pip would follow its error, and we show the last line.
+            // pip's notice of a newer version would follow its error, and only the last line is shown to the user.
             .arg("--disable-pip-version-check")
             .arg(format!("{}=={}", self.package, self.version))
             .current_dir(folder.path())

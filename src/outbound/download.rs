@@ -11,7 +11,7 @@ use super::{Outbound, describe};
 use crate::error::{Error, Result};
 use crate::settings::Secret;
 
-/// The waits before each try to resume. Any new byte starts them afresh.
+/// The waits before each try to resume. Any byte received starts the sequence again.
 const RESUME_WAITS_MS: [u64; 5] = [0, 500, 2_000, 5_000, 15_000];
 
 pub struct Download {
@@ -74,7 +74,7 @@ impl Download {
         }
     }
 
-    /// All that is left, or `None` if that is over `limit` bytes.
+    /// Reads the rest of the download, or returns `None` if that is over `limit` bytes.
     pub async fn bytes(mut self, limit: usize) -> Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
         while let Some(chunk) = self.chunk().await? {

@@ -1,4 +1,5 @@
-//! Decides which addresses may be reached. It is the client's resolver, so what it checks is what is connected to.
+//! Guards against server-side request forgery, by deciding which addresses may be reached. It is the HTTP client's DNS
+//! resolver, so the addresses that it checks are those that are connected to.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::{Arc, LazyLock};
@@ -49,7 +50,7 @@ impl Guard {
         Ok(Self { hosts: hosts.into(), ranges: ranges.into() })
     }
 
-    /// Checks what needs no resolver. An address written in the URL never passes through one.
+    /// Checks a URL's scheme, and its host if that is an IP address, which would never pass through the resolver.
     pub fn check_url(&self, url: &Url) -> Result<()> {
         check_scheme(url)?;
         let address = match url.host() {

@@ -30,7 +30,8 @@ pub struct Outbound {
     guard: Guard,
     getter: Client,
     rate_floor: RateFloor,
-    /// Follows no redirect: one would turn the POST into a GET, and its 200 into a false delivery.
+    /// The client for deliveries. It follows no redirect: one would turn the POST into a GET, whose 200 would pass for
+    /// a delivery.
     poster: Client,
 }
 
@@ -38,7 +39,7 @@ impl Outbound {
     pub fn new(config: &Config) -> Result<Self> {
         crate::tls::install();
         let guard = Guard::new(&config.outbound.allow)?;
-        // A proxy would resolve names itself, out of the guard's sight.
+        // No proxy is used, since it would resolve names itself and bypass the guard.
         let builder = || {
             let builder = Client::builder().no_proxy().referer(false).dns_resolver(Arc::new(guard.clone()));
             builder.connect_timeout(CONNECT_TIMEOUT).user_agent(concat!("cartouche/", env!("CARGO_PKG_VERSION")))
@@ -62,7 +63,7 @@ impl Outbound {
         self.guard.vet(url).await
     }
 
-    /// The caller limits the time that the request takes.
+    /// Starts a POST, with no timeout of its own: the caller must set one.
     pub fn post(&self, url: &Url, token: Option<&Secret>) -> Result<RequestBuilder> {
         self.guard.check_url(url)?;
         Ok(authorise(self.poster.post(url.clone()), token))
@@ -81,7 +82,7 @@ fn authorise(request: RequestBuilder, token: Option<&Secret>) -> RequestBuilder 
     }
 }
 
-/// The error never quotes the text, which may hold a token.
+/// Parses an HTTP or HTTPS URL. The error never quotes the text, which may hold a token.
 pub fn parse_url(text: &str) -> Result<Url> {
     if text.len() > LONGEST_URL_BYTES {
         return Err(Error::over_limit(format_args!("longer than {LONGEST_URL_BYTES} bytes")));

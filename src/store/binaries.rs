@@ -5,10 +5,11 @@ use std::process::Command;
 
 use crate::error::{Error, Result};
 
-/// The first with `gen_random_uuid` built in.
+/// The oldest Postgres that works: the first with `gen_random_uuid` built in.
 const OLDEST_MAJOR: u32 = 13;
 
-/// A folder, and how the installations in it begin: Debian, Red Hat, Homebrew on Arm and on Intel.
+/// Where Postgres is installed on Debian, on Red Hat, and by Homebrew on Arm and on Intel: a parent folder, and the
+/// prefix of the installations' names in it.
 const INSTALLATIONS: [(&str, &str); 4] = [
     ("/usr/lib/postgresql", ""),
     ("/usr", "pgsql-"),
@@ -16,7 +17,8 @@ const INSTALLATIONS: [(&str, &str); 4] = [
     ("/usr/local/opt", "postgresql"),
 ];
 
-/// The folder of the programs that can run `cluster`: those of its own major version, or the newest if it is new.
+/// Finds the folder of Postgres's programs for `cluster`: that of the major version that made it, or the newest if it
+/// does not exist yet.
 pub fn find(configured: Option<&Path>, cluster: &Path) -> Result<PathBuf> {
     let candidates = configured.map_or_else(usual_folders, |folder| vec![folder.to_owned()]);
     let mut installed: Vec<(u32, PathBuf)> =
@@ -52,7 +54,7 @@ fn usual_folders() -> Vec<PathBuf> {
     folders
 }
 
-/// Reads `postgres (PostgreSQL) 15.18 (Debian …)`.
+/// The major version of the Postgres in a folder, parsed from `postgres (PostgreSQL) 15.18 (Debian …)`.
 fn major(folder: &Path) -> Option<u32> {
     let output = Command::new(folder.join("postgres")).arg("--version").output().ok()?;
     let version = String::from_utf8_lossy(&output.stdout).split_whitespace().nth(2)?.to_owned();

@@ -1,4 +1,5 @@
-//! The figures behind `/metrics`: totals that commit with what they count, and the state of the queue.
+//! The figures behind `/metrics`: the state of the queue, and counters, which are updated in the same transaction as
+//! what they count.
 
 use sqlx::PgConnection;
 

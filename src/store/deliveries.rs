@@ -53,7 +53,7 @@ pub struct Delivery {
 }
 
 impl Store {
-    /// Oldest first, with their URLs whole.
+    /// A job's deliveries, oldest first. Their URLs are not redacted.
     pub async fn deliveries(&self, job: Uuid) -> Result<Vec<Delivery>> {
         let query = sqlx::query_as(
             "SELECT id, event, revision, sequence, url, status, history, created_at, due_at FROM deliveries

@@ -1,4 +1,4 @@
-//! The ways that an attempt ends. When the job ends too, its delivery commits with it.
+//! Records how an attempt at a job ends. If the job ends too, its delivery is queued in the same transaction.
 
 use std::time::Duration;
 
@@ -23,11 +23,11 @@ pub struct Success {
     /// Subtitles JSON.
     pub subtitles: String,
     pub ttml: String,
-    /// With the worker's defaults filled in.
+    /// The job's options, with the worker's defaults filled in.
     pub options: JobOptions,
     pub settings: SavedSettings,
     pub caption_model: Option<String>,
-    /// From the job's reference. A feed gets these instead of the TTML.
+    /// The training pairs made from the job's reference. A feed is sent these instead of the TTML.
     pub pairs: Option<NewPairs>,
 }
 
@@ -50,7 +50,8 @@ pub struct Rescued {
 }
 
 impl Store {
-    /// `counts` are added to the totals with the result.
+    /// Stores the subtitles as revision 1, and queues the preview and the delivery. `counts` are added to the counters
+    /// in the same transaction.
     pub async fn succeed(&self, lease: Lease, success: &Success, counts: &[(Counter, String, f64)]) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         let settings_hash = settings::save(&mut transaction, &success.settings).await?;
@@ -80,7 +81,7 @@ impl Store {
         let subtitles = (deliver == Deliver::OnSuccess).then_some(Body::Subtitles { revision: 1, ttml: &success.ttml });
         match records.as_deref().map(Body::Pairs).or(subtitles) {
             Some(body) => outbox::enqueue(&mut transaction, lease.job, body).await?,
-            // A notice of an earlier failure is out of date.
+            // Nothing is delivered yet, but a pending notice of an earlier failure is now out of date.
             None => outbox::withdraw(&mut transaction, lease.job).await?,
         }
         let ended = (Counter::JobsEnded, JobStatus::Succeeded.to_string(), 1.0);

@@ -1,4 +1,4 @@
-//! Whose turn it is to poll a registry, and what has been seen there.
+//! Tracks when each feed's registry is due to be polled, and which of its items already have a job.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::settings::{Feed, Secret};
 
 impl Store {
-    /// True for one caller in each interval, however many ask.
+    /// Claims the feed's next poll. It returns true to only one caller in each interval, however many ask.
     pub async fn take_poll(&self, feed: &Feed) -> Result<bool> {
         let query = sqlx::query(
             "INSERT INTO feeds (name, token, origins) VALUES ($1, $2, $3)

@@ -31,7 +31,7 @@ const DOWNLOAD_PIECES_AT_ONCE: usize = 4;
 const BUCKET_PATIENCE: Duration = Duration::from_secs(60);
 const LONGEST_BUCKET_WAIT: Duration = Duration::from_secs(3);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
-/// The data folder may be one that holds other things, which the sweep must leave alone.
+/// Scratch files have this prefix, and the sweep removes no others, since the data folder may hold other things.
 const SCRATCH_PREFIX: &str = "cartouche-copy-";
 /// A scratch file is locked just after it is made; the sweep leaves it alone until it is this old.
 const SCRATCH_GRACE: Duration = Duration::from_secs(10);

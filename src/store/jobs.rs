@@ -40,9 +40,9 @@ pub struct NewJob {
     /// The name and the id of the API key that made the job.
     pub submitted_by: Option<String>,
     pub submitter_id: Option<Uuid>,
-    /// Unless it has a parent, the job is the one for the item `external_id` of this feed.
+    /// The feed that the job belongs to. Unless the job has a parent, it is that feed's job for the item `external_id`.
     pub feed: Option<String>,
-    /// The job starts from this one's Transcript.
+    /// The job whose Transcript this one starts from.
     pub parent_id: Option<Uuid>,
     pub idempotency_key: Option<String>,
     pub fingerprint: Option<Vec<u8>>,
@@ -72,7 +72,7 @@ pub enum Insertion {
 }
 
 impl Store {
-    /// Safe to repeat when the answer to a commit was lost.
+    /// Inserts a job. It is safe to call again with the same job if the answer to a commit was lost.
     pub async fn insert_job(&self, job: &NewJob) -> Result<Insertion> {
         let mut transaction = self.pool.begin().await?;
         if let (Some(feed), None) = (&job.feed, job.parent_id) {
@@ -130,7 +130,8 @@ impl Store {
             return Ok(Insertion::SourceGone);
         }
         if let Some(parent) = job.parent_id {
-            // If the parent is being deleted, it either goes first or finds this job to pass its programme to.
+            // Locking the parent orders this against its deletion: the deletion either comes first, or finds this job
+            // and passes the programme on to it.
             sqlx::query("SELECT FROM jobs WHERE id = $1 FOR KEY SHARE").bind(parent).execute(&mut *transaction).await?;
             let copy = sqlx::query(
                 "WITH copied AS (INSERT INTO transcripts SELECT $1, body FROM transcripts WHERE job_id = $2 RETURNING 1)
@@ -155,7 +156,7 @@ impl Store {
         Ok(query.bind(submitter).bind(idempotency_key).fetch_optional(&self.pool).await?)
     }
 
-    /// All of a job's options, the long ones too.
+    /// All of a job's options, including `vocabulary` and `script`.
     pub async fn job_options(&self, id: Uuid) -> Result<Option<JobOptions>> {
         let query = sqlx::query_scalar(
             "SELECT options || jsonb_build_object('vocabulary', vocabulary, 'script', script) FROM jobs WHERE id = $1",

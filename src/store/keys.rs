@@ -32,7 +32,7 @@ pub struct ApiKey {
 }
 
 impl Store {
-    /// False if a key in use has that name.
+    /// Stores a new key. Returns false if a key in use has that name.
     pub async fn insert_key(&self, name: &str, hash: &[u8], scopes: &[Scope]) -> Result<bool> {
         let query = sqlx::query("INSERT INTO api_keys (name, hash, scopes) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
         Ok(query.bind(name).bind(hash).bind(scopes).execute(&self.pool).await?.rows_affected() == 1)
@@ -57,7 +57,7 @@ impl Store {
         Ok(query.bind(id_or_name).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Also forgets the sessions that have expired.
+    /// Stores a new session, and deletes those that have expired.
     pub async fn insert_session(&self, hash: &[u8], key_hash: &[u8], length: Duration) -> Result<()> {
         let query = sqlx::query(
             "WITH expired AS (DELETE FROM sessions WHERE expires_at < now())
@@ -78,7 +78,7 @@ impl Store {
         Ok(())
     }
 
-    /// The secret of that name, which is `candidate` if there was none yet.
+    /// Returns the secret of that name. If there is none yet, `candidate` is stored and returned.
     pub async fn secret(&self, name: &str, candidate: &str) -> Result<String> {
         let query = sqlx::query_scalar(
             "INSERT INTO secrets VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = secrets.value RETURNING value",

@@ -15,10 +15,11 @@ use crate::settings::JobOptions;
 
 /// Positions further back than this are not counted, which bounds the cost of a status request.
 const DEEPEST_POSITION: i64 = 20_000;
-/// A shorter search, such as `2024` or `face`, would match jobs' ids by chance.
+/// A search shorter than this is not matched against jobs' ids: `2024` or `face` would match some by accident.
 const SHORTEST_ID_SEARCH: usize = 8;
 
-/// A job's delivery is the latest one that reports its present status: an earlier cancellation does not count.
+/// The query behind every `JobRow`. A job's `delivery` is the latest one that reports its present status, so the notice
+/// of an earlier cancellation does not count.
 const SELECT_JOBS: &str = "
     SELECT id, status, priority, title, external_id, submitted_by, submitter_id, feed, parent_id, options, media_url,
            callback_url, media_id, media_bytes, transcribed, step, revision, duration, models, error, attempts, stage,
@@ -135,9 +136,9 @@ pub struct JobFilter {
 pub struct Pace {
     /// Jobs that living workers can run at once.
     pub slots: i64,
-    /// What the running jobs that have an estimate still need, together.
+    /// The total seconds left for the running jobs that have an estimate.
     pub running_seconds: f64,
-    /// The running jobs that have none yet.
+    /// The number of running jobs that have no estimate yet.
     pub starting: i64,
     /// The mean time of the last jobs that ran recognition.
     pub job_seconds: Option<f64>,
@@ -179,7 +180,8 @@ impl Store {
             query.push(" AND (coalesce(approved_revision, 0) = revision) = ").push_bind(approved);
         }
         if let Some(delivery) = filter.delivery {
-            // Written as a join, so that the planner can start from the few deliveries that have not arrived.
+            // This is written as a join, so that Postgres's planner can start from the few deliveries that have not
+            // arrived.
             query.push(format_args!(
                 " AND EXISTS (SELECT FROM deliveries d WHERE job_id = jobs.id AND event = 'job.' || jobs.status AND {}
                     AND NOT EXISTS (SELECT FROM deliveries WHERE job_id = d.job_id AND created_at > d.created_at))",

@@ -76,7 +76,8 @@ impl Store {
         // PgBouncer refuses this startup parameter, and Postgres has printed floats exactly since version 12.
         let options = options.extra_float_digits(None);
         let server = format!("{}:{}", options.get_host(), options.get_port());
-        // The pool would hide the cause behind a timeout. The server may also be starting along with us.
+        // One plain connection is tried first, since the pool would hide the cause of a failure behind a timeout. It is
+        // repeated, since the server may be starting along with us.
         let mut cause = Error::unavailable("no answer");
         let reach = async {
             while let Err(error) = options.connect().await.map_err(Error::from) {
@@ -95,8 +96,8 @@ impl Store {
             .max_connections(MAX_CONNECTIONS)
             .acquire_timeout(ACQUIRE_TIMEOUT)
             .after_connect(|connection, _| {
-                // A frozen process must not keep its row locks from the worker that takes over.
-                // JIT compilation takes longer than any of our queries.
+                // The timeout stops a frozen process from keeping its row locks from the worker that takes over. JIT is
+                // off because compiling takes longer than any of our queries.
                 let settings = "SET idle_in_transaction_session_timeout = '10s'; SET jit = off; \
                                 SET client_min_messages = warning";
                 Box::pin(async move { connection.execute(settings).await.map(drop) })
@@ -120,7 +121,7 @@ impl Store {
             let mut listener = PgListener::connect_with(&self.pool).await?;
             listener.listen("cartouche").await?;
             loop {
-                // Also on connecting and reconnecting, since notifications in between are lost.
+                // Workers are also woken on connecting and reconnecting, since notifications in between are lost.
                 wake.send_replace(());
                 listener.try_recv().await?;
             }
@@ -137,8 +138,8 @@ impl Store {
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
-        // The classes of Postgres's manual, appendix A: connection, transaction state (read-only after a
-        // failover), rollback, resources, operator intervention, system.
+        // These classes of error (Postgres's manual, appendix A) may pass: connection, transaction state (read-only
+        // after a failover), rollback, resources, operator intervention and system.
         let passing = |code: &str| ["08", "25", "40", "53", "57", "58"].iter().any(|class| code.starts_with(class));
         match &error {
             Database(refusal) if refusal.code().is_some_and(|code| passing(&code)) => {

@@ -26,7 +26,7 @@ pub(super) async fn adopt(connection: &mut PgConnection, id: Uuid) -> Result<boo
 }
 
 impl Store {
-    /// Lists a file that is being written, and keeps the sweep from it for `hold`.
+    /// Lists a file that is being written, and protects it from the sweep for `hold`.
     pub(super) async fn hold_file(&self, file: &OrphanFile, hold: Duration) -> Result<()> {
         let query = sqlx::query(
             "INSERT INTO orphan_files VALUES ($1, $2, false, now() + make_interval(secs => $3))

@@ -16,9 +16,9 @@ pub(super) enum Body<'a> {
         revision: i32,
         ttml: &'a str,
     },
-    /// Training pairs, as JSON Lines. No subtitles supersede them.
+    /// Training pairs, as JSON Lines. Newer subtitles do not supersede them.
     Pairs(&'a str),
-    /// The job's own error.
+    /// The job's problem document, if it failed or was cancelled.
     Problem,
 }
 
@@ -57,8 +57,8 @@ async fn next_sequence(connection: &mut PgConnection, stream: &[u8], subtitles_j
     Ok(query.bind(stream).bind(subtitles_job).fetch_one(connection).await?)
 }
 
-/// Queues a delivery in place of the job's pending ones. The caller has locked the job's row.
-/// A revision that is already the stream's newest, and has not failed, is not queued twice.
+/// Queues a delivery in place of the job's pending ones. The caller has locked the job's row. A revision that is
+/// already the stream's newest, and has not failed, is not queued twice.
 pub(super) async fn enqueue(connection: &mut PgConnection, job: Uuid, body: Body<'_>) -> Result<()> {
     let Some(stream) = lock_stream(connection, job).await? else { return Ok(()) };
     let (media_type, text, revision) = match body {
@@ -94,7 +94,8 @@ pub(super) async fn withdraw(connection: &mut PgConnection, job: Uuid) -> Result
     Ok(())
 }
 
-/// Every job's result gets one try. One that has failed is given up, rather than hold back newer subtitles.
+/// Gives up the pending deliveries that have failed at least once and are older than the stream's newest subtitles, so
+/// that they do not hold those back. One not yet tried stays, so every job's result gets one try.
 pub(super) async fn supersede_outdated(connection: &mut PgConnection, stream: &[u8]) -> Result<()> {
     let query = sqlx::query(
         "UPDATE deliveries d SET status = 'superseded', due_at = NULL FROM delivery_streams s
@@ -151,7 +152,7 @@ impl Store {
         } else {
             next_sequence(&mut transaction, &stream, latest.revision.map(|_| job)).await?
         };
-        // If its request is still open, it is due when that ends.
+        // If a request for this delivery is still open, it becomes due only when that request ends.
         let query = sqlx::query(
             "WITH stream AS (UPDATE delivery_streams SET paused_until = NULL WHERE id = $1
                              RETURNING CASE WHEN sending = $2 THEN sending_until END AS open_until)

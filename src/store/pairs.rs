@@ -73,7 +73,8 @@ pub(super) async fn save(connection: &mut PgConnection, job: Uuid, new: &NewPair
     Ok(records)
 }
 
-/// The job's programme and its split: the one that the job has, or else that of another job for the same programme.
+/// The job's programme id and its split. The split is the job's own if it has one, or else that of another job for the
+/// same programme, or else the next in turn.
 async fn place(connection: &mut PgConnection, job: Uuid, genre: &str, sketch: &Sketch) -> Result<(Uuid, Split)> {
     sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(SPLIT_LOCK).execute(&mut *connection).await?;
     let query = sqlx::query_as("SELECT coalesce(root_id, id), split FROM jobs WHERE id = $1");

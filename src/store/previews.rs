@@ -55,7 +55,7 @@ impl Store {
         Ok(query.bind(job).fetch_optional(&self.pool).await?)
     }
 
-    /// Puts a preview ahead of those that no one waits for.
+    /// Records that a reviewer waits for this preview, which puts it ahead of the others.
     pub async fn want_preview(&self, job: Uuid) -> Result<()> {
         let query = sqlx::query("UPDATE previews SET wanted_at = now() WHERE job_id = $1 AND wanted_at IS NULL");
         query.bind(job).execute(&self.pool).await?;
@@ -105,7 +105,7 @@ impl Store {
         Ok(())
     }
 
-    /// Where a retry can help, the preview is due again when its hold ends.
+    /// Records a failure. If a retry can help, the preview is due again when its hold ends.
     pub async fn fail_preview(&self, due: &DuePreview, error: &str, retry_can_help: bool) -> Result<()> {
         let query = sqlx::query(
             "UPDATE previews SET error = $3, failures = failures + 1,

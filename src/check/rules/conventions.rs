@@ -1,4 +1,5 @@
-//! What deaf viewers are told beside the words: who speaks, in what language, and when there is music or nothing.
+//! Checks the conventions that tell deaf viewers more than the words: who speaks, in what language, and when there is
+//! music or silence.
 
 use std::ops::Range;
 
@@ -8,9 +9,10 @@ use crate::text::language;
 use crate::text::typography::DASHES;
 use crate::timeline::{Colour, Cue, CueKind, Duration, EventKind, Line, Time, Transcript, Word};
 
-/// Shorter music gets no cue.
+/// Music that is shorter than this needs no cue.
 const SHORTEST_MUSIC: Duration = Duration::from_millis(2000);
-/// A shorter turn, such as a "oui" said over another voice, may rightly be left out.
+/// A turn with fewer words than this, such as a "oui" said over another voice, may rightly be left out, so it needs no
+/// dash.
 const SHORTEST_TURN_WORDS: usize = 5;
 
 impl Rules {
@@ -29,7 +31,7 @@ impl Rules {
             return Vec::new();
         }
         let end = transcript.duration.map(|duration| Time::ZERO + duration);
-        // A subtitle file's cue for music or silence stands until the next cue.
+        // In a Transcript made from a subtitle file, a cue for music or silence covers the time until the next cue.
         let word = |(index, word): (usize, &Word)| {
             let stands = word.style.is_some_and(|style| matches!(style.kind, CueKind::Music | CueKind::Silence));
             let next = transcript.words.get(index + 1).map(|next| next.start).or(end);
@@ -45,7 +47,8 @@ impl Rules {
         silences.filter(|silence| silence.end - silence.start > long && is_inside(silence)).collect()
     }
 
-    /// The findings of each of `cues`, which are in order of start. A cue that is missing is charged to the next.
+    /// The findings for each of `cues`, which are in order of start. A cue that is missing is reported on the one after
+    /// it.
     pub fn conventions(&self, cues: &[&Cue], transcript: Option<&Transcript>) -> Vec<Vec<(Rule, String)>> {
         let mut findings = vec![Vec::new(); cues.len()];
         for (cue, findings) in cues.iter().zip(&mut findings) {
@@ -63,7 +66,7 @@ impl Rules {
                 findings[index].push((rule, format!("{fault} at {}", stretch.start)));
             }
         };
-        // Not every format keeps a cue's kind.
+        // Not every format keeps a cue's kind, so a cue for music or silence is also recognised by its text.
         let reads = |cue: &Cue, text: &str| cue.lines.iter().any(|line| line.text() == text);
         for stretch in self.music(transcript) {
             let shows = |cue: &Cue| {
@@ -107,7 +110,7 @@ fn has_colour(cue: &Cue, colour: Colour) -> bool {
     cue.lines.iter().flat_map(|line| &line.spans).any(|span| span.colour == colour)
 }
 
-/// In order, with those that touch made one.
+/// Sorts the stretches, and joins those that touch or overlap.
 fn merged(stretches: impl Iterator<Item = Range<Time>>) -> Vec<Range<Time>> {
     let mut stretches: Vec<_> = stretches.filter(|stretch| stretch.start <= stretch.end).collect();
     stretches.sort_by_key(|stretch| stretch.start);
