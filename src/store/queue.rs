@@ -14,15 +14,16 @@ use crate::settings::JobOptions;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum Step {
-    /// Its `media_url` or its `reference_url` is still to be downloaded.
+    /// The job's `media_url` or its `reference_url` is still to be downloaded.
     Fetch,
     /// Recognition, and then captioning by the same worker.
     Recognise,
-    /// It has a Transcript, or its programme is text.
+    /// Captioning alone: the job has a Transcript, or its programme is text.
     Caption,
 }
 
-/// The right to write to a job. It ends when the job is claimed again, cancelled or deleted.
+/// A worker's right to write to a job. `fence` is a fencing token: it rises each time the job is claimed, so an old
+/// lease stops working. So does the lease of a job that is cancelled or deleted.
 #[derive(Clone, Copy, Debug, sqlx::FromRow)]
 pub struct Lease {
     #[sqlx(rename = "id")]
@@ -65,7 +66,7 @@ impl Store {
     /// Takes the job of the highest priority among those that wait for `step`, and the oldest among equals.
     ///
     /// Media is fetched only for the next few jobs to be recognised: two for each worker, and two more. So a long queue
-    /// neither fills the storage nor shares out the bandwidth. A fetch that has already failed takes up no such place.
+    /// neither fills the storage nor splits the bandwidth. A fetch that has already failed does not count among them.
     pub async fn claim(&self, step: Step, lease: Duration) -> Result<Option<Claim>> {
         let query = sqlx::query_as(
             "WITH next AS (
@@ -109,7 +110,8 @@ impl Store {
         Ok(query.execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    /// A transaction that has locked the job's row, if the lease is still valid. Every other write of a worker starts here.
+    /// Begins a transaction that has locked the job's row, or fails if the lease is lost. A worker's writes go through
+    /// this, so that one that has been replaced cannot overwrite its successor's.
     pub(super) async fn fenced(&self, lease: Lease) -> Result<Transaction<'static, Postgres>> {
         let mut transaction = self.pool.begin().await?;
         let held = sqlx::query("SELECT FROM jobs WHERE id = $1 AND fence = $2 AND status = 'running' FOR UPDATE");
@@ -119,7 +121,7 @@ impl Store {
         }
     }
 
-    /// Says that a process with `slots` workers is alive, and forgets those that are not.
+    /// Records that a process with `slots` workers is alive, and deletes the records that have expired.
     pub async fn announce_workers(&self, id: Uuid, slots: u16, alive_for: Duration) -> Result<()> {
         let query = sqlx::query(
             "WITH forgotten AS (DELETE FROM workers WHERE id IN (

@@ -20,7 +20,8 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Stores only where `json` differs from `previous`, which is the checkpoint last stored or else empty.
+    /// Stores a checkpoint. Only the bytes from its first difference from `previous` are written. `previous` is the
+    /// checkpoint last stored, or else empty.
     pub async fn save_checkpoint(&self, lease: Lease, previous: &[u8], json: &[u8]) -> Result<()> {
         let shared = previous.iter().zip(json).take_while(|(old, new)| old == new).count();
         let mut transaction = self.fenced(lease).await?;

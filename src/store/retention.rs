@@ -1,4 +1,5 @@
-//! How long a programme and its preview are kept. A job and its recaptions share them, and one of these jobs owns them.
+//! Deletes jobs, and expires their programmes and previews. A job and its recaptions share one programme and one
+//! preview, which one of these jobs owns.
 
 use uuid::Uuid;
 
@@ -7,7 +8,8 @@ use crate::error::Result;
 use crate::settings::StorageConfig;
 
 impl Store {
-    /// Removes a job with all that belongs to it. Its programme and preview pass to a recaption, or else to the sweep.
+    /// Removes a job with all that belongs to it. Its programme and preview pass to one of its recaptions, if it has
+    /// any, and otherwise become orphan files.
     pub async fn delete_job(&self, id: Uuid) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         let query = sqlx::query_as::<_, (Uuid, Option<Uuid>, Option<i64>)>(
@@ -32,8 +34,9 @@ impl Store {
         Ok(true)
     }
 
-    /// Leaves to the sweep each programme whose jobs all ended over `media_days` ago and await no approval,
-    /// or whose owner ended over `media_ceiling_days` ago as well.
+    /// Hands expired programmes to the sweep. A programme expires once all its jobs ended over `media_days` ago and
+    /// none awaits approval. It expires whatever its other jobs' state once its owner ended over `media_ceiling_days`
+    /// ago too.
     ///
     /// A job awaits approval if its latest revision is not approved, and it has been corrected or delivers on approval.
     pub async fn expire_media(&self, storage: &StorageConfig) -> Result<()> {
@@ -51,7 +54,7 @@ impl Store {
              previewed AS (DELETE FROM previews USING old WHERE job_id = old.id)
              INSERT INTO orphan_files (id) SELECT media_id FROM old",
         );
-        // A century is as good as for ever, and stays within Postgres's calendar.
+        // The periods are capped at a century, which keeps the dates within Postgres's calendar.
         let [days, ceiling] = [storage.media_days, storage.media_ceiling_days].map(|days| days.min(36_500.0));
         query.bind(days).bind(ceiling).execute(&self.pool).await?;
         Ok(())

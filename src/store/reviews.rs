@@ -51,7 +51,7 @@ impl Rating {
     pub const CRITERIA: [&str; 6] =
         ["spelling", "punctuation", "meaning", "completeness", "readability", "segmentation"];
 
-    /// In the order of `CRITERIA`.
+    /// The six marks, in the order of `CRITERIA`.
     pub fn marks(&self) -> [f64; 6] {
         [self.spelling, self.punctuation, self.meaning, self.completeness, self.readability, self.segmentation]
     }
@@ -102,7 +102,7 @@ pub struct NewReview<'a> {
 }
 
 impl Store {
-    /// Replaces the review of an earlier revision, and keeps its rating.
+    /// Stores a job's review. It replaces the review of an earlier revision, but keeps the rating.
     pub async fn save_review(&self, job: Uuid, review: NewReview<'_>) -> Result<()> {
         let query = sqlx::query(
             "INSERT INTO reviews (job_id, revision, genre, series, words, changed_words, cues, changed_cues, memory)
@@ -138,7 +138,7 @@ impl Store {
         Ok(query.fetch_all(&self.pool).await?)
     }
 
-    /// What each review in the series remembered, newest first.
+    /// The corrected names and the speakers from each of a series' latest reviews, newest first.
     pub async fn series_memories(&self, series: &str) -> Result<Vec<SeriesMemory>> {
         let query = sqlx::query_scalar::<_, Json<SeriesMemory>>(
             "SELECT memory FROM reviews WHERE series = folded($1) ORDER BY reviewed_at DESC LIMIT $2",

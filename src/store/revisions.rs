@@ -47,7 +47,8 @@ impl Store {
         if latest.bind(job).bind(revision).execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(false);
         }
-        // A recaption that is still on its way must not replace the approved text unread.
+        // A recaption that has not yet succeeded is switched to delivery on approval, so that it cannot replace the
+        // approved text before someone has read it.
         let unfinished = sqlx::query(
             "UPDATE jobs SET deliver = 'on_approval' FROM jobs approved
              WHERE approved.id = $1 AND coalesce(approved.root_id, approved.id) IN (jobs.id, jobs.root_id)
@@ -78,7 +79,7 @@ impl Store {
         Ok(query.bind(job).fetch_one(&self.pool).await?)
     }
 
-    /// Oldest first.
+    /// A job's revisions, oldest first.
     pub async fn revisions(&self, job: Uuid) -> Result<Vec<Revision>> {
         let query = sqlx::query_as(
             "SELECT number, author, created_at, approved_by, approved_at FROM revisions WHERE job_id = $1 ORDER BY number",

@@ -41,8 +41,8 @@ pub struct Backoff {
 }
 
 impl Store {
-    /// Takes a due delivery that is first in its stream, and whose origin and endpoint are not `busy`.
-    /// If this process dies, the stream is free again after `lease`.
+    /// Claims a due delivery that is first in its stream, and whose origin and endpoint are not `busy`. If this process
+    /// dies, the stream is free again after `lease`.
     pub async fn claim_delivery(&self, busy: &[String], lease: Duration) -> Result<Option<DueDelivery>> {
         let query = sqlx::query_as(
             "WITH due AS (
@@ -87,13 +87,13 @@ impl Store {
             let query = query.bind(&due.stream).bind(due.job_id).bind(due.revision).bind(due.sequence);
             query.execute(&mut *transaction).await?;
         }
-        // A redelivery that was asked for during this try has been waiting for it to end.
+        // If a redelivery was asked for during this try, it was waiting for the lease to end, and is due now.
         let query = sqlx::query(
             "UPDATE deliveries SET history = history || $2, due_at = CASE WHEN due_at = $3 THEN now() ELSE due_at END
              WHERE id = $1",
         );
         query.bind(due.id).bind(Json([attempt])).bind(due.lease_until).execute(&mut *transaction).await?;
-        // One that was superseded while its request was open may still have arrived.
+        // A delivery that was superseded while its request was open is still marked as delivered if it arrived.
         let query = sqlx::query(
             "UPDATE deliveries SET status = $3, due_at = now() + make_interval(secs => $4),
                                    failures = failures + ($3 <> 'delivered')::int

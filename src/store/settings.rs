@@ -39,7 +39,8 @@ fn genre_keys(genre: &Genre) -> Value {
     })
 }
 
-/// A key that was added to Cartouche since `saved` was written takes its default, and one that was removed is ignored.
+/// Lays `saved` keys over the defaults. So a key that was added to Cartouche since they were saved takes its default,
+/// and one that was removed is ignored.
 fn over<T: DeserializeOwned>(defaults: Value, saved: &Value) -> Result<T> {
     let mut keys = defaults;
     for (key, value) in keys.as_object_mut().into_iter().flatten() {
@@ -71,7 +72,7 @@ impl Store {
         let query = sqlx::query_as::<_, (Option<String>, Option<String>)>(
             "SELECT DISTINCT options ->> 'genre', options ->> 'profile' FROM jobs WHERE settings_hash IS NULL",
         );
-        // A job's options already hold the operator's defaults of its time.
+        // The operator's present defaults must not apply: a job's options already hold those in force when it was made.
         let config = Config { defaults: JobOptions::default(), ..config.clone() };
         for (genre, profile) in query.fetch_all(&self.pool).await? {
             let options = JobOptions { genre, profile, ..JobOptions::default() };

@@ -19,7 +19,8 @@ use crate::formats::{Format, SNIFF_BYTES};
 
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
 const DISK_CHECK_BYTES: u64 = 4 << 20;
-/// Gigabytes synced at once would stall a database on the same disk, and with it the workers' heartbeats.
+/// The file is synced each time that this much is written. Gigabytes synced at once would stall a database on the same
+/// disk, and with it the workers' heartbeats.
 const SYNC_BYTES: u64 = 128 << 20;
 /// S3 takes at most 10,000 parts, each but the last of at least 5 MiB.
 const MOST_PARTS: u64 = 9_990;
@@ -46,13 +47,13 @@ pub struct Upload {
 /// A whole file, safe in storage. Keep it until the job that is to own it has been written.
 pub struct Uploaded {
     pub file: StoredFile,
-    /// It is a Transcript or a subtitle file.
+    /// Whether the file is a Transcript or a subtitle file, and not media.
     pub is_text: bool,
     _guard: Guard,
 }
 
 impl Files {
-    /// `expected` is the size or a little more, where it is known.
+    /// Starts an upload. `expected` is its size, or a little more, if that is known.
     pub async fn upload(&self, expected: Option<u64>) -> Result<Upload, FileError> {
         let mut guard =
             Guard { files: self.clone(), file: OrphanFile { id: Uuid::new_v4(), multipart_id: None }, whole: false };
@@ -126,7 +127,8 @@ impl Upload {
     }
 }
 
-/// A failed write is reported to one sync only, so no sync's outcome may be dropped.
+/// Waits for the sync in progress. The kernel reports a failed write to only one sync, so no sync's result may be
+/// ignored.
 async fn wait_for(syncing: &mut JoinSet<io::Result<()>>) -> io::Result<()> {
     syncing.join_next().await.unwrap_or(Ok(Ok(())))?
 }
@@ -190,7 +192,8 @@ impl Parts {
 struct Guard {
     files: Files,
     file: OrphanFile,
-    /// A job may own a whole file even if its commit seemed to fail: only the table of orphan files says.
+    /// Whether the file was fully written. A job may then own it even if its commit seemed to fail, so the table of
+    /// orphan files is asked before it is removed.
     whole: bool,
 }
 

@@ -1,7 +1,8 @@
-//! The one sequence aligner.
+//! Aligns two sequences of words or letters, and measures their edit distance. Everything in Cartouche that aligns
+//! whole texts uses this.
 //!
-//! Long sequences are first pinned together where they share rare runs of items. What lies between
-//! the pins is aligned exactly: for the fewest edits, 64 rows at a time (Myers, 1999), or else in runs.
+//! Long sequences are first cut at "pins": points where both have the same rare run of items. Each piece between pins
+//! is then aligned exactly: for the fewest edits, 64 rows at a time (Myers, 1999), or else by [`align_in_runs`].
 
 mod runs;
 
@@ -23,19 +24,20 @@ pub enum Edit {
     Insert(usize),
 }
 
-/// Sizes, as the product of two lengths. Up to this, [`align`] uses no pins.
+/// [`align`] uses no pins if the product of the two lengths, which is the number of cells in the edit table, is at most
+/// this.
 const UNPINNED_CELLS: usize = 1 << 16;
-/// The largest piece that is traced back, at two bits a cell: 16 MB.
+/// The most cells in a piece whose edits are traced back. At two bits a cell, that is 16 MB.
 const TRACED_CELLS: usize = 1 << 26;
-/// The largest piece that is only counted.
+/// The most cells in a piece whose edits are only counted.
 const COUNTED_CELLS: usize = 1 << 30;
-/// Items between the pins that [`distance`] keeps.
+/// [`distance`] keeps only pins that are at least this many items apart.
 const COUNTED_SPACING: usize = 2000;
-/// A run that comes more often than this is no landmark.
+/// A run of items that occurs more often than this is not used as a pin.
 const MAX_REPEATS: usize = 64;
 
-/// The edits that turn `a` into `b`, in order. Up to 256 items each, they are the fewest possible. Beyond that,
-/// passages that the two share are kept together even where writing over them would take fewer edits.
+/// The edits that turn `a` into `b`, in order. For up to 256 items on each side, they are the fewest possible. Beyond
+/// that, passages that the two share are kept matched even where substitutions would take fewer edits.
 pub fn align<T: Hash + Eq>(a: &[T], b: &[T]) -> Vec<Edit> {
     let (a, b, mut table) = number(a, b);
     let pins = if a.len() * b.len() > UNPINNED_CELLS { pins(&a, &b, table.len(), in_order) } else { Vec::new() };
@@ -55,10 +57,11 @@ pub fn distance<T: Hash + Eq>(a: &[T], b: &[T]) -> usize {
     pieces.map(|(from, to)| sweep(&a[from.0..to.0], &b[from.1..to.1], &mut table, |_| {})).sum()
 }
 
-/// A place in both sequences.
+/// A position in each of the two sequences.
 type Point = (usize, usize);
 
-/// Equal items get equal numbers. Also gives a table with a zero for each number.
+/// Numbers the items, so that equal items get equal numbers. Also returns a zeroed table with an entry for each number,
+/// for `sweep`.
 fn number<'a, T: Hash + Eq>(a: &'a [T], b: &'a [T]) -> (Vec<u32>, Vec<u32>, Vec<u64>) {
     let mut numbers = HashMap::default();
     let [a, b] = [a, b].map(|items| {
@@ -71,12 +74,12 @@ fn number<'a, T: Hash + Eq>(a: &'a [T], b: &'a [T]) -> (Vec<u32>, Vec<u32>, Vec<
     (a, b, vec![0; numbers.len()])
 }
 
-/// The stretches between pins. One of over `max_cells` has nothing to go by, and is cut along its diagonal.
+/// The pieces between pins. One of over `max_cells` has no pin to guide it, and is cut evenly along its diagonal.
 fn pieces(pins: &[Point], end: Point, max_cells: usize) -> impl Iterator<Item = (Point, Point)> {
     let starts = std::iter::once((0, 0)).chain(pins.iter().copied());
     starts.zip(pins.iter().copied().chain([end])).flat_map(move |(from, to)| {
         let (rows, columns) = (to.0 - from.0, to.1 - from.1);
-        // Smaller parts keep the total linear.
+        // Parts of a sixteenth of the limit keep the total work linear in the length.
         let parts = if rows * columns > max_cells { (rows * columns / (max_cells / 16)).isqrt() } else { 1 };
         let at = move |part| (from.0 + rows * part / parts, from.1 + columns * part / parts);
         (0..parts).map(move |part| (at(part), at(part + 1)))
@@ -91,13 +94,15 @@ fn places(runs: &[Run]) -> impl Iterator<Item = (&[Run], &[Run])> {
     runs.chunk_by(|x, y| x.0 == y.0).map(|same| same.split_at(same.partition_point(|run| run.1 == 0)))
 }
 
-/// A run that comes as often in both is paired in order, so that a repeated passage has landmarks too.
+/// Candidate pins. The occurrences of a run that comes equally often in both sequences are paired in order, so that a
+/// repeated passage gets pins too.
 fn in_order(runs: &[Run]) -> Vec<Point> {
     let landmarks = places(runs).filter(|(in_a, in_b)| in_a.len() == in_b.len() && in_a.len() <= MAX_REPEATS);
     landmarks.flat_map(|(in_a, in_b)| in_a.iter().zip(in_b)).map(|(x, y)| (x.2 as usize, y.2 as usize)).collect()
 }
 
-/// Places that an alignment should pass through, rising in both sequences, among those that `pair` offers.
+/// Chooses the pins: the longest chain of the candidates from `pair` that rises in both sequences, less the isolated
+/// ones.
 fn pins(a: &[u32], b: &[u32], symbols: usize, pair: fn(&[Run]) -> Vec<Point>) -> Vec<Point> {
     let length = landmark_length(a, b, symbols);
     let hash = |run: &[u32]| {
@@ -112,7 +117,8 @@ fn pins(a: &[u32], b: &[u32], symbols: usize, pair: fn(&[Run]) -> Vec<Point>) ->
     let mut pairs = pair(&runs);
     pairs.sort_unstable_by_key(|pair| (pair.0, Reverse(pair.1)));
     let chain = longest_rising(&pairs);
-    // A chance likeness stands alone. A true one has another beyond its own run, about as far along in both.
+    // An accidental match is isolated. A true one has another match nearby, outside its own run, at about the same
+    // distance in both sequences.
     let agree = |x: Point, y: Point| {
         let (along_a, along_b) = (x.0.abs_diff(y.0), x.1.abs_diff(y.1));
         along_a >= length && along_a <= 100 * length && along_a.abs_diff(along_b) <= length + along_a / 16
@@ -123,7 +129,7 @@ fn pins(a: &[u32], b: &[u32], symbols: usize, pair: fn(&[Run]) -> Vec<Point>) ->
     (0..chain.len()).filter(is_true).map(|at| (chain[at].0 + length / 2, chain[at].1 + length / 2)).collect()
 }
 
-/// How long a run must be to seldom come in both by chance: about 3 words, or 6 letters.
+/// How long a run must be for both sequences to seldom share it by accident: about 3 words, or 6 letters.
 fn landmark_length(a: &[u32], b: &[u32], symbols: usize) -> usize {
     let mut counts = vec![0.0; symbols];
     a.iter().for_each(|&item| counts[item as usize] += 1.0);
@@ -131,7 +137,7 @@ fn landmark_length(a: &[u32], b: &[u32], symbols: usize) -> usize {
     (((10 * a.len().max(b.len())) as f64).ln() / chance.recip().ln()).ceil().clamp(2.0, 32.0) as usize
 }
 
-/// The longest chain that rises in the second place, among points sorted by their first.
+/// The longest chain of points whose second coordinate rises. The points are sorted by their first.
 fn longest_rising(points: &[Point]) -> Vec<Point> {
     let (mut ends, mut before) = (Vec::<usize>::new(), Vec::with_capacity(points.len()));
     for (index, point) in points.iter().enumerate() {
@@ -154,9 +160,11 @@ struct Steps {
     across: u64,
 }
 
-/// The edit distance. `keep` gets the steps of each band of 64 rows, column by column. `table` is left as zeros.
+/// Computes the edit distance by Myers's bit-parallel algorithm. `keep` gets the steps of each band of 64 rows, column
+/// by column. `table` is left as zeros.
 fn sweep(a: &[u32], b: &[u32], table: &mut [u64], mut keep: impl FnMut(Steps)) -> usize {
-    // How the cost changes from each column to the next, along the foot of the band above: up by one, down by one.
+    // For each column, whether the cost rises by one or falls by one from the column before, along the bottom row of
+    // the band above.
     let mut carries = vec![(1_u8, 0_u8); b.len()];
     for band in a.chunks(64) {
         band.iter().enumerate().for_each(|(row, &item)| table[item as usize] |= 1 << row);
@@ -177,7 +185,8 @@ fn sweep(a: &[u32], b: &[u32], table: &mut [u64], mut keep: impl FnMut(Steps)) -
     carries.iter().fold(a.len(), |cost, &(plus, minus)| cost + usize::from(plus) - usize::from(minus))
 }
 
-/// Appends the fewest edits for a piece that starts at `origin`. Among equals, a gap stays in one run.
+/// Appends the fewest edits for a piece that starts at `origin`. Among equally good alignments, it prefers one that
+/// keeps insertions or deletions together.
 fn trace(a: &[u32], b: &[u32], origin: Point, table: &mut [u64], edits: &mut Vec<Edit>) {
     let same = a.iter().zip(b).take_while(|(x, y)| x == y).count();
     edits.extend((0..same).map(|at| Edit::Match(origin.0 + at, origin.1 + at)));
@@ -217,7 +226,7 @@ mod tests {
 
     use super::*;
 
-    /// The textbook table.
+    /// The Levenshtein distance, by the textbook algorithm.
     fn levenshtein(a: &[u32], b: &[u32]) -> usize {
         let mut row: Vec<usize> = (0..=b.len()).collect();
         for (i, x) in a.iter().enumerate() {
@@ -230,7 +239,7 @@ mod tests {
         row[b.len()]
     }
 
-    /// The number of edits, once they are seen to cover both sequences in order.
+    /// The number of edits, after checking that they cover both sequences in order.
     pub(super) fn cost(a: &[u32], b: &[u32], edits: &[Edit]) -> usize {
         let (mut i, mut j) = (0, 0);
         for &edit in edits {
@@ -247,7 +256,7 @@ mod tests {
         edits.iter().filter(|edit| !matches!(edit, Edit::Match(..))).count()
     }
 
-    /// Words with the frequencies of a language.
+    /// Random words with Zipf's distribution, as in a real language.
     pub(super) fn text(rng: &mut StdRng, length: usize) -> Vec<u32> {
         (0..length).map(|_| 10_000_f64.powf(rng.random()) as u32).collect()
     }

@@ -1,4 +1,4 @@
-//! Bytes to text, for every text file that users give us.
+//! Reads and decodes every text file that users give us.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -12,12 +12,12 @@ use crate::error::{Context, Error, Result};
 /// The largest text or subtitle file. The Transcript of twelve hours takes about 20 MB.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 
-/// UTF-8, UTF-16 with its byte-order mark, or Windows-1252. Line ends are left as they are.
+/// Decodes UTF-8, UTF-16 with its byte-order mark, or Windows-1252. Line ends are left as they are.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     decode_with(bytes, WINDOWS_1252)
 }
 
-/// [`decode`], for a file that names the encoding that it has if it is not Unicode.
+/// Like [`decode`], for a file that declares its encoding. `legacy` is used if the bytes are not Unicode.
 pub fn decode_with<'a>(bytes: &'a [u8], legacy: &'static Encoding) -> Result<Cow<'a, str>> {
     let is_legacy = str::from_utf8(bytes).is_err_and(|error| bytes[..error.valid_up_to()].is_ascii());
     let (text, encoding, damaged) = if is_legacy { legacy } else { UTF_8 }.decode(bytes);
@@ -43,7 +43,7 @@ pub fn check_size(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// A user's file, up to the limit; `-` is standard input. Errors name the file.
+/// Reads a user's file, up to the size limit. The path `-` is standard input. Errors name the file.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let read = || {
         let source: Box<dyn Read> =

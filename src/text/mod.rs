@@ -1,4 +1,5 @@
-//! Words, widths, typography, language data and the one sequence aligner.
+//! Text handling that knows nothing of time: words, widths, encodings, typography, language data and sequence
+//! alignment.
 
 pub mod align;
 pub mod encoding;

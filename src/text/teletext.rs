@@ -11,7 +11,7 @@ use super::words;
 pub const OTHER_TABLES: [&Encoding; 4] =
     [encoding_rs::ISO_8859_5, encoding_rs::ISO_8859_6, encoding_rs::ISO_8859_7, encoding_rs::ISO_8859_8];
 
-/// Dollars whose country is given. Any other `$` is taken for the US dollar.
+/// Dollar signs that name their country, and their currency codes. Any other `$` is taken for the US dollar.
 const DOLLARS: [(&str, &str); 6] =
     [("US$", "USD"), ("$US", "USD"), ("$\u{a0}US", "USD"), ("CA$", "CAD"), ("$CA", "CAD"), ("$\u{a0}CA", "CAD")];
 
@@ -43,7 +43,7 @@ impl Alphabet {
             None => encode(c, out),
             Some(table) => encode_in(OTHER_TABLES[table], c, out),
         };
-        // An accent that no letter took in composing has no place of its own.
+        // A combining accent that is left over after composition (NFC) cannot be written, and is dropped.
         let mut letters = text.nfc().filter(|&c| !('\u{300}'..='\u{36f}').contains(&c));
         letters.find(|&c| !encode(c)).map_or(Ok(()), Err)
     }
@@ -100,7 +100,8 @@ fn encode_as_it_is(c: char, out: &mut Vec<u8>) -> bool {
     }
     match *std::iter::once(c).nfkd().collect::<Vec<_>>() {
         [same] if same == c => false,
-        // A letter takes one accent. It stays readable without a second, or without one that the set lacks.
+        // Teletext gives a letter one accent at most. The letter stays readable without a second, or without one that
+        // the set lacks.
         [letter, accent, ..] if letter.is_ascii_alphabetic() && is_combining_mark(accent) => {
             out.extend(upper_byte(accent));
             encode(letter, out)
@@ -109,7 +110,7 @@ fn encode_as_it_is(c: char, out: &mut Vec<u8>) -> bool {
     }
 }
 
-/// [`encode`], in one of the ISO 8859 tables.
+/// Like [`encode`], but in one of the ISO 8859 tables.
 fn encode_in(table: &'static Encoding, c: char, out: &mut Vec<u8>) -> bool {
     let text = c.to_string();
     if let (bytes, _, false) = table.encode(&text) {
@@ -132,7 +133,7 @@ pub fn is_accent(byte: u8) -> bool {
     (0xc1..=0xcf).contains(&byte)
 }
 
-/// Printable bytes to text.
+/// Decodes printable bytes of the Latin table.
 pub fn decode(bytes: &[u8]) -> String {
     let mut text = String::new();
     let mut accent = None;

@@ -16,7 +16,7 @@ pub const DASHES: [char; 3] = ['-', '–', '—'];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Typeset {
     pub text: String,
-    /// A piece with spaces in it gives several words, whose ranges then overlap.
+    /// The indices of the pieces. A piece with spaces in it gives several words, whose ranges then overlap.
     pub pieces: Range<usize>,
 }
 
@@ -25,7 +25,7 @@ pub struct Typeset {
 pub fn typeset<'a>(pieces: impl IntoIterator<Item = &'a str>, language: &Language) -> Vec<Typeset> {
     let mut set: Vec<Typeset> = Vec::new();
     let mut in_quotes = false;
-    // Set while the last word is a mark that waits for the word after it.
+    // This is set while the last word is an opening mark, such as `«`, that must join the word after it.
     let mut opening: Option<Join> = None;
     for (index, piece) in pieces.into_iter().enumerate() {
         let piece = printable(piece);
@@ -53,7 +53,7 @@ pub fn typeset<'a>(pieces: impl IntoIterator<Item = &'a str>, language: &Languag
     set
 }
 
-/// Wider than any line: a run of marks or figures stops growing here.
+/// A word stops taking in marks or figures at this length, which is wider than any line.
 const LONGEST_JOIN_BYTES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +62,8 @@ enum Join {
     Spaced,
 }
 
-/// Composed, with one kind of no-break space, and without the characters that no subtitle file can hold.
+/// Normalises a piece: accents composed (NFC), one kind of no-break space, and none of the characters that subtitle
+/// files cannot hold.
 fn printable(piece: &str) -> String {
     let shown = piece.chars().filter_map(|c| match c {
         '\u{202f}' | '\u{2007}' => Some(NO_BREAK_SPACE),
@@ -83,7 +84,7 @@ fn quote_opens(token: &str) -> bool {
     before.contains('"') && !after.contains('"')
 }
 
-/// How a token that is only an opening mark holds to the next word.
+/// If `token` is only an opening mark, how it joins the next word: tightly, or with a no-break space.
 fn opens(token: &str, previous: Option<&str>, in_quotes: bool, language: &Language) -> Option<Join> {
     if is_opening(token) || (token == "\"" && !in_quotes) {
         Some(Join::Tight)
@@ -94,7 +95,7 @@ fn opens(token: &str, previous: Option<&str>, in_quotes: bool, language: &Langua
     }
 }
 
-/// How `token` holds to the word before it, if it does.
+/// How `token` joins the word before it, or `None` if it is a word of its own.
 fn join(previous: &str, token: &str, language: &Language) -> Option<Join> {
     let (before, core, _) = words::parts(token);
     let after_figure = previous.ends_with(|c: char| c.is_ascii_digit());
@@ -131,7 +132,8 @@ fn join(previous: &str, token: &str, language: &Language) -> Option<Join> {
     (after_figure && !elided && (thousands || symbol)).then_some(Join::Spaced)
 }
 
-/// Parts each of `marks` around a word from it. Marks inside a word, as in `17:30` or an address, stay as they are.
+/// Puts a no-break space between a word and each of the `marks` around it. Marks inside a word, as in `17:30` or an
+/// address, stay as they are.
 fn space_marks(word: &str, marks: &str) -> String {
     let end_of_core = word.len() - words::parts(word).2.len();
     let mut spaced = String::with_capacity(word.len() + 4);

@@ -1,4 +1,4 @@
-//! What a word is, how wide it shows, and the forms in which two spellings compare.
+//! Splits text into words, measures their width on screen, and normalises them for comparison.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -62,7 +62,7 @@ pub fn is_unspaced(c: char) -> bool {
         | '\u{f900}'..='\u{faff}' | '\u{ff00}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
 }
 
-/// What stands between two words on a line.
+/// What stands between two words on a line: a space, except in scripts that are written without spaces.
 pub fn separator(left: &str, right: &str) -> &'static str {
     if left.ends_with(is_unspaced) && right.starts_with(is_unspaced) { "" } else { " " }
 }

@@ -1,4 +1,5 @@
-//! Alignment in runs of one operation: the edit transducer of the thesis's figure 5.3, whose state is the last edit.
+//! An alignment that prefers long runs of one operation, by charging for each change of operation. It is the edit
+//! transducer of Buet's thesis, figure 5.3, whose state is the last edit.
 
 use std::hash::Hash;
 
@@ -9,22 +10,22 @@ const MATCH: usize = 0;
 const SUBSTITUTE: usize = 1;
 const DELETE: usize = 2;
 const INSERT: usize = 3;
-/// What each costs an item.
+/// The cost of each operation, for one item.
 const COSTS: [u32; 4] = [0, 3, 2, 2];
 /// What a change of operation costs at a separator in both sequences, and anywhere else.
 const CHANGE_AT_BORDER: u32 = 1;
 const CHANGE_INSIDE: u32 = 4;
 const UNREACHED: u32 = u32::MAX / 2;
 
-/// The largest piece, at a byte a cell.
+/// The most cells in a piece. Each takes a byte.
 const MOST_CELLS: usize = 1 << 23;
-/// Items between pins: room for the runs to settle.
+/// Pins are kept at least this many items apart, which leaves the alignment room to choose its runs.
 const PIN_SPACING: usize = 64;
-/// How many pairings are tried for each item.
+/// The number of candidate pins is limited to this many for each item.
 const PAIRINGS: usize = 3;
 
-/// Edits that turn `a` into `b`, in few runs that start and end at a `separator` where they can. Of something that
-/// `a` says twice in a row and `b` once, the second saying is matched.
+/// The edits that turn `a` into `b`, in few runs, which start and end at a `separator` where they can. If `a` repeats a
+/// phrase that `b` has once, the second occurrence is the one matched.
 pub fn align_in_runs<T: Hash + Eq>(a: &[T], b: &[T], separator: &T) -> Vec<Edit> {
     let borders = [a, b].map(|items| {
         let is_separator = |at: usize| items.get(at).is_none_or(|item| item == separator);
@@ -45,8 +46,8 @@ pub fn align_in_runs<T: Hash + Eq>(a: &[T], b: &[T], separator: &T) -> Vec<Edit>
     edits
 }
 
-/// Each place of a run with each of its places in the other sequence, rarest runs first: where one sequence leaves
-/// much out, a phrase that comes back does not come back as often in both.
+/// Candidate pins: each occurrence of a run is paired with each of its occurrences in the other sequence, rarest runs
+/// first. Pairing in order would not do, since one sequence may leave much out.
 fn every_way(runs: &[Run]) -> Vec<Point> {
     let mut shared: Vec<_> = places(runs).filter(|(in_a, in_b)| in_a.len() * in_b.len() > 0).collect();
     shared.sort_by_key(|(in_a, in_b)| in_a.len() * in_b.len());
@@ -62,15 +63,15 @@ fn every_way(runs: &[Run]) -> Vec<Point> {
 
 struct Side<'a> {
     items: &'a [u32],
-    /// For the place before each item, and the one after the last.
+    /// Whether the position before each item, and the one after the last, is next to a separator.
     borders: &'a [bool],
 }
 
 /// Appends the cheapest edits for a piece that starts at `origin`.
 fn trace(a: &Side, b: &Side, origin: Point, edits: &mut Vec<Edit>) {
     let width = b.items.len() + 1;
-    // For each cell, the cheapest operation to arrive by, in the two low bits. Then a bit for each operation: whether,
-    // to leave by it, it is cheaper to have arrived by it too.
+    // Each cell's two low bits hold the cheapest operation to arrive by. Then there is a bit for each operation, set if
+    // the cheapest way to leave by that operation is to have arrived by it too.
     let mut choices = vec![0_u8; (a.items.len() + 1) * width];
     // The cost of being at each cell of the last row, ready to leave by each operation.
     let mut ready = vec![[UNREACHED; 4]; width];
