@@ -43,7 +43,7 @@ ADVERBS = [
     "totalement",
     "vraiment",
 ]
-# Characters a second: too fast to be read in full.
+# The pace of the made-up speech, in characters a second. It is too fast to be read in full.
 SPEECH_RATE = 18
 
 

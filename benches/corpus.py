@@ -24,7 +24,7 @@ from typing import Any
 SECONDS = 7200
 SHOWN_WORDS = 18_000
 MISHEARD = 0.05
-# Phrases of one to five words, put in this often, make the subtitles a quarter shorter than the speech.
+# Putting in phrases of one to five words at this rate makes the subtitles a quarter shorter than the speech.
 QUARTER_SHORTER = 1 / 9
 
 Cue = list[list[str]]

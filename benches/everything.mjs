@@ -151,7 +151,7 @@ async function recognition(seconds) {
   execFileSync("ffmpeg", ["-v", "error", "-y", "-stream_loop", "-1", "-i", programme, "-t", seconds, "-c", "copy", at(name)]);
   await time("`subtitle PROGRAMME --asr-model tiny`", () => run("subtitle", name, "--asr-model", "tiny"));
   await time("POST the same programme, to success", () => submit({ media: name }));
-  // Or its preview would be made during the next timings.
+  // The job is deleted, or its preview would be made during the next timings.
   for (const { id } of (await site.api(`/v1/jobs?search=${name}`)).jobs) await call("DELETE", `/v1/jobs/${id}`);
 }
 

@@ -55,7 +55,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in docker/.env}
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
-      # Over TCP, which the server that sets the database up does not listen on.
+      # The check goes over TCP, on which the temporary server that sets the database up does not listen.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, cartouche]
       interval: 5s
       start_period: 1m
@@ -64,7 +64,7 @@ services:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
     environment: *s3-keys
-    # Its other servers ask for no key, so they listen on the container's own loopback.
+    # SeaweedFS's other servers ask for no key, so they listen only on the container's own loopback.
     command:
       - server
       - -dir=/data

@@ -63,7 +63,9 @@ class Registry(BaseHTTPRequestHandler):
         return False
 
     def names(self) -> list[str]:
-        """Copy a programme in under a name that starts with a dot, and rename it once it is whole."""
+        """The files on offer. To add a programme, copy it in under a name that starts with a dot, and rename it once it
+        is whole.
+        """
         return sorted(p.name for p in self.programmes.iterdir() if p.is_file() and not p.name.startswith("."))
 
     def references(self) -> dict[str, str]:

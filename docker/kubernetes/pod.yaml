@@ -6,7 +6,7 @@ spec:
   template:
     spec:
       automountServiceAccountToken: false
-      # They would be CARTOUCHE_* variables.
+      # Service links would set CARTOUCHE_* variables, which Cartouche would read as settings.
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -15,7 +15,7 @@ spec:
         - name: cartouche
           env:
             - { name: CARTOUCHE_CONFIG, value: /etc/cartouche/cartouche.toml }
-            # Named apart, so that a pod will not start without them.
+            # These two are named one by one, so that a pod will not start without them.
             - name: DATABASE_URL
               valueFrom: { secretKeyRef: { name: cartouche, key: DATABASE_URL } }
             - name: CARTOUCHE_API_KEY

@@ -6,7 +6,7 @@ metadata:
 spec:
   scaleTargetRef:
     name: cartouche-worker
-  # Never none: workers also send deliveries, make previews and poll feeds.
+  # One worker always runs, since workers also send deliveries, make previews and poll feeds.
   minReplicaCount: 1
   # Each pod may open 12 connections. With the API's two, this fits Postgres's default limit of 100.
   maxReplicaCount: 5

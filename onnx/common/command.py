@@ -31,7 +31,9 @@ def positive(text: str) -> int:
 
 
 def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
-    """Also sets PyTorch up, and finds out now, not after hours of training, whether the model can be written."""
+    """Parses the arguments and sets PyTorch up. It finds out now, not after hours of training, whether the model can be
+    written.
+    """
     arguments = parser.parse_args()
     if any(arguments.out.glob("*.onnx")):
         raise Refusal(f"--out: {arguments.out} already holds a model, which may be in service: name a new folder")
@@ -46,7 +48,7 @@ def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
 
 
 def run(main: Callable[[], None]) -> None:
-    """Bad input ends as it does in `cartouche`: one line, and status 2."""
+    """Runs `main`. Bad input ends as it does in `cartouche`: with one line, and status 2."""
     try:
         main()
     except (Refusal, OSError) as error:

@@ -1,4 +1,4 @@
-"""Reads what `cartouche corpus export` writes. Rust has split the words and labelled them: see docs/corpus.md."""
+"""Reads what `cartouche corpus export` writes. Rust has split the words and labelled them: see docs/training.md."""
 
 import functools
 import json
@@ -18,7 +18,7 @@ BREAKS = ["none", "line", "cue"]
 
 @dataclass(frozen=True, slots=True)
 class SourceWord:
-    """`None` is unknown."""
+    """A spoken word and its labels. A label of `None` is unknown."""
 
     text: str
     kept: bool | None
@@ -47,7 +47,7 @@ class Corpus:
 
 
 def read(path: Path, genre: str | None = None) -> Corpus:
-    """Only the pairs of `genre`, if one is given. Neither split is empty."""
+    """Reads a corpus, or only its pairs of `genre` if one is given. Neither split of the result is empty."""
     splits: dict[str, list[Pair]] = {"train": [], "test": []}
     genres = set()
     # An archive has tens of millions of words, and few that differ.

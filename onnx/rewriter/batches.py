@@ -1,4 +1,4 @@
-"""Pairs as symbols, in batches of like length."""
+"""Turns pairs into token ids, in batches of similar length."""
 
 import math
 import random
@@ -15,22 +15,23 @@ from .vocabulary import Lines, Vocabulary, lines, untagged
 # No model reads or writes more symbols than this at once.
 MAX_SYMBOLS = 512
 IGNORED = -100
-# So often a pair is shown as generic: that tag stands in for every genre that the corpus lacks.
+# This share of the pairs is tagged as generic, since that tag stands in for every genre that the corpus lacks.
 GENERIC_SHARE = 0.1
-# Rows are padded to a multiple of this. A processor compiles code for each new shape, which takes as long as a step.
+# Rows are padded to a multiple of this, since each new shape makes the CPU backend compile code, which takes as long as
+# a step.
 STRIDE = 8
 
 
 @dataclass(slots=True)
 class Example:
-    # The strategy, the genre, then the text (table 6.1).
+    # The source's tokens: the strategy, the genre, then the text (Buet's table 6.1).
     source: np.ndarray
     target: np.ndarray
 
 
 class Batch(NamedTuple):
     source: Tensor
-    # The decoder's inputs, the characters written once each is, and the characters to write in all.
+    # The decoder's input tokens, the number of characters written after each of them, and the number to write in all.
     written: Tensor
     places: Tensor
     lengths: Tensor
@@ -43,7 +44,7 @@ def sides(pair: Pair, reverse: bool) -> tuple[str, Lines]:
 
 
 def examples(pairs: list[Pair], vocabulary: Vocabulary, reverse: bool) -> list[Example]:
-    """Leaves out the pairs that are empty or too long."""
+    """Encodes the pairs, and leaves out those that are empty or too long."""
     found = []
     for pair in pairs:
         text, written = sides(pair, reverse)
@@ -55,7 +56,9 @@ def examples(pairs: list[Pair], vocabulary: Vocabulary, reverse: bool) -> list[E
 
 
 def grouped(all_examples: list[Example], symbols: int, seed: int) -> list[list[Example]]:
-    """In random order, groups of up to `symbols` symbols on their longer side, padding included."""
+    """Groups examples into batches, in random order. Each has up to `symbols` tokens on its longer side, padding
+    included.
+    """
 
     def sizes(example: Example) -> list[int]:
         both = [_rounded(len(example.source)), _rounded(len(example.target) + 1)]
@@ -72,7 +75,7 @@ def grouped(all_examples: list[Example], symbols: int, seed: int) -> list[list[E
 
 
 def batch(group: list[Example], vocabulary: Vocabulary, widths: Tensor, training: bool) -> Batch:
-    """`widths` is the vocabulary's, on the device that the batch is for."""
+    """Pads a group into tensors. `widths` is the vocabulary's, on the device that the batch is for."""
 
     def padded(rows: list[np.ndarray], before: int, after: int) -> Tensor:
         table = np.full((len(rows), before + _rounded(max(map(len, rows)) + after)), vocabulary.end)

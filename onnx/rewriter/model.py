@@ -1,4 +1,4 @@
-"""A rewriter, and the folder that holds it. `docs/rewriting.md` describes the files."""
+"""A rewriter, and the folder that holds it. `docs/training.md` describes the files."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -33,7 +33,7 @@ def network_for(shape: Shape, vocabulary: Vocabulary, dropout: float) -> Network
 
 
 def load(folder: Path, genres: list[str], dropout: float = 0.0) -> Model:
-    """Those of `genres` that the model has no tag for get one, which starts as the generic tag."""
+    """Loads a model. Each of `genres` that it has no tag for gets one, which starts as a copy of the generic tag."""
     if not (folder / DESCRIPTION).is_file():
         raise Refusal(f"--from: {folder} holds no {DESCRIPTION}: name a folder that rewriter.train wrote")
     try:
@@ -53,9 +53,9 @@ def load(folder: Path, genres: list[str], dropout: float = 0.0) -> Model:
 
 
 def save(model: Model, folder: Path, languages: list[str], ratio: float, phrases: list[tuple[str, str, int]]) -> None:
-    """`ratio` is the characters that the model writes for each that it reads."""
+    """Writes the model's folder. `ratio` is the number of characters that the model writes for each that it reads."""
     vocabulary = model.vocabulary
-    # `save_file` would let only its owner read it.
+    # safetensors' `save_file` is not used, since it makes a file that only its owner can read.
     (folder / WEIGHTS).write_bytes(stored.save(model.network.cpu().state_dict()))
     vocabulary.tokenizer.save(str(folder / TOKENIZER), pretty=False)
     if not model.reverse:

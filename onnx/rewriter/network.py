@@ -16,7 +16,7 @@ Memory = tuple[Tensor, Tensor]
 
 @dataclass(frozen=True)
 class Shape:
-    """The defaults are the thesis's (6.2.2)."""
+    """The network's dimensions. The defaults are those of Buet's thesis (6.2.2)."""
 
     width: int = 512
     hidden: int = 2048
@@ -125,7 +125,8 @@ class Network(nn.Module):
         mask: Tensor,
         past: list[Memory] | None = None,
     ) -> tuple[Tensor, list[Memory]]:
-        """Scores for the symbol after each of `written`. With a `past`, that is one symbol for each sentence."""
+        """The logits of the token after each of `written`. With a KV cache, `written` is one token for each sentence.
+        """
         x = self.embed(written, length_encoding(self.shape, places, lengths))
         present = []
         for index, layer in enumerate(self.decoder):

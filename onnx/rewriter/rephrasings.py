@@ -9,7 +9,8 @@ from common.corpus import Pair
 from .vocabulary import untagged
 
 MOST_WORDS = 6
-# Of the times that the words are said. What is done more rarely is likely to mend a recogniser's mistake.
+# A rephrasing must be made in this share of the times that its words are said. A rarer one is likely to be the
+# correction of a recogniser's mistake.
 LEAST_SHARE = 0.05
 MARKS = '\u00a0\u202f.,;:?!…«»“”"()'
 
@@ -27,7 +28,7 @@ def find(pairs: list[Pair], least_uses: int) -> list[tuple[str, str, int]]:
 
 
 def _words(text: str) -> Phrase:
-    """With no marks around them, and a capital only where no sentence opens."""
+    """The words of a text, with no punctuation around them, and with a capital only where no sentence opens."""
     words, opens = [], True
     for marked in text.replace("’", "'").split(" "):
         if word := marked.strip(MARKS):
@@ -57,6 +58,6 @@ def _changes(pair: Pair) -> Iterator[tuple[Phrase, Phrase]]:
 
 
 def _is_plain(phrase: Phrase) -> bool:
-    """A sign or a symbol is no part of a word to the guards, so "20 €" would pass for "20"."""
+    """Whether the guards can check a phrase. They ignore signs and symbols, so "20 €" would pass for "20"."""
     words = " ".join(phrase).split()
     return 0 < len(words) <= MOST_WORDS and all(word[0].isalnum() and word[-1].isalnum() for word in words)

@@ -23,11 +23,11 @@ from .network import LENGTH_CONTROLS, Shape
 from .training import Checkpoint, Schedule, Trainer
 
 CHECKPOINT = "checkpoint.pt"
-# From 6.2.2 and 6.2.4.3.
+# These come from Buet's thesis, 6.2.2 and 6.2.4.3.
 PIECES = 16_000
 WARMUP = 4000
 FINE_TUNING_SLOWDOWN = 20
-# One sentence in so many tells when to stop, and is not trained on. Of a large corpus, about so many.
+# One sentence in 20 is set aside for early stopping, and not trained on, up to about 2,000 pairs.
 SET_ASIDE_EVERY, MOST_SET_ASIDE = 20, 2000
 
 
@@ -85,7 +85,9 @@ def new_model(arguments: argparse.Namespace, pairs: list[Pair], genres: list[str
 
 
 def set_aside(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
-    """The pairs to learn from, and those that tell when to stop. A sentence that recurs is always on one side."""
+    """Splits the pairs into those to train on and those for early stopping. A sentence that recurs is always on one
+    side.
+    """
     keys = [zlib.crc32(pair.source.encode()) for pair in pairs]
     distinct = sorted(set(keys))
     if len(distinct) < 2:
@@ -112,7 +114,8 @@ def main() -> None:
     archive = corpus.read(arguments.corpus, arguments.genre)
     genres = sorted({pair.genre for pair in archive.train if pair.source_kind != "subtitles"})
     start = model.load(arguments.start, genres, arguments.dropout) if arguments.start else None
-    # A reverse model would learn nothing from its own output, and that is no evidence of what subtitlers do.
+    # Only real speech is used here. Back-translated pairs teach a reverse model nothing, and are no evidence of what
+    # subtitlers do.
     spoken, held_out = usable(archive.train, ["speech"], "train"), usable(archive.held_out, ["speech"], "test")
     learnt, stopping = set_aside(spoken)
     if not (start.reverse if start else arguments.reverse):

@@ -17,12 +17,12 @@ from .batches import IGNORED, Example, batch, grouped
 from .network import Network
 from .vocabulary import Vocabulary
 
-# Adam's, from 6.2.2.
+# Adam's parameters, from Buet's thesis, 6.2.2.
 BETAS, EPSILON = (0.9, 0.98), 1e-9
 LONGEST_GRADIENT = 1.0
-# Over this last share of the steps, the rate falls to nothing.
+# Over this last share of the steps, the learning rate falls to zero.
 COOLING = 0.4
-# Epochs without a better loss.
+# Training stops after this many epochs without a better loss.
 PATIENCE = 5
 CHECKPOINT_SECONDS = 300
 STOPS = (signal.SIGINT, signal.SIGTERM)
@@ -38,7 +38,9 @@ class Schedule:
     seed: int
 
     def rate_at(self, step: int, steps: int) -> float:
-        """That of Vaswani et al. (2017), fitted into a short run, and cooled at the end."""
+        """The learning rate at a step: the schedule of Vaswani et al. (2017), shortened for a short run, with a linear
+        decay at the end.
+        """
         warmup = max(1, min(self.warmup, steps // 4))
         return self.rate * min(step / warmup, math.sqrt(warmup / step)) * min(1, (steps + 1 - step) / (COOLING * steps))
 
@@ -72,7 +74,7 @@ class Trainer:
         )
 
     def loss(self, group: list[Example], training: bool) -> Tensor:
-        """The mean for each symbol."""
+        """The mean loss for each token."""
         *inputs, expected = batch(group, self.vocabulary, self.widths, training)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.halved):
             scores = self.network.train(training)(*inputs)
@@ -88,7 +90,7 @@ class Trainer:
         return sum(self.loss(group, False).item() * n for group, n in zip(groups, symbols, strict=True)) / sum(symbols)
 
     def fit(self, examples: list[Example], set_aside: list[Example], checkpoint: "Checkpoint") -> None:
-        """Leaves the network with the weights of its best epoch."""
+        """Trains, and leaves the network with the weights of its best epoch."""
         checkpoint.restore(self)
         schedule, standing = self.schedule, self.standing
         per_epoch = len(grouped(examples, schedule.batch, 0))
@@ -115,7 +117,7 @@ class Trainer:
 
 
 class Checkpoint:
-    """Written every few minutes, and on Ctrl-C or SIGTERM. `run` tells this training from any other."""
+    """A checkpoint, written every few minutes and on Ctrl-C or SIGTERM. `run` tells this training from any other."""
 
     def __init__(self, path: Path, run: str) -> None:
         self.path, self.run = path, run

@@ -1,4 +1,4 @@
-"""Text to symbols. Breaks and tags have numbers past the tokenizer's last, so no text can be read as one."""
+"""Turns text into token ids. Breaks and tags have ids past the tokenizer's last, so no text can be read as one."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 UNKNOWN = "<unk>"
 BREAK_TAG = re.compile("(<eol>|<eob>)")
-# As src/formats/tagged.rs escapes a tag that is part of the text.
+# Matches a tag that is part of the text, as src/formats/tagged.rs escapes it.
 ESCAPED_TAG = re.compile("&(?:amp;((?:amp;)*lt;eo[lb]>)|lt;(eo[lb]>))")
 
 # Lines of text, each with the tag after it, which is empty where there is none.
@@ -55,7 +55,7 @@ class Vocabulary:
 
     def __init__(self, tokenizer: Tokenizer, strategies: Iterable[str], genres: Iterable[str]) -> None:
         self.tokenizer = tokenizer
-        # It also opens the decoder's input, and pads.
+        # The end token also starts the decoder's input, and serves as padding.
         self.end = tokenizer.get_vocab_size()
         self.breaks = {"<eol>": self.end + 1, "<eob>": self.end + 2}
         self.outputs = self.end + 3

@@ -1,4 +1,4 @@
-//! The dashboard. Its pages hold no job's data: their scripts ask the API, and the session's cookie stands for a key.
+//! The dashboard. Its pages hold no job's data: their scripts ask the API, with the session's cookie in place of a key.
 
 mod assets;
 mod pages;
@@ -19,13 +19,14 @@ use crate::api;
 use crate::error::Result;
 use crate::jobs::Service;
 
-/// Pages may load only this server's files. Trusted types with no policy forbid scripts to turn text into markup.
+/// The Content Security Policy. Pages may load only this server's files, and Trusted Types with no policy stop scripts
+/// from turning text into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; \
                       require-trusted-types-for 'script'; trusted-types 'none'";
 const LARGEST_FORM_BYTES: usize = 16 << 10;
 
-/// The dashboard, with the API that it calls.
+/// The dashboard's router, with the API that it calls.
 pub fn router(service: Arc<Service>) -> Result<Router> {
     Ok(api::router(service, routes())?.layer(from_fn(problems::as_pages)))
 }

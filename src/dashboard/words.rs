@@ -17,7 +17,7 @@ pub struct Words {
 }
 
 impl Words {
-    /// In the language that the person chose, or else the one that the browser prefers, or else French.
+    /// The words in the language that the person chose, or else the one that the browser prefers, or else French.
     pub fn for_request(headers: &HeaderMap) -> Self {
         let chosen = session::cookie(headers, "cartouche_language").and_then(Locale::preferred);
         Self { locale: chosen.or(accepted_locale(headers)).unwrap_or(Locale::French) }

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::{cartouche, run};
 
-/// A sentence that the smallest Whisper makes out in espeak-ng's voice, which few are.
+/// One of the few sentences that the smallest Whisper makes out in espeak-ng's voice.
 pub const GREETING: &str = "Bonjour tout le monde, je suis très content.";
 
 /// A folder that is removed with the test.
@@ -79,7 +79,7 @@ pub fn text(words: &[Word]) -> String {
     words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-/// In per cent, blind to case and punctuation.
+/// The word error rate in per cent, ignoring case and punctuation.
 pub fn error_rate(said: &str, words: &[Word]) -> f64 {
     let split = |text: &str| -> Vec<String> {
         text.to_lowercase()

@@ -1,4 +1,4 @@
-//! Programmes of made-up words, in which the fate of every word is known.
+//! Programmes of made-up words, in which it is known whether each word was kept and what break follows it.
 
 use cartouche::formats::{self, Format};
 use cartouche::timeline::{Cue, Line, Subtitles, Time, Transcript, Word};
@@ -72,7 +72,7 @@ impl Programme {
         formats::write(&Subtitles::new("fr", cues), format, Default::default()).unwrap()
     }
 
-    /// As a Transcript and an SRT file.
+    /// Puts the programme in the archive, as a Transcript and an SRT file.
     pub fn put(&self, desk: &Desk, name: &str) {
         desk.put(&format!("{name}.json"), self.transcript());
         desk.put(&format!("{name}.srt"), self.subtitles(Format::Srt, 0.0));

@@ -15,7 +15,7 @@ fn assert_scores(file: &str, reference: &str, expected: &[(&str, f64)]) {
     }
 }
 
-/// The figures are EvalSubtitle's.
+/// The expected figures come from EvalSubtitle.
 #[test]
 fn scores_are_those_of_the_thesis_authors_tool() {
     assert_scores("nmt", "cascade", &[("bleu_nb", 40.310), ("bleu_br", 40.334), ("ter_br", 15.667), ("sigma", 86.695)]);

@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let written = formats::write(&subtitles, format, TtmlDialect::EbuTtD).unwrap_or_default();
         if !written.is_empty() {
             let back = read(&written, Some(format)).unwrap_or_else(|error| panic!("{format:?}: {error}"));
-            // STL spells some characters otherwise.
+            // STL spells some characters in another way, so its text is not compared.
             assert!(format == Format::Stl || text(&back) == text(&subtitles), "{format:?}");
         }
     }

@@ -14,7 +14,8 @@ async function ask() {
   if (cues === asked) return;
   try {
     const report = await api(`${jobPath}/check`, { method: "POST", body: subtitles() });
-    // Doubtful words inside a doubtful cue need no stop of their own.
+    // A doubtful stretch inside a cue that is already flagged is left out, so that the reviewer does not stop there
+    // twice.
     const flagged = report.cues.filter((cue) => cue.flags.includes("doubtful"));
     const isInCue = ({ kind, start, end }) => kind === "doubtful" && flagged.some((cue) => cue.start < end && cue.end > start);
     const stretches = report.flags.map((event, index) => ({ ...event, id: `stretch ${index}` })).filter((event) => !isInCue(event));

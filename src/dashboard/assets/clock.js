@@ -17,7 +17,7 @@ export function setClock({ frame_rate = "25/1", start_timecode }) {
   clock.first = frameOf(start_timecode ?? "00:00:00:00") || 0;
 }
 
-/** The frames since midnight, or NaN. The separators and the frames may be left out. */
+/** Parses a timecode as frames since midnight, or gives NaN. The separators and the frames may be left out. */
 function frameOf(text) {
   const fields = text.trim().match(/^(\d\d?)\D(\d\d)\D(\d\d)(?:\D(\d\d))?$/) ?? text.trim().match(/^(\d\d)(\d\d)(\d\d)(\d\d)$/);
   if (!fields) return NaN;
@@ -46,7 +46,10 @@ export function timecode(seconds) {
   return [whole / 3600, (whole / 60) % 60, whole % 60].map(Math.floor).map(pad).join(":") + (dropped ? ";" : ":") + pad(labels % nominal);
 }
 
-/** NaN unless `text` is a timecode at or after the programme's start. */
+/**
+ * The time in the programme, in seconds, of a timecode. NaN unless `text` is a timecode at or after the programme's
+ * start.
+ */
 export function secondsOf(text) {
   const { rate, day, first } = clock;
   const frames = (frameOf(text) - first + day) % day;

@@ -1,4 +1,5 @@
-// The list of cues, and of the stretches to listen to. Only the rows in view exist, so its length costs nothing.
+// The list of cues, and of the stretches to listen to. Only the rows in view are in the page, so a long list is as
+// quick as a short one.
 
 import { timecode, withTimecodes } from "./clock.js";
 import { draft, isBroken, isDoubtful, isFast, isSelected, items, onChange } from "./draft.js";
@@ -87,7 +88,7 @@ function measure() {
   draw();
 }
 
-/** Not scrollIntoView, which would also move the page in a narrow window. */
+/** Scrolls a row into view. `scrollIntoView` is not used, since it would also move the page in a narrow window. */
 function reveal(index) {
   const top = index * ROW_PIXELS - list.scrollTop;
   if (top < 0 || top + 2 * ROW_PIXELS > list.clientHeight) list.scrollTop = index * ROW_PIXELS - list.clientHeight / 3;

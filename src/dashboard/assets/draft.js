@@ -3,7 +3,7 @@
 
 /** Changes of one kind that follow each other this closely are undone together. */
 const BURST_MS = 1000;
-/** A deletion by condensing is a review stop if it loses a detail, or if its source was less sure than this. */
+/** Next Doubt stops at a deletion by condensing if it loses a detail, or if its probability is under this. */
 const SURE_PROBABILITY = 0.7;
 const DETAIL_LEVEL = 3;
 

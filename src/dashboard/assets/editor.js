@@ -37,7 +37,7 @@ export function followSuggestion(isWanted) {
   if (suggestion) follow(cue, suggestion, firstLook(cue));
 }
 
-/** What of the cue's look will not reach the viewer, as keys of the page's words. */
+/** Warnings about the colours or italics of the cue that will not reach the viewer, as keys of the page's words. */
 function losses(cue) {
   const spans = cue ? spansOf(cue) : [];
   return [
@@ -95,7 +95,7 @@ function drawFields(cue, item) {
   };
   for (const [id, value = ""] of Object.entries(values)) {
     if ($(id).value !== value && typedTime?.edge !== id) $(id).value = value;
-    // The text box stays open on a stretch, where typing adds a cue.
+    // The text box stays enabled on a stretch that has no cue, since typing there adds one.
     $(id).disabled = !may("review") || (!cue && id !== "text");
   }
   Object.assign(text, { rows: Math.max(2, cue?.lines.length ?? 0), placeholder: cue || !may("review") ? "" : t("type_to_add") });

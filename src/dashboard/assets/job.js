@@ -110,7 +110,10 @@ function warnOfProfile() {
   fill($("recaption-notes"), lost.map((field) => h("div", {}, t(`no_${field}s`, { profile: dataset.name }))));
 }
 
-/** The same request is sent again under the same key, so that an answer lost on the way makes no second job. */
+/**
+ * The form's idempotency key. A request that is sent again keeps it, so that an answer lost on the way makes no second
+ * job.
+ */
 let requestKey = randomId();
 
 /** The dialog stays open until the server has answered, so that a failure loses nothing that was typed. */

@@ -6,10 +6,10 @@ import { differences, merged } from "./merge.js";
 import { HOLDER_ENTRY, api, holder, jobId, jobPath, may, notify, t } from "./page.js";
 import { fetchRevision } from "./revisions.js";
 
-/** Writing thousands of changed cues takes too long to do at each keystroke. */
+/** Writing waits this long after a change, since writing thousands of changed cues at each keystroke would be slow. */
 const DELAY_MS = 150;
 const ENTRY = `cartouche ${jobId} ${holder}`;
-/** The entry as this tab last read or wrote it, and the state that it stood for. */
+/** The localStorage entry as this tab last read or wrote it, and the state that it stood for. */
 let known = {};
 let [timer, isReading, isLeaving] = [0, false, false];
 
@@ -63,7 +63,7 @@ async function read() {
   const bringsOnlyMarks = isBehind || (base === draft.base && !differences(known.cues, theirs).length);
   const { conflicts, cues } = merged(known.cues, draft.cues, theirs);
   const all = draft.cues === known.cues ? theirs : cues(conflicts.map(([mine]) => mine));
-  // Whatever this tab has that the entry lacks is left unknown, so that it is written next.
+  // `known` records only what the entry holds, so that anything more that this tab has is written next.
   known = { text, base, cues: bringsOnlyMarks ? known.cues : theirs, heard: heard.size === kept.heard.length && heard };
   if (bringsOnlyMarks) set({ heard });
   else edit({ heard, base, job, cues: all }, "another tab");

@@ -4,7 +4,7 @@ import { byStart } from "./draft.js";
 import { retyped, textOf } from "./text.js";
 
 const tidy = (text) => text.normalize().replace(/[ \t]+/g, " ").trim();
-/** The text and its look, less the spaces and empty lines that the server tidies away. */
+/** A cue's text and its look, for comparison. Spaces and empty lines that the server would tidy away are ignored. */
 const wording = (cue) => JSON.stringify(cue.lines
   .map(({ spans }) => spans.map(({ text, colour = "white", italic = false }) => [tidy(text), colour, italic]).filter(([text]) => text))
   .filter((line) => line.length));
@@ -24,8 +24,9 @@ const areSame = (a, b) => a.length === b.length && a.every((cue, index) => isSam
 const aspectOf = (cue, aspect) => Object.fromEntries(ASPECTS[aspect].fields.map((field) => [field, cue[field]]));
 
 /**
- * The passages in which the versions differ, in order. A passage has each version's cues there. It is one cue, unless
- * cues were added or removed: these take in the changed cues that they overlap, so that a split or a merge stays whole.
+ * The passages in which the versions differ, in order. A passage lists each version's cues there. It is normally one
+ * cue. An added or removed cue is grouped with the changed cues that it overlaps, so that a split or a merge stays in
+ * one passage.
  */
 export function differences(...versions) {
   const byId = versions.map((cues) => new Map(cues.map((cue) => [cue.id, cue])));
@@ -53,7 +54,10 @@ function wordsWithLook(base, worded, styled) {
   return isApart && { ...aspectOf(worded, "text"), lines: retyped(styled, textOf(worded)).lines };
 }
 
-/** One cue that both changed. Each result has both sides' changes, and they differ only where those clash. */
+/**
+ * Merges a cue that both sides changed. Gives two results, mine and theirs, which both have each side's changes and
+ * differ only where those clash.
+ */
 function mergeCue(base, mine, theirs) {
   const shared = {};
   for (const aspect of Object.keys(ASPECTS)) {
@@ -64,7 +68,10 @@ function mergeCue(base, mine, theirs) {
   return [[{ ...mine, ...shared }], [{ ...theirs, ...shared }]];
 }
 
-/** If `retimed` moved only the start or the end of the passage, and `recut` left those alone, `recut` with the new times. */
+/**
+ * Gives `recut` with the times of `retimed`, if `retimed` moved only the start or the end of the passage and `recut`
+ * left that edge alone.
+ */
 function withOuterTimes(base, recut, retimed) {
   if (!base.length || !recut.length || retimed.length !== base.length) return null;
   const withEdges = (cues, start, end) => cues.map((cue, index) => ({ ...cue, ...(index === 0 && { start }), ...(index === cues.length - 1 && { end }) }));
@@ -85,7 +92,10 @@ function mergePassage([base, mine, theirs]) {
   return both ? [both, both] : [mine, theirs];
 }
 
-/** Gives the `conflicts`, each as `[mine, theirs]`, and `cues`, which makes the merged cues from one choice for each. */
+/**
+ * A three-way merge. Gives the `conflicts`, each as `[mine, theirs]`, and the function `cues`, which makes the merged
+ * cues from one choice for each conflict.
+ */
 export function merged(base, mine, theirs) {
   const passages = differences(base, mine, theirs);
   const touched = new Set(passages.flat(2).map(({ id }) => id));

@@ -34,7 +34,7 @@ export function length(seconds) {
   return `${hours ? `${hours}:${pad(minutes)}` : minutes}:${pad(whole % 60)}`;
 }
 
-/** An element. Strings among its children are always text; false, null and "" are left out. */
+/** Makes an element. Strings among its children are always text; false, null and "" are left out. */
 export function h(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   fill(element, children);

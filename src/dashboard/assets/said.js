@@ -1,4 +1,4 @@
-// How a cue's text lines up with the Transcript words that it stands for.
+// Lines up a cue's text with the Transcript words that it stands for.
 
 import { draft } from "./draft.js";
 import { mapEdits, partners, textOf, wordsOf } from "./text.js";
@@ -46,7 +46,7 @@ export function locate(cue, at, text) {
   return from === undefined ? undefined : { from, to: from + text.length };
 }
 
-/** The cues as one, with all their lines. */
+/** Joins cues into one that has all their lines. */
 export function joined(cues) {
   const offsets = cues.map((_, index) => cues.slice(0, index).reduce((sum, cue) => sum + (cue.lines.length && textOf(cue).length + 1), 0));
   const said = cues.flatMap((cue) => cue.words ?? []);

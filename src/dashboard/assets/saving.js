@@ -34,7 +34,10 @@ async function put() {
 
 let queue = Promise.resolve();
 
-/** Writes run one at a time, or the second would take the first for someone else's. Resolves to whether `work` was done. */
+/**
+ * Runs writes one at a time, or the second would mistake the first for someone else's revision. Resolves to whether
+ * `work` was done.
+ */
 function write(work) {
   queue = queue.then(async () => {
     try {

@@ -5,7 +5,7 @@ import { textOf } from "./text.js";
 
 const COLOURS = { sound: "red", music: "magenta" };
 
-/** By the language of the subtitles, the most usual first. */
+/** The usual wordings for each language of subtitles, the most usual first. */
 const WORDINGS = {
   fr: {
     sound: [
@@ -40,7 +40,7 @@ export function wordings(kind) {
   return usual.map((text) => (!limits().colours ? `[${text}]` : kind === "music" ? `♪ ${text}` : text));
 }
 
-/** Those that hold what has been typed so far, or all the others once the text is one of them. */
+/** The wordings that contain what has been typed so far or, once the text is one of them, all the others. */
 export function wordingsFor(cue) {
   const [text, all] = [textOf(cue), wordings(cue.kind)];
   if (all.includes(text)) return all.filter((wording) => wording !== text);

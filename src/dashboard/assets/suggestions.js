@@ -1,4 +1,4 @@
-// The changes that the editor offers on a cue, each made in one key: undoing an edit of condensing, taking the other
+// The changes that the editor offers on a cue, each made with one key: undoing an edit of condensing, taking the other
 // recogniser's reading, making a further edit to a cue that is too fast, and the usual wordings of sounds.
 
 import { draft, isDeletion, isDoubtfulEdit, isFast, limits, markHeard, update } from "./draft.js";

@@ -80,7 +80,7 @@ export function wrapped(cue, width) {
 /** The cue as it is if its lines fit, or else wrapped again. */
 export const fitted = (cue, width) => (cue.lines.every((line) => lineText(line).length <= width) ? cue : wrapped(cue, width));
 
-/** For each item of `a`, the index of its partner in `b` along a longest common subsequence, or undefined. */
+/** For each item of `a`, the index of the matching item of `b` along a longest common subsequence, or undefined. */
 export function partners(a, b, isSame = (left, right) => left === right) {
   const common = Array.from({ length: a.length + 1 }, () => new Uint32Array(b.length + 1));
   for (let i = a.length - 1; i >= 0; i -= 1) {

@@ -62,7 +62,7 @@ function upload(file, fields, done) {
     if (!item.isConnected) return;
     stop.textContent = t("close");
     if (transfer.status === 202) {
-      // A key that may not read sees no list, so this line is its only receipt.
+      // A key without the `read` scope sees no list of jobs, so this line is its only receipt.
       if (may("read")) item.remove();
       else fill(item, h("b", {}, file.name), h("span", { className: "accepted", role: "status" }, t("accepted", { id: transfer.response.id })), stop);
       // Subtitles belong to one programme, and must not go with the next.

@@ -29,7 +29,7 @@ from ttconv.style_properties import FontStyleType, StyleProperties
 
 CARTOUCHE, DATA = sys.argv[1], Path(sys.argv[2])
 
-# Each is explained in docs/formats.md.
+# These files read differently in ttconv, for reasons that docs/formats.md gives.
 SPACES_KEPT = ["0062-002_modified", "0074-001", "0077-001", "0077-002", "0086-001", "0087-001"]
 SPACES_KEPT += [f"0091-00{number}" for number in range(1, 10)]
 OVERLAPS_KEPT = ["contained_tti", "overlapping_tti", "two_contained_tti"]
@@ -37,7 +37,7 @@ DIFFERENT = {f"requirement-{name}.stl" for name in SPACES_KEPT} | {f"{name}.stl"
 DIFFERENT |= {"referential_styling.ttml", "Color007.ttml"}
 REPEATS_DROPPED = ["id", "lines", "regionanchor", "scroll", "viewportanchor"]
 DIFFERENT |= {f"regions-{name}.vtt" for name in REPEATS_DROPPED} | {"stylesheets.vtt"}
-# None is valid WebVTT.
+# None of these files is valid WebVTT.
 MALFORMED = ["bad-signature", "arrows", "nulls", "timings-60", "timings-eof", "timings-garbage"]
 REFUSED = {f"{name}.vtt" for name in [*MALFORMED, "timings-too-long", "timings-too-short"]}
 
