@@ -60,7 +60,7 @@ fn loopback_is_refused_by_address_by_name_and_after_a_redirect() {
     api.post("/v1/jobs", &json!({"media_url": "file:///programme.mp4"})).refused(422, "http");
     drop(server);
 
-    // Only the name is allowed, so the same server under its address stands for one that is not.
+    // Only the host's name is allowed, so the same server, named by its address, stands in for a forbidden one.
     let site = site.with("OUTBOUND_ALLOW", "localhost");
     let forbidden = target.url("/");
     let redirector = Mock::new(move |_, mut reply| _ = reply.head(302, 0, &format!("Location: {forbidden}\r\n")));
@@ -72,7 +72,7 @@ fn loopback_is_refused_by_address_by_name_and_after_a_redirect() {
         assert!(job["error"]["detail"].as_str().unwrap().contains("outbound.allow"), "{job}");
     };
     refused_by("localhost", &format!("http://localhost:{}/", redirector.port));
-    // The name passed at submission. What counts is where it leads when it is used.
+    // The name was allowed at submission, but it is checked again when it is used.
     refused_by("", &by_name);
     assert_eq!((redirector.seen().len(), target.seen().len()), (1, 0));
 }

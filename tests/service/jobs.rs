@@ -11,7 +11,7 @@ fn titles(jobs: &[Value]) -> String {
 
 #[test]
 fn jobs_run_by_priority_then_age_and_show_their_place() {
-    // With no poll to fall back on, only a notification can wake the worker for the last job.
+    // Polling is too slow to matter here, so only a notification can wake the worker for the last job.
     let site = Site::new().with("WORKER_POLL_SECONDS", 3600).with("LIMITS_QUEUE_LENGTH", 4);
     let (_server, api) = site.serve(0);
     let submit = |title, priority| api.upload(TRANSCRIPT, &[("title", title), ("priority", priority)]);

@@ -65,7 +65,7 @@ fn a_dead_workers_job_resumes_from_its_checkpoint_and_loses_no_words() {
     let site = Site::new();
     let (_server, api) = site.serve(0);
     let id = api.upload(speech(site.path(), 420), &[]).id();
-    // Two checkpoints are let in and the Transcript is not, so the worker is caught mid-job on any machine.
+    // Two checkpoints can be stored and the Transcript cannot, so the worker is caught mid-job on any machine.
     site.sql(
         "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
                   IF TG_OP = 'INSERT' OR (SELECT count(*) FROM checkpoints) > 1 THEN RAISE disk_full; END IF;

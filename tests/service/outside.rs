@@ -88,7 +88,7 @@ fn a_full_disk_gives_a_clear_refusal_and_harms_no_earlier_job() {
     Answer::of(api.request(Method::POST, "/v1/jobs").multipart(undeclared)).unwrap().refused(507, "free space");
     until("the space to come back", || site.stored_files() == 3);
 
-    // Something else takes every last byte, the reserve too, and a worker tries its luck meanwhile.
+    // Something else fills the disk, the reserve too, while a worker is trying to write to it.
     let filled = io::copy(&mut io::repeat(0).take(300_000_000), &mut File::create(disk.join("filler")).unwrap());
     assert_eq!(filled.unwrap_err().kind(), io::ErrorKind::StorageFull);
     api.upload(TRANSCRIPT, &[]).refused(507, "free space");

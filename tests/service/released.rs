@@ -1,4 +1,4 @@
-//! The promise on stored data: what a release wrote opens whole. `released/make.sh` had the release write it.
+//! Data that a released version stored must open whole in this one. `released/make.sh` had that version write it.
 
 use std::fs;
 use std::path::Path;

@@ -19,7 +19,7 @@ use self::reviews::Reviews;
 use crate::harness::*;
 
 const LEASE: Duration = Duration::from_secs(3);
-/// So many jobs are submitted for each round of faults.
+/// This many jobs are submitted in each round of faults.
 const JOBS_A_ROUND: usize = 25;
 const SLOW_FETCH: Duration = Duration::from_millis(600);
 
@@ -108,7 +108,7 @@ pub fn run(site: Site, plan: Plan) {
         round.shuffle(&mut random);
         faults.extend(round);
     }
-    // Each fault lets a share of the jobs in, and strikes while they are being submitted and run.
+    // Each fault comes with its share of the jobs, and strikes while they are being submitted and run.
     let allowed = AtomicUsize::new(0);
     let when_allowed = |number| until("the next fault", || number < allowed.load(SeqCst));
     let reviews = Reviews::new(plan.seed);

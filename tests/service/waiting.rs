@@ -1,4 +1,4 @@
-//! No job, and no request, waits on the wrong thing.
+//! No job and no request is held up by unrelated work.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
