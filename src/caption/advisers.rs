@@ -1,4 +1,5 @@
-//! Models of the operator's that work beside the caption model. Each proposes edits, and may have a say on breaks.
+//! The operator's own models, which work beside the caption model. Each proposes edits, and may change the scores of
+//! breaks.
 
 use std::ops::Range;
 
@@ -15,7 +16,8 @@ pub(super) trait Adviser: Send {
     /// Names the model and its weights.
     fn version(&self) -> &str;
 
-    /// `verifier` holds the speech, and the edits that clean it. `too_fast` tells of each token whether edits are needed there.
+    /// Proposes edits. `verifier` holds the speech, with the edits that remove its fillers and restarts already made.
+    /// `too_fast` says, for each token, whether the passage there needs shortening.
     fn propose(
         &mut self,
         verifier: &Verifier,
@@ -24,7 +26,7 @@ pub(super) trait Adviser: Send {
         job: &Captioning,
     ) -> Result<Vec<Edit>>;
 
-    /// Has the last word on the scores of the breaks between the tokens that will show.
+    /// Adjusts or replaces the caption model's scores of the breaks between the tokens that will show.
     fn score_breaks(
         &mut self,
         tokens: &mut [Token],
@@ -34,8 +36,8 @@ pub(super) trait Adviser: Send {
     ) -> Result<()>;
 }
 
-/// A caption model that scores single words, as a folder of version 1 does. Its breaks are followed, and each run of
-/// words that it finds optional is proposed, if the span model finds that plausible.
+/// A caption model that scores single words, as a folder of version 1 does, can serve as an adviser. Its break scores
+/// are used, and each run of words that it finds optional is proposed if the span model finds that plausible.
 impl Adviser for Model {
     fn version(&self) -> &str {
         &self.version
@@ -48,7 +50,8 @@ impl Adviser for Model {
         too_fast: &[bool],
         job: &Captioning,
     ) -> Result<Vec<Edit>> {
-        /// A house may drop what few subtitlers do, so the span model only has to find the words a phrase.
+        /// A broadcaster may drop what few subtitlers do, so this is low: the span model only has to agree that the
+        /// words make a phrase.
         const LEAST_PLAUSIBLE: f32 = propose::PLAUSIBLE / 10.0;
         let speech = verifier.speech();
         let sentences: Vec<Range<usize>> =

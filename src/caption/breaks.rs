@@ -1,4 +1,5 @@
-//! How well each place suits a break, without a model: from punctuation and word lists, or by the thesis's rules.
+//! Scores each gap between words as a place for a break, without a model: from punctuation and word lists, or by the
+//! rule-based baseline.
 
 use std::ops::Range;
 
@@ -7,16 +8,17 @@ use crate::settings::Profile;
 use crate::text::language::{Bond, Language};
 use crate::text::words;
 
-/// The place after a word, in natural logarithms of odds.
+/// The scores of the gap after a word, as log-odds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Gap {
-    /// For a break of either kind, against none: by the model, or by the lists where no model has read the text.
+    /// The log-odds of a break of either kind, against none. They come from the model, or from the word lists where no
+    /// model has read the text.
     pub odds: f32,
-    /// For a cue break, against a line break.
+    /// The log-odds of a cue break, against a line break.
     pub cue_odds: f32,
-    /// For a break of either kind, by punctuation and word lists.
+    /// The log-odds of a break of either kind, from punctuation and word lists alone.
     pub by_lists: f32,
-    /// It is inside a tight group of words.
+    /// Whether the gap is inside a group of words that should stay on one line.
     pub is_tight: bool,
 }
 
@@ -25,7 +27,7 @@ impl Gap {
     const SENTENCE_END: Self = Self { odds: 14.0, cue_odds: 8.0, by_lists: 14.0, is_tight: false };
 }
 
-/// Beyond anything that the planner weighs, short of a hard limit.
+/// Log-odds that outweigh every other cost in the planner but a hard limit.
 const CERTAIN: f32 = 1000.0;
 
 pub fn score_by_lists(tokens: &mut [Token], sentence: Range<usize>, language: &Language) {
@@ -52,15 +54,17 @@ fn between(left: &str, right: &str, language: &Language) -> Gap {
         None if language.conjunctions.has(&next) || opens == "qu" => 0.3,
         None if language.prepositions.has(&next) || language.pronouns.has(&next) => -1.0,
         None if language.determiners.has(&next) || language.auxiliaries.has(&next) || opens != next => -1.5,
-        // With no lists, a short word is likely to be one that leans on the next.
+        // In a language with no word lists, a short word is likely to be an article or a preposition, which belongs
+        // with the next word.
         None if words::width(left) <= 3 && !left.ends_with(words::is_unspaced) => -3.5,
         None => -2.5,
     };
     Gap { odds, cue_odds: odds.max(-2.0) / 2.0, by_lists: odds, is_tight: false }
 }
 
-/// The baseline of the thesis (6.2.3.1): a line ends at a comma once it is past 13 characters, or before it would
-/// pass 32; a cue ends after two lines, and with each sentence. Both bounds are for lines of 36, and scale.
+/// The rule-based baseline (Buet's thesis, 6.2.3.1): a line ends at a comma once it is past 13 characters, or before it
+/// would pass 32; a cue ends after two lines, and with each sentence. Both bounds are for lines of 36, and scale with
+/// the profile's width.
 pub fn score_by_thesis_rules(tokens: &mut [Token], profile: &Profile) {
     let [shortest, longest] = [13, 32].map(|bound| bound * profile.line_width / 36);
     for sentence in tokens::sentences(tokens) {

@@ -13,7 +13,7 @@ use crate::timeline::{Duration, Time};
 
 /// How long a cue stays after its speech where there is room, and the shortest blank worth leaving between two cues.
 const HOLD: Duration = Duration::from_millis(500);
-/// Where there is room, a cue gets this much more than its reading time, for the eye to find it.
+/// Where there is room, a cue gets this much more than its reading time, so that the viewer's eye can find it.
 const GLANCE: Duration = Duration::from_millis(400);
 /// The planner tries this many starts for a cue on each side of its speech, as far as the profile's sync bound.
 const STARTS_A_SIDE: i64 = 12;
@@ -21,16 +21,16 @@ const STARTS_A_SIDE: i64 = 12;
 pub struct CueClock<'a> {
     rules: &'a Rules,
     weights: &'a Weights,
-    /// Each token's speech.
+    /// When each token is spoken.
     speech: Vec<Range<i64>>,
     pub shortest: i64,
     pub longest: i64,
     pub gap: i64,
-    /// How far a cue may be from its speech.
+    /// How far a cue may start or end from its speech: the profile's `sync_bound`.
     bound: i64,
     /// The programme, less its margins.
     pub programme: Range<i64>,
-    /// The frames that each number of characters takes to read.
+    /// The frames needed to read a cue, indexed by its number of characters.
     reading: Vec<i64>,
 }
 
@@ -39,7 +39,7 @@ impl<'a> CueClock<'a> {
         let (profile, rate) = (&rules.profile, rules.rate);
         let shortest = rules.frames_at_least(profile.min_duration).max(1);
         let longest = rules.frames_at_most(profile.max_duration).max(shortest);
-        // A word's time is up to half a frame from the grid.
+        // One frame is taken off, since rounding to the grid moves a word's time by up to half a frame.
         let bound = (rules.frames_at_most(profile.sync_bound) - 1).max(0);
         let last_word = tokens.last().map_or(Time::ZERO, |token| token.start);
         let duration = duration.filter(|&duration| Time::ZERO + duration >= last_word);
@@ -92,13 +92,15 @@ impl<'a> CueClock<'a> {
     /// When a cue that opens with token `first` may start.
     fn starts(&self, first: usize) -> Range<i64> {
         let speech = self.speech[first].start;
-        // The cue before leaves a gap sooner still, and must stay within the bound of its own speech too.
+        // A cue can start early only if the cue before can end a `gap` sooner and still be within the bound of its own
+        // speech.
         let silence = first.checked_sub(1).map_or(self.gap, |last| speech - self.speech[last].end);
         (speech - (self.bound - self.gap + silence).clamp(0, self.bound)).max(self.programme.start)
             ..(speech + self.bound).max(self.programme.start)
     }
 
-    /// When a cue that stops short of token `next` must end. A margin that is only advice gives way to speech.
+    /// The latest end of a cue whose last token is the one before `next`. The programme's end margin gives way to
+    /// speech unless it is a hard limit.
     pub fn deadline(&self, next: usize) -> i64 {
         let spoken = self.speech[next - 1].end;
         let is_hard = self.rules.profile.hard.contains(&Rule::Margin);
@@ -109,12 +111,12 @@ impl<'a> CueClock<'a> {
         (spoken + self.bound).min(given).min(needed)
     }
 
-    /// The frames worth trying for the start of a cue that opens with token `first`, in order. After the last token,
-    /// nothing waits for the screen.
+    /// The frames worth trying for the start of a cue that opens with token `first`, in order. Past the last token
+    /// there is no cue, which is given as a start at infinity.
     pub fn possible_starts(&self, first: usize) -> Vec<i64> {
         let Some(speech) = self.speech.get(first) else { return vec![i64::MAX] };
         let (allowed, step) = (self.starts(first), (self.bound + STARTS_A_SIDE - 1) / STARTS_A_SIDE);
-        // However wide the bound, the frames near the speech are the ones that matter.
+        // The step is capped, since the frames near the speech are the ones that matter however wide the bound is.
         let step = step.min(self.rules.rate.frames_covering(GLANCE) / 4).max(1);
         let mut starts: Vec<i64> = (-STARTS_A_SIDE..=STARTS_A_SIDE)
             .map(|steps| (speech.start + steps * step).clamp(allowed.start, allowed.end))
@@ -137,8 +139,8 @@ impl<'a> CueClock<'a> {
         ((next_start - self.gap).min(deadline) - start).clamp(self.shortest, self.longest)
     }
 
-    /// What it costs for a cue to have only those frames. The cost has no step, and grows faster than the time that the
-    /// cue lacks, so neighbours share a shortage evenly.
+    /// The cost of a cue having less time than it takes to read, or passing its deadline. It is smooth and grows faster
+    /// than the time that the cue lacks, so neighbouring cues share a shortage evenly.
     pub fn cost(&self, characters: usize, start: i64, next_start: i64, deadline: i64) -> f32 {
         let (frames, needed) = (self.frames(start, next_start, deadline), self.reading_time(characters));
         let (lacking, mut over) = ((needed - frames).max(0), (start + frames - deadline).max(0));
@@ -153,7 +155,8 @@ impl<'a> CueClock<'a> {
             + self.weights.limits.over_limit * self.seconds(over)
     }
 
-    /// Lets each planned cue stay as long as is useful, and keeps the cues to the shot changes.
+    /// The final times of the planned cues: each stays as long as is useful, and is then aligned on nearby shot
+    /// changes.
     pub fn place(&self, cues: &[Planned], shots: &Shots) -> Vec<Range<i64>> {
         let near =
             |frame: i64| (frame - self.bound).max(self.programme.start)..(frame + self.bound).min(self.programme.end);
@@ -175,7 +178,7 @@ impl<'a> CueClock<'a> {
         let wished = (spoken + hold).max(cue.start + needed + glance);
         let wished = if next - wished < hold { next } else { wished };
         let latest = next.min(spoken + self.bound).min(cue.start + self.longest).min(self.programme.end);
-        // It may pass the programme's end margin only to finish its speech or to be read.
+        // A cue may pass the programme's end margin only to finish its speech or to be read.
         let least = needed.max(spoken - cue.start).clamp(self.shortest, cue.frames);
         wished.min(latest).max(cue.start + least)
     }

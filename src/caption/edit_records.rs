@@ -16,7 +16,7 @@ pub struct CueText<'a> {
 }
 
 impl<'a> CueText<'a> {
-    /// `tokens` gives those of each of the `lines`.
+    /// `tokens` gives the tokens of each of the `lines`.
     pub fn new(tokens: impl Iterator<Item = &'a [Token]>, lines: &[Line]) -> Self {
         let (mut characters, mut places) = (Vec::new(), Vec::new());
         for (tokens, line) in tokens.zip(lines) {
@@ -55,7 +55,7 @@ impl<'a> CueText<'a> {
         edits
     }
 
-    /// Those whose words all lie in this cue.
+    /// The likeliest edits that were not made, among those whose words all lie in this cue.
     pub fn offers(&self) -> Vec<CueEdit> {
         let mut offers = Vec::new();
         for (first, place) in &self.places {

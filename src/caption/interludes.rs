@@ -9,7 +9,7 @@ use crate::timeline::{Colour, Cue, CueKind, Line, Span, Transcript};
 
 const SILENCE: &str = "...";
 
-/// `speech`, which is in order, with one cue at the first free place in each stretch of music or silence.
+/// Adds a cue to `speech`, which is in order, at the first free place in each stretch of music or silence.
 pub fn add(speech: Vec<Cue>, transcript: &Transcript, clock: &CueClock, shots: &Shots, rules: &Rules) -> Vec<Cue> {
     let frame = |time| rules.rate.nearest_frame(time);
     let music = rules.music(transcript).into_iter().map(|stretch| (stretch, CueKind::Music));
@@ -49,7 +49,7 @@ fn line(kind: CueKind, rules: &Rules) -> Line {
     }
     let colour = if rules.profile.colours { Colour::Magenta } else { Colour::White };
     let mut text = rules.profile.music_cue.clone();
-    // A profile with narrow lines may have kept the cue of its base.
+    // A profile with narrow lines may have inherited a `music_cue` that is too long for them.
     while rules.room_for(&text) > rules.line_room(colour) {
         text.pop();
     }

@@ -1,4 +1,4 @@
-//! A Transcript to Subtitles: the caption model scores, and the planner decides.
+//! Turns a Transcript into Subtitles. The caption model scores breaks and edits, and the planner decides.
 //!
 //! ```text
 //! words ─► read ─► propose edits ─► verify ─► choose ─► mend ─► score breaks ─► plan ─► cues
@@ -55,7 +55,8 @@ use crate::text::language::Language;
 use crate::timeline::{Subtitles, Transcript};
 
 pub struct Captioner {
-    /// `None` is the thesis's baseline, which breaks by rules, drops nothing and borrows no time.
+    /// The caption model. `None` is the rule-based baseline, which drops nothing and gives a cue only the time of its
+    /// speech.
     model: Option<Model>,
     advisers: Vec<Box<dyn Adviser>>,
 }
@@ -98,7 +99,7 @@ impl Captioner {
         Ok(subtitles)
     }
 
-    /// The words that will show, with the scores of the breaks between them.
+    /// Condenses the Transcript, and returns the words that will show, with the scores of the breaks between them.
     pub fn draft<'a>(
         &mut self,
         transcript: &'a Transcript,
@@ -180,7 +181,7 @@ pub struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    /// `None` takes the weights that ship.
+    /// Plans the cues. With `weights` of `None`, the planner's built-in weights are used.
     pub fn subtitles(&self, weights: Option<&Weights>) -> Result<Subtitles> {
         let job =
             Captioning { weights: weights.unwrap_or(self.job.weights), rules: self.job.rules.clone(), ..self.job };

@@ -1,4 +1,4 @@
-//! Breaks for text that has no times. The words come out as they went in.
+//! Breaks text that has no times into lines and cues, for `cartouche segment`. The words come out as they went in.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ use crate::timeline::FrameRate;
 
 /// Sentences with the scores of their breaks.
 pub struct ScoredText {
-    /// Typeset, as the scorers expect them.
+    /// The words, typeset as the model and the word lists expect them.
     pub(super) tokens: Vec<Token>,
     /// The text that each token was made from.
     texts: Vec<String>,

@@ -6,19 +6,20 @@ use crate::check::Rules;
 use crate::settings::Rule;
 use crate::timeline::Time;
 
-/// For a start or an end that is left just off a cut, and for one that is moved clear of a cut instead of onto it.
+/// The cost of an edge (a cue's start or end) that is left just off a cut, and of one that is moved clear of the cut
+/// instead of onto it.
 const MISSED: f32 = 10.0;
 const AVOIDED: f32 = 4.0;
-/// For each second that an edge moves, and for all of a cue's reading time, were it lost.
+/// The cost of moving an edge by a second, and of losing all of a cue's reading time.
 const MOVED: f32 = 1.0;
 const HURRIED: f32 = 40.0;
 
-/// A cue's place, and how far it may move.
+/// When a cue shows, and the ranges within which its start and its end may move.
 pub struct Slot {
     pub shown: Range<i64>,
     pub starts: Range<i64>,
     pub ends: Range<i64>,
-    /// The frames that it takes to read.
+    /// The frames that the cue takes to read.
     pub reading: i64,
 }
 
@@ -40,7 +41,8 @@ impl<'a> Shots<'a> {
         Self { rules, cuts }
     }
 
-    /// Settles each cue's end together with the next one's start. No move breaks a limit on length or gap.
+    /// Aligns the cues on nearby cuts, choosing each cue's end together with the next one's start. No move breaks a
+    /// limit on duration or gap.
     pub fn keep_to(&self, slots: &mut [Slot]) {
         let gap = self.rules.frames_at_least(self.rules.profile.min_gap);
         for index in 0..=slots.len() {
@@ -79,14 +81,15 @@ impl<'a> Shots<'a> {
         wanted.map(|time| rules.rate.nearest_frame(time))
     }
 
-    /// Where an edge is, then where it keeps to a near cut, then where it is clear of that cut.
+    /// The candidate frames for an edge: where it is, where it is aligned on a nearby cut, and where it is clear of
+    /// that cut.
     fn places(&self, edge: Edge, frame: i64) -> Vec<i64> {
         let window = self.rules.frames_at_least(self.rules.profile.shot_window);
         let clear = self.wanted(Edge::Start, frame).into_iter().flat_map(|cut| [cut - window, cut + window]);
         [frame].into_iter().chain(self.wanted(edge, frame)).chain(clear).collect()
     }
 
-    /// `None` where the edge may not move to `frame`.
+    /// The cost of moving an edge to `frame`, or `None` if that is not allowed.
     fn cost(&self, slot: &Slot, edge: Edge, frame: i64) -> Option<f32> {
         let (rules, profile) = (self.rules, &self.rules.profile);
         let (from, allowed, frames) = match edge {

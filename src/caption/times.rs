@@ -8,7 +8,7 @@ use crate::timeline::{CueKind, Duration, Time, Word};
 const LONGEST_WORD: Duration = Duration::from_millis(1500);
 const LONGEST_LETTER: Duration = Duration::from_millis(150);
 
-/// The words' order is trusted over their times. Afterwards no word overlaps the next.
+/// Repairs the words' times. Their order is trusted over their times, and afterwards no word overlaps the next.
 pub fn repair(words: &mut [Word], duration: Option<Duration>, language: &Language) {
     let end = duration.map(|duration| Time::ZERO + duration);
     for word in words.iter_mut() {
@@ -44,7 +44,8 @@ fn longest(word: &Word) -> Duration {
     LONGEST_WORD + LONGEST_LETTER * words::width(&word.text) as i64
 }
 
-/// The most words whose starts are in order. One that starts after the programme's end counts only if most do.
+/// The indices of the longest sequence of words whose starts are in order. Words that start long after the programme's
+/// end are left out, unless there are so many that the stated end must be wrong.
 fn longest_rising(words: &[Word], end: Option<Time>) -> Vec<usize> {
     let is_late = |word: &Word| end.is_some_and(|end| word.start > end + LONGEST_WORD * 40);
     let ends_early = words.iter().filter(|word| is_late(word)).count() * 10 > words.len() + 10;
@@ -63,7 +64,7 @@ fn longest_rising(words: &[Word], end: Option<Time>) -> Vec<usize> {
     rising
 }
 
-/// Gives the words between two trusted ones a usual pace, next to a trusted neighbour.
+/// Times the words between two trusted ones, at a usual pace of speech and next to a trusted neighbour.
 fn place_between(words: &mut [Word], previous: Option<usize>, next: Option<usize>) {
     const USUAL_WORD: Duration = Duration::from_millis(300);
     let strays = previous.map_or(0, |index| index + 1)..next.unwrap_or(words.len());

@@ -1,4 +1,4 @@
-//! Words on their way to the screen: what each shows, and what it stands for.
+//! `Token`: a word as captioning handles it, with the text that it shows and the Transcript words that it stands for.
 
 use std::ops::Range;
 
@@ -14,11 +14,12 @@ use crate::timeline::{CueKind, Style, Time, Transcript};
 #[derive(Clone, Debug, Default)]
 pub struct Token {
     pub text: String,
-    /// The Transcript words that it stands for, those in `dropped` among them.
+    /// The Transcript words that the token stands for, including those in `dropped`.
     pub source: Range<usize>,
     pub dropped: Vec<usize>,
-    /// After condensing: the said tokens that it stands for, and the one where it stood. A rewording's later words
-    /// have the place of its first, which stands for all that was said.
+    /// After condensing, `said` is the range of original tokens that this one stands for, and `anchor` is the one whose
+    /// place it has. All the words of a rewording have the anchor of its first, and that first word stands for all that
+    /// was said.
     pub said: Range<usize>,
     pub anchor: usize,
     pub change: Option<Change>,
@@ -27,11 +28,11 @@ pub struct Token {
     pub end: Time,
     pub speaker: Option<String>,
     pub style: Style,
-    /// It is not in the programme's language.
+    /// Whether the word is in another language than the programme's.
     pub foreign: bool,
-    /// Its text opened with a dash, as some recognisers and all subtitle files mark a new voice.
+    /// Whether the word's text opened with a dash, as some recognisers and all subtitle files mark a new voice.
     pub dashed: bool,
-    /// It is the rest of a word that was too wide for a line.
+    /// Whether the token continues a word that was cut because it was too wide for a line.
     pub glued: bool,
     pub ends_sentence: bool,
     pub after: Gap,
@@ -45,7 +46,7 @@ pub struct Change {
     pub edit: Edit,
 }
 
-/// An edit that was not made, for a reviewer to take. It would change the text that opens with its token.
+/// An edit that was not made, which a reviewer may accept. It would change the text that starts at its token.
 #[derive(Clone, Debug)]
 pub struct Offer {
     pub from: String,
@@ -180,7 +181,8 @@ pub fn fit(tokens: Vec<Token>, rules: &Rules, may_cut: impl Fn(&str) -> bool) ->
     fitted
 }
 
-/// The bytes of `text` to put on one line: up to a mark if there is one past the middle, and never to just before one.
+/// How many bytes of `text` to put on one line. The cut is just after punctuation if there is some past the middle, and
+/// never just before it.
 fn piece_length(text: &str, room: usize, rules: &Rules) -> usize {
     const MOST_CHARACTERS_A_COLUMN: usize = 4;
     let ends = text.char_indices().map(|(at, c)| at + c.len_utf8()).take(room * MOST_CHARACTERS_A_COLUMN);

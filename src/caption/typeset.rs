@@ -1,4 +1,4 @@
-//! Typography for timed words.
+//! Applies a language's typography to timed words.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ pub fn typeset(pieces: &[Word], language: &str) -> Vec<Word> {
 /// As [`typeset`], with the pieces that each word was made from.
 pub(super) fn with_sources(pieces: &[Word], language: &str) -> Vec<(Word, Range<usize>)> {
     let is_mark = |piece: &Word| words::parts(&piece.text).1.is_empty();
-    // A mark goes with its neighbour, whatever voice it was given.
+    // A punctuation mark goes with its neighbouring word, whatever speaker or language it was given.
     let mut voice = None;
     let same_voice = |last: &Word, next: &Word| {
         if !is_mark(last) {
@@ -34,7 +34,7 @@ pub(super) fn with_sources(pieces: &[Word], language: &str) -> Vec<(Word, Range<
         let texts = typography::typeset(run.iter().map(|piece| piece.text.as_str()), language);
         for siblings in texts.chunk_by(|a, b| b.pieces.start < a.pieces.end) {
             let sources = &run[siblings[0].pieces.start..siblings[siblings.len() - 1].pieces.end];
-            // A recogniser's time for a mark says little.
+            // Punctuation is left out of a word's times, since a recogniser's time for it is unreliable.
             let mut spoken = sources.iter().filter(|piece| !is_mark(piece));
             let first = spoken.next().unwrap_or(&sources[0]);
             let last = spoken.next_back().unwrap_or(first);

@@ -24,7 +24,7 @@ pub fn warn_of_unused(tokens: &[Token], settings: &JobSettings) {
     }
 }
 
-/// Green for another language, and otherwise the speaker's own colour.
+/// Colours speech: green for another language, and otherwise the speaker's own colour.
 pub fn colour(tokens: &mut [Token], settings: &JobSettings) {
     for token in tokens.iter_mut().filter(|token| settings.profile.colours && token.is_speech()) {
         let own = speaker(token, settings).and_then(|speaker| speaker.colour);

@@ -16,7 +16,7 @@ pub static SHIPPED: [&[u8]; 3] = [
 /// Version 1 scores single words, one sentence at a time. Version 2 scores spans too, and reads several sentences.
 const VERSIONS: [u32; 2] = [1, 2];
 
-/// The rewordings that a model may write: for bare words that are said, those to show.
+/// The rewordings that a model may propose: what to show, keyed by the bare words that are said.
 pub type Phrasebook = HashMap<String, String>;
 
 /// What `model.json` holds.
@@ -28,13 +28,13 @@ pub struct Description {
     pub tags: Vec<String>,
     pub max_pieces: usize,
     pub max_word_pieces: usize,
-    /// The piece that stands before a new speaker's first word.
+    /// The token id that stands before a new speaker's first word.
     pub turn_piece: Option<i64>,
     #[serde(default)]
     pub longest_span: usize,
     #[serde(default)]
     pub phrases: Phrasebook,
-    // The labels of each output's columns.
+    // These lists label the columns of each of the model's outputs.
     pub breaks: Vec<String>,
     pub roles: Vec<String>,
     pub relations: Vec<String>,

@@ -26,11 +26,12 @@ use crate::progress::Progress;
 use crate::settings::{Genre, JobSettings};
 use crate::text::language;
 
-/// The first tags of a model are the strategies, and its input starts with this many tags.
+/// The model's input starts with this many tags: the strategy's and the genre's. It is also the number of strategies,
+/// which come first in the model's list of tags.
 const TAGS: usize = 2;
 /// The model reads this many words at once, as in training. A longer sentence is read in parts.
 const WINDOW_WORDS: usize = 80;
-/// The words before a window that the model sees too, to tell a reply or a repeat.
+/// The model also sees this many words before a window, so that it can tell a reply or a repeat.
 const CONTEXT_WORDS: usize = 10;
 
 pub struct Model {
@@ -39,11 +40,12 @@ pub struct Model {
     description: Description,
     /// Where the weights come from, and the start of their hash.
     pub version: String,
-    /// A genre's `tag` is meant for another model, so this one may lack it.
+    /// Whether this model works beside one of the operator's. A genre's `tag` is then meant for that other model, so
+    /// this one may lack it.
     is_assistant: bool,
 }
 
-/// What a reading of the text is for.
+/// What the model is run for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Breaks,
@@ -136,7 +138,7 @@ impl Model {
         Ok([place(strategies, strategy).ok_or_else(|| missing(strategy))?, genre])
     }
 
-    /// Each word's pieces. A long word keeps its first ones and its last, which holds its punctuation.
+    /// Each word's sub-word pieces. A long word keeps only its first pieces and its last, which holds its punctuation.
     fn pieces(&self, tokens: &[Token]) -> Result<Vec<WordPieces>> {
         let mut known: HashMap<&str, Vec<i64>> = HashMap::new();
         for token in tokens {
@@ -157,13 +159,15 @@ impl Model {
         Ok(tokens.iter().zip(tokens::turns(tokens)).map(word).collect())
     }
 
-    /// Whether the model can take these words at once, of which the first `context` are only there to be seen.
+    /// Whether the model can take these words at once. The first `context` of them are only context, and are not
+    /// scored.
     fn fits(&self, words: &[WordPieces], context: usize) -> bool {
         let pieces = words.iter().map(|word| word.own.len() + usize::from(word.turn.is_some()));
         words.len() <= WINDOW_WORDS + context && TAGS + pieces.sum::<usize>() <= self.description.max_pieces
     }
 
-    /// A sentence whole if the model can take it, or else cut at the best break in the second half of what it can.
+    /// Splits a sentence into parts that the model can take. Each cut is at the best break in the second half of what
+    /// fits.
     fn parts(&self, mut rest: Range<usize>, tokens: &[Token], pieces: &[WordPieces]) -> Vec<Range<usize>> {
         let mut parts = Vec::new();
         while rest.len() > 1 && !self.fits(&pieces[rest.clone()], 0) {

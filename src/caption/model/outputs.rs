@@ -7,14 +7,14 @@ use ort::session::SessionOutputs;
 use super::folder::Description;
 use crate::error::{Error, Result};
 
-/// A less likely head is forgotten.
+/// Candidate heads that are less likely than this are not kept.
 const LEAST_LIKELY_HEAD: f32 = 0.02;
 const LEVELS: usize = 3;
 
 /// What the model makes of one word. The default is a word that it has not read.
 #[derive(Clone, Debug, Default)]
 pub struct Analysis {
-    /// The token that it depends on. A sentence's root has none.
+    /// The word's head in the dependency tree, as a token's index. A sentence's root has none.
     pub head: Option<usize>,
     /// Each token that may be its head, with the probability that it is.
     pub likely_heads: Vec<(usize, f32)>,
@@ -25,7 +25,7 @@ pub struct Analysis {
     pub filler: f32,
     pub restart: f32,
     pub optional: f32,
-    /// The spans that open with it: of one word, of two, and so on.
+    /// The scores of the spans that start with this word: of one word, of two, and so on.
     pub spans: Vec<SpanScore>,
 }
 
@@ -33,11 +33,11 @@ pub struct Analysis {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SpanScore {
     pub drop: f32,
-    /// Keep only what follows the last word's apostrophe: "sachez qu'il" leaves "il".
+    /// The probability of keeping only what follows the last word's apostrophe: "sachez qu'il" leaves "il".
     pub to_stem: f32,
-    /// Keep only what precedes the first word's apostrophe: "qu'en fait" leaves "que".
+    /// The probability of keeping only what precedes the first word's apostrophe: "qu'en fait" leaves "que".
     pub to_elision: f32,
-    /// Write the model's own phrase for these words.
+    /// The probability of writing the phrase that the model's `Phrasebook` gives for these words.
     pub replace: f32,
     /// The expected level of loss, from 1 to 3.
     pub level: f32,
@@ -52,14 +52,14 @@ pub struct Outputs<'a, 's> {
 }
 
 impl Outputs<'_, '_> {
-    /// The logarithm of the odds of a break after a token, and of its being a cue break rather than a line break.
+    /// The log-odds of a break after a token, and those of its being a cue break rather than a line break.
     pub fn break_odds(&self, token: usize) -> Result<(f32, f32)> {
-        // No place is taken to be surer than this, either way.
+        // Probabilities are floored at this, so that no place is taken to be certain either way.
         const DOUBT: f32 = 1e-4;
         let labels = &self.description.breaks;
         let found = named(self.row("breaks", labels.len(), token)?, labels, ["none", "line", "cue"]);
         let [none, line, cue] = found.map(|probability| probability.max(DOUBT));
-        // The kind of break can be surer: some houses never use a second line.
+        // The floor is lower for the kind of break, since some broadcasters never use a second line.
         Ok((((line + cue) / none).ln(), found[2].max(DOUBT * DOUBT).ln() - found[1].max(DOUBT * DOUBT).ln()))
     }
 

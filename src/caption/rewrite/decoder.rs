@@ -19,10 +19,10 @@ use crate::text::language;
 
 pub(super) const DESCRIPTION: &str = "rewriter.json";
 const FORMAT_VERSION: u32 = 1;
-/// The piece for a character that the model never saw, and what stands for a space in the others.
+/// The token id of a character that the model never saw, and the sign that stands for a space inside tokens.
 const UNKNOWN: i64 = 0;
 const SPACE: char = '▁';
-/// Sentences decoded together: a step for one takes nearly as long, since it reads all the weights.
+/// This many sentences are decoded together. A step for one takes nearly as long, since it reads all the weights.
 const BATCH: usize = 32;
 /// A model that has written twice what it read or was asked for, and this many more characters, is in a loop.
 const SPARE_CHARACTERS: usize = 20;
@@ -49,7 +49,7 @@ struct Strategies {
 
 #[derive(Deserialize)]
 pub struct Request {
-    /// All of it is text, whatever it looks like.
+    /// The text to rewrite. Anything in it that looks like a tag is plain text.
     pub text: String,
     /// The length to aim for, spaces included.
     pub characters: usize,
@@ -61,10 +61,10 @@ pub enum Break {
     Cue,
 }
 
-/// What a model wrote, before any guard.
+/// What a model wrote, before it is checked.
 #[derive(Debug, Default)]
 pub struct Written {
-    /// Each with the break after it.
+    /// The lines, each with the break after it.
     pub lines: Vec<(String, Option<Break>)>,
     /// The geometric mean of its symbols' probabilities.
     pub sureness: f32,
@@ -119,12 +119,12 @@ impl Decoder {
         self.description.languages.iter().any(|known| language::primary(known) == language::primary(language))
     }
 
-    /// The characters that its pairs wrote for each one read.
+    /// The ratio of characters written to characters read in the model's training pairs.
     pub(super) fn ratio(&self) -> f32 {
         self.description.ratio
     }
 
-    /// What the encoder reads: the strategy's tag, the genre's, then the text. No piece of text has a tag's number.
+    /// The encoder's input: the strategy's tag, the genre's, then the text. No text can be encoded as a tag's id.
     pub fn source(&self, text: &str, genre: &Genre, strategy: Strategy) -> Result<Vec<i64>> {
         let Description { strategies, genres, .. } = &self.description;
         let missing = |name: &str| Error::invalid(format_args!("the model {} has no tag `{name}`", self.version));
@@ -138,7 +138,8 @@ impl Decoder {
         Ok(tags.into_iter().chain(encodings[0].ids().iter().map(|&piece| i64::from(piece))).collect())
     }
 
-    /// `None` for a text that is too long, and where the model loops, or writes nothing or an unknown character.
+    /// Rewrites each request. A result is `None` if its text is too long, or if the model loops, or writes nothing or
+    /// an unknown character.
     pub fn decode(
         &mut self,
         requests: &[Request],
@@ -218,7 +219,8 @@ enum State {
 struct Row {
     index: usize,
     source: Vec<i64>,
-    /// In characters, with the space before the first word: what is asked for, what is written, and what is a loop.
+    /// Three counts of characters, including the space before the first word: the `length` asked for, the `place`
+    /// reached so far, and the `limit` past which the model is taken to be looping.
     length: usize,
     place: usize,
     limit: usize,

@@ -1,7 +1,8 @@
 //! Turns what a rewriter wrote into edits.
 //!
-//! No list of faults could catch all that a generator may write, so its text is never shown. It must be the speaker's
-//! words, in their order, but for edits that are known already, and it only chooses among those.
+//! No list of faults could catch all that a generator may write, so its text is never shown. The text must be the
+//! speaker's words, in their order, changed only by edits that are already known. The rewriter thus only chooses among
+//! those edits.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -18,7 +19,8 @@ pub fn edits<'e>(
     known: &'e [Edit],
 ) -> Option<Vec<&'e Edit>> {
     let (speech, letters) = (verifier.speech(), words::key(written));
-    // By the next token to account for, and the letters accounted for so far.
+    // Each state is the next token to account for and the number of letters of `written` accounted for so far. It maps
+    // to the fewest edits that reach it.
     let mut ways = BTreeMap::from([((sentence.start, 0), Vec::new())]);
     while let Some(((index, done), way)) = ways.pop_first() {
         if index == sentence.end {

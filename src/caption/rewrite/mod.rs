@@ -1,5 +1,6 @@
-//! The thesis's rewriting Transformer (6.2.2), as an adviser. It writes each sentence again, with breaks. Where known
-//! edits explain all that it wrote, they are proposed, and its breaks count. See `docs/rewriting.md`.
+//! The rewriting Transformer of Buet's thesis (6.2.2), as an adviser. It writes each sentence again, with breaks. If
+//! known edits explain all that it wrote, they are proposed, and its breaks are added to the scores. See
+//! `docs/training.md`.
 
 mod decoder;
 mod explain;
@@ -28,12 +29,12 @@ use crate::text::align::{self, Edit as Step};
 use crate::text::{encoding, words};
 use crate::timeline::{Duration, EditSource};
 
-/// A longer run with no full stop is left to the model that ships: a corpus has no pair like it.
+/// A sentence with more words than this is not rewritten, since a corpus has no pair like it.
 const MOST_WORDS: usize = 80;
-/// The silence after a sentence that counts towards its reading time.
+/// Up to this much of the silence after a sentence counts towards its reading time.
 const LONGEST_PAUSE: Duration = Duration::from_millis(1000);
-/// What a rewriter that is sure adds to the odds of a break that it wrote, and of its kind, and takes from the others.
-/// It is not enough to part an article from its noun.
+/// A fully confident rewriter adds this to the log-odds of each break that it wrote, and of its kind, and subtracts it
+/// elsewhere. It is not enough to part an article from its noun.
 const BREAK_ODDS: f32 = 6.0;
 
 pub(super) struct Rewriter {
@@ -123,8 +124,8 @@ impl Adviser for Rewriter {
     }
 }
 
-/// Asks for the length that can be read in a sentence's time (6.2.3.2, 6.2.4.2): no more than its clean text, and no
-/// less than the depth of cut leaves.
+/// The request for a sentence. It asks for the length that can be read in the sentence's time: no more than its text
+/// without fillers, and no less than the genre's depth of cut leaves.
 fn request(verifier: &Verifier, sentence: &Range<usize>, reading_speed: f64, depth: f32) -> Request {
     let tokens = verifier.speech().tokens;
     let kept = sentence.clone().filter(|&index| !verifier.is_dropped(index));
@@ -137,7 +138,7 @@ fn request(verifier: &Verifier, sentence: &Range<usize>, reading_speed: f64, dep
     Request { text: texts.join(" "), characters: readable.max(least).min(clean) }
 }
 
-/// Weighs the breaks that a rewriter wrote into the scores of the tokens that are shown for its sentences.
+/// Adds the breaks that a rewriter wrote to the scores of the tokens that are shown for its sentences.
 fn weigh_breaks(tokens: &mut [Token], explained: &[Explained]) {
     for Explained { source, written } in explained {
         let first = tokens.partition_point(|token| token.source.end <= source.start);

@@ -16,7 +16,7 @@ pub struct Rephrasings {
 }
 
 impl Rephrasings {
-    /// A line has what is said, a tab, and what is shown. Further columns are for the reader.
+    /// Parses `rephrasings.tsv`. A line has what is said, a tab, and what is shown. Further columns are ignored.
     pub fn parse(table: &str) -> Result<Self> {
         let mut all = Self::default();
         for (line, number) in table.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
@@ -34,7 +34,8 @@ impl Rephrasings {
         Ok(all)
     }
 
-    /// An edit for each that applies in a sentence. None runs over a mark, but one may run over a hesitation.
+    /// An edit for each rephrasing that applies in a sentence. None runs over punctuation, but one may run over a
+    /// hesitation.
     pub fn find(&self, speech: &Speech, sentence: Range<usize>) -> Vec<Edit> {
         let (mut found, words) = (Vec::new(), sentence.filter(|&index| !speech.is_noise(index)).collect::<Vec<_>>());
         for first in 0..words.len() {

@@ -1,4 +1,4 @@
-//! Back-translation (5.2.1.5): makes up the speech that subtitles could have stood for.
+//! Back-translation (Buet's thesis, 5.2.1.5): makes up the speech that subtitles could have stood for.
 
 use std::path::Path;
 
