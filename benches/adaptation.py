@@ -1,49 +1,26 @@
-"""Measures what adapting the caption model gains, and prints the tables of docs/training.md. It keeps no weights.
+"""Measures what adapting the caption model gains, and prints the tables of docs/quality.md. It keeps no weights.
 
-onnx/python benches/adaptation.py DATA [--only briefings|tags] [--third 1|2|3] [--cartouche BINARY]
+onnx/python benches/adaptation.py DATA [--only briefings|marked] [--third 1|2|3] [--cartouche BINARY]
 """
 
 import argparse
+import functools
 import json
 import os
-import re
-import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+from caption_condensing import BREATHLESS, cells, measure, speech
 from caption_quality import matignon, table
+from captioner.marks import at_level
+from captioner.sources import OWN_DATA
 
-ADVERBS = [
-    "absolument",
-    "actuellement",
-    "clairement",
-    "directement",
-    "effectivement",
-    "également",
-    "essentiellement",
-    "évidemment",
-    "extrêmement",
-    "finalement",
-    "forcément",
-    "fortement",
-    "justement",
-    "largement",
-    "massivement",
-    "notamment",
-    "particulièrement",
-    "pleinement",
-    "précisément",
-    "progressivement",
-    "rapidement",
-    "récemment",
-    "régulièrement",
-    "simplement",
-    "totalement",
-    "vraiment",
-]
-# The pace of the made-up speech, in characters a second. It is too fast to be read in full.
+# The genre whose marked files stand for a house's archive, and how many of them do.
+HOUSE, HOUSE_FILES = "fiction", 8
+# Characters a second: too fast to be read in full.
 SPEECH_RATE = 18
 
 
@@ -69,11 +46,6 @@ class Bench:
         options: list[str | Path] = ["--out", self.model, "--threads", "1", "--cartouche", self.binary]
         subprocess.run([sys.executable, "-m", "captioner.adapt", self.scratch / "corpus.jsonl", *options], check=True)
 
-    def text(self, briefing: Path) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            shutil.copy(briefing, folder)
-            return matignon(Path(folder))
-
     def segment(self, text: str, *options: str | Path) -> str:
         return self.run("segment", self.write("text", text), *options)
 
@@ -87,7 +59,7 @@ def briefings(bench: Bench, taught: list[Path], held_out: list[Path]) -> None:
         for path in paths:
             bench.write(f"archive/{split}/{path.name}", path.read_text(encoding="utf-8"))
     bench.adapt()
-    theirs = [bench.text(path) for path in held_out]
+    theirs = [matignon([path]) for path in held_out]
     columns = []
     for options in ([], ["--caption-model", str(bench.model)]):
         ours = [bench.segment(text, *options) for text in theirs]
@@ -96,58 +68,37 @@ def briefings(bench: Bench, taught: list[Path], held_out: list[Path]) -> None:
     table(["Sigma", "shipped", "adapted"], [list(row) for row in zip(names, *columns, strict=True)])
 
 
-def terse(text: str) -> str:
-    """The same subtitles in cues of one line, and without `ADVERBS` inside a sentence."""
-    text = re.sub(rf" ({'|'.join(ADVERBS)}),?(?= [^?!:;])", "", text.replace("<eol>", "<eob>"))
-    return re.sub(r"<eob>( <eob>)+", "<eob>", text)
-
-
-def spoken(text: str) -> str:
-    """A Transcript of the subtitles' words."""
-    words, at = [], 1.0
-    for word in re.sub(r"<eo[lb]>|(?<!\S)-(\w\. \S+ :)?", "", text).split():
-        start, at = at, at + (len(word) + 1) / SPEECH_RATE
-        words.append({"text": word, "start": start, "end": at})
-    return json.dumps({"words": words})
-
-
-def tags(bench: Bench, taught: list[Path], held_out: list[Path]) -> None:
-    """Both genres are briefings, so only the tag tells them apart."""
-    styles = {"full": lambda text: text, "terse": terse}
-    for number, (genre, style) in enumerate(styles.items()):
-        bench.write(f"genres/{genre}.toml", f'tag = "{genre}"\ncaption_model = "../model"\n')
-        for split, paths in {"train": taught[number::2], "test": held_out[:1]}.items():
-            for path in paths:
-                bench.write(f"archive/{genre}/{split}/{path.stem}.tagged", style(bench.text(path)))
-                bench.write(f"archive/{genre}/{split}/{path.stem}.json", spoken(bench.text(path)))
+def marked(bench: Bench) -> None:
+    """The house's subtitlers make every marked edit. The held-out file shows what the model has learnt from them."""
+    for number, path in enumerate(sorted((OWN_DATA / "edits").glob(f"{HOUSE}-*.txt"))[:HOUSE_FILES]):
+        name = f"archive/{HOUSE}/{'train' if number else 'test'}/{path.stem}"
+        lines = [at_level(line.partition("\t")[2], 3) for line in path.read_text(encoding="utf-8").splitlines()]
+        bench.write(f"{name}.tagged", bench.segment("\n".join(lines)))
+        bench.write(f"{name}.json", json.dumps({"words": speech(path, SPEECH_RATE)[0]}))
     bench.adapt()
-    text = "".join(map(bench.text, held_out))
-    speech = bench.write("speech.json", spoken(text))
-    rows = []
-    for name, options in {"shipped": [], **{f"tag `{genre}`": ["--genre", genre] for genre in styles}}.items():
-        sigmas = [bench.sigma(bench.segment(style(text), *options), style(text)) for style in styles.values()]
-        bench.run("subtitle", speech, "-o", "out.tagged", *options)
-        shown = (bench.scratch / "out.tagged").read_text(encoding="utf-8")
-        one_line = 1 - shown.count("<eol>") / shown.count("<eob>")
-        kept, said = (len(re.findall(rf"\b({'|'.join(ADVERBS)})\b", words.lower())) for words in (shown, text))
-        rows.append([name, *sigmas, f"{one_line:.0%}", f"{1 - kept / said:.0%}"])
-    table(["model", *(f"Sigma on `{genre}`" for genre in styles), "cues of one line", "adverbs dropped"], rows)
+    held_out, rows = sorted((OWN_DATA / "held-out").glob(f"{HOUSE}-*.txt")), []
+    for name, options in {"shipped": [], "adapted": ["--caption-model", str(bench.model)]}.items():
+        rows.append([name, *cells(measure(bench.binary, held_out, BREATHLESS, ["--genre", HOUSE, *options]))])
+    table(["model", "characters saved", "inside marks"], rows)
 
 
 def main() -> None:
-    experiments = {"briefings": briefings, "tags": tags}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=experiments)
+    parser.add_argument("--only", choices=["briefings", "marked"])
     parser.add_argument("--third", type=int, choices=[1, 2, 3], default=3, help="of the briefings, to hold out")
     parser.add_argument("--cartouche", type=Path, default=Path("target/release/cartouche"))
     arguments = parser.parse_args()
     paths = sorted((arguments.data / "subtitles/evaluation-only/matignon").glob("*.vtt"))
     held_out = paths[arguments.third - 1 :: 3]
+    taught = [path for path in paths if path not in held_out]
+    experiments: dict[str, Callable[[Bench], None]] = {
+        "briefings": functools.partial(briefings, taught=taught, held_out=held_out),
+        "marked": marked,
+    }
     for name in [arguments.only] if arguments.only else experiments:
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(arguments.cartouche, Path(scratch))
-            experiments[name](bench, [path for path in paths if path not in held_out], held_out)
+            experiments[name](Bench(arguments.cartouche, Path(scratch)))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,12 @@ from common import command
 
 # Characters a second: too fast to keep anything optional, and the pace of a lively debate.
 BREATHLESS, LIVELY = 40, 20
-SETS = {"debate": "politique-*", "radio": "magazine-*", "debate and radio": "[pm]*", "model-written genres": "*-written-*"}
+SETS = {
+    "debate": "politique-*",
+    "radio": "magazine-*",
+    "debate and radio": "[pm]*",
+    "model-written genres": "*-written-*",
+}
 
 
 def speech(path: Path, speed: float) -> tuple[list[dict[str, Any]], list[bool]]:

@@ -1,6 +1,6 @@
 """Measures captioning on public data, beside the thesis's baseline, and prints the tables of docs/quality.md.
 
-python3 benches/caption_quality.py DATA [--cartouche BINARY]
+python3 benches/caption_quality.py DATA [TRANSCRIPT]... [--cartouche BINARY]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -89,7 +90,7 @@ def tally(words: list[Json], cues: list[Json], nodes: list[Node]) -> Counter[str
     def add(name: str, amount: float, out_of: int = 1) -> None:
         counts.update({name: amount, f"{name}/": out_of})
 
-    for cue in cues:
+    for cue in (cue for cue in cues if "words" in cue):
         characters = sum(len(span["text"]) for line in cue["lines"] for span in line["spans"])
         for limit in (15, 18, 21, 25):
             add(f"cues over {limit} a second", characters > limit * (cue["end"] - cue["start"]) + 1e-6)
@@ -123,10 +124,10 @@ def tally(words: list[Json], cues: list[Json], nodes: list[Node]) -> Counter[str
     return counts
 
 
-def matignon(folder: Path) -> str:
+def matignon(paths: Iterable[Path]) -> str:
     """The briefings' own breaks, one sentence a line."""
     text = ""
-    for path in sorted(folder.glob("*.vtt")):
+    for path in paths:
         for block in re.split(r"\n\s*\n", path.read_text(encoding="utf-8-sig")):
             lines = block.partition("-->")[2].splitlines()[1:]
             lines = [" ".join(html.unescape(re.sub(r"<[^>]*>", "", line)).split()) for line in lines]
@@ -150,10 +151,10 @@ class Bench:
         self.run("segment", theirs, "-o", ours, *options)
         return float(json.loads(self.run("score", ours, "--reference", theirs, "--json"))["sigma"])
 
-    def subtitle(self, pattern: str, options: list[str]) -> Counter[str]:
+    def subtitle(self, paths: Iterable[Path], options: list[str]) -> Counter[str]:
         counts: Counter[str] = Counter()
-        for path in sorted((self.data / "transcripts").glob(pattern)):
-            words, nodes = json.loads(path.read_bytes())["words"], self.trees[path.stem.partition("-")[2]]
+        for path in paths:
+            words, nodes = json.loads(path.read_bytes())["words"], self.trees.get(path.stem.partition("-")[2], [])
             locate(nodes, words)
             out = self.scratch / "out.json"
             self.run("subtitle", path, "-o", out, *options)
@@ -190,12 +191,15 @@ def table(header: list[str], rows: list[list[str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("recognised", type=Path, nargs="*", help="Transcripts of recognised speech, to measure too")
     parser.add_argument("--cartouche", type=Path, default=Path("target/release/cartouche"))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.cartouche, arguments.data, Path(scratch))
+        briefings = sorted((arguments.data / "subtitles/evaluation-only/matignon").glob("*.vtt"))
         texts = {
-            "Matignon briefings": (matignon(arguments.data / "subtitles/evaluation-only/matignon"), []),
+            "three briefings kept out of all tuning": (matignon(briefings[2::3]), []),
+            "all nine briefings": (matignon(briefings), []),
             "TED talks in English, `ted`": (
                 (arguments.data / "metrics/english.tagged").read_text(encoding="utf-8"),
                 ["--profile", "ted", "--language", "en"],
@@ -207,15 +211,18 @@ def main() -> None:
         }
         table(["Sigma", *SYSTEMS], [[name, *(f"{sigma:.1f}" for sigma in row)] for name, row in sigmas.items()])
 
-        columns = {name: bench.subtitle("*.json", options) for name, options in SYSTEMS.items()}
-        columns["model, `verbatim`"] = bench.subtitle("*.json", ["--condense", "verbatim"])
-        columns["model, two files not trained on"] = bench.subtitle("dev-*.json", [])
+        transcripts = sorted((arguments.data / "transcripts").glob("*.json"))
+        columns = {name: bench.subtitle(transcripts, options) for name, options in SYSTEMS.items()}
+        columns["model, `verbatim`"] = bench.subtitle(transcripts, ["--condense", "verbatim"])
+        columns["model, two files not trained on"] = bench.subtitle((arguments.data / "transcripts").glob("dev-*"), [])
+        if arguments.recognised:
+            columns["model, recognised speech"] = bench.subtitle(arguments.recognised, [])
         measures = [name.removesuffix("/") for name in columns["model"] if name.endswith("/")]
         table(["", *columns], [[name, *(f"{percent(c, name):.1f}%" for c in columns.values())] for name in measures])
 
         rows = []
         for genre in ("journal", "jeu", "dessin-anime"):
-            counts = bench.subtitle("*.json", ["--genre", genre])
+            counts = bench.subtitle(transcripts, ["--genre", genre])
             rows.append(
                 [f"`{genre}`", f"{percent(counts, 'words kept'):.1f}%", f"{counts['characters'] / counts['cues']:.1f}"]
             )

@@ -10,7 +10,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .labels import ACTIONS, BREAKS, CLASSES, GENERIC, LEVELS, LONGEST_SPAN, RELATIONS, ROLES, STRATEGIES, Passage, Word, bare
+from .labels import (
+    ACTIONS,
+    BREAKS,
+    CLASSES,
+    GENERIC,
+    LEVELS,
+    LONGEST_SPAN,
+    RELATIONS,
+    ROLES,
+    STRATEGIES,
+    Passage,
+    Word,
+    bare,
+)
 from .model import UNKNOWN, Model
 from .network import MAX_PIECES, PHRASE_SIZES
 

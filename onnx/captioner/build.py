@@ -13,17 +13,12 @@ from .batches import Batch, batches
 from .labels import Document
 from .model import Model
 from .network import Linear, Network
-from .scores import evaluate
+from .report import report
 from .training import train
 
 TEACHERS, TEACHER_ROUNDS, TEACHER_RATE = 2, 4, 3.5e-5
 STUDENT_ROUNDS, STUDENT_RATE = 14, 1.5e-4
 BATCH_PIECES = 6144
-MEASURES = {
-    "trees": ["heads", "relations", "classes", "filler F1", "restart F1"],
-    "edits": ["span F1", "span loss"],
-    "breaks": ["break label loss"],
-}
 
 
 def main() -> None:
@@ -41,7 +36,7 @@ def main() -> None:
     arguments.checkpoints.mkdir(parents=True, exist_ok=True)
 
     text = sources.read(arguments.data)
-    phrases = marks.phrases(text.edits)
+    phrases = marks.read_phrases(sources.OWN_DATA / "phrases.tsv")
     marks.label_replacements(text.edits + text.held_out["edits"], phrases)
     pieces = pretrained.vocabulary(text.words())
     student = pretrained.model(pretrained.STUDENT, pieces, phrases)
@@ -73,14 +68,6 @@ def varied_rounds(
         return batches(variations.passages(documents(rng), rng), model, rng, BATCH_PIECES)
 
     return batches_of
-
-
-def report(model: Model, held_out: dict[str, list[Document]]) -> None:
-    rows = []
-    for kind, names in MEASURES.items():
-        scores = evaluate(model, variations.passages(held_out[kind]))
-        rows += [[name, f"{scores[name]:.3f}"] for name in names]
-    command.table(["held out", "score"], rows)
 
 
 if __name__ == "__main__":

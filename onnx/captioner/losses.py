@@ -41,7 +41,9 @@ def on_teachers(scores: Scores, teachers: list[Scores], batch: Batch) -> Tensor:
     weights = [SPAN_WEIGHT * is_span, LEVEL_WEIGHT * is_edit, BREAK_WEIGHT * is_span[..., 1]]
     weights += [weight * is_word for weight in (ROLE_WEIGHT, *TREE_WEIGHTS)]
     terms = zip(weights, targets, outputs(scores), strict=True)
-    return -torch.stack([(weight * (target * ours.log_softmax(-1)).sum(-1)).sum() for weight, target, ours in terms]).sum()
+    return -torch.stack(
+        [(weight * (target * ours.log_softmax(-1)).sum(-1)).sum() for weight, target, ours in terms]
+    ).sum()
 
 
 def _tree(scores: Scores) -> list[Tensor]:

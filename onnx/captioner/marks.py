@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +12,6 @@ from .subtitles import WORD, genre_of, read_dialogue, split
 
 EDIT = re.compile(r"\{([123]):([^{}>]+)(?:>([^{}>]+))?\}")
 ELIDED = re.compile(r"(c|ç|d|j|l|m|n|s|t|qu|jusqu|lorsqu|puisqu|quoiqu)'(.+)")
-# A rewording becomes one of the model's phrases if it is marked this often, and is this share of its words' rewordings.
-LEAST_COUNT, LEAST_SHARE = 3, 0.6
 # A drop is common if it is marked this often.
 COMMON_DROP = 6
 
@@ -83,18 +81,9 @@ def _mark(words: list[Word], text: str, level: int) -> None:
         word.mark, word.role = mark, tuple(ROLES[1:]) if level == 1 else ("optional",)
 
 
-def phrases(documents: Iterable[Document]) -> dict[str, str]:
-    """The rewordings that are common enough, and constant enough, for the model to write them."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for mark in {word.mark for word in _all_words(documents)}:
-        if mark and mark.phrase:
-            counts[mark.phrase[0]][mark.phrase[1]] += 1
-    found = {}
-    for said, choices in sorted(counts.items()):
-        shown, count = choices.most_common(1)[0]
-        if count >= LEAST_COUNT and count >= LEAST_SHARE * choices.total() and len(shown) < len(said):
-            found[said] = shown
-    return found
+def read_phrases(path: Path) -> dict[str, str]:
+    """The rewordings that the model may write: the words that are said, and those to show."""
+    return {said: shown for said, shown in (line.split("\t") for line in path.read_text("utf-8").splitlines())}
 
 
 def label_replacements(documents: Iterable[Document], known: dict[str, str]) -> None:

@@ -39,7 +39,12 @@ class Sources:
 
 
 def read(data: Path) -> Sources:
-    for needed in ("treebanks/rhapsodie/" + HELD_OUT_TREES, "subtitles/open", "condensing/marked", "condensing/debates"):
+    for needed in (
+        "treebanks/rhapsodie/" + HELD_OUT_TREES,
+        "subtitles/open",
+        "condensing/marked",
+        "condensing/debates",
+    ):
         if not (data / needed).exists():
             raise Refusal(f"{data / needed} is missing: onnx/README.md lists the data")
 
@@ -69,7 +74,8 @@ def read(data: Path) -> Sources:
     breaks += srt("morevna-fr/*-ep*", "dessin-anime", False) + srt("ada-zangemann-en/*", "dessin-anime", False)
     plain = [
         [replace(passage, words=[Word(word.text) for word in passage.words]) for passage in document]
-        for document in srt("hf-course-fr/*", "vulgarisation", False) + srt("morevna-fr/course*", "vulgarisation", False)
+        for document in srt("hf-course-fr/*", "vulgarisation", False)
+        + srt("morevna-fr/course*", "vulgarisation", False)
     ]
     held_out = {
         "trees": [treebanks.read(data / "treebanks/rhapsodie" / HELD_OUT_TREES)],

@@ -44,18 +44,6 @@ pub(super) fn condense(
     for adviser in advisers {
         edits.extend(adviser.propose(&verifier, phrases, &too_fast, job)?);
     }
-    if std::env::var("DBG").is_ok() {
-        for e in &edits {
-            if let Err(r) = verifier.check(e) {
-                eprintln!(
-                    "REF\t{r:?}\t{}\t{}\t{}",
-                    speech.bare[e.tokens.clone()].join(" "),
-                    e.text,
-                    speech.bare[e.tokens.start.saturating_sub(4)..(e.tokens.end + 4).min(speech.bare.len())].join(" ")
-                );
-            }
-        }
-    } //DBG
     edits.retain(|edit| verifier.check(edit).is_ok() && too_fast[edit.tokens.start]);
     let mut chosen = needed(within_depth(compatible(edits), &verifier, job), &clean, job)?;
 

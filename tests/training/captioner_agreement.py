@@ -42,7 +42,10 @@ def passages():
 
 
 def from_rust(folder):
-    questions = [{"words": [(w.text, w.opens_turn) for w in p.words], "genre": p.genre, "strategy": p.strategy} for p in passages()]
+    questions = [
+        {"words": [(w.text, w.opens_turn) for w in p.words], "genre": p.genre, "strategy": p.strategy}
+        for p in passages()
+    ]
     (folder / "questions.json").write_text(json.dumps(questions))
     test = ["cargo", "test", "--quiet", "--locked", "--lib", "--", "--ignored", "every_question_from_python"]
     done = subprocess.run(

@@ -43,7 +43,9 @@ class Marks(unittest.TestCase):
     def test_a_replacement_covers_only_the_words_that_change(self):
         self.assertEqual(self.edits("Il voit {2:un tout petit chat>un chat}."), {"tout petit": ("drop", 2)})
 
-    def test_a_common_rewording_becomes_a_phrase_whatever_word_it_elides_before(self):
+    def test_a_listed_rewording_is_learnt_whatever_word_it_elides_before(self):
         documents = read(*(f"Il part {{2:afin d'>pour }}{verb}." for verb in ("agir", "aider", "oublier")))
-        rare = read("Il {2:procède à un examen de>examine} tout.")
-        self.assertEqual(marks.phrases(documents + rare), {"afin de": "pour"})
+        other = read("Il {2:procède à un examen de>examine} tout.")
+        marks.label_replacements(documents + other, {"afin de": "pour"})
+        actions = [passage.words[2].mark.action for document in documents + other for passage in document]
+        self.assertEqual(actions, ["replace", "replace", "replace", "reword"])

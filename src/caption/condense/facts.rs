@@ -1,5 +1,7 @@
 //! Finds the words that the verifier protects: by the language's lists, by their capitals, and by their place.
 
+use std::collections::HashSet;
+
 use super::speech::Speech;
 use crate::text::language::{Fact, Language};
 use crate::text::words;
@@ -37,15 +39,22 @@ pub fn parts_of(token: &str, language: &Language) -> Vec<Part> {
 pub fn find(speech: &Speech) -> Vec<Vec<Part>> {
     let language = speech.language;
     let mut all: Vec<Vec<Part>> = Vec::with_capacity(speech.tokens.len());
+    let inner = speech.sentences.iter().flat_map(|sentence| sentence.start + 1..sentence.end);
+    let names: HashSet<&str> = inner
+        .filter(|&index| words::is_capitalised(&speech.tokens[index].text) && speech.is_noise(index))
+        .filter(|&index| matches!(speech.marks_after(index - 1), "" | ","))
+        .map(|index| speech.bare[index].as_str())
+        .collect();
     for sentence in &speech.sentences {
         let mut empty_until = 0;
         for index in sentence.clone() {
             let (text, is_first) = (&speech.tokens[index].text, index == sentence.start);
-            // The capital that opens a sentence tells nothing.
+            // The capital that opens a sentence tells nothing, unless the word has it elsewhere too.
+            let is_name = names.contains(speech.bare[index].as_str());
             let mut letters = words::parts(text).1.chars();
             let uncapitalised: String =
                 letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect();
-            let mut parts = parts_of(if is_first { &uncapitalised } else { text }, language);
+            let mut parts = parts_of(if is_first && !is_name { &uncapitalised } else { text }, language);
             if let Some((phrase, _)) = speech.phrase(&language.condensing.empty_phrases, index) {
                 empty_until = phrase.end;
             }
@@ -105,8 +114,16 @@ fn by_place(speech: &Speech, index: usize, before: Option<Fact>) -> Option<Fact>
     let is_particle = name_follows
         && speech.is_noise(index)
         && (before == Some(Fact::Name) || words::is_capitalised(&speech.tokens[index].text));
+    let is_bare_verb = |other: usize| {
+        matches!(speech.analyses[other].class.as_str(), "VERB" | "AUX") && speech.stem(other) == speech.bare[other]
+    };
+    // "Ben est parti": a hesitation is no verb's subject.
+    let is_subject = speech.is_noise(index)
+        && words::is_capitalised(&speech.tokens[index].text)
+        && speech.unbroken(index).len() > 1
+        && (analysis.relation == "nsubj" || is_bare_verb(index + 1));
     let is_unit = before == Some(Fact::Number) && (language.units.has(stem) || language.symbols.has(stem));
-    if (analysis.class == "PROPN" && !speech.is_noise(index)) || opens_name || is_in_name || is_particle {
+    if (analysis.class == "PROPN" && !speech.is_noise(index)) || opens_name || is_in_name || is_particle || is_subject {
         Some(Fact::Name)
     } else {
         (is_unit || analysis.class == "NUM").then_some(Fact::Number)

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::edit::Edit;
 use super::speech::Speech;
+use crate::text::language::Fact;
 use crate::text::words;
 use crate::timeline::EditSource;
 
@@ -19,9 +20,10 @@ pub fn numbers(speech: &Speech, sentence: Range<usize>) -> Vec<Edit> {
             continue;
         };
         index = tokens.end;
-        let is_small = tokens.len() == 1 && text.len() == 1;
-        // "Les deux guerres" is no count, and "un" is mostly an article.
-        if !(is_small && text.as_str() <= "2") && (tokens.len() > 1 || text != speech.bare[tokens.start]) {
+        // A small number stays in words unless it measures something: "3 ans", but "les trois guerres".
+        let is_measure = speech.unbroken(tokens.start).get(1).is_some_and(|next| speech.language.units.has(next));
+        let is_small = text.len() == 1 && (text.as_str() <= "2" || !is_measure);
+        if !is_small && (tokens.len() > 1 || text != speech.bare[tokens.start]) {
             edits.push(Edit::new(EditSource::Figures, tokens, text));
         }
     }
@@ -43,7 +45,8 @@ pub fn is_exact(speech: &Speech, edit: &Edit) -> bool {
 }
 
 /// The amount that opens at a token, unless its figures could mislead. Beside another number, it may be part of a
-/// range, a score or a count ("deux ou trois cents"). After a name it may be a king's, and with a capital it is a title.
+/// range, a score or a count ("deux ou trois cents"). After a name it may be a king's, after a unit it is the end of
+/// a measure ("un mètre quarante"), and with a capital it is a title.
 fn amount(speech: &Speech, start: usize) -> Option<(Range<usize>, String)> {
     const NEAR: usize = 2;
     let (length, text) = speech.language.figures.read(&speech.unbroken(start))?;
@@ -60,13 +63,19 @@ fn amount(speech: &Speech, start: usize) -> Option<(Range<usize>, String)> {
             && speech.language.figures.read(&[speech.stem(index)]).is_none()
             && speech.language.numbers.has(speech.stem(index))
     };
-    let is_ordinal_or_fraction =
-        |index: usize| speech.language.condensing.fact(speech.stem(index)) == Some(crate::text::language::Fact::Number);
-    let is_crowded = before.chain(after.clone()).any(|index| is_number(speech, index) && !is_multiplier(index))
-        || after.clone().any(is_ordinal_or_fraction);
-    let follows_name = start > sentence.start && speech.marks_after(start - 1).is_empty() && is_name(start - 1);
-    let is_sure = length > 1 || is_number(speech, start) && speech.analyses[start].class != "ADJ";
-    (is_sure && !is_crowded && !follows_name && !tokens.clone().any(is_name)).then_some((tokens, text))
+    let is_fraction = |index: usize| speech.language.condensing.fact(speech.stem(index)) == Some(Fact::Number);
+    let is_crowded = before.chain(after).any(|index| is_number(speech, index) && !is_multiplier(index))
+        || (start.saturating_sub(1).max(sentence.start)..(tokens.end + 2 * NEAR).min(sentence.end)).any(is_fraction);
+    let goes_on = start > sentence.start
+        && speech.marks_after(start - 1).is_empty()
+        && (is_name(start - 1) || speech.language.units.has(speech.stem(start - 1)));
+    // One word alone must count the noun after it: "tout neuf" and "un sur dix" do not.
+    let counts = || {
+        let is_noun = |head: usize| head > start && matches!(speech.analyses[head].class.as_str(), "NOUN" | "NUM");
+        is_number(speech, start) && speech.unbroken(start).len() > 1 && speech.analyses[start].head.is_some_and(is_noun)
+    };
+    let is_sure = length > 1 || counts();
+    (is_sure && !is_crowded && !goes_on && !tokens.clone().any(is_name)).then_some((tokens, text))
 }
 
 fn is_number(speech: &Speech, index: usize) -> bool {

@@ -11,7 +11,11 @@ use crate::timeline::EditSource;
 
 /// The least probability that the model must give to an edit, whatever proposes it.
 pub const PLAUSIBLE: f32 = 0.3;
-/// The same for a restart, which goes whatever the reading speed.
+/// The same for each of several ways to shorten the same words, which share their probability.
+const CONCEIVABLE: f32 = 0.15;
+/// A filler with no mark after it may belong to its phrase ("du coup reçu"), so the model must be this sure of it.
+const SURE_OF_FILLER: f32 = 0.85;
+/// The least probability of a restart, which goes whatever the reading speed.
 const SURE_OF_RESTART: f32 = 0.6;
 
 /// What nobody meant to say, in the order in which to admit it: hesitations, then the longest restarts, then fillers.
@@ -26,8 +30,9 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
             let is_set_off = || {
                 speech.marks_after(tokens.end - 1) == "," && (index == 0 || !speech.marks_after(index - 1).is_empty())
             };
+            let least = if speech.marks_after(tokens.end - 1).is_empty() { SURE_OF_FILLER } else { 0.5 };
             let is_filler =
-                speech.span(&tokens).map_or_else(is_set_off, |_| speech.mean(&tokens, |word| word.filler) > 0.5);
+                speech.span(&tokens).map_or_else(is_set_off, |_| speech.mean(&tokens, |word| word.filler) > least);
             let probability = speech.span(&tokens).map_or(1.0, |_| likeliest_cover(speech, &tokens));
             if is_filler && probability > PLAUSIBLE {
                 others.push(Edit { probability, ..Edit::new(EditSource::Filler, tokens, "") });
@@ -83,11 +88,8 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
                 (span.to_elision, &|| speech.language.in_full(&elided(speech, start)?.0).map(Into::into)),
                 (span.replace, &|| reworded(speech, phrases, &tokens)),
             ];
-            for (exact, text) in
-                texts.into_iter().filter(|text| text.0 > std::env::var("LS").map_or(PLAUSIBLE, |v| v.parse().unwrap()))
-            {
-                // The same words can be shortened in several ways, which share the probability. What counts is this
-                // edit's against that of leaving the words alone.
+            for (exact, text) in texts.into_iter().filter(|text| text.0 > CONCEIVABLE) {
+                // What counts is this edit's probability against that of leaving the words alone.
                 let left_alone = speech.mean(&tokens, |word| 1.0 - word.filler - word.restart - word.optional);
                 let probability = exact / (exact + left_alone.min(1.0 - exact).max(0.0));
                 let (source, level) = (EditSource::Model, span.level);

@@ -106,6 +106,7 @@ impl<'a> Verifier<'a> {
             if let Some(fact) = lost.iter().find_map(|(_, part)| part.fact) {
                 return Err(Refusal::Loses(fact));
             }
+            require(!lost.iter().any(|(_, part)| self.is_repeated_later(part, tokens)), Refusal::Head)?;
             let stems =
                 lost.iter().filter(|(index, part)| part.text == speech.stem(*index) && !speech.is_noise(*index));
             let gone: Vec<usize> = stems.map(|lost| lost.0).collect();
@@ -195,6 +196,18 @@ impl<'a> Verifier<'a> {
             })
     }
 
+    /// Whether a link such as "que" comes again after "et" or a comma, with no other before it to go back to.
+    fn is_repeated_later(&self, link: &Part, tokens: &Range<usize>) -> bool {
+        let speech = self.speech;
+        let mut copies = self.around(tokens).1.filter(|&index| self.parts[index][0].text == link.text);
+        speech.language.condensing.repeated_links.has(&link.text)
+            && speech.mean(tokens, |word| word.restart + word.filler) < 0.5
+            && copies.next().is_some_and(|copy| {
+                let is_listed = speech.marks_after(copy - 1) == "," && speech.language.conjunctions.has(&link.text);
+                !tokens.contains(&(copy - 1)) && (is_listed || speech.analyses[copy - 1].class == "CCONJ")
+            })
+    }
+
     /// Whether a word was said twice, and the other one has gone already.
     fn is_last_copy(&self, tokens: &Range<usize>, gone: &[usize]) -> bool {
         let speech = self.speech;
@@ -231,8 +244,13 @@ impl<'a> Verifier<'a> {
 
     fn leaves_orphan(&self, tokens: &Range<usize>, gone: &[usize]) -> bool {
         let speech = self.speech;
+        // A word with an object is no filler, whatever it looks like: "Écoute la radio".
+        let has_object = |index: usize| {
+            self.dependants[index].iter().any(|&(other, sure)| sure > 0.5 && speech.analyses[other].relation == "obj")
+        };
         let is_head = |index: &&usize| {
-            !speech.language.condensing.empty_heads.has(speech.stem(**index)) && speech.analyses[**index].filler < 0.5
+            !speech.language.condensing.empty_heads.has(speech.stem(**index))
+                && (speech.analyses[**index].filler < 0.5 || has_object(**index))
         };
         let stays = |index: usize| {
             !gone.contains(&index) && !speech.is_noise(index) && (tokens.contains(&index) || !self.is_edited[index])
@@ -253,10 +271,13 @@ impl<'a> Verifier<'a> {
         let is_echoed =
             || before.take(ECHO).chain(after.take(ECHO)).any(|other| speech.bare[other] == speech.bare[index]);
         let is_framed = || tokens.clone().any(|other| speech.language.condensing.empty_heads.has(speech.stem(other)));
+        let is_object_pronoun =
+            |other: usize| speech.language.condensing.object_pronouns.has(&self.parts[other][0].text);
         match analysis.relation.as_str() {
             _ if analysis.filler > 0.5 && analysis.relation != "fixed" => false,
             "fixed" | "flat" => speech.analyses[head].relation != "cc",
             "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
+            "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
             _ => false,
         }

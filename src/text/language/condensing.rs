@@ -14,6 +14,8 @@ pub struct Condensing {
     pub fillers: Phrases,
     pub empty_phrases: Phrases,
     pub empty_heads: WordList,
+    pub repeated_links: WordList,
+    pub object_pronouns: WordList,
     pub elided: WordList,
     pub never_elided_before: WordList,
     pub sensitive: WordList,
