@@ -1,4 +1,4 @@
-"""Fits the weights of src/check/doubt.toml on real recognition errors, and prints the table of docs/reviewing.md.
+"""Fits the weights of src/check/doubt.toml on real recognition errors, and measures them on held-out speakers.
 
 Only the sets that may be trained on shape the weights: Common Voice and the Asterisk prompts, clean and over music
 that this script composes. Recorded music and spontaneous speech only measure them.
