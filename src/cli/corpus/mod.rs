@@ -1,6 +1,7 @@
 //! `cartouche corpus`.
 
 mod add;
+mod checkpoints;
 mod places;
 mod reading;
 mod speech;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use super::checkpoints::CheckpointFile;
 use crate::cli::job::progress_bar;
 use crate::corpus::Folder;
 use crate::error::{Context, Result};
@@ -71,18 +72,19 @@ pub fn transcript(
     if let Some(transcript) = std::fs::read(&whole).ok().and_then(|bytes| json::read_transcript(&bytes).ok()) {
         return Ok(transcript);
     }
-    let resume = std::fs::read(&part).ok().and_then(|bytes| serde_json::from_slice::<Checkpoint>(&bytes).ok());
+    let mut part = CheckpointFile::new(part);
+    let resume = part.read();
     if let Some(checkpoint) = &resume {
         eprintln!("{}: going on from {}", programme.display(), checkpoint.until);
     }
     let mut save = |checkpoint: &Checkpoint| {
-        if let Err(error) = formats::save(&part, &json::write(checkpoint)) {
+        if let Err(error) = part.save(checkpoint) {
             tracing::warn!(%error, "a checkpoint was not stored");
         }
     };
     let transcript =
         pipeline.transcribe(programme, settings, resume, &mut save, &progress_bar()).context(programme.display())?;
     formats::save(&whole, &json::write(&transcript))?;
-    std::fs::remove_file(part).ok();
+    part.remove();
     Ok(transcript)
 }
