@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dialogue::Shown;
 use super::segments::Segment;
+use super::shown::Shown;
 use crate::caption::tokens::Token;
 use crate::text::language::Language;
 use crate::text::words;

@@ -2,6 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
+use super::shown::{Shown, Written};
 use super::{Break, Sketch, unspoken};
 use crate::error::{Error, Result};
 use crate::formats::{self, Format, ReadOptions};
@@ -15,25 +16,6 @@ const UNSPOKEN_COLOURS: [Colour; 2] = [Colour::Red, Colour::Magenta];
 /// A voice from a telephone or a radio.
 const DEVICE_MARK: char = '*';
 const HOUR_MILLIS: i64 = 3_600_000;
-
-#[derive(Clone, Debug)]
-pub(super) struct Shown {
-    pub text: String,
-    /// Counted through the programme.
-    pub line: usize,
-    pub cue: usize,
-    /// When its cue shows.
-    pub start: Time,
-    pub end: Time,
-    /// Set where the word may be a speaker's name or a sound. Words that stand or fall together share a value.
-    pub doubt: Option<unspoken::Doubt>,
-}
-
-/// A line as it is written, but for the marks that open it.
-pub(super) struct Written {
-    pub words: Vec<Shown>,
-    pub dashed: bool,
-}
 
 pub struct Dialogue {
     pub(super) words: Vec<Shown>,

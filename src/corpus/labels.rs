@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::Break;
-use super::dialogue::{Shown, break_after};
+use super::dialogue::break_after;
 use super::segments::Segment;
+use super::shown::Shown;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Label {

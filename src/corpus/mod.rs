@@ -17,6 +17,7 @@ mod links;
 mod pairing;
 mod record;
 mod segments;
+mod shown;
 mod stats;
 mod unspoken;
 

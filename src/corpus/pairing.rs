@@ -1,9 +1,10 @@
 //! One programme's pairs, from its speech or, where there is no audio, from its subtitles alone.
 
 use super::counts::Counts;
-use super::dialogue::{self, Dialogue, Shown};
+use super::dialogue::{self, Dialogue};
 use super::links::{self, Letters, Link};
 use super::segments::{self, Segment};
+use super::shown::Shown;
 use super::{About, LabelledWord, Pair, Sketch, SourceKind, Summary, labels};
 use crate::caption::tokens::{self, Token};
 use crate::error::{Error, Result};

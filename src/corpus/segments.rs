@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::Break;
-use super::dialogue::{Shown, break_after};
+use super::dialogue::break_after;
 use super::links::{LONGEST_GAP, Link};
+use super::shown::Shown;
 use crate::text::language::Language;
 
 /// Where the speech runs on, a segment of this many shown words ends with a sentence of the subtitles.

@@ -4,21 +4,13 @@
 
 use foldhash::HashSet;
 
-use super::dialogue::{Shown, Written};
+use super::shown::{Doubt, Shown, Written};
 use crate::text::language::Language;
 use crate::text::words;
 
 const NOTES: [char; 4] = ['♪', '♫', '♩', '♬'];
 const MOST_NAME_WORDS: usize = 4;
 const MOST_SOUND_WORDS: usize = 5;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Doubt {
-    /// Where the words start: a line, and a word of it.
-    place: (usize, usize),
-    /// The answer where there is no audio.
-    pub likely_spoken: bool,
-}
 
 /// The words of `lines` that may have been said.
 pub fn remove(mut lines: Vec<Written>, language: &Language) -> Vec<Shown> {
