@@ -6,6 +6,7 @@
 use std::fs::{self, File, Permissions};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -71,11 +72,18 @@ impl Cluster {
         Ok((command, path))
     }
 
+    /// The path by which this process reaches the folder, where the server's socket is.
+    fn socket_folder(&self) -> PathBuf {
+        if self.has_usable_path() {
+            self.path.clone()
+        } else {
+            format!("/proc/self/fd/{}", self.handle.as_raw_fd()).into()
+        }
+    }
+
     pub fn options(&self) -> PgConnectOptions {
-        let by_handle = format!("/proc/self/fd/{}", self.handle.as_raw_fd());
-        let socket = if self.has_usable_path() { &self.path } else { Path::new(&by_handle) };
-        let options = PgConnectOptions::new_without_pgpass().socket(socket).port(PORT).ssl_mode(PgSslMode::Disable);
-        options.username(ROLE).database("postgres")
+        let options = PgConnectOptions::new_without_pgpass().socket(self.socket_folder()).port(PORT);
+        options.ssl_mode(PgSslMode::Disable).username(ROLE).database("postgres")
     }
 
     pub async fn answers(&self) -> bool {
@@ -83,14 +91,10 @@ impl Cluster {
         connection.close().await.is_ok()
     }
 
-    /// The server's process, if the one that last ran here is still alive.
+    /// The server's process, if the one that last ran here is still alive. Its id alone may by now be another
+    /// program's, so the proof is its socket, which accepts connections during recovery and shutdown too.
     pub fn live_pid(&self) -> Option<Pid> {
-        let pid: u32 = fs::read_to_string(self.path.join("postmaster.pid")).ok()?.lines().next()?.parse().ok()?;
-        let command_line = if cfg!(target_os = "linux") {
-            fs::read(format!("/proc/{pid}/cmdline")).ok()?
-        } else {
-            std::process::Command::new("ps").args(["-o", "command=", "-p", &pid.to_string()]).output().ok()?.stdout
-        };
-        String::from_utf8_lossy(&command_line).contains("postgres").then(|| Pid::from_raw(pid.try_into().ok()?))?
+        UnixStream::connect(self.socket_folder().join(format!(".s.PGSQL.{PORT}"))).ok()?;
+        Pid::from_raw(fs::read_to_string(self.path.join("postmaster.pid")).ok()?.lines().next()?.parse().ok()?)
     }
 }
