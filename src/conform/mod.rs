@@ -89,7 +89,7 @@ fn new_cues(
     cues.retain(|cue| cue.kind == CueKind::Speech && cue.duration() > Duration::ZERO);
     for cue in &mut cues {
         cue.flags.push(Flag::New);
-        let edited = cue.edits.iter_mut().flat_map(|edit| &mut edit.words);
+        let edited = cue.edits.iter_mut().chain(&mut cue.offers).flat_map(|edit| &mut edit.words);
         for word in cue.words.iter_mut().flatten().chain(&mut cue.dropped).chain(edited) {
             *word = indices[*word];
         }

@@ -23,7 +23,8 @@ pub(super) async fn read(bytes: Vec<u8>, conform: bool, options: &mut JobOptions
         }
         // A JSON file's links to Transcript words are to another Transcript, and its ids may repeat.
         for (cue, number) in subtitles.cues.iter_mut().zip(1..) {
-            (cue.id, cue.words, cue.dropped, cue.edits) = (format!("c{number}"), None, Vec::new(), Vec::new());
+            (cue.id, cue.words) = (format!("c{number}"), None);
+            (cue.dropped, cue.edits, cue.offers) = Default::default();
         }
         let body = serde_json::to_string(&subtitles).map_err(Error::internal)?;
         Ok((subtitles, body))
