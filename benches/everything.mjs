@@ -10,6 +10,8 @@ import { extname, resolve } from "node:path";
 import { KEY, openSite, until } from "../tests/dashboard/site.js";
 
 const SECONDS = [30, 1080, 10800];
+/** A viewing copy takes as long as ffmpeg needs to encode it, so the longest programme gets none. */
+const LONGEST_VIEWING_SECONDS = 1080;
 const FORMATS = ["ttml", "stl", "vtt", "srt", "json", "tagged"];
 const [data, programme] = process.argv.slice(2).map((path) => resolve(path));
 const binary = resolve(process.env.CARTOUCHE_BINARY);
@@ -49,8 +51,9 @@ async function finished({ id }) {
   return `/v1/jobs/${id}`;
 }
 
-async function submit(files) {
+async function submit(files, fields = {}) {
   const body = new FormData();
+  for (const [field, value] of Object.entries(fields)) body.append(field, value);
   for (const [field, name] of Object.entries(files)) body.append(field, await openAsBlob(at(name)), name);
   return finished(await site.api("/v1/jobs", { body }));
 }
@@ -79,6 +82,10 @@ async function commands() {
   await command("segment talk.txt");
   for (const format of FORMATS.slice(0, -1)) await command(`convert made.${format} -o out.${format}`);
   await command("check made.ttml");
+  await command("convert made.ttml --ttml-dialect imsc -o out.ttml");
+  await command("convert talk.srt --offset=6 --retime 25:24 -o late.srt");
+  await command("check late.srt --transcript talk.json");
+  await command("conform late.srt talk.json -o out.ttml");
   await command("score made.srt --reference talk.srt");
   await time("`corpus add talk.json talk.srt`", () => {
     rmSync(at("corpus"), { recursive: true, force: true });
@@ -92,7 +99,7 @@ async function routes() {
   const json = { "Content-Type": "application/json" };
   let job;
   await time("POST a Transcript and a reference, to success", async () => {
-    job = await submit({ reference: "talk.srt", media: "talk.json" });
+    job = await submit({ reference: "talk.srt", media: "talk.json" }, { series: "cours" });
   });
   await time("POST `recaption`, to success", async () => finished(await site.api(`${job}/recaption`, { body: { genre: "jeu" } })));
   for (const result of [...FORMATS.slice(0, -1).map((format) => `subtitles.${format}`), "transcript", "report", "pairs"]) {
@@ -107,7 +114,14 @@ async function routes() {
   const passage = JSON.stringify({ ...subtitles, cues: subtitles.cues.slice(1, 5) });
   await time("POST `replan`, four cues", () => call("POST", `${job}/replan`, passage, json));
   await time("POST `approve`", () => call("POST", `${job}/approve`));
-  await time("GET `/v1/jobs`", () => call("GET", "/v1/jobs"));
+  const rating = { spelling: 4, punctuation: 4, meaning: 4, completeness: 4, readability: 4, segmentation: 4 };
+  await time("PUT `rating`", () => call("PUT", `${job}/rating`, JSON.stringify(rating), json));
+  for (const path of ["/v1/jobs", "/v1/reviews", "/v1/series?name=cours"]) await time(`GET \`${path}\``, () => call("GET", path));
+  let conformed;
+  await time("POST a Transcript and `subtitles` to conform, to success", async () => {
+    conformed = await submit({ subtitles: "late.srt", media: "talk.json" }, { conform: true });
+  });
+  await time("GET their `report`", () => call("GET", `${conformed}/report`));
   await time("the review page, to its first cue, in Chromium", async () => {
     await page.goto(`${job.replace("/v1", "")}/review`);
     await page.locator("#cue-name", { hasText: "Cue 1" }).waitFor();
@@ -150,7 +164,12 @@ async function recognition(seconds) {
   const name = `programme${extname(programme)}`;
   execFileSync("ffmpeg", ["-v", "error", "-y", "-stream_loop", "-1", "-i", programme, "-t", seconds, "-c", "copy", at(name)]);
   await time("`subtitle PROGRAMME --asr-model tiny`", () => run("subtitle", name, "--asr-model", "tiny"));
-  await time("POST the same programme, to success", () => submit({ media: name }));
+  let job;
+  await time("POST the same programme, to success", async () => (job = await submit({ media: name })));
+  if (seconds <= LONGEST_VIEWING_SECONDS) {
+    await until(async () => (await site.api(`${job}/preview`)).status === "ready");
+    await time("GET its `viewing.mp4`", () => call("GET", `${job}/viewing.mp4`));
+  }
   // The job is deleted, or its preview would be made during the next timings.
   for (const { id } of (await site.api(`/v1/jobs?search=${name}`)).jobs) await call("DELETE", `/v1/jobs/${id}`);
 }
@@ -176,4 +195,4 @@ try {
 }
 
 if (data) console.log("| | 30 seconds | 18 minutes | 3 hours |\n|---|---|---|---|");
-for (const [name, times] of table) console.log(`| ${name} | ${times.map(shown).join(" | ")} |`);
+for (const [name, times] of table) console.log(`| ${name} | ${SECONDS.map((_, index) => (index in times ? shown(times[index]) : "")).join(" | ")} |`);
