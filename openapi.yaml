@@ -695,10 +695,10 @@ paths:
       - key: []
   /v1/jobs/{id}/preview:
     get:
-      summary: Ask after a job's preview
+      summary: Get the state of a job's preview
       description: |-
-        It is made after the job has succeeded, and goes with the programme. Asking moves a pending one to the front.
-        Needs the scope `read`.
+        The preview is made after the job has succeeded, and expires with the programme. Asking moves a pending one to the
+        front of the queue. Needs the scope `read`.
       operationId: preview
       parameters:
       - name: id
@@ -2255,7 +2255,7 @@ components:
       properties:
         from:
           type: string
-          description: As the first draft had it.
+          description: The name as the first draft had it.
         to:
           type: string
     Cue:
@@ -2414,10 +2414,10 @@ components:
           - number
           - 'null'
           format: double
-          description: The predicted chance that the cue's words need correcting, from 0 to 1. Null without recognised words.
+          description: The estimated probability that the cue's words need correcting, from 0 to 1. Null without recognised words.
         doubtful:
           type: boolean
-          description: The cue is among those that a reviewer should hear first.
+          description: Whether the cue is among those that a reviewer should hear first.
         doubtful_words:
           type: array
           items:
@@ -2442,7 +2442,7 @@ components:
           items:
             type: integer
             minimum: 0
-          description: As the profile counts them.
+          description: Each line's length, as the profile counts it.
         lines:
           type: array
           items:
@@ -2515,7 +2515,7 @@ components:
           $ref: '#/components/schemas/DeliveryStatus'
         url:
           type: string
-          description: Cut to its origin, since the rest may hold a token.
+          description: Only the URL's origin is shown, since the rest may hold a token.
     DeliveryAttempt:
       type: object
       description: One try at a delivery.
@@ -2593,7 +2593,7 @@ components:
       properties:
         hard:
           type: boolean
-          description: The rule is one of the profile's hard limits.
+          description: Whether the rule is one of the profile's hard limits.
         message:
           type: string
         rule:
@@ -2686,12 +2686,12 @@ components:
         attempts:
           type: integer
           format: int32
-          description: Times that a worker took the job, less those that it handed it back.
+          description: How many times a worker took the job, not counting those when it handed the job back.
         callback_url:
           type:
           - string
           - 'null'
-          description: Cut to its origin, since the rest may hold a token.
+          description: Only the URL's origin is shown, since the rest may hold a token.
         created_at:
           type: string
           format: date-time
@@ -2735,7 +2735,7 @@ components:
           $ref: '#/components/schemas/ModelVersions'
         options:
           $ref: '#/components/schemas/JobOptions'
-          description: With the operator's defaults, and without `vocabulary` and `script`.
+          description: The job's options, with the operator's defaults filled in, and without `vocabulary` and `script`.
         pairing:
           oneOf:
           - $ref: '#/components/schemas/Pairing'
@@ -2757,7 +2757,7 @@ components:
           - integer
           - 'null'
           format: int64
-          description: From 1, while the job is queued.
+          description: The job's place in the queue, from 1, while it is queued.
         replaced_by:
           type:
           - string
@@ -2854,7 +2854,9 @@ components:
           type:
           - string
           - 'null'
-          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          description: |-
+            journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, sport, or one of the
+            operator's own
           default: null
         language:
           type:
@@ -2879,7 +2881,7 @@ components:
           - number
           - 'null'
           format: double
-          description: Characters a second, over the genre's and the profile's
+          description: Characters a second; overrides the genre and the profile
           default: null
           maximum: 100
           minimum: 1
@@ -2998,19 +3000,21 @@ components:
           $ref: '#/components/schemas/Time'
         ends_sentence:
           type: boolean
-          description: The caption model reads up to here at one go.
+          description: Whether the caption model's sentence ends with this word.
         kept:
           type:
           - boolean
           - 'null'
-          description: Null where it was rewritten or misheard, or where the source is the subtitles' own words.
+          description: |-
+            Whether the subtitler kept the word. Null where it was rewritten or misheard, or where the source is the
+            subtitles' own words.
         start:
           $ref: '#/components/schemas/Time'
         text:
           type: string
     LateStretch:
       type: object
-      description: Times are the file's.
+      description: A run of cues that are out of sync. Times are those of the subtitle file.
       required:
       - start
       - end
@@ -3051,12 +3055,12 @@ components:
           description: The programme's length in seconds, once it has been recognised.
         stored:
           type: boolean
-          description: False before it is fetched and after it expires.
+          description: 'Whether the programme is stored: false before it is fetched and after it expires.'
         url:
           type:
           - string
           - 'null'
-          description: Cut to its origin, since the rest may hold a token.
+          description: Only the URL's origin is shown, since the rest may hold a token.
     Metadata:
       type: object
       description: What a delivered file says about its programme, in STL's header and TTML's metadata.
@@ -3078,7 +3082,7 @@ components:
           default: null
     MissingSpeech:
       type: object
-      description: Times are the programme's.
+      description: A passage of speech that has no subtitles. Times are those of the programme.
       required:
       - start
       - end
@@ -3222,7 +3226,9 @@ components:
           description: The path of the job that failed.
         reason:
           $ref: '#/components/schemas/Reason'
-          description: The cause, for a program. Absent where it is in another program's words, and in deliveries.
+          description: |-
+            The cause, for a program. Absent where the message comes from another program, such as ffmpeg, and in
+            deliveries.
         status:
           type: integer
           format: int32
@@ -3376,7 +3382,9 @@ components:
           type:
           - string
           - 'null'
-          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          description: |-
+            journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, sport, or one of the
+            operator's own
           default: null
         priority:
           type:
@@ -3404,7 +3412,7 @@ components:
           - number
           - 'null'
           format: double
-          description: Characters a second, over the genre's and the profile's
+          description: Characters a second; overrides the genre and the profile
           default: null
           maximum: 100
           minimum: 1
@@ -3485,7 +3493,7 @@ components:
         audio:
           oneOf:
           - $ref: '#/components/schemas/AudioChoice'
-            description: The sound that was listened to.
+            description: The tracks and channels that were recognised.
           - type: 'null'
         cues:
           type: array
@@ -3506,7 +3514,7 @@ components:
           $ref: '#/components/schemas/CueLimits'
         passed:
           type: boolean
-          description: No hard limit is broken.
+          description: Whether no hard limit is broken.
         profile:
           type: string
         speech:
@@ -3526,7 +3534,7 @@ components:
           - string
           - 'null'
           format: date-time
-          description: Null once the wait is over.
+          description: When the job will be tried again. Null once the wait is over.
         cause:
           $ref: '#/components/schemas/Problem'
     Reviews:
@@ -3566,7 +3574,7 @@ components:
         revision:
           type: integer
           format: int32
-          description: From 1, which is Cartouche's own.
+          description: The revision's number, from 1, which is the first draft.
     Revisions:
       type: object
       required:
@@ -3579,7 +3587,7 @@ components:
           description: Oldest first.
     Rule:
       type: string
-      description: What a cue is checked for.
+      description: A rule that subtitles are checked against.
       enum:
       - line_length
       - line_count
@@ -3611,7 +3619,9 @@ components:
       - character
     SeriesMemory:
       type: object
-      description: What reviewers taught Cartouche about a series. It is offered to them, and never applied by itself.
+      description: |-
+        The names that reviewers corrected in a series, and its speakers' colours. They are offered to reviewers, and never
+        applied automatically.
       required:
       - names
       - speakers
@@ -3648,20 +3658,20 @@ components:
         colour:
           oneOf:
           - $ref: '#/components/schemas/Colour'
-            description: Of all their cues. Any but black.
+            description: The colour of all the speaker's cues. Any but black.
           - type: 'null'
           default: null
         name:
           type:
           - string
           - 'null'
-          description: Opens each of their turns, with the direct strategy.
+          description: The name that opens the speaker's first turn or, with the direct strategy, each turn.
           default: null
           maxLength: 32
       additionalProperties: false
     Speakers:
       type: object
-      description: By the speaker's id in the Transcript, such as `S1`.
+      description: A name and a colour for each speaker, keyed by the speaker's id in the Transcript, such as `S1`.
       additionalProperties:
         $ref: '#/components/schemas/Speaker'
       propertyNames:
@@ -3678,10 +3688,10 @@ components:
       properties:
         by_voice_activity:
           type: boolean
-          description: They are in another language, so only their times were compared.
+          description: Whether the subtitles are in another language, so that only their times were compared.
         matches:
           type: boolean
-          description: The subtitles are this programme's. If not, the other fields say nothing.
+          description: Whether the subtitles are this programme's. If not, the other fields mean nothing.
         missing:
           type: array
           items:
@@ -3825,7 +3835,7 @@ components:
         audio:
           oneOf:
           - $ref: '#/components/schemas/AudioChoice'
-            description: The sound that was listened to.
+            description: The tracks and channels that were recognised.
           - type: 'null'
         duration:
           type:
@@ -3947,7 +3957,9 @@ components:
           type:
           - string
           - 'null'
-          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          description: |-
+            journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, sport, or one of the
+            operator's own
           default: null
         language:
           type:
@@ -3984,7 +3996,7 @@ components:
           - number
           - 'null'
           format: double
-          description: Characters a second, over the genre's and the profile's
+          description: Characters a second; overrides the genre and the profile
           default: null
           maximum: 100
           minimum: 1
@@ -4149,7 +4161,9 @@ components:
           type:
           - string
           - 'null'
-          description: journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+          description: |-
+            journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, sport, or one of the
+            operator's own
           default: null
         language:
           type:
@@ -4186,7 +4200,7 @@ components:
           - number
           - 'null'
           format: double
-          description: Characters a second, over the genre's and the profile's
+          description: Characters a second; overrides the genre and the profile
           default: null
           maximum: 100
           minimum: 1

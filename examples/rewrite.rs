@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use cartouche::caption::rewrite::{Break, Decoder, Request, Written};
+use cartouche::caption::rewrite::{BreakKind, Decoder, RewriteRequest, Rewritten};
 use cartouche::formats::tagged::{self, END_OF_CUE, END_OF_LINE};
 use cartouche::models::Cache;
 use cartouche::progress::Progress;
@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let genre = Genre::load(arguments.genre.as_deref(), &config)?;
     let mut decoder = Decoder::load(&arguments.folder, &Cache::open(&config)?, &progress)?;
     let requests = serde_json::Deserializer::from_reader(std::io::stdin().lock()).into_iter();
-    let requests: Vec<Request> = requests.collect::<Result<_, _>>()?;
+    let requests: Vec<RewriteRequest> = requests.collect::<Result<_, _>>()?;
     for (request, written) in requests.iter().zip(decoder.decode(&requests, &genre, genre.strategy, &progress)?) {
         let source = decoder.source(&request.text, &genre, genre.strategy)?;
         let (text, sureness) = written.map(|written| (with_tags(&written), written.sureness)).unzip();
@@ -32,10 +32,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-fn with_tags(written: &Written) -> String {
-    let line = |(text, after): &(String, Option<Break>)| match after {
-        Some(Break::Line) => format!("{} {END_OF_LINE}", tagged::escape(text)),
-        Some(Break::Cue) => format!("{} {END_OF_CUE}", tagged::escape(text)),
+fn with_tags(written: &Rewritten) -> String {
+    let line = |(text, after): &(String, Option<BreakKind>)| match after {
+        Some(BreakKind::Line) => format!("{} {END_OF_LINE}", tagged::escape(text)),
+        Some(BreakKind::Cue) => format!("{} {END_OF_CUE}", tagged::escape(text)),
         None => tagged::escape(text).into(),
     };
     written.lines.iter().map(line).collect::<Vec<_>>().join(" ")

@@ -34,10 +34,10 @@ class Decoder(nn.Module):
 
     def forward(self, symbol: Tensor, place: Tensor, length: Tensor, mask: Tensor, *flat: Tensor) -> tuple[Tensor, ...]:
         memories, layers = list(zip(flat[::2], flat[1::2], strict=True)), self.network.shape.layers
-        source, past = memories[:layers], memories[layers:]
+        source, kv_cache = memories[:layers], memories[layers:]
         # An input that nothing reads is left out of the graph, as `length` would be with no length control.
         place = place + 0 * length
-        scores, present = self.network.decode(symbol[:, None], place[:, None], length, source, mask, past)
+        scores, present = self.network.decode(symbol[:, None], place[:, None], length, source, mask, kv_cache)
         probability, likeliest = scores[:, 0].softmax(-1).max(-1)
         return likeliest, probability, *(part for memory in present for part in memory)
 
@@ -45,12 +45,12 @@ class Decoder(nn.Module):
 def write(network: Network, folder: Path) -> None:
     encoder, decoder = Encoder(network.cpu()).eval(), Decoder(network).eval()
     parts = [f"{layer}.{part}" for layer in range(network.shape.layers) for part in ("keys", "values")]
-    source, past = [f"source.{part}" for part in parts], [f"past.{part}" for part in parts]
-    present = [f"next.{name}" for name in past]
-    steps, state = ["symbol", "place", "length"], ["mask", *source, *past]
+    source, kv_cache = [f"source.{part}" for part in parts], [f"past.{part}" for part in parts]
+    present = [f"next.{name}" for name in kv_cache]
+    steps, state = ["symbol", "place", "length"], ["mask", *source, *kv_cache]
     axes = {name: {0: "sentences"} for name in [*steps, "next", "probability"]}
     axes |= {"source": {0: "sentences", 1: "read"}, "mask": {0: "sentences", 3: "read"}}
-    for names, axis in [(source, "read"), (past, "written"), (present, "next.written")]:
+    for names, axis in [(source, "read"), (kv_cache, "written"), (present, "next.written")]:
         axes |= {name: {0: "sentences", 2: axis} for name in names}
 
     sample, step = torch.zeros(2, 3, dtype=torch.long), torch.ones(2, dtype=torch.long)

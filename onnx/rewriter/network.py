@@ -78,13 +78,13 @@ class Layer(nn.Module):
         x = x + self.dropout(self.own(normal, self.own.remember(normal), mask))
         return x + self.dropout(self.perceptron(x))
 
-    def decode(self, x: Tensor, source: Memory, mask: Tensor, past: Memory | None) -> tuple[Tensor, Memory]:
+    def decode(self, x: Tensor, source: Memory, mask: Tensor, kv_cache: Memory | None) -> tuple[Tensor, Memory]:
         normal = self.own_norm(x)
         keys, values = self.own.remember(normal)
-        if past is None:
+        if kv_cache is None:
             future = torch.full((x.size(1), x.size(1)), MASKED, device=x.device).triu(1)
         else:
-            future, keys, values = None, torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
+            future, keys, values = None, torch.cat([kv_cache[0], keys], 2), torch.cat([kv_cache[1], values], 2)
         x = x + self.dropout(self.own(normal, (keys, values), future))
         x = x + self.dropout(self.source(self.source_norm(x), source, mask))
         return x + self.dropout(self.perceptron(x)), (keys, values)
@@ -123,14 +123,14 @@ class Network(nn.Module):
         lengths: Tensor,
         source: list[Memory],
         mask: Tensor,
-        past: list[Memory] | None = None,
+        kv_cache: list[Memory] | None = None,
     ) -> tuple[Tensor, list[Memory]]:
         """The logits of the token after each of `written`. With a KV cache, `written` is one token for each sentence.
         """
         x = self.embed(written, length_encoding(self.shape, places, lengths))
         present = []
         for index, layer in enumerate(self.decoder):
-            x, memory = layer.decode(x, source[index], mask, past[index] if past else None)
+            x, memory = layer.decode(x, source[index], mask, kv_cache[index] if kv_cache else None)
             present.append(memory)
         return functional.linear(self.decoder_norm(x), self.symbols[: self.outputs]), present
 

@@ -30,7 +30,7 @@ pub struct Form {
     pub media: Option<(UploadedMedia, Uploaded)>,
 }
 
-struct Reader<'a> {
+struct FormReader<'a> {
     service: &'a Service,
     idle: Duration,
     unparsed: Arc<AtomicUsize>,
@@ -45,7 +45,7 @@ pub async fn read(service: &Service, request: Request, hashed: bool) -> Result<F
     let near_limit = |length: u64| length.saturating_sub(limit) <= (limit / 100).min(LARGEST_FIELDS_BYTES as u64);
     service.files.check_room(length.map_or(0, |length| if near_limit(length) { length.min(limit) } else { length }))?;
 
-    let reader = Reader { service, idle: service.config.limits.idle_seconds.0, unparsed: Arc::default() };
+    let reader = FormReader { service, idle: service.config.limits.idle_seconds.0, unparsed: Arc::default() };
     let multipart = Multipart::from_request(request.map(|body| reader.bounded(body)), &()).await;
     let mut multipart = multipart.map_err(|rejection| ProblemCode::Malformed.because(rejection.body_text()))?;
     let mut form = Form { fields: Fields::default(), media: None };
@@ -63,7 +63,7 @@ pub async fn read(service: &Service, request: Request, hashed: bool) -> Result<F
     Ok(form)
 }
 
-impl Reader<'_> {
+impl FormReader<'_> {
     fn bounded(&self, body: Body) -> Body {
         let unparsed = self.unparsed.clone();
         Body::from_stream(body.into_data_stream().map(move |chunk| {

@@ -13,10 +13,10 @@ use super::extract::JobId;
 use super::openapi::Binary;
 use crate::jobs::{Caller, Preview, Problem, ProblemCode};
 
-/// Ask after a job's preview
+/// Get the state of a job's preview
 ///
-/// It is made after the job has succeeded, and goes with the programme. Asking moves a pending one to the front.
-/// Needs the scope `read`.
+/// The preview is made after the job has succeeded, and expires with the programme. Asking moves a pending one to the
+/// front of the queue. Needs the scope `read`.
 #[utoipa::path(
     get, path = "/v1/jobs/{id}/preview", params(JobId),
     responses(

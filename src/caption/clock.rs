@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::planner::Planned;
-use super::shots::{Shots, Slot};
+use super::shots::{MovableCue, Shots};
 use super::tokens::Token;
 use super::weights::Weights;
 use crate::check::Rules;
@@ -160,13 +160,13 @@ impl<'a> CueClock<'a> {
     pub fn place(&self, cues: &[Planned], shots: &Shots) -> Vec<Range<i64>> {
         let near =
             |frame: i64| (frame - self.bound).max(self.programme.start)..(frame + self.bound).min(self.programme.end);
-        let slot = |(index, cue): (usize, &Planned)| Slot {
+        let slot = |(index, cue): (usize, &Planned)| MovableCue {
             shown: cue.start..self.end(cue, cues.get(index + 1).map(|next| next.start)),
             starts: near(self.speech(cue.tokens.clone()).start),
             ends: near(self.speech(cue.tokens.clone()).end),
             reading: self.reading_time(cue.characters),
         };
-        let mut slots: Vec<Slot> = cues.iter().enumerate().map(slot).collect();
+        let mut slots: Vec<MovableCue> = cues.iter().enumerate().map(slot).collect();
         shots.keep_to(&mut slots);
         slots.into_iter().map(|slot| slot.shown).collect()
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::clock::CueClock;
-use super::shots::{Shots, Slot};
+use super::shots::{MovableCue, Shots};
 use crate::check::Rules;
 use crate::timeline::{Colour, Cue, CueKind, Line, Span, Transcript};
 
@@ -29,7 +29,7 @@ pub fn add(speech: Vec<Cue>, transcript: &Transcript, clock: &CueClock, shots: &
             let start = frame(stretch.start).max(free.start);
             let end = frame(stretch.end).min(free.end).min(start + clock.longest);
             if end - start >= reading {
-                let mut slots = [Slot { shown: start..end, starts: free.clone(), ends: free, reading }];
+                let mut slots = [MovableCue { shown: start..end, starts: free.clone(), ends: free, reading }];
                 shots.keep_to(&mut slots);
                 let [start, end] = [slots[0].shown.start, slots[0].shown.end].map(|at| rules.rate.time_of(at));
                 cues.push(Cue { start, end, kind, lines: vec![line], ..Cue::default() });

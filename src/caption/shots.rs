@@ -15,7 +15,7 @@ const MOVED: f32 = 1.0;
 const HURRIED: f32 = 40.0;
 
 /// When a cue shows, and the ranges within which its start and its end may move.
-pub struct Slot {
+pub struct MovableCue {
     pub shown: Range<i64>,
     pub starts: Range<i64>,
     pub ends: Range<i64>,
@@ -43,7 +43,7 @@ impl<'a> Shots<'a> {
 
     /// Aligns the cues on nearby cuts, choosing each cue's end together with the next one's start. No move breaks a
     /// limit on duration or gap.
-    pub fn keep_to(&self, slots: &mut [Slot]) {
+    pub fn keep_to(&self, slots: &mut [MovableCue]) {
         let gap = self.rules.frames_at_least(self.rules.profile.min_gap);
         for index in 0..=slots.len() {
             let (before, after) = slots.split_at_mut(index);
@@ -53,7 +53,7 @@ impl<'a> Shots<'a> {
             let pushed: Vec<i64> = ends.iter().skip(1).map(|end| end + gap).collect();
             ends.extend(starts.iter().skip(1).map(|start| start - gap));
             starts.extend(pushed);
-            let priced = |slot: Option<&Slot>, edge, frames: Vec<i64>, absent| match slot {
+            let priced = |slot: Option<&MovableCue>, edge, frames: Vec<i64>, absent| match slot {
                 Some(slot) => frames.into_iter().filter_map(|at| Some((at, self.cost(slot, edge, at)?))).collect(),
                 None => vec![(absent, 0.0)],
             };
@@ -90,7 +90,7 @@ impl<'a> Shots<'a> {
     }
 
     /// The cost of moving an edge to `frame`, or `None` if that is not allowed.
-    fn cost(&self, slot: &Slot, edge: Edge, frame: i64) -> Option<f32> {
+    fn cost(&self, slot: &MovableCue, edge: Edge, frame: i64) -> Option<f32> {
         let (rules, profile) = (self.rules, &self.rules.profile);
         let (from, allowed, frames) = match edge {
             Edge::Start => (slot.shown.start, &slot.starts, slot.shown.end - frame),

@@ -15,7 +15,7 @@ const LIKELY_WRONG: f64 = 0.75;
 const DOUBTFUL_WORD: f64 = 0.4;
 
 #[derive(Deserialize)]
-struct Weights {
+struct DoubtWeights {
     bias: f64,
     /// The weight of the recogniser's log-odds that the word is wrong.
     unsure: f64,
@@ -35,7 +35,7 @@ struct Weights {
     speed: f64,
 }
 
-static WEIGHTS: LazyLock<Weights> =
+static WEIGHTS: LazyLock<DoubtWeights> =
     LazyLock::new(|| toml::from_str(include_str!("doubt.toml")).expect("the fitted weights are TOML"));
 
 /// The probability that any of the cue's words is wrong, and the words likeliest to be.

@@ -12,7 +12,7 @@ use crate::timeline::{AudioChoice, Event, Flag, Time};
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Report {
     pub profile: String,
-    /// No hard limit is broken.
+    /// Whether no hard limit is broken.
     pub passed: bool,
     pub limits: CueLimits,
     pub totals: Totals,
@@ -20,7 +20,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged` or `overlap`.
     pub flags: Vec<Event>,
-    /// The sound that was listened to.
+    /// The tracks and channels that were recognised.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audio: Option<AudioChoice>,
     /// How subtitles that were made elsewhere stand against the speech.
@@ -44,9 +44,9 @@ impl Report {
 
 #[derive(Clone, Debug, Default, Serialize, ToSchema)]
 pub struct SpeechReport {
-    /// The subtitles are this programme's. If not, the other fields say nothing.
+    /// Whether the subtitles are this programme's. If not, the other fields mean nothing.
     pub matches: bool,
-    /// They are in another language, so only their times were compared.
+    /// Whether the subtitles are in another language, so that only their times were compared.
     pub by_voice_activity: bool,
     pub sync: SyncFault,
     /// What the cues' times must be multiplied by.
@@ -69,7 +69,7 @@ pub enum SyncFault {
     Wanders,
 }
 
-/// Times are the file's.
+/// A run of cues that are out of sync. Times are those of the subtitle file.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct LateStretch {
     pub start: Time,
@@ -78,7 +78,7 @@ pub struct LateStretch {
     pub late: f64,
 }
 
-/// Times are the programme's.
+/// A passage of speech that has no subtitles. Times are those of the programme.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct MissingSpeech {
     pub start: Time,
@@ -126,16 +126,16 @@ pub struct CueReport {
     pub start: Time,
     pub end: Time,
     pub lines: Vec<String>,
-    /// As the profile counts them.
+    /// Each line's length, as the profile counts it.
     pub line_lengths: Vec<usize>,
     /// Characters a second. Null for a cue that lasts no time.
     pub reading_speed: Option<f64>,
     pub findings: Vec<Finding>,
     /// What captioning noted about the cue.
     pub flags: Vec<Flag>,
-    /// The predicted chance that the cue's words need correcting, from 0 to 1. Null without recognised words.
+    /// The estimated probability that the cue's words need correcting, from 0 to 1. Null without recognised words.
     pub doubt: Option<f64>,
-    /// The cue is among those that a reviewer should hear first.
+    /// Whether the cue is among those that a reviewer should hear first.
     pub doubtful: bool,
     /// The Transcript words in the cue that are likeliest to be wrong.
     pub doubtful_words: Vec<usize>,
@@ -144,7 +144,7 @@ pub struct CueReport {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Finding {
     pub rule: Rule,
-    /// The rule is one of the profile's hard limits.
+    /// Whether the rule is one of the profile's hard limits.
     pub hard: bool,
     pub message: String,
 }

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::terms::{Heard, Term, UNHEARD};
+use super::terms::{HeardTerms, Term, UNHEARD};
 
 /// The cost of a cue's word that was not heard, and of a heard word that the cue leaves out.
 const UNMATCHED: f32 = 0.7;
@@ -48,7 +48,7 @@ pub struct Anchor {
 }
 
 /// A cue as the search sees it: its times in the file, in seconds, and its terms.
-pub struct Written {
+pub struct CueTerms {
     pub start: f64,
     pub end: f64,
     pub terms: Vec<Term>,
@@ -56,7 +56,7 @@ pub struct Written {
 }
 
 /// The anchor of each cue that has one.
-pub fn find(cues: &[Written], heard: &Heard) -> Vec<Option<Anchor>> {
+pub fn find(cues: &[CueTerms], heard: &HeardTerms) -> Vec<Option<Anchor>> {
     let mut pairs: Vec<(u64, u32)> =
         pairs_of(&heard.terms, PAIR_REACH_HEARD).map(|(pair, at)| (pair, at as u32)).collect();
     pairs.sort_unstable();
@@ -71,27 +71,27 @@ pub fn find(cues: &[Written], heard: &Heard) -> Vec<Option<Anchor>> {
 }
 
 /// The best alignment of a cue with some of the heard terms in `window`.
-pub fn align(cue: &Written, window: Range<usize>, heard: &Heard) -> Option<Anchor> {
+pub fn align(cue: &CueTerms, window: Range<usize>, heard: &HeardTerms) -> Option<Anchor> {
     /// The score of the best alignment that ends at a cell, and the indices (in the cue, in the speech) of its first
     /// match.
     #[derive(Clone, Copy, Default)]
-    struct Cell {
+    struct AlignmentCell {
         score: f32,
         first: (u32, u32),
     }
     let terms = &heard.terms[window.clone()];
-    let mut row = vec![Cell::default(); terms.len()];
-    let (mut best, mut last) = (Cell::default(), (0, 0));
+    let mut row = vec![AlignmentCell::default(); terms.len()];
+    let (mut best, mut last) = (AlignmentCell::default(), (0, 0));
     for (index, &term) in cue.terms.iter().enumerate().filter(|&(_, &term)| term != UNHEARD) {
         // Every term of the cue is charged as unmatched at the end, so a match earns that back.
         let gain = heard.weight(term) + UNMATCHED;
-        let (mut diagonal, mut left) = (Cell::default(), Cell::default());
+        let (mut diagonal, mut left) = (AlignmentCell::default(), AlignmentCell::default());
         for (at, (above, &other)) in row.iter_mut().zip(terms).enumerate() {
             left.score -= SKIPPED;
             let mut cell = if left.score > above.score { left } else { *above };
             if other == term && diagonal.score + gain > cell.score {
                 let first = if diagonal.score > 0.0 { diagonal.first } else { (index as u32, at as u32) };
-                cell = Cell { score: diagonal.score + gain, first };
+                cell = AlignmentCell { score: diagonal.score + gain, first };
                 if cell.score > best.score {
                     (best, last) = (cell, (index, at));
                 }
@@ -118,7 +118,7 @@ fn pairs_of(terms: &[Term], reach: usize) -> impl Iterator<Item = (u64, usize)> 
 }
 
 /// The likeliest places of a cue, anywhere in the programme. `pairs` are those of the speech, sorted.
-fn places(cue: &Written, pairs: &[(u64, u32)], heard: &Heard) -> Vec<Anchor> {
+fn places(cue: &CueTerms, pairs: &[(u64, u32)], heard: &HeardTerms) -> Vec<Anchor> {
     let own_place = heard.between(cue.start, cue.start).start;
     let look_up = |(pair, index): (u64, usize)| {
         let from = &pairs[pairs.partition_point(|other| other.0 < pair)..];
@@ -161,8 +161,8 @@ fn keeps_step(earlier: &Anchor, later: &Anchor, elapsed: f64) -> bool {
 }
 
 /// The cues on the best path through their places, each with its place.
-fn best_path(places: Vec<Vec<Anchor>>, cues: &[Written]) -> Vec<(usize, Anchor)> {
-    struct Step {
+fn best_path(places: Vec<Vec<Anchor>>, cues: &[CueTerms]) -> Vec<(usize, Anchor)> {
+    struct PathStep {
         cue: usize,
         place: Anchor,
         total: f32,
@@ -170,7 +170,7 @@ fn best_path(places: Vec<Vec<Anchor>>, cues: &[Written]) -> Vec<(usize, Anchor)>
         /// The index of the step with the highest total, among this one and those before it. A jump starts from there.
         leader: usize,
     }
-    let (mut steps, mut first_steps) = (Vec::<Step>::new(), Vec::new());
+    let (mut steps, mut first_steps) = (Vec::<PathStep>::new(), Vec::new());
     for (cue, places) in places.into_iter().enumerate().filter(|(_, places)| !places.is_empty()) {
         let recent = first_steps.get(first_steps.len().saturating_sub(LOOK_BACK)).copied().unwrap_or(0)..steps.len();
         first_steps.push(steps.len());
@@ -195,7 +195,7 @@ fn best_path(places: Vec<Vec<Anchor>>, cues: &[Written]) -> Vec<(usize, Anchor)>
             }
             let total = best.0 + place.score;
             let leader = steps.last().map(|last| last.leader).filter(|&leader| steps[leader].total >= total);
-            steps.push(Step { cue, place, total, previous: best.1, leader: leader.unwrap_or(steps.len()) });
+            steps.push(PathStep { cue, place, total, previous: best.1, leader: leader.unwrap_or(steps.len()) });
         }
     }
     let path = std::iter::successors(steps.last().map(|last| last.leader), |&at| steps[at].previous);
@@ -206,7 +206,7 @@ fn best_path(places: Vec<Vec<Anchor>>, cues: &[Written]) -> Vec<(usize, Anchor)>
 
 /// Where two runs of cues match the same speech, the better run keeps it. The other has only matched a phrase that
 /// recurs.
-fn without_conflicts(path: Vec<(usize, Anchor)>, cues: &[Written], heard: &Heard) -> Vec<(usize, Anchor)> {
+fn without_conflicts(path: Vec<(usize, Anchor)>, cues: &[CueTerms], heard: &HeardTerms) -> Vec<(usize, Anchor)> {
     let score = |run: &[(usize, Anchor)]| run.iter().map(|(_, anchor)| anchor.score).sum::<f32>();
     let mut runs: Vec<_> = path.chunk_by(|a, b| keeps_step(&a.1, &b.1, cues[b.0].start - cues[a.0].start)).collect();
     runs.iter_mut().for_each(|run| *run = without_weak_ends(run));
@@ -254,7 +254,7 @@ fn without_weak_ends(run: &[(usize, Anchor)]) -> &[(usize, Anchor)] {
 
 /// Anchors short and much reworded cues. Their words are too weak to be found in the whole programme, but are enough in
 /// the gap between two anchored neighbours.
-fn find_between_neighbours(anchors: &mut [Option<Anchor>], cues: &[Written], heard: &Heard) {
+fn find_between_neighbours(anchors: &mut [Option<Anchor>], cues: &[CueTerms], heard: &HeardTerms) {
     let anchored: Vec<usize> = (0..cues.len()).filter(|&index| anchors[index].is_some()).collect();
     for &[before, after] in anchored.array_windows() {
         let (Some(earlier), Some(later)) = (anchors[before].clone(), anchors[after].clone()) else { continue };
@@ -271,7 +271,7 @@ fn find_between_neighbours(anchors: &mut [Option<Anchor>], cues: &[Written], hea
 }
 
 /// Moves each anchor's start back to the likeliest boundary in the speech, and its end on to the next cue's start.
-fn widen(anchors: &mut [Option<Anchor>], cues: &[Written], heard: &Heard) {
+fn widen(anchors: &mut [Option<Anchor>], cues: &[CueTerms], heard: &HeardTerms) {
     /// A cue may leave out this many words at either end.
     const LEFT_OUT: usize = 4;
     let mut order: Vec<usize> = (0..anchors.len()).filter(|&index| anchors[index].is_some()).collect();

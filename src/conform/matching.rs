@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::anchors::{self, Anchor, Written};
-use super::scenes::{self, Point, Scene};
-use super::terms::Heard;
+use super::anchors::{self, Anchor, CueTerms};
+use super::scenes::{self, Scene, TimePair};
+use super::terms::HeardTerms;
 use super::voice;
 use crate::formats::shown;
 use crate::text::language;
@@ -32,7 +32,7 @@ const PASSAGE_PAUSE: f64 = 10.0;
 const CLOSING_CREDITS: f64 = 20.0;
 
 pub struct Matching {
-    pub heard: Heard,
+    pub heard: HeardTerms,
     pub speed: f64,
     /// The runs of cues that share an offset, in the order of the cues.
     pub scenes: Vec<Scene>,
@@ -50,15 +50,15 @@ pub struct Matching {
 impl Matching {
     /// Matches `cues`, which are in order of time, with the speech. The error says why they are not this programme's.
     pub fn find(cues: &[Cue], language: &str, transcript: &Transcript) -> Result<Self, String> {
-        let heard = Heard::new(transcript);
+        let heard = HeardTerms::new(transcript);
         let kinds: Vec<CueKind> = cues.iter().map(shown::kind_of).collect();
-        let written = cues.iter().zip(&kinds).map(|(cue, &kind)| Written {
+        let written = cues.iter().zip(&kinds).map(|(cue, &kind)| CueTerms {
             start: cue.start.seconds(),
             end: cue.end.max(cue.start).seconds(),
             terms: heard.terms_of(cue),
             is_speech: kind == CueKind::Speech,
         });
-        let written: Vec<Written> = written.collect();
+        let written: Vec<CueTerms> = written.collect();
         let mut anchors = anchors::find(&written, &heard);
         let spoken = written.iter().filter(|cue| cue.is_speech).count();
         let found = anchors.iter().flatten().count();
@@ -70,7 +70,7 @@ impl Matching {
             found > 0 && (found as f64 >= least * spoken as f64 || covered as f64 >= least * heard.terms.len() as f64);
         let (speed, scenes) = if by_words {
             let point = |(cue, anchor): (usize, &Option<Anchor>)| {
-                Some(Point { cue, shown: written[cue].start, heard: written[cue].start + anchor.as_ref()?.offset })
+                Some(TimePair { cue, shown: written[cue].start, heard: written[cue].start + anchor.as_ref()?.offset })
             };
             scenes::fit(&anchors.iter().enumerate().filter_map(point).collect::<Vec<_>>())
         } else if spoken == 0 || (heard.terms.len() < TELLING_WORDS && spoken < TELLING_WORDS) {
@@ -103,11 +103,11 @@ impl Matching {
         Ok(matching)
     }
 
-    fn moved(&self, cue: &Written, offset: f64) -> Range<f64> {
+    fn moved(&self, cue: &CueTerms, offset: f64) -> Range<f64> {
         self.speed * cue.start + offset..self.speed * cue.end + offset
     }
 
-    fn place_scenes(&mut self, cues: &[Written]) {
+    fn place_scenes(&mut self, cues: &[CueTerms]) {
         for scene in self.scenes.clone() {
             for index in scene.cues.clone() {
                 self.places[index] = Some(self.moved(&cues[index], scene.offset));
@@ -119,7 +119,7 @@ impl Matching {
     }
 
     /// Starts each cue with its own speech. One with no anchor keeps its share of the time between its neighbours.
-    fn place_by_speech(&mut self, scene: &Scene, cues: &[Written]) {
+    fn place_by_speech(&mut self, scene: &Scene, cues: &[CueTerms]) {
         let mut previous: Option<(usize, f64)> = None;
         for index in scene.cues.clone() {
             let Some(anchor) = &self.anchors[index] else { continue };
@@ -143,7 +143,7 @@ impl Matching {
     }
 
     /// Gives the cues between two scenes to one of them, where they fit. The rest belong to scenes that were removed.
-    fn extend_scenes(&mut self, cues: &[Written], duration: f64) {
+    fn extend_scenes(&mut self, cues: &[CueTerms], duration: f64) {
         let span = |places: &[Option<Range<f64>>], scene: &Scene| {
             let [first, last] = [scene.cues.start, scene.cues.end - 1].map(|at| places[at].clone().unwrap_or_default());
             first.start..last.end
@@ -176,7 +176,7 @@ impl Matching {
         edge: usize,
         outer: Vec<usize>,
         room: &Range<f64>,
-        cues: &[Written],
+        cues: &[CueTerms],
         must_be_heard: bool,
     ) -> usize {
         let offset = self.places[edge].as_ref().map_or(0.0, |place| place.start) - self.speed * cues[edge].start;

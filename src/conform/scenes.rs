@@ -40,13 +40,13 @@ pub struct Scene {
 
 /// A cue's start in the file and the start of its speech, in seconds.
 #[derive(Clone, Copy)]
-pub struct Point {
+pub struct TimePair {
     pub cue: usize,
     pub shown: f64,
     pub heard: f64,
 }
 
-impl Point {
+impl TimePair {
     fn offset(&self, speed: f64) -> f64 {
         self.heard - speed * self.shown
     }
@@ -64,7 +64,7 @@ pub fn usual_speeds() -> Vec<f64> {
 }
 
 /// The speed and the scenes that fit `points` best. The points are in the order of the cues, and there is at least one.
-pub fn fit(points: &[Point]) -> (f64, Vec<Scene>) {
+pub fn fit(points: &[TimePair]) -> (f64, Vec<Scene>) {
     // Slopes over about a minute are long enough to be steady, and few of them cross a cut.
     let reach = (points.len() / 4).clamp(1, 20);
     let slopes = points.iter().zip(&points[reach.min(points.len())..]).filter(|(a, b)| b.shown > a.shown);
@@ -81,7 +81,7 @@ pub fn fit(points: &[Point]) -> (f64, Vec<Scene>) {
 
     let offsets: Vec<f64> = parts.iter().map(|part| offset_of(part, speed)).collect();
     let step = |index: usize, other: usize| offsets.get(other).map(|offset| (offset - offsets[index]).abs());
-    let is_loose = |index: usize| {
+    let is_wandering = |index: usize| {
         let part = parts[index];
         let misfits = part.iter().filter(|point| (point.offset(speed) - offsets[index]).abs() > WANDERING_MISFIT);
         let steps = [step(index, index.wrapping_sub(1)), step(index, index + 1)];
@@ -91,17 +91,18 @@ pub fn fit(points: &[Point]) -> (f64, Vec<Scene>) {
         let is_stepped = steps.iter().flatten().any(|&step| step < LARGEST_STEP);
         4 * misfits.count() > part.len() || is_passing || spread > WANDERING_SPREAD * if is_stepped { 1.0 } else { 2.0 }
     };
-    let loose: Vec<bool> = (0..parts.len()).map(is_loose).collect();
+    let wandering: Vec<bool> = (0..parts.len()).map(is_wandering).collect();
     // If much of the file wanders, its steadier parts are only where the lag turns round, so they count as wandering
     // too.
-    let loose_points: usize = parts.iter().zip(&loose).filter(|(_, loose)| **loose).map(|(part, _)| part.len()).sum();
-    let mostly_loose = 3 * loose_points > points.len();
+    let wandering_points: usize =
+        parts.iter().zip(&wandering).filter(|(_, wandering)| **wandering).map(|(part, _)| part.len()).sum();
+    let mostly_wandering = 3 * wandering_points > points.len();
     let scenes = parts.iter().enumerate().map(|(index, part)| {
         let is_still = speed == 1.0 && offsets[index].abs() < NEGLIGIBLE_OFFSET;
         Scene {
             cues: part[0].cue..part[part.len() - 1].cue + 1,
             offset: if is_still { 0.0 } else { offsets[index] },
-            wanders: loose[index] || (mostly_loose && !is_still),
+            wanders: wandering[index] || (mostly_wandering && !is_still),
         }
     });
     let mut scenes: Vec<Scene> = scenes.collect();
@@ -115,12 +116,12 @@ pub fn fit(points: &[Point]) -> (f64, Vec<Scene>) {
     (speed, scenes)
 }
 
-fn offset_of(part: &[Point], speed: f64) -> f64 {
+fn offset_of(part: &[TimePair], speed: f64) -> f64 {
     median(part.iter().map(|point| point.offset(speed)))
 }
 
 /// `speed`, corrected by the least-squares slope that is left within the parts.
-fn refined(speed: f64, parts: &[&[Point]]) -> f64 {
+fn refined(speed: f64, parts: &[&[TimePair]]) -> f64 {
     let (mut covariance, mut variance) = (0.0, 0.0);
     for part in parts {
         let (offset, centre) = (offset_of(part, speed), median(part.iter().map(|point| point.shown)));
@@ -133,7 +134,7 @@ fn refined(speed: f64, parts: &[&[Point]]) -> f64 {
 }
 
 /// Splits the points into parts that each have one offset, and returns the parts and the cost of that fit.
-fn split(points: &[Point], speed: f64) -> (Vec<&[Point]>, f64) {
+fn split(points: &[TimePair], speed: f64) -> (Vec<&[TimePair]>, f64) {
     let (mut parts, mut cost) = (Vec::new(), 0.0);
     for run in points.chunk_by(|a, b| (a.offset(speed) - b.offset(speed)).abs() <= LARGEST_STEP) {
         // A Viterbi search, whose states are offsets. Each has its cost so far, and the point at which it was entered.

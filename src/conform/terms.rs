@@ -34,7 +34,7 @@ pub struct Said {
     pub boundary: f64,
 }
 
-pub struct Heard {
+pub struct HeardTerms {
     pub terms: Vec<Term>,
     pub said: Vec<Said>,
     numbers: HashMap<String, Term>,
@@ -43,7 +43,7 @@ pub struct Heard {
     weights: Vec<f32>,
 }
 
-impl Heard {
+impl HeardTerms {
     pub fn new(transcript: &Transcript) -> Self {
         let language = Language::of(&transcript.language);
         let (mut terms, mut said, mut numbers) = (Vec::new(), Vec::<Said>::new(), HashMap::default());

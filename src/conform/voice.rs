@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::anchors::Written;
+use super::anchors::CueTerms;
 use super::scenes::{Scene, usual_speeds};
-use super::terms::Heard;
+use super::terms::HeardTerms;
 
 /// Time is counted in ticks of a tenth of a second.
 const TICKS_A_SECOND: f64 = 10.0;
@@ -44,11 +44,11 @@ struct Activity {
 }
 
 /// The speed and the scenes, or `None` if the cues follow the speech no better than by chance.
-pub fn fit(cues: &[Written], heard: &Heard) -> Option<(f64, Vec<Scene>)> {
-    let spoken: Vec<(usize, &Written)> = cues.iter().enumerate().filter(|(_, cue)| cue.is_speech).collect();
+pub fn fit(cues: &[CueTerms], heard: &HeardTerms) -> Option<(f64, Vec<Scene>)> {
+    let spoken: Vec<(usize, &CueTerms)> = cues.iter().enumerate().filter(|(_, cue)| cue.is_speech).collect();
     let activity = Activity::new(heard)?;
     let (first, last) = (spoken.first()?.1.start, spoken.last()?.1.end);
-    let search = |sample: &[(usize, &Written)], speed: f64| {
+    let search = |sample: &[(usize, &CueTerms)], speed: f64| {
         let at_start = heard.said[0].start - speed * first;
         let at_end = heard.said[heard.said.len() - 1].end - speed * last;
         let at_end = at_end.clamp(at_start - LARGEST_LENGTH_DIFFERENCE, at_start + LARGEST_LENGTH_DIFFERENCE);
@@ -62,17 +62,17 @@ pub fn fit(cues: &[Written], heard: &Heard) -> Option<(f64, Vec<Scene>)> {
     let close = usual_speeds().into_iter().filter(|speed| (speed - rough).abs() < CLOSE_SPEEDS);
     let (score, speed, scenes) = close.map(|speed| search(&spoken, speed)).max_by(by_score)?;
     // The same cues played backwards have the same rhythm and match nothing, so their score is that of a random match.
-    let mirror = |cue: &Written| Written {
+    let mirror = |cue: &CueTerms| CueTerms {
         start: first + last - cue.end,
         end: first + last - cue.start,
         terms: Vec::new(),
         is_speech: true,
     };
-    let mirrored: Vec<Written> = spoken.iter().rev().map(|(_, cue)| mirror(cue)).collect();
-    let (by_chance, ..) = search(&mirrored.iter().enumerate().collect::<Vec<_>>(), speed);
+    let mirrored: Vec<CueTerms> = spoken.iter().rev().map(|(_, cue)| mirror(cue)).collect();
+    let (random_score, ..) = search(&mirrored.iter().enumerate().collect::<Vec<_>>(), speed);
     let scenes = activity.without_overlaps(scenes, cues, speed);
     let placed: usize = scenes.iter().map(|scene| scene.cues.len()).sum();
-    (score >= LEAST_SCORE + 2.0 * by_chance.max(0.0) && 2 * placed >= spoken.len()).then_some((speed, scenes))
+    (score >= LEAST_SCORE + 2.0 * random_score.max(0.0) && 2 * placed >= spoken.len()).then_some((speed, scenes))
 }
 
 fn tick(seconds: f64) -> i64 {
@@ -80,7 +80,7 @@ fn tick(seconds: f64) -> i64 {
 }
 
 impl Activity {
-    fn new(heard: &Heard) -> Option<Self> {
+    fn new(heard: &HeardTerms) -> Option<Self> {
         /// The programme is cut at two days, so that a corrupt word time cannot make the arrays huge.
         const MOST_TICKS: i64 = 48 * 36_000;
         let length = tick(heard.said.last()?.end + 10.0).clamp(1, MOST_TICKS) as usize;
@@ -116,7 +116,7 @@ impl Activity {
 
     /// Removes overlaps between scenes. A scene that lies mostly on a longer one is a false match, and is dropped. Two
     /// whose ends overlap are cut apart where the fewest good cues are lost.
-    fn without_overlaps(&self, mut scenes: Vec<Scene>, cues: &[Written], speed: f64) -> Vec<Scene> {
+    fn without_overlaps(&self, mut scenes: Vec<Scene>, cues: &[CueTerms], speed: f64) -> Vec<Scene> {
         let start = |scene: &Scene, index: usize| speed * cues[index].start + scene.offset;
         let span = |scene: &Scene| start(scene, scene.cues.start)..start(scene, scene.cues.end - 1);
         scenes.sort_by_key(|scene| std::cmp::Reverse(scene.cues.len()));
@@ -158,7 +158,7 @@ impl Activity {
     }
 
     /// The best scenes at one speed, and their score. `offsets` are in ticks.
-    fn search(&self, cues: &[(usize, &Written)], speed: f64, offsets: Range<i64>) -> (f32, Vec<Scene>) {
+    fn search(&self, cues: &[(usize, &CueTerms)], speed: f64, offsets: Range<i64>) -> (f32, Vec<Scene>) {
         let count = (offsets.end - offsets.start) as usize;
         // For each offset: the score of the best path that has reached it, and the cue at which that path came to it.
         let (mut totals, mut entered) = (vec![f32::MIN; count], vec![0_u32; count]);

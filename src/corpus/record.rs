@@ -90,12 +90,13 @@ pub struct LabelledWord {
     pub text: String,
     pub start: Time,
     pub end: Time,
-    /// Null where it was rewritten or misheard, or where the source is the subtitles' own words.
+    /// Whether the subtitler kept the word. Null where it was rewritten or misheard, or where the source is the
+    /// subtitles' own words.
     pub kept: Option<bool>,
     /// The break after the word. Null where the subtitles do not tell.
     #[serde(rename = "break")]
     pub after: Option<Break>,
-    /// The caption model reads up to here at one go.
+    /// Whether the caption model's sentence ends with this word.
     pub ends_sentence: bool,
 }
 
@@ -130,11 +131,11 @@ impl About {
 /// another shape.
 pub fn read_summary<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
     #[derive(Deserialize)]
-    struct Outline {
+    struct VersionOnly {
         version: u32,
     }
     let damaged = |error| Error::invalid(format_args!("this is not a programme of the corpus: {error}"));
-    match serde_json::from_str::<Outline>(json).map_err(damaged)?.version {
+    match serde_json::from_str::<VersionOnly>(json).map_err(damaged)?.version {
         CORPUS_VERSION => serde_json::from_str(json).map_err(damaged),
         version => Err(Error::unsupported(format_args!(
             "these pairs are version {version}, and this Cartouche reads version {CORPUS_VERSION}"

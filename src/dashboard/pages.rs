@@ -14,18 +14,18 @@ use crate::settings::{Config, Genre, JobOptions, JobSettings, Profile};
 use crate::store::Scope;
 
 /// What every page shows around its own content.
-pub struct Frame {
+pub struct PageFrame {
     pub words: Words,
     pub holder: Option<Caller>,
 }
 
-impl Frame {
+impl PageFrame {
     pub fn may(&self, scope: Scope) -> bool {
         self.holder.as_ref().is_some_and(|caller| caller.require(scope).is_ok())
     }
 }
 
-impl FromRequestParts<Arc<Service>> for Frame {
+impl FromRequestParts<Arc<Service>> for PageFrame {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Response> {
@@ -41,13 +41,13 @@ impl FromRequestParts<Arc<Service>> for Frame {
 }
 
 /// The names that a job's options may take on this server.
-struct Choices {
+struct OptionValues {
     genres: Vec<String>,
     /// The server's default, then each profile by name.
     profiles: Vec<Profile>,
 }
 
-impl Choices {
+impl OptionValues {
     fn of(config: &Config) -> Result<Self, Problem> {
         let default = JobSettings::resolve(JobOptions::default(), config)?.profile;
         // A profile whose file is broken cannot be used, so it is not offered.
@@ -59,42 +59,42 @@ impl Choices {
 #[derive(Template)]
 #[template(path = "jobs.html")]
 struct JobsPage {
-    frame: Frame,
-    choices: Choices,
+    frame: PageFrame,
+    choices: OptionValues,
 }
 
 #[derive(Template)]
 #[template(path = "job.html")]
-struct JobPage {
-    frame: Frame,
-    choices: Choices,
+struct JobDetailsPage {
+    frame: PageFrame,
+    choices: OptionValues,
 }
 
 #[derive(Template)]
 #[template(path = "review.html")]
 struct ReviewPage {
-    frame: Frame,
+    frame: PageFrame,
 }
 
 #[derive(Template)]
 #[template(path = "savings.html")]
 struct SavingsPage {
-    frame: Frame,
+    frame: PageFrame,
 }
 
-pub async fn jobs(State(service): Shared, frame: Frame) -> Result<Html<String>, Problem> {
-    render(&JobsPage { frame, choices: Choices::of(&service.config)? })
+pub async fn jobs(State(service): Shared, frame: PageFrame) -> Result<Html<String>, Problem> {
+    render(&JobsPage { frame, choices: OptionValues::of(&service.config)? })
 }
 
-pub async fn job(State(service): Shared, frame: Frame) -> Result<Html<String>, Problem> {
-    render(&JobPage { frame, choices: Choices::of(&service.config)? })
+pub async fn job(State(service): Shared, frame: PageFrame) -> Result<Html<String>, Problem> {
+    render(&JobDetailsPage { frame, choices: OptionValues::of(&service.config)? })
 }
 
-pub async fn review(frame: Frame) -> Result<Html<String>, Problem> {
+pub async fn review(frame: PageFrame) -> Result<Html<String>, Problem> {
     render(&ReviewPage { frame })
 }
 
-pub async fn savings(frame: Frame) -> Result<Html<String>, Problem> {
+pub async fn savings(frame: PageFrame) -> Result<Html<String>, Problem> {
     render(&SavingsPage { frame })
 }
 

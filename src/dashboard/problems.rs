@@ -7,14 +7,14 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::POLICY;
-use super::pages::{Frame, render};
+use super::pages::{PageFrame, render};
 use super::words::Words;
 use crate::jobs::Problem;
 
 #[derive(Template)]
 #[template(path = "problem.html")]
 struct ProblemPage {
-    frame: Frame,
+    frame: PageFrame,
     problem: Problem,
 }
 
@@ -24,6 +24,6 @@ pub async fn as_pages(request: Request, next: Next) -> Response {
         request.headers().contains_key(UPGRADE_INSECURE_REQUESTS).then(|| Words::for_request(request.headers()));
     let mut response = next.run(request).await;
     let Some((words, problem)) = words.zip(response.extensions_mut().remove::<Problem>()) else { return response };
-    let page = ProblemPage { problem: problem.worded(words.locale), frame: Frame { words, holder: None } };
+    let page = ProblemPage { problem: problem.worded(words.locale), frame: PageFrame { words, holder: None } };
     (response.status(), [(CONTENT_SECURITY_POLICY, POLICY)], render(&page)).into_response()
 }

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
-use super::pages::{Frame, render};
+use super::pages::{PageFrame, render};
 use super::words::Words;
 use crate::api::{Shared, session};
 use crate::jobs::{Problem, ProblemCode, SESSION_LENGTH};
@@ -16,27 +16,27 @@ use crate::jobs::{Problem, ProblemCode, SESSION_LENGTH};
 #[derive(Template)]
 #[template(path = "sign-in.html")]
 struct SignInPage {
-    frame: Frame,
+    frame: PageFrame,
     next: String,
     refused: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Fields {
+pub struct SignInForm {
     key: String,
     /// The page that was asked for.
     next: String,
 }
 
-pub async fn form(headers: HeaderMap, Query(fields): Query<Fields>) -> Result<Html<String>, Problem> {
+pub async fn form(headers: HeaderMap, Query(fields): Query<SignInForm>) -> Result<Html<String>, Problem> {
     page(&headers, fields.next, false)
 }
 
 pub async fn sign_in(
     State(service): Shared,
     headers: HeaderMap,
-    Form(fields): Form<Fields>,
+    Form(fields): Form<SignInForm>,
 ) -> Result<Response, Problem> {
     session::check_origin(&headers)?;
     match service.sign_in(fields.key.trim()).await {
@@ -62,7 +62,7 @@ pub async fn sign_out(State(service): Shared, headers: HeaderMap) -> Result<Resp
 }
 
 fn page(headers: &HeaderMap, next: String, refused: bool) -> Result<Html<String>, Problem> {
-    render(&SignInPage { frame: Frame { words: Words::for_request(headers), holder: None }, next, refused })
+    render(&SignInPage { frame: PageFrame { words: Words::for_request(headers), holder: None }, next, refused })
 }
 
 /// The cookie is SameSite=Lax, so that a link to a job from another tool opens it. This is safe: no GET changes a job.

@@ -20,21 +20,21 @@ pub struct Job {
     pub progress: JobProgress,
     /// Why the job failed, or that it was cancelled.
     pub error: Option<Problem>,
-    /// From 1, while the job is queued.
+    /// The job's place in the queue, from 1, while it is queued.
     pub queue_position: Option<i64>,
     /// An estimate of the time until the job ends; null until there is something to base it on.
     pub seconds_left: Option<f64>,
     /// Set while the job waits after an error that a retry may help.
     pub retry: Option<Retry>,
-    /// Times that a worker took the job, less those that it handed it back.
+    /// How many times a worker took the job, not counting those when it handed the job back.
     pub attempts: i32,
     pub title: Option<String>,
     pub external_id: Option<String>,
     pub priority: i32,
-    /// With the operator's defaults, and without `vocabulary` and `script`.
+    /// The job's options, with the operator's defaults filled in, and without `vocabulary` and `script`.
     pub options: JobOptions,
     pub media: Media,
-    /// Cut to its origin, since the rest may hold a token.
+    /// Only the URL's origin is shown, since the rest may hold a token.
     pub callback_url: Option<String>,
     pub deliver: Deliver,
     /// The state of the latest delivery of the job's present result: its subtitles, or why it has none.
@@ -72,19 +72,19 @@ pub struct JobProgress {
 
 #[derive(Serialize, ToSchema)]
 pub struct Retry {
-    /// Null once the wait is over.
+    /// When the job will be tried again. Null once the wait is over.
     pub at: Option<DateTime<Utc>>,
     pub cause: Problem,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Media {
-    /// Cut to its origin, since the rest may hold a token.
+    /// Only the URL's origin is shown, since the rest may hold a token.
     pub url: Option<String>,
     pub bytes: Option<i64>,
     /// The programme's length in seconds, once it has been recognised.
     pub duration: Option<f64>,
-    /// False before it is fetched and after it expires.
+    /// Whether the programme is stored: false before it is fetched and after it expires.
     pub stored: bool,
 }
 

@@ -100,7 +100,8 @@ pub struct Problem {
     pub status: u16,
     /// The cause, for a person. It and `title` are in French if `Accept-Language` prefers it.
     pub detail: String,
-    /// The cause, for a program. Absent where it is in another program's words, and in deliveries.
+    /// The cause, for a program. Absent where the message comes from another program, such as ffmpeg, and in
+    /// deliveries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub reason: Option<Box<Reason>>,

@@ -24,7 +24,7 @@ const MOST_CHARACTERS: usize = 10_000;
 /// A cue's words are looked for in the speech up to this far outside the passage.
 const REACH: Duration = Duration::from_millis(2000);
 
-/// The time that the cues around a passage leave to it.
+/// The time span that is free for a passage, between the cues before and after it.
 #[derive(Deserialize, utoipa::IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]

@@ -22,14 +22,14 @@ const SPLICE_SECONDS: f64 = 10.0;
 const LONGEST_GAP_SECONDS: f64 = 1800.0;
 
 /// The sample rate and the channels that ffmpeg is asked to give.
-pub struct Form {
+pub struct SoundFormat {
     pub rate: usize,
     pub channels: usize,
     /// The filter that makes those channels.
     pub filter: String,
 }
 
-impl Form {
+impl SoundFormat {
     /// The channels that a [`Downmix`] needs for `mix`, at the recogniser's rate.
     pub fn for_mix(mix: &Mix, probe: &Probe, tracks: &[usize]) -> Self {
         let (channels, filter) = match (mix, tracks.iter().map(|&track| probe.tracks[track].channels).sum()) {
@@ -53,7 +53,7 @@ pub struct Plan {
     /// The options that go before the input.
     pub input_options: Vec<String>,
     filters: String,
-    form: Form,
+    form: SoundFormat,
     /// The time from the first picture to the first sample.
     offset: Duration,
     promised: Option<Duration>,
@@ -63,7 +63,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(path: &Path, probe: &Probe, tracks: &[usize], form: Form, progress: &Progress) -> Result<Self> {
+    pub fn new(path: &Path, probe: &Probe, tracks: &[usize], form: SoundFormat, progress: &Progress) -> Result<Self> {
         let first = &probe.tracks[tracks[0]];
         let mut plan = Self { promised: first.duration, ..Self::untimed(path, probe, tracks, form) };
         if let Some(video) = first.video {
@@ -76,7 +76,7 @@ impl Plan {
         Ok(plan)
     }
 
-    fn untimed(path: &Path, probe: &Probe, tracks: &[usize], form: Form) -> Self {
+    fn untimed(path: &Path, probe: &Probe, tracks: &[usize], form: SoundFormat) -> Self {
         let resample = |track| format!("[0:a:{track}]aresample={}:async=1:min_hard_comp=0.02", form.rate);
         let joined = match tracks {
             [left, right] => {
@@ -108,7 +108,7 @@ impl Plan {
         // A seek may land inside a packet, so a bad one is allowed.
         let mut plan = Self {
             is_transmission: true,
-            ..Self::untimed(path, probe, &[track], Form::for_mix(&mixes[0], probe, &[track]))
+            ..Self::untimed(path, probe, &[track], SoundFormat::for_mix(&mixes[0], probe, &[track]))
         };
         plan.input_options = vec!["-t".into(), (end.seconds() - start.seconds()).to_string()];
         if start > Duration::ZERO {
@@ -138,7 +138,7 @@ impl Plan {
 
     /// Gives `sink` the channels interleaved, and returns the places where a transmission was damaged.
     pub fn decode(&self, sink: Sink, progress: &Progress) -> Result<Vec<Event>> {
-        let Form { rate, channels, .. } = self.form;
+        let SoundFormat { rate, channels, .. } = self.form;
         let before = ["-nostdin", "-nostats", "-v", "repeat+level+info"]
             .into_iter()
             .chain(self.input_options.iter().map(String::as_str));

@@ -43,11 +43,11 @@ pub struct Programme {
     pub audio: AudioChoice,
     /// The picture that goes with that sound.
     pub picture: Option<Picture>,
-    decoder: Decoder,
+    decoder: SoundDecoder,
     max_duration: Duration,
 }
 
-enum Decoder {
+enum SoundDecoder {
     Plain(plain::Reader, Mix),
     Ffmpeg(ffmpeg::Plan, Mix),
 }
@@ -81,17 +81,17 @@ impl Probed<'_> {
         let video = probe.tracks[audio.tracks[0]].video;
         let picture = video.map(|video| Picture { path: path.into(), video });
         let (decoder, duration) = match reader {
-            Some(reader) => (Decoder::Plain(reader, mix), probe.duration),
+            Some(reader) => (SoundDecoder::Plain(reader, mix), probe.duration),
             None => {
                 let plan = ffmpeg::Plan::new(
                     path,
                     &probe,
                     &audio.tracks,
-                    ffmpeg::Form::for_mix(&mix, &probe, &audio.tracks),
+                    ffmpeg::SoundFormat::for_mix(&mix, &probe, &audio.tracks),
                     progress,
                 )?;
                 let duration = probe.duration.or(plan.picture_duration);
-                (Decoder::Ffmpeg(plan, mix), duration)
+                (SoundDecoder::Ffmpeg(plan, mix), duration)
             }
         };
         let frame_rate = settings.options.frame_rate.or(video.and_then(|video| video.frame_rate));
@@ -124,8 +124,8 @@ impl Programme {
             sink(piece)
         };
         let damage = match self.decoder {
-            Decoder::Plain(reader, mix) => reader.decode(mix, &mut counted).map(|()| Vec::new())?,
-            Decoder::Ffmpeg(plan, mix) => plan.decode_mix(mix, &mut counted, progress)?,
+            SoundDecoder::Plain(reader, mix) => reader.decode(mix, &mut counted).map(|()| Vec::new())?,
+            SoundDecoder::Ffmpeg(plan, mix) => plan.decode_mix(mix, &mut counted, progress)?,
         };
         if samples == 0 {
             return Err(Error::invalid("the audio track is empty"));

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::child::{self, KEEP_FILTERS, Output, Tool};
-use super::ffmpeg::{Form, Plan};
+use super::ffmpeg::{Plan, SoundFormat};
 use super::probe::{self, Probe, Video};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -90,7 +90,7 @@ fn peak(samples: &[f32]) -> u8 {
     (samples.iter().fold(0.0, |peak: f32, sample| peak.max(sample.abs())).sqrt() * 255.0) as u8
 }
 
-fn stereo(probe: &Probe, audio: &AudioChoice) -> Form {
+fn stereo(probe: &Probe, audio: &AudioChoice) -> SoundFormat {
     // The voice may move between the centre and the front pair, and a broadcast may switch to 5.1 at any moment.
     const WHOLE_MIX: &str = "aresample=rematrix_maxval=1,aformat=channel_layouts=stereo";
     let first = &probe.tracks[audio.tracks[0]];
@@ -103,7 +103,7 @@ fn stereo(probe: &Probe, audio: &AudioChoice) -> Form {
             format!("pan=stereo|c0<{sum}|c1<{sum}")
         }
     };
-    Form { rate: SAMPLE_RATE, channels: 2, filter }
+    SoundFormat { rate: SAMPLE_RATE, channels: 2, filter }
 }
 
 fn picture_options(Video { stream, lateness, frame_rate, .. }: Video) -> String {

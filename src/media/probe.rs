@@ -69,30 +69,30 @@ impl Probe {
 
 /// ffprobe's JSON, in which most numbers are strings.
 #[derive(Deserialize)]
-struct Report {
+struct FfprobeOutput {
     #[serde(default)]
-    streams: Vec<Section>,
+    streams: Vec<FfprobeSection>,
     /// The services of a transport stream.
     #[serde(default)]
-    programs: Vec<Service>,
-    format: Section,
+    programs: Vec<FfprobeProgram>,
+    format: FfprobeSection,
 }
 
 #[derive(Deserialize)]
-struct Service {
+struct FfprobeProgram {
     #[serde(default)]
-    streams: Vec<Section>,
+    streams: Vec<FfprobeSection>,
 }
 
-impl Service {
-    fn has(&self, stream: &Section) -> bool {
+impl FfprobeProgram {
+    fn has(&self, stream: &FfprobeSection) -> bool {
         self.streams.iter().any(|own| own.index == stream.index)
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Section {
+struct FfprobeSection {
     index: usize,
     format_name: String,
     codec_type: String,
@@ -107,7 +107,7 @@ struct Section {
     tags: HashMap<String, String>,
 }
 
-impl Section {
+impl FfprobeSection {
     fn tag(&self, name: &str) -> Option<&str> {
         self.tags.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
@@ -175,9 +175,11 @@ pub fn run(path: &Path, progress: &Progress) -> Result<Probe> {
             Output::Log(line) => drop(complaint.get_or_insert(line)),
         }
     }
-    let report =
-        tool.succeeded()?.then(|| serde_json::from_str::<Report>(&String::from_utf8_lossy(&json)).ok()).flatten();
-    let Some(Report { streams, programs, format }) = report else {
+    let report = tool
+        .succeeded()?
+        .then(|| serde_json::from_str::<FfprobeOutput>(&String::from_utf8_lossy(&json)).ok())
+        .flatten();
+    let Some(FfprobeOutput { streams, programs, format }) = report else {
         let cause = match complaint.as_deref().map_or("no cause given", child::message) {
             "moov atom not found" => "it has no MP4 index, so it is truncated or not an MP4",
             cause if cause.contains("not on whitelist") => "its format is not one of those accepted",
@@ -190,11 +192,11 @@ pub fn run(path: &Path, progress: &Progress) -> Result<Probe> {
     header::check_size(path, container)?;
     let is_transmission = ["mpegts", "mpeg", "mp3", "aac", "loas", "ac3", "eac3"].contains(&container);
     let has_exact_length = ["mov", "mxf", "flac", "aiff"].contains(&container);
-    let audio: Vec<&Section> = streams.iter().filter(|stream| stream.codec_type == "audio").collect();
+    let audio: Vec<&FfprobeSection> = streams.iter().filter(|stream| stream.codec_type == "audio").collect();
     if audio.iter().any(|track| track.channels > MAX_CHANNELS) {
         return Err(Error::over_limit(format_args!("an audio track has more than {MAX_CHANNELS} channels")));
     }
-    let video_of = |track: &Section| {
+    let video_of = |track: &FfprobeSection| {
         let service = programs.iter().find(|service| service.has(track));
         let mut pictures = streams.iter().filter(|stream| stream.codec_type == "video" && !stream.is("attached_pic"));
         let picture = pictures.find(|picture| service.is_none_or(|service| service.has(picture)))?;

@@ -15,7 +15,7 @@ const VOICE_SHARE: f32 = 0.5;
 
 /// Something to listen to: a whole track, or one channel of a track that does not say what its channels are.
 #[derive(Clone, Copy)]
-struct Candidate {
+struct AudioSource {
     track: usize,
     channel: Option<usize>,
 }
@@ -38,13 +38,13 @@ pub fn choose(mut audition: Audition, settings: &JobSettings) -> Result<(AudioCh
         return by_option(probe, tracks[0], channels, reason);
     }
 
-    let candidates: Vec<Candidate> =
+    let candidates: Vec<AudioSource> =
         tracks.iter().flat_map(|&track| candidates_of(track, &probe.tracks[track])).take(MAX_AUDITIONS).collect();
     let mut chosen = vec![candidates[0]];
     if candidates.len() > 1 {
         (chosen, reason) = by_ear(&candidates, settings.language(), &mut audition)?;
     }
-    if let [Candidate { track, channel: channel @ None }] = &mut chosen[..]
+    if let [AudioSource { track, channel: channel @ None }] = &mut chosen[..]
         && probe.tracks[*track].channels == 2
         && let Some(own) = audition.dual_mono_channel(*track, settings.language())?
     {
@@ -128,12 +128,12 @@ fn by_option(probe: &Probe, track: usize, channels: &[u16], reason: String) -> R
     Ok((AudioChoice { tracks, channels: channels.clone(), reason }, Mix::Channels(channels)))
 }
 
-fn candidates_of(index: usize, track: &Track) -> Vec<Candidate> {
+fn candidates_of(index: usize, track: &Track) -> Vec<AudioSource> {
     // Eight channels are four pairs as often as they are 7.1, whatever the header says.
     if track.channels <= 2 || (track.has_centre && track.channels <= 6) {
-        return vec![Candidate { track: index, channel: None }];
+        return vec![AudioSource { track: index, channel: None }];
     }
-    (0..track.channels).map(|channel| Candidate { track: index, channel: Some(channel) }).collect()
+    (0..track.channels).map(|channel| AudioSource { track: index, channel: Some(channel) }).collect()
 }
 
 fn usual_mix(track: &Track, probe: &Probe) -> Mix {
@@ -148,10 +148,10 @@ fn usual_mix(track: &Track, probe: &Probe) -> Mix {
 /// Listens to the candidates, and returns the first in which the language is spoken, with the other half of its stereo
 /// pair if that has the language too.
 fn by_ear(
-    candidates: &[Candidate],
+    candidates: &[AudioSource],
     language: Option<&str>,
     audition: &mut Audition,
-) -> Result<(Vec<Candidate>, String)> {
+) -> Result<(Vec<AudioSource>, String)> {
     let (probe, mut heard) = (audition.probe, Vec::new());
     for &candidate in candidates {
         let track = &probe.tracks[candidate.track];
@@ -172,7 +172,7 @@ fn by_ear(
             if most > 0.0 { "the first with speech on it" } else { "the first: no speech was heard on any" }.into(),
         ));
     };
-    let is_pair = |left: Candidate, right: Candidate| match (left.channel, right.channel) {
+    let is_pair = |left: AudioSource, right: AudioSource| match (left.channel, right.channel) {
         (Some(channel), Some(next)) => left.track == right.track && channel % 2 == 0 && next == channel + 1,
         // Only a master splits a stereo pair over two tracks. In a broadcast stream, two tracks are two versions or two
         // services.

@@ -38,7 +38,7 @@ pub struct Reason {
     pub arguments: BTreeMap<String, String>,
 }
 
-struct Entry {
+struct CatalogueEntry {
     code: String,
     french: String,
     /// The English text, cut at its braces: fixed text at the even indices, and names of arguments at the odd ones.
@@ -46,20 +46,20 @@ struct Entry {
 }
 
 /// The entries with the most fixed text come first, since they are the most exact.
-static CATALOGUE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+static CATALOGUE: LazyLock<Vec<CatalogueEntry>> = LazyLock::new(|| {
     let pairs: BTreeMap<String, [String; 2]> =
         toml::from_str(include_str!("messages.toml")).expect("the messages are pairs in TOML");
-    let entry = |(code, [french, english]): (String, [String; 2])| Entry {
+    let entry = |(code, [french, english]): (String, [String; 2])| CatalogueEntry {
         code,
         french,
         english: english.split(['{', '}']).map(Into::into).collect(),
     };
-    let mut entries: Vec<Entry> = pairs.into_iter().map(entry).collect();
+    let mut entries: Vec<CatalogueEntry> = pairs.into_iter().map(entry).collect();
     entries.sort_by_key(|entry| Reverse(entry.english.iter().step_by(2).map(String::len).sum::<usize>()));
     entries
 });
 
-impl Entry {
+impl CatalogueEntry {
     /// The names and values of the arguments, if `message` is this entry's.
     fn arguments<'a>(&'a self, message: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
         let mut rest = message.strip_prefix(&self.english[0])?;
@@ -81,7 +81,7 @@ impl Entry {
     }
 }
 
-fn look_up(message: &str) -> Option<(&'static Entry, Vec<(&str, &str)>)> {
+fn look_up(message: &str) -> Option<(&'static CatalogueEntry, Vec<(&str, &str)>)> {
     CATALOGUE.iter().find_map(|entry| Some((entry, entry.arguments(message)?)))
 }
 

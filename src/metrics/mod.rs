@@ -14,7 +14,7 @@ use serde::Serialize;
 pub use text::Text;
 
 use self::ngrams::Bleu;
-use self::vocabulary::{Form, Sentence, Token, Vocabulary};
+use self::vocabulary::{Normalisation, Sentence, TokenId, Vocabulary};
 use crate::error::{Error, Result};
 use crate::text::align;
 
@@ -59,24 +59,25 @@ pub fn score(hypothesis: &Text, reference: &Text, source: Option<&Text>) -> Resu
         (found, wanted) => error_rate(&found, &wanted, align::distance),
     };
     let bleu = |form| Bleu::new(&spell(found, form), &spell(&wanted, form));
-    let no_breaks = bleu(Form::Tokenised);
+    let no_breaks = bleu(Normalisation::Tokenised);
     let mut scores = Scores {
-        wer: wer(Form::Lax),
-        wer_strict: wer(Form::Strict),
+        wer: wer(Normalisation::Lax),
+        wer_strict: wer(Normalisation::Strict),
         bleu_nb: Some(no_breaks.score()),
         sari: source.map(|source| {
             let source = pairing::realign(&source, &wanted, &vocabulary).unwrap_or(source);
-            ngrams::sari([&source, found, &wanted].map(|text| spell(text, Form::LowerTokenised)))
+            ngrams::sari([&source, found, &wanted].map(|text| spell(text, Normalisation::LowerTokenised)))
         }),
         suber: hypothesis.cues().zip(reference.cues()).map(|(found, wanted)| suber::score(found, wanted)),
         ..Scores::default()
     };
     if hypothesis.has_breaks() && reference.has_breaks() {
-        let with_breaks = bleu(Form::TokenisedWithBreaks);
-        let (breaks, words): (Vec<&Token>, Vec<_>) = found.iter().flatten().partition(|token| token.is_break());
+        let with_breaks = bleu(Normalisation::TokenisedWithBreaks);
+        let (breaks, words): (Vec<&TokenId>, Vec<_>) = found.iter().flatten().partition(|token| token.is_break());
         scores.bleu_br = Some(with_breaks.score());
         scores.sigma = ngrams::sigma(&no_breaks, &with_breaks, breaks.len() as f64 / words.len() as f64);
-        scores.ter_br = error_rate(&spell(found, Form::Masked), &spell(&wanted, Form::Masked), ter::plain_edits);
+        scores.ter_br =
+            error_rate(&spell(found, Normalisation::Masked), &spell(&wanted, Normalisation::Masked), ter::plain_edits);
         let placed = pairing::project(found, &wanted, &vocabulary);
         boundaries::compare(&placed, &pairing::project(&wanted, &wanted, &vocabulary), &mut scores);
     }
@@ -84,7 +85,7 @@ pub fn score(hypothesis: &Text, reference: &Text, source: Option<&Text>) -> Resu
 }
 
 /// Edits as a percentage of the reference's length.
-fn error_rate(found: &[Sentence], wanted: &[Sentence], edits: fn(&[Token], &[Token]) -> usize) -> Option<f64> {
+fn error_rate(found: &[Sentence], wanted: &[Sentence], edits: fn(&[TokenId], &[TokenId]) -> usize) -> Option<f64> {
     let errors: usize = found.iter().zip(wanted).map(|(found, wanted)| edits(found, wanted)).sum();
     let length: usize = wanted.iter().map(Vec::len).sum();
     (length > 0).then(|| 100.0 * errors as f64 / length as f64)

@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::vocabulary::{Form, Sentence, Token, Vocabulary};
+use super::vocabulary::{Normalisation, Sentence, TokenId, Vocabulary};
 use crate::text::align::{self, Edit};
 
 /// Two texts' sentences are taken to pair up if aligning them one by one costs at most this many times the edits of
@@ -26,19 +26,19 @@ fn places(edits: &[Edit]) -> Vec<RangeInclusive<usize>> {
     places
 }
 
-fn words(tokens: &[Token]) -> Vec<Token> {
+fn words(tokens: &[TokenId]) -> Vec<TokenId> {
     tokens.iter().copied().filter(|token| !token.is_break()).collect()
 }
 
 /// Of several places among `words`, the last that follows punctuation, or else the first.
-fn choose(places: &RangeInclusive<usize>, words: &[Token], vocabulary: &Vocabulary) -> usize {
+fn choose(places: &RangeInclusive<usize>, words: &[TokenId], vocabulary: &Vocabulary) -> usize {
     let mut later = *places.start() + 1..=*places.end();
     later.rfind(|&place| vocabulary.closes(words[place - 1])).unwrap_or(*places.start())
 }
 
 /// `text` cut where the reference's sentences end. `None` if its own sentences already pair up with them.
 pub fn realign(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Option<Vec<Sentence>> {
-    let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Form::Key));
+    let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Normalisation::Key));
     let edits = align::align(&wanted.concat(), &own.concat());
     if own.len() == wanted.len() {
         let one_by_one: usize = own.iter().zip(&wanted).map(|(own, wanted)| align::distance(own, wanted)).sum();
@@ -61,8 +61,8 @@ pub fn realign(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabular
 }
 
 /// The break, if any, that `text` puts after each word of the reference. Their sentences pair up.
-pub fn project(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Vec<Option<Token>> {
-    let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Form::Key));
+pub fn project(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Vec<Option<TokenId>> {
+    let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Normalisation::Key));
     let mut breaks = Vec::new();
     for (index, sentence) in text.iter().enumerate() {
         let (places, words) = (places(&align::align(&own[index], &wanted[index])), words(&reference[index]));

@@ -2,14 +2,14 @@
 //! can match. The figures are those of `subtitle-edit-rate`.
 
 use super::ter::{self, FORBIDDEN};
-use super::vocabulary::{Numbering, Token};
+use super::vocabulary::{Numbering, TokenId};
 use crate::timeline::{Cue, Time};
 
 const BEAM: usize = 100;
 
 #[derive(Clone, Copy)]
-struct Shown {
-    token: Token,
+struct TimedToken {
+    token: TokenId,
     start: Time,
     end: Time,
 }
@@ -34,19 +34,19 @@ pub fn score(found: &[Cue], wanted: &[Cue]) -> f64 {
     100.0 * edits as f64 / length as f64
 }
 
-fn cost(a: Shown, b: Shown) -> u32 {
+fn cost(a: TimedToken, b: TimedToken) -> u32 {
     let are_together = (a.start < b.end) == (b.start < a.end);
     if are_together && a.token.is_break() == b.token.is_break() { u32::from(a.token != b.token) } else { FORBIDDEN }
 }
 
-fn push_tokens(cue: &Cue, numbering: &mut Numbering, out: &mut Vec<Shown>) {
-    let mut push = |token| out.push(Shown { token, start: cue.start, end: cue.end });
+fn push_tokens(cue: &Cue, numbering: &mut Numbering, out: &mut Vec<TimedToken>) {
+    let mut push = |token| out.push(TimedToken { token, start: cue.start, end: cue.end });
     for (line, number) in cue.lines.iter().zip(1..) {
         for word in line.text().to_lowercase().split_whitespace() {
             // Punctuation that stands alone is a word.
             let bare = word.replace(|c: char| c.is_ascii_punctuation() || c == '…', "");
             push(numbering.token(if bare.is_empty() { word } else { &bare }));
         }
-        push(if number < cue.lines.len() { Token::END_OF_LINE } else { Token::END_OF_CUE });
+        push(if number < cue.lines.len() { TokenId::END_OF_LINE } else { TokenId::END_OF_CUE });
     }
 }

@@ -13,11 +13,11 @@ use crate::formats::tagged::Piece;
 use crate::text::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Token(pub u32);
+pub struct TokenId(pub u32);
 
-pub type Sentence = Vec<Token>;
+pub type Sentence = Vec<TokenId>;
 
-impl Token {
+impl TokenId {
     pub const END_OF_LINE: Self = Self(0);
     pub const END_OF_CUE: Self = Self(1);
     const MASK: Self = Self(2);
@@ -30,7 +30,7 @@ impl Token {
 
 /// A way to normalise words. Only `TokenisedWithBreaks` and `Masked` keep the breaks.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Form {
+pub enum Normalisation {
     /// As written.
     Strict,
     /// In lower case, and cut at all punctuation.
@@ -46,11 +46,11 @@ pub enum Form {
 
 /// Gives equal strings equal tokens.
 #[derive(Default)]
-pub struct Numbering(HashMap<String, Token>);
+pub struct Numbering(HashMap<String, TokenId>);
 
 impl Numbering {
-    pub fn token(&mut self, word: &str) -> Token {
-        let next = Token((Token::RESERVED + self.0.len()) as u32);
+    pub fn token(&mut self, word: &str) -> TokenId {
+        let next = TokenId((TokenId::RESERVED + self.0.len()) as u32);
         self.0.get(word).copied().unwrap_or_else(|| *self.0.entry(word.into()).or_insert(next))
     }
 }
@@ -60,7 +60,7 @@ pub struct Vocabulary {
     numbering: Numbering,
     words: Vec<String>,
     /// For each form that has been asked for, what each word becomes.
-    spellings: RefCell<HashMap<Form, Vec<Sentence>>>,
+    spellings: RefCell<HashMap<Normalisation, Vec<Sentence>>>,
 }
 
 impl Vocabulary {
@@ -73,30 +73,30 @@ impl Vocabulary {
             for piece in pieces {
                 match piece {
                     Piece::Text(text) => tokens.extend(text.split_whitespace().map(|word| self.add(word))),
-                    Piece::EndOfLine => tokens.push(Token::END_OF_LINE),
-                    Piece::EndOfCue => tokens.push(Token::END_OF_CUE),
+                    Piece::EndOfLine => tokens.push(TokenId::END_OF_LINE),
+                    Piece::EndOfCue => tokens.push(TokenId::END_OF_CUE),
                 }
             }
         }
         sentences
     }
 
-    fn add(&mut self, word: &str) -> Token {
+    fn add(&mut self, word: &str) -> TokenId {
         let token = self.numbering.token(word);
-        if token.0 as usize == Token::RESERVED + self.words.len() {
+        if token.0 as usize == TokenId::RESERVED + self.words.len() {
             self.words.push(word.nfc().collect());
         }
         token
     }
 
     /// Whether a word ends with a mark that a break would follow rather than precede.
-    pub fn closes(&self, word: Token) -> bool {
-        self.words[word.0 as usize - Token::RESERVED].ends_with(['.', ',', ';', ':', '?', '!', '…', '»', ')'])
+    pub fn closes(&self, word: TokenId) -> bool {
+        self.words[word.0 as usize - TokenId::RESERVED].ends_with(['.', ',', ';', ':', '?', '!', '…', '»', ')'])
     }
 
-    pub fn spell(&self, sentences: &[Sentence], form: Form) -> Vec<Sentence> {
-        let keeps_breaks = matches!(form, Form::TokenisedWithBreaks | Form::Masked);
-        let form = if form == Form::TokenisedWithBreaks { Form::Tokenised } else { form };
+    pub fn spell(&self, sentences: &[Sentence], form: Normalisation) -> Vec<Sentence> {
+        let keeps_breaks = matches!(form, Normalisation::TokenisedWithBreaks | Normalisation::Masked);
+        let form = if form == Normalisation::TokenisedWithBreaks { Normalisation::Tokenised } else { form };
         let mut spellings = self.spellings.borrow_mut();
         let spellings = spellings.entry(form).or_insert_with(|| {
             let mut numbering = Numbering::default();
@@ -107,7 +107,7 @@ impl Vocabulary {
             for &token in sentence {
                 match token.is_break() {
                     true => tokens.extend(keeps_breaks.then_some(token)),
-                    false => tokens.extend(&spellings[token.0 as usize - Token::RESERVED]),
+                    false => tokens.extend(&spellings[token.0 as usize - TokenId::RESERVED]),
                 }
             }
             tokens
@@ -116,16 +116,16 @@ impl Vocabulary {
     }
 }
 
-fn spelling(word: &str, form: Form, numbering: &mut Numbering) -> Sentence {
+fn spelling(word: &str, form: Normalisation, numbering: &mut Numbering) -> Sentence {
     let spaced = match form {
-        Form::Masked => return vec![Token::MASK],
-        Form::Strict => word.into(),
-        Form::Lax => word
+        Normalisation::Masked => return vec![TokenId::MASK],
+        Normalisation::Strict => word.into(),
+        Normalisation::Lax => word
             .to_lowercase()
             .replace(|c: char| !c.is_alphanumeric() && !unicode_normalization::char::is_combining_mark(c), " "),
-        Form::Key => Some(words::key(word)).filter(|key| !key.is_empty()).unwrap_or_else(|| word.into()),
-        Form::Tokenised | Form::TokenisedWithBreaks => tokenise(word),
-        Form::LowerTokenised => tokenise(&word.to_lowercase()),
+        Normalisation::Key => Some(words::key(word)).filter(|key| !key.is_empty()).unwrap_or_else(|| word.into()),
+        Normalisation::Tokenised | Normalisation::TokenisedWithBreaks => tokenise(word),
+        Normalisation::LowerTokenised => tokenise(&word.to_lowercase()),
     };
     spaced.split_whitespace().map(|part| numbering.token(part)).collect()
 }

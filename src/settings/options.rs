@@ -12,7 +12,8 @@ use crate::timeline::{FrameRate, Timecode};
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Job options", about = None, long_about = None)]
 pub struct JobOptions {
-    /// journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, or one of the operator's own
+    /// journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, sport, or one of the
+    /// operator's own
     #[arg(long, env = "CARTOUCHE_GENRE")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub genre: Option<String>,
@@ -32,7 +33,7 @@ pub struct JobOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub condense: Option<Condense>,
 
-    /// Characters a second, over the genre's and the profile's
+    /// Characters a second; overrides the genre and the profile
     #[arg(long, env = "CARTOUCHE_READING_SPEED")]
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = 1, maximum = 100)]

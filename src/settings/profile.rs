@@ -52,7 +52,7 @@ pub struct Profile {
     pub hard: Vec<Rule>,
 }
 
-/// What a cue is checked for.
+/// A rule that subtitles are checked against.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema, strum::Display,
 )]

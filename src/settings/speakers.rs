@@ -13,18 +13,18 @@ const MAX_SPEAKERS: usize = 1000;
 /// The longest name of a speaker. With its dash and its colon, it still fits a line of 36 characters.
 const MAX_CHARACTERS: usize = 32;
 
-/// By the speaker's id in the Transcript, such as `S1`.
+/// A name and a colour for each speaker, keyed by the speaker's id in the Transcript, such as `S1`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Speakers(pub BTreeMap<String, Speaker>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Speaker {
-    /// Opens each of their turns, with the direct strategy.
+    /// The name that opens the speaker's first turn or, with the direct strategy, each turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(max_length = 32)]
     pub name: Option<String>,
-    /// Of all their cues. Any but black.
+    /// The colour of all the speaker's cues. Any but black.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub colour: Option<Colour>,
 }

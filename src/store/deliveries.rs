@@ -42,7 +42,7 @@ pub struct Delivery {
     pub revision: Option<i32>,
     /// The `Cartouche-Sequence` header.
     pub sequence: i64,
-    /// Cut to its origin, since the rest may hold a token.
+    /// Only the URL's origin is shown, since the rest may hold a token.
     pub url: String,
     pub status: DeliveryStatus,
     #[sqlx(json, rename = "history")]

@@ -33,10 +33,10 @@ const WATCH_PAUSE: Duration = Duration::from_millis(500);
 /// The private database of a data folder, either run by this process or only reached from it.
 pub struct PrivateDatabase {
     folder: Cluster,
-    server: Option<Server>,
+    server: Option<PostgresProcess>,
 }
 
-struct Server {
+struct PostgresProcess {
     _lock: File,
     binaries: PathBuf,
     log: PathBuf,
@@ -63,7 +63,7 @@ impl PrivateDatabase {
         fs::metadata(cluster.join("PG_VERSION"))
             .context(format_args!("{} is not a database of this user's", cluster.display()))?;
         let folder = Cluster::open(&cluster)?;
-        let mut server = Server { _lock: lock, binaries, log: data_dir.join("postgres.log"), child: None };
+        let mut server = PostgresProcess { _lock: lock, binaries, log: data_dir.join("postgres.log"), child: None };
         server.bring_up(&folder).await?;
         Ok(Self { folder, server: Some(server) })
     }
@@ -127,7 +127,7 @@ impl PrivateDatabase {
     }
 }
 
-impl Server {
+impl PostgresProcess {
     fn is_running(&mut self, folder: &Cluster) -> bool {
         if self.child.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None))) {
             return true;

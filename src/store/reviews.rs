@@ -73,7 +73,8 @@ pub struct GenreReviews {
     pub ratings: Option<Rating>,
 }
 
-/// What reviewers taught Cartouche about a series. It is offered to them, and never applied by itself.
+/// The names that reviewers corrected in a series, and its speakers' colours. They are offered to reviewers, and never
+/// applied automatically.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SeriesMemory {
     pub names: Vec<CorrectedName>,
@@ -82,7 +83,7 @@ pub struct SeriesMemory {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CorrectedName {
-    /// As the first draft had it.
+    /// The name as the first draft had it.
     pub from: String,
     pub to: String,
 }

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 #[derive(Serialize, sqlx::FromRow, ToSchema)]
 pub struct Revision {
-    /// From 1, which is Cartouche's own.
+    /// The revision's number, from 1, which is the first draft.
     #[sqlx(rename = "number")]
     pub revision: i32,
     /// The name of the key that saved it. Null for the first.

@@ -33,7 +33,7 @@ const HOLD_RENEWAL: Duration = Duration::from_secs(60);
 
 /// A file on its way into storage. If it is dropped before a job owns it, it is removed.
 pub struct Upload {
-    guard: Guard,
+    guard: RemoveOnDrop,
     held_at: Instant,
     bytes: u64,
     file: Option<BufWriter<File>>,
@@ -49,14 +49,17 @@ pub struct Uploaded {
     pub file: StoredFile,
     /// Whether the file is a Transcript or a subtitle file, and not media.
     pub is_text: bool,
-    _guard: Guard,
+    _guard: RemoveOnDrop,
 }
 
 impl Files {
     /// Starts an upload. `expected` is its size, or a little more, if that is known.
     pub async fn upload(&self, expected: Option<u64>) -> Result<Upload, FileError> {
-        let mut guard =
-            Guard { files: self.clone(), file: OrphanFile { id: Uuid::new_v4(), multipart_id: None }, whole: false };
+        let mut guard = RemoveOnDrop {
+            files: self.clone(),
+            file: OrphanFile { id: Uuid::new_v4(), multipart_id: None },
+            whole: false,
+        };
         let id = guard.file.id;
         let mut parts = None;
         if let Some(bucket) = &self.bucket {
@@ -189,7 +192,7 @@ impl Parts {
 }
 
 /// When dropped, removes the file unless a job owns it, to free its space at once. If that fails, the sweep will.
-struct Guard {
+struct RemoveOnDrop {
     files: Files,
     file: OrphanFile,
     /// Whether the file was fully written. A job may then own it even if its commit seemed to fail, so the table of
@@ -197,7 +200,7 @@ struct Guard {
     whole: bool,
 }
 
-impl Drop for Guard {
+impl Drop for RemoveOnDrop {
     fn drop(&mut self) {
         let (files, whole) = (self.files.clone(), self.whole);
         let file = OrphanFile { id: self.file.id, multipart_id: self.file.multipart_id.take() };

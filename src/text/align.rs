@@ -133,8 +133,8 @@ fn pins(a: &[u32], b: &[u32], symbols: usize, pair: fn(&[Run]) -> Vec<Point>) ->
 fn landmark_length(a: &[u32], b: &[u32], symbols: usize) -> usize {
     let mut counts = vec![0.0; symbols];
     a.iter().for_each(|&item| counts[item as usize] += 1.0);
-    let chance = b.iter().map(|&item| counts[item as usize]).sum::<f64>() / (a.len() * b.len()) as f64;
-    (((10 * a.len().max(b.len())) as f64).ln() / chance.recip().ln()).ceil().clamp(2.0, 32.0) as usize
+    let match_probability = b.iter().map(|&item| counts[item as usize]).sum::<f64>() / (a.len() * b.len()) as f64;
+    (((10 * a.len().max(b.len())) as f64).ln() / match_probability.recip().ln()).ceil().clamp(2.0, 32.0) as usize
 }
 
 /// The longest chain of points whose second coordinate rises. The points are sorted by their first.

@@ -12,16 +12,16 @@ use crate::pipeline::Pipeline;
 use crate::settings::Config;
 
 /// Work for the pipeline. It returns true if it panicked.
-type Task = Box<dyn FnOnce(&mut Pipeline) -> bool + Send>;
+type PipelineTask = Box<dyn FnOnce(&mut Pipeline) -> bool + Send>;
 
 pub struct Engine {
-    tasks: mpsc::Sender<Task>,
+    tasks: mpsc::Sender<PipelineTask>,
     thread: JoinHandle<()>,
 }
 
 impl Engine {
     pub fn start(config: &Config) -> Result<Self> {
-        let (tasks, queue) = mpsc::channel::<Task>();
+        let (tasks, queue) = mpsc::channel::<PipelineTask>();
         let (mut pipeline, config) = (Pipeline::new(config)?, config.clone());
         let thread = std::thread::Builder::new().name("pipeline".into()).spawn(move || {
             for task in queue {

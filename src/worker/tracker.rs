@@ -12,9 +12,9 @@ pub const STARTING: &str = "starting";
 pub const FETCHING: &str = "fetching";
 
 #[derive(Clone)]
-pub struct Tracker(Arc<Mutex<State>>);
+pub struct Tracker(Arc<Mutex<TrackerState>>);
 
-struct State {
+struct TrackerState {
     stage: String,
     since: Instant,
     /// The stage's first reported fraction, and its time. The pace is measured from there, since a resumed stage starts
@@ -25,7 +25,7 @@ struct State {
     seconds_by_stage: BTreeMap<String, f64>,
 }
 
-impl State {
+impl TrackerState {
     fn new() -> Self {
         let now = Instant::now();
         let seconds_by_stage = BTreeMap::new();
@@ -42,10 +42,10 @@ impl State {
 
 impl Tracker {
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(State::new())))
+        Self(Arc::new(Mutex::new(TrackerState::new())))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, TrackerState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

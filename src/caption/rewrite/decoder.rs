@@ -28,7 +28,7 @@ const BATCH: usize = 32;
 const SPARE_CHARACTERS: usize = 20;
 
 #[derive(Deserialize)]
-struct Description {
+struct RewriterDescription {
     version: u32,
     reverse: bool,
     languages: Vec<String>,
@@ -48,7 +48,7 @@ struct Strategies {
 }
 
 #[derive(Deserialize)]
-pub struct Request {
+pub struct RewriteRequest {
     /// The text to rewrite. Anything in it that looks like a tag is plain text.
     pub text: String,
     /// The length to aim for, spaces included.
@@ -56,21 +56,21 @@ pub struct Request {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Break {
+pub enum BreakKind {
     Line,
     Cue,
 }
 
 /// What a model wrote, before it is checked.
 #[derive(Debug, Default)]
-pub struct Written {
+pub struct Rewritten {
     /// The lines, each with the break after it.
-    pub lines: Vec<(String, Option<Break>)>,
+    pub lines: Vec<(String, Option<BreakKind>)>,
     /// The geometric mean of its symbols' probabilities.
     pub sureness: f32,
 }
 
-impl Written {
+impl Rewritten {
     pub fn text(&self) -> String {
         self.lines.iter().map(|line| line.0.as_str()).collect::<Vec<_>>().join(" ")
     }
@@ -80,7 +80,7 @@ pub struct Decoder {
     encoder: Session,
     decoder: Session,
     tokenizer: Tokenizer,
-    description: Description,
+    description: RewriterDescription,
     /// The folder's name, and the start of its weights' hash.
     pub(super) version: String,
 }
@@ -88,7 +88,7 @@ pub struct Decoder {
 impl Decoder {
     pub fn load(folder: &Path, cache: &Cache, progress: &Progress) -> Result<Self> {
         let read = |name: &str| std::fs::read(folder.join(name)).map_err(Error::invalid).context(name);
-        let description: Description =
+        let description: RewriterDescription =
             serde_json::from_slice(&read(DESCRIPTION)?).map_err(Error::invalid).context(DESCRIPTION)?;
         if description.version != FORMAT_VERSION {
             return Err(Error::unsupported(format_args!("{DESCRIPTION}: version {} is unknown", description.version)));
@@ -126,7 +126,7 @@ impl Decoder {
 
     /// The encoder's input: the strategy's tag, the genre's, then the text. No text can be encoded as a tag's id.
     pub fn source(&self, text: &str, genre: &Genre, strategy: Strategy) -> Result<Vec<i64>> {
-        let Description { strategies, genres, .. } = &self.description;
+        let RewriterDescription { strategies, genres, .. } = &self.description;
         let missing = |name: &str| Error::invalid(format_args!("the model {} has no tag `{name}`", self.version));
         let genre = genre.tag_among(|tag| genres.get(tag).copied()).map_err(missing)?;
         let strategy = match strategy {
@@ -142,11 +142,11 @@ impl Decoder {
     /// an unknown character.
     pub fn decode(
         &mut self,
-        requests: &[Request],
+        requests: &[RewriteRequest],
         genre: &Genre,
         strategy: Strategy,
         progress: &Progress,
-    ) -> Result<Vec<Option<Written>>> {
+    ) -> Result<Vec<Option<Rewritten>>> {
         let mut rows = Vec::with_capacity(requests.len());
         for (index, request) in requests.iter().enumerate() {
             let source = self.source(&request.text, genre, strategy)?;
@@ -155,7 +155,7 @@ impl Decoder {
             }
         }
         rows.sort_by_key(|row| row.length);
-        let mut all: Vec<Option<Written>> = requests.iter().map(|_| None).collect();
+        let mut all: Vec<Option<Rewritten>> = requests.iter().map(|_| None).collect();
         for batch in rows.chunks_mut(BATCH) {
             self.decode_batch(batch, progress).context(format_args!("the model {}", self.version))?;
         }
@@ -167,7 +167,7 @@ impl Decoder {
     }
 
     fn decode_batch(&mut self, rows: &mut [Row], progress: &Progress) -> Result<()> {
-        let Description { end, max_symbols, .. } = self.description;
+        let RewriterDescription { end, max_symbols, .. } = self.description;
         let longest = rows.iter().map(|row| row.source.len()).max().unwrap_or_default();
         let padded = rows.iter().flat_map(|row| row.source.iter().copied().chain(std::iter::repeat(end)).take(longest));
         let source = Tensor::from_array(([rows.len(), longest], padded.collect::<Vec<_>>()))?;
@@ -175,7 +175,7 @@ impl Decoder {
         let mut state: Vec<(String, DynValue)> = encoded.into_iter().map(|(name, part)| (name.into(), part)).collect();
         for _ in 0..=max_symbols {
             progress.check()?;
-            if rows.iter().all(|row| row.state != State::Writing) {
+            if rows.iter().all(|row| row.state != RowState::Writing) {
                 break;
             }
             let column =
@@ -189,7 +189,7 @@ impl Decoder {
             let mut outputs = self.decoder.run(inputs)?;
             let next = output::<i64>(&outputs, "next")?.iter().zip(output::<f32>(&outputs, "probability")?);
             for (row, (&symbol, &probability)) in rows.iter_mut().zip(next) {
-                if row.state == State::Writing {
+                if row.state == RowState::Writing {
                     row.take(symbol, probability, &self.tokenizer, &self.description);
                 }
             }
@@ -209,7 +209,7 @@ fn output<'a, T: ort::value::PrimitiveTensorElementType>(outputs: &'a SessionOut
 }
 
 #[derive(PartialEq)]
-enum State {
+enum RowState {
     Writing,
     Ended,
     Failed,
@@ -227,12 +227,12 @@ struct Row {
     symbol: i64,
     symbols: usize,
     log_probability: f32,
-    lines: Vec<(String, Option<Break>)>,
-    state: State,
+    lines: Vec<(String, Option<BreakKind>)>,
+    state: RowState,
 }
 
 impl Row {
-    fn new(index: usize, request: &Request, source: Vec<i64>, start: i64) -> Self {
+    fn new(index: usize, request: &RewriteRequest, source: Vec<i64>, start: i64) -> Self {
         Self {
             index,
             source,
@@ -243,11 +243,11 @@ impl Row {
             symbols: 0,
             log_probability: 0.0,
             lines: Vec::new(),
-            state: State::Writing,
+            state: RowState::Writing,
         }
     }
 
-    fn take(&mut self, symbol: i64, probability: f32, tokenizer: &Tokenizer, description: &Description) {
+    fn take(&mut self, symbol: i64, probability: f32, tokenizer: &Tokenizer, description: &RewriterDescription) {
         (self.symbol, self.symbols) = (symbol, self.symbols + 1);
         self.log_probability += probability.ln();
         if self.lines.last().is_none_or(|line| line.1.is_some()) {
@@ -260,20 +260,21 @@ impl Row {
                 self.place += piece.chars().count();
                 line.0.push_str(&piece.replace(SPACE, " "));
             }
-            None if symbol == description.line => line.1 = Some(Break::Line),
-            None if symbol == description.cue => line.1 = Some(Break::Cue),
-            None if symbol == description.end => self.state = State::Ended,
-            None => self.state = State::Failed,
+            None if symbol == description.line => line.1 = Some(BreakKind::Line),
+            None if symbol == description.cue => line.1 = Some(BreakKind::Cue),
+            None if symbol == description.end => self.state = RowState::Ended,
+            None => self.state = RowState::Failed,
         }
         if self.place.max(self.symbols) > self.limit {
-            self.state = State::Failed;
+            self.state = RowState::Failed;
         }
     }
 
-    fn finish(self) -> Option<Written> {
+    fn finish(self) -> Option<Rewritten> {
         let lines = self.lines.into_iter().map(|(text, after)| (text.trim().to_string(), after));
         let lines: Vec<_> = lines.filter(|line| !line.0.is_empty()).collect();
         let sureness = (self.log_probability / self.symbols as f32).exp();
-        (self.state == State::Ended && !lines.is_empty() && sureness.is_finite()).then_some(Written { lines, sureness })
+        (self.state == RowState::Ended && !lines.is_empty() && sureness.is_finite())
+            .then_some(Rewritten { lines, sureness })
     }
 }

@@ -9,7 +9,7 @@ mod reverse;
 #[cfg(test)]
 mod tests;
 
-pub use decoder::{Break, Decoder, Request, Written};
+pub use decoder::{BreakKind, Decoder, RewriteRequest, Rewritten};
 pub use reverse::BackTranslator;
 
 use std::ops::Range;
@@ -47,7 +47,7 @@ pub(super) struct Rewriter {
 /// A sentence that safe edits explain: the Transcript words that it stands for, and what was written for them.
 struct Explained {
     source: Range<usize>,
-    written: Written,
+    written: Rewritten,
 }
 
 impl Rewriter {
@@ -90,7 +90,7 @@ impl Adviser for Rewriter {
         let request = |sentence: &Range<usize>| {
             request(verifier, sentence, settings.reading_speed(), settings.genre.depth_of_cut)
         };
-        let requests: Vec<Request> = sentences.iter().map(request).collect();
+        let requests: Vec<RewriteRequest> = sentences.iter().map(request).collect();
         let written = self.decoder.decode(&requests, &settings.genre, settings.strategy(), job.progress)?;
         let mut edits = Vec::new();
         for (sentence, written) in sentences.into_iter().zip(written) {
@@ -126,7 +126,7 @@ impl Adviser for Rewriter {
 
 /// The request for a sentence. It asks for the length that can be read in the sentence's time: no more than its text
 /// without fillers, and no less than the genre's depth of cut leaves.
-fn request(verifier: &Verifier, sentence: &Range<usize>, reading_speed: f64, depth: f32) -> Request {
+fn request(verifier: &Verifier, sentence: &Range<usize>, reading_speed: f64, depth: f32) -> RewriteRequest {
     let tokens = verifier.speech().tokens;
     let kept = sentence.clone().filter(|&index| !verifier.is_dropped(index));
     let clean = kept.map(|index| words::width(&tokens[index].text) + 1).sum::<usize>().saturating_sub(1);
@@ -135,7 +135,7 @@ fn request(verifier: &Verifier, sentence: &Range<usize>, reading_speed: f64, dep
     let readable = ((end - tokens[sentence.start].start).seconds() * reading_speed) as usize;
     let least = ((1.0 - depth) * clean as f32).round() as usize;
     let texts: Vec<&str> = tokens[sentence.clone()].iter().map(|token| token.text.as_str()).collect();
-    Request { text: texts.join(" "), characters: readable.max(least).min(clean) }
+    RewriteRequest { text: texts.join(" "), characters: readable.max(least).min(clean) }
 }
 
 /// Adds the breaks that a rewriter wrote to the scores of the tokens that are shown for its sentences.
@@ -164,7 +164,7 @@ fn weigh_breaks(tokens: &mut [Token], explained: &[Explained]) {
         let weight = BREAK_ODDS * written.sureness;
         for (token, after) in shown.iter_mut().zip(found).filter(|(token, _)| !token.ends_sentence) {
             token.after.odds += if after.is_some() { weight } else { -weight };
-            token.after.cue_odds += after.map_or(0.0, |kind| if kind == Break::Cue { weight } else { -weight });
+            token.after.cue_odds += after.map_or(0.0, |kind| if kind == BreakKind::Cue { weight } else { -weight });
         }
     }
 }

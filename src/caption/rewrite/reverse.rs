@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::decoder::{Decoder, Request};
+use super::decoder::{Decoder, RewriteRequest};
 use crate::error::{Context, Error, Result};
 use crate::formats::tagged::{self, Piece};
 use crate::models::Cache;
@@ -40,7 +40,7 @@ impl BackTranslator {
                 Piece::EndOfLine | Piece::EndOfCue => None,
             });
             let text = lines.collect::<Vec<_>>().join(" ");
-            Request { characters: (self.0.ratio() * text.chars().count() as f32).round() as usize, text }
+            RewriteRequest { characters: (self.0.ratio() * text.chars().count() as f32).round() as usize, text }
         };
         let requests: Vec<_> = targets.iter().map(request).collect();
         let written = self.0.decode(&requests, genre, strategy, progress)?;

@@ -15,7 +15,7 @@ use crate::settings::{Config, JobOptions, Strategy};
 use crate::store::Store;
 
 #[derive(clap::Args)]
-struct Choice {
+struct ProgrammeFilter {
     /// Only the programmes of this genre
     #[arg(long)]
     genre: Option<String>,
@@ -45,7 +45,7 @@ pub struct StatsArgs {
     profile: Option<String>,
 
     #[command(flatten)]
-    choice: Choice,
+    choice: ProgrammeFilter,
 }
 
 /// Write the pairs as JSON Lines, the service's included
@@ -56,10 +56,10 @@ pub struct ExportArgs {
     output: Option<PathBuf>,
 
     #[command(flatten)]
-    choice: Choice,
+    choice: ProgrammeFilter,
 }
 
-impl Choice {
+impl ProgrammeFilter {
     fn has(&self, about: &About) -> bool {
         self.genre.as_ref().is_none_or(|genre| *genre == about.genre)
             && self.strategy.is_none_or(|strategy| strategy == about.strategy)
@@ -73,7 +73,7 @@ type Listed = (Summary, Option<Uuid>);
 
 /// Runs `work` on the chosen programmes, with the service's database if there is one.
 fn with_programmes<T>(
-    choice: &Choice,
+    choice: &ProgrammeFilter,
     config: &Config,
     work: impl AsyncFnOnce(Vec<Listed>, Option<&Store>) -> Result<T>,
 ) -> Result<T> {
