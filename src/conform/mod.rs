@@ -1,4 +1,4 @@
-//! Subtitles that already exist, set against a programme's speech: to check them, or to move them onto it.
+//! Compares existing subtitles with a programme's speech, to check them or to move them onto it.
 //!
 //! `matching` finds where each cue belongs, by its words (`anchors`, `scenes`) or by voice activity (`voice`).
 //! `findings` turns that into a report. [`conform`] turns it into new times, which `timing` fits to the profile.
@@ -85,7 +85,8 @@ fn new_cues(
     let indices: Vec<usize> = passages.iter().cloned().flatten().collect();
     let words = indices.iter().map(|&index| transcript.words[index].clone()).collect();
     let mut cues = caption(&Transcript { words, ..transcript.clone() })?.cues;
-    // The rest of the programme looks like silence to the captioner, but has the subtitler's cues.
+    // Only cues of speech are kept. The captioner would mark the rest of the programme as silence, but the subtitler's
+    // cues are there.
     cues.retain(|cue| cue.kind == CueKind::Speech && cue.duration() > Duration::ZERO);
     for cue in &mut cues {
         cue.flags.push(Flag::New);
@@ -97,7 +98,7 @@ fn new_cues(
     Ok(cues)
 }
 
-/// The middle value, or zero of none.
+/// The median, or zero if there are no values.
 fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     let middle = values.len() / 2;

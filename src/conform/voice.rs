@@ -43,7 +43,7 @@ struct Activity {
     silence: Vec<f32>,
 }
 
-/// The speed and the scenes, or `None` if the cues follow the speech no better than by chance.
+/// The speed and the scenes, or `None` if the cues follow the speech no better than a random match.
 pub fn fit(cues: &[CueTerms], heard: &HeardTerms) -> Option<(f64, Vec<Scene>)> {
     let spoken: Vec<(usize, &CueTerms)> = cues.iter().enumerate().filter(|(_, cue)| cue.is_speech).collect();
     let activity = Activity::new(heard)?;

@@ -1,4 +1,5 @@
-//! What is counted of a programme when it is paired, so that the stats never read a pair.
+//! The counts that are stored with each programme when it is paired, so that `corpus stats` never has to read the
+//! pairs.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,13 +10,13 @@ use crate::text::language::Language;
 use crate::text::words;
 use crate::timeline::{Duration, Time};
 
-/// A longer pause between two words is not part of the speech.
+/// A pause between two words that is longer than this does not count as speaking time.
 const LONGEST_PAUSE: Duration = Duration::from_millis(1000);
 /// Faster cues are counted as this fast, in characters a second.
 const TOP_SPEED: usize = 40;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Text {
+pub struct TextCounts {
     pub words: usize,
     pub sentences: usize,
     /// With punctuation, and without the spaces between words.
@@ -27,25 +28,25 @@ pub struct Counts {
     pub seconds: f64,
     pub speech_seconds: f64,
     pub pairs: usize,
-    /// Segments whose sides differ too much to be a pair.
+    /// The number of segments whose speech and subtitles differ too much to be a pair.
     pub filtered: usize,
-    /// Shown words in pairs.
+    /// The number of subtitle words that are in pairs.
     pub paired_words: usize,
     /// Zero where there is no audio.
-    pub said: Text,
-    pub shown: Text,
+    pub said: TextCounts,
+    pub shown: TextCounts,
     pub lines: usize,
     pub cues: usize,
     /// How many cues are read at each whole number of characters a second, rounded up.
     pub speeds: Vec<usize>,
-    /// Over the segments for which speech was found, filtered or not.
+    /// These four counts cover the segments for which speech was found, whether they were filtered out or not.
     pub aligned_said: usize,
     pub aligned_shown: usize,
     pub aligned_letters: usize,
     pub edits: usize,
 }
 
-impl Text {
+impl TextCounts {
     fn of<'a>(texts: impl Iterator<Item = &'a str>, language: &Language) -> Self {
         let (mut text, mut is_open) = (Self::default(), false);
         for word in texts {
@@ -57,7 +58,7 @@ impl Text {
         text
     }
 
-    /// The characters on screen, where the words stand on so many lines.
+    /// The characters on screen if the words stand on this many lines: a line break takes the place of a space.
     pub fn width(&self, lines: usize) -> usize {
         self.characters + self.words - lines
     }
@@ -65,7 +66,7 @@ impl Text {
 
 impl Counts {
     pub(super) fn of_subtitles(shown: &[Shown], language: &Language, timed: bool) -> Self {
-        let text = |words: &[Shown]| Text::of(words.iter().map(|word| word.text.as_str()), language);
+        let text = |words: &[Shown]| TextCounts::of(words.iter().map(|word| word.text.as_str()), language);
         let mut counts = Self { shown: text(shown), speeds: vec![0; TOP_SPEED + 1], ..Self::default() };
         for cue in shown.chunk_by(|a, b| a.cue == b.cue) {
             let lines = cue.chunk_by(|a, b| a.line == b.line).count();
@@ -85,7 +86,7 @@ impl Counts {
         let turns = said.chunk_by(|a, b| b.start - a.end <= LONGEST_PAUSE);
         self.seconds = duration.map_or(end.seconds(), Duration::seconds);
         self.speech_seconds = turns.map(|turn| (turn[turn.len() - 1].end - turn[0].start).seconds()).sum();
-        self.said = Text::of(said.iter().map(|token| token.text.as_str()), language);
+        self.said = TextCounts::of(said.iter().map(|token| token.text.as_str()), language);
     }
 
     pub(super) fn add_aligned(&mut self, segment: &Segment, edits: usize, letters: usize) {

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::shown::{Shown, Written};
+use super::shown::{Shown, WrittenLine};
 use super::{Break, Sketch, unspoken};
 use crate::error::{Error, Result};
 use crate::formats::{self, Format, ReadOptions};
@@ -11,9 +11,9 @@ use crate::text::typography::{self, DASHES};
 use crate::text::words::{self, NO_BREAK_SPACE};
 use crate::timeline::{Colour, Cue, CueKind, Line, Subtitles, Time, Timecode};
 
-/// The charter's colours for sounds and for music.
+/// The colours that French subtitles use for sounds (red) and for music (magenta).
 const UNSPOKEN_COLOURS: [Colour; 2] = [Colour::Red, Colour::Magenta];
-/// A voice from a telephone or a radio.
+/// The mark that opens a line spoken through a telephone or a radio.
 const DEVICE_MARK: char = '*';
 const HOUR_MILLIS: i64 = 3_600_000;
 
@@ -25,7 +25,7 @@ pub struct Dialogue {
 }
 
 impl Dialogue {
-    /// The subtitles in a file. With no `language`, the file's own is taken.
+    /// Reads the dialogue of a subtitle file. With no `language`, the file's own is taken.
     pub fn read(bytes: &[u8], options: &ReadOptions, language: Option<&str>) -> Result<Self> {
         // Words are paired whatever their times, so a wrong start timecode is no reason to refuse them.
         let from_zero = ReadOptions { start_timecode: Some(Timecode::default()), ..*options };
@@ -61,20 +61,20 @@ impl Dialogue {
         Sketch::of(self.words.iter().map(|word| word.text.as_str()))
     }
 
-    /// Equal for the same words with the same breaks, whatever the file's format and times.
+    /// A hash that is equal for the same words with the same breaks, whatever the file's format and times.
     pub fn fingerprint(&self) -> String {
         hex::encode(&Sha256::digest(tagged(&self.words))[..16])
     }
 }
 
-fn written(line: &Line, place: &Shown, language: &Language) -> Written {
+fn written(line: &Line, place: &Shown, language: &Language) -> WrittenLine {
     let spans = line.spans.iter().map(|span| if UNSPOKEN_COLOURS.contains(&span.colour) { " " } else { &span.text });
     let text: String = spans.collect();
     let text = text.trim_start_matches([' ', DEVICE_MARK]);
     let rest = text.strip_prefix(DASHES);
     let text = rest.unwrap_or(text).trim_start_matches([' ', NO_BREAK_SPACE, DEVICE_MARK]);
     let set = typography::typeset(words::split(text), language);
-    Written {
+    WrittenLine {
         words: set.into_iter().map(|word| Shown { text: word.text, ..place.clone() }).collect(),
         dashed: rest.is_some(),
     }

@@ -1,4 +1,4 @@
-//! What a segment teaches of each said word: whether the subtitler kept it, and the break after it.
+//! The training labels of each spoken word: whether the subtitler kept it, and the break after it.
 
 use std::ops::Range;
 
@@ -34,7 +34,7 @@ pub fn of(segment: &Segment, shown: &[Shown]) -> Vec<Label> {
     labels
 }
 
-/// Labels the words between two links.
+/// Labels the spoken words that lie between two links. `others` are the subtitle words between the same links.
 fn between(labels: &mut [Label], said: Range<usize>, others: Range<usize>, shown: &[Shown]) {
     let are_unbroken = |mut words: Range<usize>| words.all(|word| break_after(shown, word) == Break::None);
     if others.is_empty() {
@@ -44,7 +44,7 @@ fn between(labels: &mut [Label], said: Range<usize>, others: Range<usize>, shown
         labels[said.clone()].fill(Label { kept: None, after: inner });
         labels[said.end - 1].after = Some(break_after(shown, others.end - 1));
     } else if said.start > 0 && !are_unbroken(others.start - 1..others.end) {
-        // The subtitler added words here. A break among them has no one place in the speech.
+        // The subtitler added words here. A break among them cannot be placed in the speech, so the label is unknown.
         labels[said.start - 1].after = None;
     }
 }

@@ -1,4 +1,5 @@
-//! Training pairs from what was said and what a subtitler showed (the thesis, 5.2.1). `docs/corpus.md` is the reference.
+//! Makes training pairs from what was said and what a subtitler showed (Buet's thesis, 5.2.1). `docs/training.md` is
+//! the reference.
 //!
 //! ```text
 //! Subtitles ─ dialogue ─┐

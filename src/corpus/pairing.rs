@@ -13,22 +13,24 @@ use crate::text::language::{self, Language};
 use crate::text::words;
 use crate::timeline::{Time, Transcript, Word};
 
-/// The share of the longer side's letters by which a pair's sides may differ (the thesis, 5.2.1.3, note 8).
+/// A segment is filtered out if its two sides differ by more than this share of the longer one's letters (Buet's
+/// thesis, 5.2.1.3, note 8).
 const MOST_DISTANCE: f64 = 0.4;
-/// Where pairs cover less of the shorter side than this, they are the phrases that any two programmes share.
+/// If the pairs cover less of the shorter side than this, the subtitles are another programme's: any two programmes
+/// share a few phrases.
 const LEAST_PAIRED: f64 = 0.1;
 
 pub struct Paired {
     pub source_kind: SourceKind,
     pub language: String,
-    /// A [`Pair`] a line, as JSON.
+    /// The pairs as JSON Lines, one [`Pair`] on each line.
     pub pairs: String,
     pub counts: Counts,
     pub sketch: Sketch,
 }
 
 impl Paired {
-    /// Fails if the subtitles are another programme's.
+    /// Pairs subtitles with their Transcript. Fails if the subtitles are another programme's.
     pub fn with_speech(dialogue: &Dialogue, transcript: &Transcript) -> Result<Self> {
         let paired = Self::new(dialogue, transcript, SourceKind::Speech);
         let Counts { said, shown, paired_words, .. } = paired.counts;
@@ -50,7 +52,8 @@ impl Paired {
         Self::new(dialogue, &own_words(dialogue), SourceKind::Subtitles)
     }
 
-    /// Pairs whose source is what `reverse` makes of their target (the thesis, 5.2.1.5).
+    /// Pairs whose source is the speech that the reverse model, `reverse`, writes for their target (Buet's thesis,
+    /// 5.2.1.5).
     pub fn back_translated(
         dialogue: &Dialogue,
         reverse: impl FnOnce(&[&str]) -> Result<Vec<Option<String>>>,
@@ -138,7 +141,7 @@ fn likely_spoken(dialogue: &Dialogue) -> Vec<Shown> {
     dialogue.words.iter().filter(|word| word.doubt.is_none_or(|doubt| doubt.likely_spoken)).cloned().collect()
 }
 
-/// Leaves out the words in doubt that were not heard, and numbers the links again.
+/// Removes the words that may be a name or a sound, unless they were heard, and renumbers the links to match.
 fn heard(words: &[Shown], links: &[Link]) -> (Vec<Shown>, Vec<Link>) {
     let (mut shown, mut kept_links, mut start) = (Vec::with_capacity(words.len()), Vec::with_capacity(links.len()), 0);
     for run in words.chunk_by(|a, b| a.doubt == b.doubt) {
@@ -153,7 +156,7 @@ fn heard(words: &[Shown], links: &[Link]) -> (Vec<Shown>, Vec<Link>) {
     (shown, kept_links)
 }
 
-/// Words that share a stretch of time evenly.
+/// Makes words that share a stretch of time evenly.
 fn spread(texts: Vec<&str>, start: Time, end: Time) -> impl Iterator<Item = Word> {
     let count = texts.len() as i64;
     let at = move |index: i64| Time::from_millis((start + (end - start) / count * index).millis());

@@ -1,4 +1,5 @@
-//! Cuts a programme where a sentence of its speech and a cue of its subtitles end together.
+//! Cuts a programme into segments, at the points where a sentence of its speech and a cue of its subtitles end
+//! together.
 
 use std::ops::Range;
 
@@ -8,9 +9,9 @@ use super::links::{LONGEST_GAP, Link};
 use super::shown::Shown;
 use crate::text::language::Language;
 
-/// Where the speech runs on, a segment of this many shown words ends with a sentence of the subtitles.
+/// If no spoken sentence ends, a segment that has this many subtitle words is cut at the next cue that ends a sentence.
 const LONG_WORDS: usize = 30;
-/// And one of this many ends with its cue.
+/// A segment that has this many subtitle words is cut at the end of the next cue, whatever its text.
 const MOST_WORDS: usize = 50;
 
 #[derive(Debug)]
@@ -21,7 +22,7 @@ pub struct Segment<'a> {
     pub links: &'a [Link],
 }
 
-/// Every shown word is in one segment. Sentences that were not subtitled are in none.
+/// Cuts the programme. Every subtitle word is in one segment, and sentences that were not subtitled are in none.
 pub fn cut<'a>(ends_sentence: &[bool], shown: &[Shown], links: &'a [Link], language: &Language) -> Vec<Segment<'a>> {
     let mut segments = Vec::new();
     let (mut start, mut first_link) = (0, 0);
@@ -46,8 +47,9 @@ pub fn cut<'a>(ends_sentence: &[bool], shown: &[Shown], links: &'a [Link], langu
     segments
 }
 
-/// A segment takes the speech between its links, and the rest of the sentences at its ends. Where a sentence is shared
-/// or runs on unsubtitled, it takes one word for each shown one that has no link.
+/// Sets each segment's spoken words: those between its links, and the rest of the sentences at its two ends. Where a
+/// sentence is shared with another segment or runs on unsubtitled, it takes one spoken word for each subtitle word that
+/// has no link.
 fn give_speech(segments: &mut [Segment], ends_sentence: &[bool], links: &[Link]) {
     let (mut taken, mut next_link) = (0, 0);
     for segment in segments {

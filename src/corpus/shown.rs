@@ -9,7 +9,7 @@ pub(super) struct Shown {
     /// The index of its line, and of its cue, among all those of the programme.
     pub line: usize,
     pub cue: usize,
-    /// When its cue shows.
+    /// When the word's cue shows.
     pub start: Time,
     pub end: Time,
     /// Set where the word may be a speaker's name or a sound, and not speech.
@@ -17,7 +17,7 @@ pub(super) struct Shown {
 }
 
 /// A line of the subtitles, without the dash or the asterisk that opens it.
-pub(super) struct Written {
+pub(super) struct WrittenLine {
     pub words: Vec<Shown>,
     pub dashed: bool,
 }

@@ -1,10 +1,11 @@
-//! What subtitles show and nobody says: music, sounds and speakers' names.
+//! Removes what subtitles show and nobody says: music, sounds and speakers' names.
 //!
-//! Marks settle most of it. The rest, such as `Attention :` beside `Marie :`, is left in doubt for the audio to settle.
+//! Brackets, notes and capitals settle most cases. The rest, such as `Attention :` against `Marie :`, are marked as in
+//! doubt, and are kept only if they are heard.
 
 use foldhash::HashSet;
 
-use super::shown::{Doubt, Shown, Written};
+use super::shown::{Doubt, Shown, WrittenLine};
 use crate::text::language::Language;
 use crate::text::words;
 
@@ -13,10 +14,10 @@ const MOST_NAME_WORDS: usize = 4;
 const MOST_SOUND_WORDS: usize = 5;
 
 /// The words of `lines` that may have been said.
-pub fn remove(mut lines: Vec<Written>, language: &Language) -> Vec<Shown> {
+pub fn remove(mut lines: Vec<WrittenLine>, language: &Language) -> Vec<Shown> {
     lines.retain(|line| !line.words.is_empty());
     lines.chunk_by_mut(|a, b| a.words[0].cue == b.words[0].cue).for_each(remove_marked);
-    // Dots alone stand for a silence, or carry a sentence over.
+    // A word made only of dots stands for a silence, or carries a sentence over to the next cue.
     lines.iter_mut().for_each(|line| line.words.retain(|word| !word.text.chars().all(|c| matches!(c, '.' | '…'))));
     lines.retain(|line| line.words.iter().any(|word| word.text.contains(char::is_alphanumeric)));
 
@@ -36,8 +37,9 @@ pub fn remove(mut lines: Vec<Written>, language: &Language) -> Vec<Shown> {
     lines.into_iter().flat_map(|line| line.words).collect()
 }
 
-/// Takes lyrics and square brackets out of a cue. Round ones also stand for a whisper or an aside.
-fn remove_marked(cue: &mut [Written]) {
+/// Removes lyrics and text in square brackets from a cue. Text in round brackets is only marked as in doubt, since it
+/// may be a whisper or an aside.
+fn remove_marked(cue: &mut [WrittenLine]) {
     let (mut is_sung, mut in_brackets, mut aside) = (false, false, None);
     let brackets_close = cue.iter().flat_map(|line| &line.words).any(|word| word.text.contains(']'));
     for line in cue {
@@ -59,8 +61,9 @@ fn remove_marked(cue: &mut [Written]) {
     }
 }
 
-/// `G. Attal :` and `JOHN:` are names. Any other few words before a colon may be one.
-fn remove_name(line: &mut Written) {
+/// Removes a clear speaker's label, such as `G. Attal :` or `JOHN:`. Any other few words before a colon are marked as
+/// in doubt.
+fn remove_name(line: &mut WrittenLine) {
     let ends_in_colon = |word: &Shown| word.text.ends_with(':');
     let Some(last) = line.words.iter().take(MOST_NAME_WORDS).position(ends_in_colon) else { return };
     let name = &line.words[..=last];
@@ -72,7 +75,7 @@ fn remove_name(line: &mut Written) {
     if is_proper && (stands_out || is_initial(&name[0]) || (line.dashed && last > 0)) {
         line.words.drain(..=last);
     } else if is_proper || line.dashed {
-        // A name is followed by a new sentence.
+        // A speaker's name is followed by a new sentence, so a small letter after the colon suggests speech.
         let runs_on =
             line.words.get(last + 1).is_some_and(|next| words::parts(&next.text).1.starts_with(char::is_lowercase));
         let doubt = Doubt { place: (name[0].line, 0), likely_spoken: runs_on };
@@ -80,18 +83,19 @@ fn remove_name(line: &mut Written) {
     }
 }
 
-/// In a file with no colours, a sound is a short line with no punctuation, between two sentences: `Musique douce`.
-/// `common` are the words that the file has in lower case, where a capital therefore opens a sentence.
-fn doubt_sound(line: &mut Written, next: Option<&Written>, common: &HashSet<String>) {
+/// Marks a line as in doubt if it may describe a sound. In a file with no colours, that is a short line with no
+/// punctuation between two sentences, such as `Musique douce`. `common` holds the words that the file has in lower
+/// case: with a capital, one of them opens a sentence and is not a name.
+fn doubt_sound(line: &mut WrittenLine, next: Option<&WrittenLine>, common: &HashSet<String>) {
     let is_plain = |word: &Shown| word.doubt.is_none() && word.text.ends_with(char::is_alphabetic);
-    let opens = |line: &Written| line.words.first().is_some_and(|word| words::is_capitalised(&word.text));
+    let opens = |line: &WrittenLine| line.words.first().is_some_and(|word| words::is_capitalised(&word.text));
     let is_short = line.words.len() <= MOST_SOUND_WORDS;
     if line.dashed || !is_short || !opens(line) || !line.words.iter().all(is_plain) {
         return;
     }
     if next.is_none_or(|next| next.dashed || opens(next)) {
-        let is_alone = |next: &Written| line.words.len() == 1 && next.words[0].cue != line.words[0].cue;
-        let is_name = |next: &Written| !next.dashed && !common.contains(&words::bare(&next.words[0].text));
+        let is_alone = |next: &WrittenLine| line.words.len() == 1 && next.words[0].cue != line.words[0].cue;
+        let is_name = |next: &WrittenLine| !next.dashed && !common.contains(&words::bare(&next.words[0].text));
         let likely_spoken = next.is_none_or(|next| is_name(next) && !is_alone(next));
         let doubt = Doubt { place: (line.words[0].line, 0), likely_spoken };
         line.words.iter_mut().for_each(|word| word.doubt = Some(doubt));

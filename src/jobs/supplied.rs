@@ -21,7 +21,7 @@ pub(super) async fn read(bytes: Vec<u8>, conform: bool, options: &mut JobOptions
         if subtitles.cues.is_empty() {
             return Err(Error::invalid("the file has no cues"));
         }
-        // A JSON file's links to Transcript words are to another Transcript, and its ids may repeat.
+        // In a JSON file, the word indices refer to some other Transcript and the ids may repeat, so both are reset.
         for (cue, number) in subtitles.cues.iter_mut().zip(1..) {
             (cue.id, cue.words) = (format!("c{number}"), None);
             (cue.dropped, cue.edits, cue.offers) = Default::default();

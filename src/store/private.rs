@@ -15,7 +15,7 @@ use sqlx::postgres::PgConnectOptions;
 use tokio::process::Child;
 use tokio::time::sleep;
 
-use self::cluster::{Cluster, PORT, ROLE};
+use self::cluster::{ClusterFolder, PORT, ROLE};
 use super::binaries;
 use super::files::create_private_folder;
 use crate::error::{Context, Error, Result};
@@ -32,7 +32,7 @@ const WATCH_PAUSE: Duration = Duration::from_millis(500);
 
 /// The private database of a data folder, either run by this process or only reached from it.
 pub struct PrivateDatabase {
-    folder: Cluster,
+    folder: ClusterFolder,
     server: Option<PostgresProcess>,
 }
 
@@ -62,7 +62,7 @@ impl PrivateDatabase {
         }
         fs::metadata(cluster.join("PG_VERSION"))
             .context(format_args!("{} is not a database of this user's", cluster.display()))?;
-        let folder = Cluster::open(&cluster)?;
+        let folder = ClusterFolder::open(&cluster)?;
         let mut server = PostgresProcess { _lock: lock, binaries, log: data_dir.join("postgres.log"), child: None };
         server.bring_up(&folder).await?;
         Ok(Self { folder, server: Some(server) })
@@ -92,7 +92,7 @@ impl PrivateDatabase {
         if !cluster.try_exists().context(cluster.display())? {
             return Ok(None);
         }
-        let folder = Cluster::open(&cluster)?;
+        let folder = ClusterFolder::open(&cluster)?;
         Ok(folder.answers().await.then_some(Self { folder, server: None }))
     }
 
@@ -128,7 +128,7 @@ impl PrivateDatabase {
 }
 
 impl PostgresProcess {
-    fn is_running(&mut self, folder: &Cluster) -> bool {
+    fn is_running(&mut self, folder: &ClusterFolder) -> bool {
         if self.child.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None))) {
             return true;
         }
@@ -137,7 +137,7 @@ impl PostgresProcess {
     }
 
     /// Waits until the server answers, for as long as its crash recovery takes.
-    async fn bring_up(&mut self, folder: &Cluster) -> Result<()> {
+    async fn bring_up(&mut self, folder: &ClusterFolder) -> Result<()> {
         let deadline = Instant::now() + START_WAIT;
         let mut next_start = Instant::now();
         while !folder.answers().await {
@@ -160,7 +160,7 @@ impl PostgresProcess {
         Ok(())
     }
 
-    fn spawn(&self, folder: &Cluster) -> Result<Child> {
+    fn spawn(&self, folder: &ClusterFolder) -> Result<Child> {
         // Postgres would take a zombie, or another process with the same id, for a server still running.
         for stale in ["postmaster.pid".into(), format!(".s.PGSQL.{PORT}.lock")] {
             fs::remove_file(folder.path.join(stale)).ok();
@@ -208,7 +208,7 @@ async fn initialise(data_dir: &Path, cluster: &Path, binaries: &Path) -> Result<
         let user = unprivileged_user()?;
         chown(&draft, Some(user.uid.as_raw()), Some(user.gid.as_raw())).context(draft.display())?;
     }
-    let (mut command, path) = Cluster::open(&draft)?.command(&binaries.join("initdb"))?;
+    let (mut command, path) = ClusterFolder::open(&draft)?.command(&binaries.join("initdb"))?;
     command.arg("-D").arg(path).args(["--username", ROLE, "--auth=trust", "--encoding=UTF8", "--locale=C"]);
     // Postgres 18 has checksums by default, and its pg_upgrade refuses a cluster without them.
     let output = command.arg("--data-checksums").output().await.context("initdb")?;

@@ -1,4 +1,4 @@
-//! `cartouche corpus`.
+//! `cartouche corpus`: gathers, measures and exports training pairs.
 
 mod add;
 mod checkpoints;

@@ -1,4 +1,5 @@
-//! What a programme's pairs take their source from. Recognition is kept, so that a run goes on where the last stopped.
+//! Gets the Transcript of a programme for `corpus add`. Transcripts and checkpoints are cached in the corpus folder, so
+//! that an interrupted run resumes where it stopped.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -16,7 +17,8 @@ use crate::settings::JobSettings;
 use crate::text::encoding;
 use crate::timeline::Transcript;
 
-/// A master may take minutes to read whole, so it is known by its size and this many samples of this size.
+/// Hashing a whole master could take minutes, so its fingerprint covers only its size and this many evenly spaced
+/// samples of `SAMPLE_BYTES` each.
 const SAMPLES: u64 = 16;
 const SAMPLE_BYTES: u64 = 64 << 10;
 
@@ -24,7 +26,7 @@ fn is_transcript(programme: &Path) -> bool {
     Format::from_path(programme) == Ok(Format::Json)
 }
 
-/// Equal for two copies of a file that would be heard alike.
+/// A hash of the file and of the recognition settings. Equal hashes mean that the cached Transcript can be reused.
 pub fn fingerprint(programme: &Path, settings: &JobSettings) -> Result<String> {
     if is_transcript(programme) {
         return Ok(hex::encode(&Sha256::digest(encoding::read_bytes(programme)?)[..16]));
@@ -35,7 +37,7 @@ pub fn fingerprint(programme: &Path, settings: &JobSettings) -> Result<String> {
     sampled(programme, Sha256::new_with_prefix(json::write(&how))).map(|hash| hex::encode(&hash.finalize()[..16]))
 }
 
-/// Equal for two copies of a model's folder.
+/// A hash of the files in a model's folder, which does not depend on where the folder is.
 pub fn model_fingerprint(folder: &Path) -> Result<String> {
     let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>).context(folder.display())?;
     let mut files: Vec<_> = entries.iter().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
@@ -68,7 +70,7 @@ pub fn transcript(
         return json::read_transcript(&encoding::read_bytes(programme)?).context(programme.display());
     }
     let [whole, part] = ["json", "checkpoint"].map(|kind| corpus.transcripts().join(format!("{fingerprint}.{kind}")));
-    // What cannot be read back is only recognised again.
+    // A cached Transcript or checkpoint that cannot be read is no error: the programme is recognised again.
     if let Some(transcript) = std::fs::read(&whole).ok().and_then(|bytes| json::read_transcript(&bytes).ok()) {
         return Ok(transcript);
     }

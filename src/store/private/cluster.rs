@@ -23,12 +23,12 @@ pub const PORT: u16 = 5432;
 /// `sockaddr_un` holds 104 bytes on macOS, of which `/.s.PGSQL.5432` and the terminator take 15.
 const LONGEST_SOCKET_FOLDER: usize = 89;
 
-pub struct Cluster {
+pub struct ClusterFolder {
     pub path: PathBuf,
     handle: File,
 }
 
-impl Cluster {
+impl ClusterFolder {
     pub fn open(path: &Path) -> Result<Self> {
         let cluster = Self {
             path: path.canonicalize().context(path.display())?,
