@@ -2062,83 +2062,6 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
-  /v1/reviews:
-    get:
-      summary: Get how much reviewers changed the first drafts, and their ratings, by genre
-      description: Needs the scope `read`.
-      operationId: reviews
-      responses:
-        '200':
-          description: The figures
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Reviews'
-        '401':
-          description: The key is missing, unknown or revoked
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '403':
-          description: The key lacks the scope
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '503':
-          description: 'The database or the storage is unavailable: try again'
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-      security:
-      - key: []
-  /v1/series:
-    get:
-      summary: Get the names that reviewers corrected in a series, and its speakers' colours
-      description: They come from the series' 200 latest approved jobs, newest first. Needs the scope `read`.
-      operationId: series
-      parameters:
-      - name: name
-        in: query
-        description: The jobs' `series`, whatever its case and accents.
-        required: true
-        schema:
-          type: string
-      responses:
-        '200':
-          description: What the series remembers
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/SeriesMemory'
-        '401':
-          description: The key is missing, unknown or revoked
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '403':
-          description: The key lacks the scope
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '422':
-          description: The name is missing
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-        '503':
-          description: 'The database or the storage is unavailable: try again'
-          content:
-            application/problem+json:
-              schema:
-                $ref: '#/components/schemas/Problem'
-      security:
-      - key: []
 components:
   schemas:
     About:
@@ -3835,7 +3758,7 @@ components:
         audio:
           oneOf:
           - $ref: '#/components/schemas/AudioChoice'
-            description: The tracks and channels that were recognised.
+            description: The sound that was listened to.
           - type: 'null'
         duration:
           type:
