@@ -33,6 +33,8 @@ pub fn write(
             words: Some([first.source.start, last.source.end - 1]),
             dropped: own.iter().flat_map(|token| token.dropped.iter().copied()).collect(),
             position: first.style.position,
+            row: first.style.row,
+            align: first.style.align,
             lines: lines(planned).map(|range| line(dash(&range), &tokens[range])).collect(),
             ..Cue::default()
         };

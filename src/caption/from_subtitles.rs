@@ -11,7 +11,7 @@ use crate::timeline::{Cue, Duration, Line, Style, Subtitles, Time, Transcript, W
 /// The time to read a character, at the charter's 15 a second.
 const CHARACTER_TIME: Duration = Duration::from_micros(66_667);
 
-/// Each cue's words share its time by their length. They keep its kind, position, colours, italics and dashes.
+/// Each cue's words share its time by their length. They keep its kind, place, colours, italics and dashes.
 /// A word that stays on screen from cue to cue, as in live subtitles, counts once: when it first shows.
 pub fn transcript_of(subtitles: &Subtitles) -> Transcript {
     let language = Language::of(&subtitles.language);
@@ -96,7 +96,7 @@ fn words_of(line: &Line, cue: &Cue, language: &Language) -> Vec<Word> {
             end > offset
         });
         let (colour, italic) = span.map_or_else(Default::default, |span| (span.colour, span.italic));
-        let style = Style { kind: cue.kind, colour, italic, position: cue.position };
+        let style = Style { kind: cue.kind, colour, italic, position: cue.position, row: cue.row, align: cue.align };
         // The space tells a speaker's dash from a hyphen or a minus sign.
         let text = match set.text.strip_prefix(DASHES).filter(|rest| index == 0 && !words::parts(rest).1.is_empty()) {
             Some(rest) if !rest.starts_with(|c: char| c.is_ascii_digit()) => {

@@ -73,7 +73,7 @@ impl<'a> Layout<'a> {
                 line_room: rules.line_room(token.style.colour),
                 opens_line: turns[index] || last.is_some_and(|last| last.style.colour != token.style.colour),
                 opens_cue: last.is_some_and(|last| {
-                    (last.style.kind, last.style.position) != (token.style.kind, token.style.position)
+                    (last.style.kind, last.style.place()) != (token.style.kind, token.style.place())
                         || (!token.is_speech() && token.start > last.end)
                 }),
                 ends_sentence: token.ends_sentence,

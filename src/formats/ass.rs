@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{colour, lines};
 use crate::error::Result;
-use crate::timeline::{Colour, Position, Subtitles, Time};
+use crate::timeline::{Align, Colour, Position, Subtitles, Time};
 
 /// The script's header. Its one style is centred text on a translucent black band, as the CSA's charter on subtitling
 /// asks, inside the picture's safe area.
@@ -14,12 +14,20 @@ PlayResX: 640
 PlayResY: 360
 
 [V4+ Styles]
-Format: Name, Fontname, Fontsize, PrimaryColour, OutlineColour, BorderStyle, Outline, Shadow, Alignment, MarginV
-Style: Default,sans-serif,22,&H00FFFFFF,&H3D000000,3,2,0,2,30
+Format: Name, Fontname, Fontsize, PrimaryColour, OutlineColour, BorderStyle, Outline, Shadow, Alignment, MarginL, MarginR
+Style: Default,sans-serif,22,&H00FFFFFF,&H3D000000,3,2,0,2,64,64
 
 [Events]
-Format: Start, End, Style, Text
+Format: Start, End, Style, MarginV, Text
 ";
+
+/// The script's `PlayResY`.
+const HEIGHT: f32 = 360.0;
+
+/// The number in an `\an` code: that of the key which stands in the same place on a numeric keypad.
+pub fn keypad_number(position: Position, align: Align) -> u8 {
+    align as u8 + if position == Position::Top { 7 } else { 1 }
+}
 
 pub fn write(subtitles: &Subtitles) -> Result<String> {
     let clock = |time: Time| {
@@ -34,8 +42,8 @@ pub fn write(subtitles: &Subtitles) -> Result<String> {
     };
     let mut out = String::from(HEAD);
     for cue in lines::cues_to_write(subtitles)? {
-        let place = if cue.position == Position::Top { r"{\an8}" } else { "" };
-        let _ = write!(out, "Dialogue: {},{},Default,{place}", clock(cue.start), clock(cue.end));
+        let (margin, key) = ((cue.place().gap() * HEIGHT).round(), keypad_number(cue.position, cue.align));
+        let _ = write!(out, r"Dialogue: {},{},Default,{margin},{{\an{key}}}", clock(cue.start), clock(cue.end));
         for (index, line) in cue.lines.iter().enumerate() {
             out.push_str(if index > 0 { r"\N" } else { "" });
             for span in &line.spans {

@@ -2,7 +2,7 @@
 
 use super::{MAX_CUES, MAX_LINES, language};
 use crate::error::{Error, Result};
-use crate::timeline::{Cue, Subtitles, Time};
+use crate::timeline::{Align, Cue, Subtitles, Time};
 
 /// The cues that a reader has found so far.
 #[derive(Default)]
@@ -34,6 +34,8 @@ impl Found {
             self.rows.extend(std::iter::repeat_n(row, lines));
             return Ok(());
         };
+        last.row = last.row.min(cue.row);
+        last.align = if last.align == cue.align { cue.align } else { Align::Centre };
         for line in cue.lines {
             if !last.lines.iter().zip(&self.rows).any(|shown| shown == (&line, &row)) {
                 let at = self.rows.partition_point(|&above| above <= row);

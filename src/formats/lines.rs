@@ -107,14 +107,16 @@ pub fn one_line(text: &str) -> Option<String> {
 /// The cues that show something, tidy and in order of time. Refuses times that no format can hold.
 pub fn cues_to_write(subtitles: &Subtitles) -> Result<Vec<Cue>> {
     let mut cues = Vec::with_capacity(subtitles.cues.len());
-    for (&Cue { start, end, position, ref lines, .. }, number) in subtitles.cues.iter().zip(1..) {
+    for (cue @ &Cue { start, end, ref lines, .. }, number) in subtitles.cues.iter().zip(1..) {
         let fault = match () {
             () if start < Time::ZERO => "starts before the programme",
             () if end < start => "ends before it starts",
             () if end >= MAX_TIME => "ends after 1,000 hours",
             () if lines.len() > MAX_LINES => "has over 100 lines",
             () => {
-                cues.push(Cue { start, end, position, lines: tidy(lines), ..Cue::default() });
+                let mut tidied = Cue { start, end, flags: cue.flags.clone(), lines: tidy(lines), ..Cue::default() };
+                tidied.set_place(cue.place().holding(tidied.lines.len()));
+                cues.push(tidied);
                 continue;
             }
         };

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::markup::{self, TaggedText};
-use super::{Found, colour};
+use super::{Found, ass, colour};
 use crate::error::Result;
-use crate::timeline::{Colour, Cue, Position, Subtitles};
+use crate::timeline::{Align, Colour, Cue, Flag, Place, Position, Subtitles};
 
 const EXAMPLE: &str = "00:00:01,000 --> 00:00:03,500";
 /// A title or a note before the first cue may have this many lines.
@@ -63,7 +63,7 @@ pub fn read(text: &str) -> Result<Subtitles> {
 }
 
 fn with_text(mut cue: Cue, lines: &[&str]) -> Cue {
-    let mut text = TaggedText::default();
+    let (mut text, mut key) = (TaggedText::default(), None);
     for line in lines {
         let mut from = 0;
         for tag in line.contains(['<', '{', '\\']).then(|| TAG.find_iter(line)).into_iter().flatten() {
@@ -72,27 +72,39 @@ fn with_text(mut cue: Cue, lines: &[&str]) -> Cue {
             match tag.as_str() {
                 r"\N" | r"\n" => text.new_line(),
                 r"\h" => text.push("\u{a0}"),
-                tag => apply(&tag[1..tag.len() - 1].to_ascii_lowercase(), &mut text, &mut cue.position),
+                tag => apply(&tag[1..tag.len() - 1].to_ascii_lowercase(), &mut text, &mut key),
             }
         }
         text.push(&line[from..]);
         text.new_line();
     }
-    Cue { lines: text.finish(), ..cue }
+    cue.lines = text.finish();
+    if let Some(key) = key {
+        let align = [Align::Left, Align::Centre, Align::Right][(key - 1) % 3];
+        let height = [1.0, 0.5, 0.0][(key - 1) / 3];
+        cue.set_place(Place::nearest(height, height, cue.lines.len(), align));
+    }
+    cue
 }
 
-fn apply(tag: &str, text: &mut TaggedText, position: &mut Position) {
+/// The place that `an1` to `an9` name, as on a numeric keypad. The older `a` codes number the same places otherwise.
+fn keypad_number(name: &str) -> Option<usize> {
+    const OLDER: [&str; 9] = ["a1", "a2", "a3", "a9", "a10", "a11", "a5", "a6", "a7"];
+    let older = || OLDER.iter().position(|&code| code == name).map(|index| index + 1);
+    name.strip_prefix("an").map_or_else(older, |number| number.parse().ok()).filter(|key| (1..=9).contains(key))
+}
+
+fn apply(tag: &str, text: &mut TaggedText, key: &mut Option<usize>) {
     for command in tag.split('\\').map(str::trim) {
         let name = command.split([' ', '.', '&']).next().unwrap_or(command);
         match name {
             "i" | "em" | "italic" | "i1" => text.open("i", None),
             "/i" | "/em" | "/italic" | "i0" => text.close("i"),
             "br" | "br/" | "/br" | "/p" | "/div" => text.new_line(),
-            "an7" | "an8" | "an9" | "a5" | "a6" | "a7" => *position = Position::Top,
             "/font" | "/span" | "/c" => text.close(&name[1..]),
             "font" | "span" => text.open(name, colour_attribute(command).and_then(colour::parse)),
             "c" | "1c" | "r" => text.open("c", Some(class_or_override(command).unwrap_or_default())),
-            _ => {}
+            _ => *key = keypad_number(name).or(*key),
         }
     }
 }
@@ -117,8 +129,11 @@ pub fn write(cues: &[Cue]) -> String {
     for (cue, number) in cues.iter().zip(1..) {
         let times = format!("{} --> {}", cue.start, cue.end).replace('.', ",");
         let _ = writeln!(out, "{number}\n{times}");
-        if cue.position == Position::Top {
-            out.push_str(r"{\an8}");
+        // SubRip has no rows, so a cue that was raised to clear text in the picture can only go to the top.
+        let is_raised = cue.row > 0 && cue.flags.contains(&Flag::Moved);
+        let position = if is_raised { Position::Top } else { cue.position };
+        if (position, cue.align) != Default::default() {
+            let _ = write!(out, r"{{\an{}}}", ass::keypad_number(position, cue.align));
         }
         let colour_tags = |colour| ["<font color=\"", colour::hex(colour), "\">", "</font>"];
         markup::write_lines(&mut out, &cue.lines, colour_tags, escape);

@@ -1,17 +1,18 @@
 //! Reads and writes WebVTT (W3C). Where a browser would silently skip a malformed cue, the reader fails and names the
 //! line.
 
+mod place;
+
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use self::place::Anchor;
 use super::markup::{self, TaggedText};
 use super::{Found, colour};
 use crate::error::{Context, Error, Result};
-use crate::timeline::{Colour, Cue, Duration, Position, Subtitles, Time};
+use crate::timeline::{Colour, Cue, Duration, Subtitles, Time};
 
 const EXAMPLE: &str = "00:00:01.000 --> 00:00:03.500";
-/// The lines of text in half the picture's height. A browser fits about sixteen in all.
-const LINES_IN_HALF: f64 = 8.0;
 /// The timestamps inside a cue beyond this many are ignored.
 const MAX_TIMESTAMPS: usize = 100;
 /// In the header of each segment of an HLS stream, this ties the segment's times to the stream's clock (RFC 8216, 3.5).
@@ -40,7 +41,7 @@ struct Head {
 /// The colour of each CSS class and the position of each region, parsed from [`Head`].
 struct Definitions {
     colours: HashMap<String, Colour>,
-    positions: HashMap<String, Position>,
+    regions: HashMap<String, Anchor>,
 }
 
 pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
@@ -73,14 +74,9 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
         }
         if let Some((start, end, settings)) = markup::timing(line) {
             let definitions = definitions.get_or_insert_with(|| head.definitions());
-            let cue = Cue {
-                start: start + shift,
-                end: end + shift,
-                position: position(settings, definitions),
-                ..Cue::default()
-            };
-            let row = setting(settings, "line").and_then(row_of_line).unwrap_or(100.0);
-            let done = current.replace(Pending { cue, row, shift: word_by_word.then_some(shift), text: Vec::new() });
+            let cue = Cue { start: start + shift, end: end + shift, ..Cue::default() };
+            let anchor = Anchor::of_cue(settings, &definitions.regions);
+            let done = current.replace(Pending { cue, anchor, shift: word_by_word.then_some(shift), text: Vec::new() });
             done.map_or(Ok(()), |done| done.finish(definitions, &mut found))?;
             block = Block::Cue;
             continue;
@@ -137,13 +133,10 @@ impl Head {
             let mut declarations = declarations.split(';').filter_map(|declaration| declaration.split_once(':'));
             Some((class.trim().into(), colour::parse(declarations.rfind(|(name, _)| name.trim() == "color")?.1)?))
         };
-        let region_position = |region: &String| {
-            let height = setting(region, "viewportanchor")?.split_once(',')?.1;
-            Some((setting(region, "id")?.into(), position_of_line(height)?))
-        };
+        let region = |settings: &String| Some((setting(settings, "id")?.into(), Anchor::of_region(settings)?));
         Definitions {
             colours: self.css.split('}').filter_map(class_colour).collect(),
-            positions: self.regions.iter().filter_map(region_position).collect(),
+            regions: self.regions.iter().filter_map(region).collect(),
         }
     }
 }
@@ -160,27 +153,10 @@ fn setting<'a>(settings: &'a str, name: &str) -> Option<&'a str> {
     settings.split_whitespace().rev().find_map(|setting| setting.strip_prefix(name)?.strip_prefix(':'))
 }
 
-fn position(settings: &str, definitions: &Definitions) -> Position {
-    let own = setting(settings, "line").and_then(|line| position_of_line(line));
-    own.or_else(|| definitions.positions.get(setting(settings, "region")?).copied()).unwrap_or_default()
-}
-
-/// How far down the picture a `line` setting is, in percent.
-/// It is written as a percentage, or as a line number that counts from the bottom if it is negative.
-fn row_of_line(line: &str) -> Option<f64> {
-    let line = line.split(',').next()?;
-    let of_number = |number: f64| 50.0 * number / LINES_IN_HALF + if number < 0.0 { 100.0 } else { 0.0 };
-    line.strip_suffix('%').map_or_else(|| line.parse().map(of_number), str::parse).ok()
-}
-
-fn position_of_line(line: &str) -> Option<Position> {
-    Some(if row_of_line(line)? < 50.0 { Position::Top } else { Position::Bottom })
-}
-
 /// A cue, with its numbered lines of text still to be parsed.
 struct Pending<'a> {
     cue: Cue,
-    row: f64,
+    anchor: Anchor,
     /// What to add to the timestamps inside the cue. `None` if they are ignored.
     shift: Option<Duration>,
     text: Vec<(&'a str, usize)>,
@@ -200,7 +176,7 @@ impl Pending<'_> {
                         let timestamp = self.shift.and_then(|shift| Some(markup::time(tag)? + shift));
                         let is_inside = |at: &Time| self.cue.start < *at && *at < self.cue.end;
                         if let Some(at) = timestamp.filter(is_inside).filter(|_| timestamps < MAX_TIMESTAMPS) {
-                            found.push(Cue { end: at, lines: text.lines(), ..self.cue.clone() })?;
+                            found.push(self.anchor.placed(Cue { end: at, lines: text.lines(), ..self.cue.clone() }))?;
                             (self.cue.start, timestamps) = (at, timestamps + 1);
                         }
                         apply(tag, &mut text, &mut self.cue, definitions).context(format_args!("line {number}"))?;
@@ -211,7 +187,7 @@ impl Pending<'_> {
             }
             text.new_line();
         }
-        found.push_on_row(Cue { lines: text.finish(), ..self.cue }, self.row)
+        found.push_on_row(self.anchor.placed(Cue { lines: text.finish(), ..self.cue }), self.anchor.y.into())
     }
 }
 
@@ -250,8 +226,7 @@ pub fn write(cues: &[Cue]) -> String {
         out.extend(["STYLE\n", &rules, "\n"]);
     }
     for cue in cues {
-        let settings = if cue.position == Position::Top { " line:1" } else { "" };
-        let _ = writeln!(out, "{} --> {}{settings}", cue.start, cue.end);
+        let _ = writeln!(out, "{} --> {}{}", cue.start, cue.end, place::settings(cue));
         let escape = |out: &mut String, text: &str| out.push_str(&quick_xml::escape::partial_escape(text));
         markup::write_lines(&mut out, &cue.lines, |colour| ["<c.", colour::name(colour), ">", "</c>"], escape);
     }

@@ -25,7 +25,7 @@ pub fn changes(draft: &Subtitles, approved: &Subtitles) -> Changes {
         let mut looks: Vec<_> = spans.map(|span| (span.colour as u8, span.italic)).collect();
         looks.dedup();
         let lines: Vec<String> = cue.lines.iter().map(Line::text).collect();
-        (cue.start.millis(), cue.end.millis(), cue.position as u8, lines, looks)
+        (cue.start.millis(), cue.end.millis(), (cue.position as u8, cue.row, cue.align as u8), lines, looks)
     };
     let [old, new] = [draft, approved].map(|subtitles| subtitles.cues.iter().map(appearance).collect::<Vec<_>>());
     Changes {

@@ -2,11 +2,15 @@
 //! the [`Transcript`] and the [`Subtitles`]. No I/O.
 
 mod frames;
+mod place;
+mod sightings;
 mod subtitles;
 mod time;
 mod transcript;
 
 pub use frames::*;
+pub use place::*;
+pub use sightings::*;
 pub use subtitles::*;
 pub use time::*;
 pub use transcript::*;
@@ -22,4 +26,8 @@ fn format_version() -> u32 {
 
 fn default_language() -> String {
     DEFAULT_LANGUAGE.into()
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

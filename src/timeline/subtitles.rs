@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Duration, FrameRate, Time, Timecode};
+use super::{Align, Area, Duration, FrameRate, Place, Position, Time, Timecode};
 use crate::text::words;
 
 /// What is shown, and when.
@@ -89,6 +89,12 @@ pub struct Cue {
     pub flags: Vec<Flag>,
     #[serde(default)]
     pub position: Position,
+    /// How many teletext rows further from that edge than usual the cue stands. A line is two rows high.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    #[schema(maximum = 255)]
+    pub row: u8,
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub align: Align,
     pub lines: Vec<Line>,
 }
 
@@ -100,6 +106,24 @@ impl Cue {
     /// The number of characters to read, which counts spaces but not line breaks.
     pub fn characters(&self) -> usize {
         self.lines.iter().map(Line::width).sum()
+    }
+
+    /// The width of the longest line.
+    pub fn width(&self) -> usize {
+        self.lines.iter().map(Line::width).max().unwrap_or(0)
+    }
+
+    pub fn place(&self) -> Place {
+        Place { position: self.position, row: self.row, align: self.align }
+    }
+
+    pub fn set_place(&mut self, place: Place) {
+        Place { position: self.position, row: self.row, align: self.align } = place;
+    }
+
+    /// The part of the picture that the cue covers.
+    pub fn area(&self) -> Area {
+        self.place().area(self.lines.len(), self.width())
     }
 }
 
@@ -164,14 +188,10 @@ pub enum Flag {
     New,
     /// Conforming kept this cue among its neighbours, though its words were not heard.
     Unheard,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Position {
-    Top,
-    #[default]
-    Bottom,
+    /// Moved from the bottom, to clear text in the picture.
+    Moved,
+    /// Left white because a face is in the picture, though its speaker is probably off screen.
+    MaybeOffScreen,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Colour, CueKind, Duration, FrameRate, Position, Time, Timecode};
+use super::{Align, Colour, CueKind, Duration, FrameRate, Place, Position, Sightings, Time, Timecode};
 
 /// What was said, and when. Only `words` is required.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -26,6 +26,9 @@ pub struct Transcript {
     /// The first picture of each shot after the first.
     #[serde(default)]
     pub shots: Vec<Time>,
+    /// Absent if there is no picture, or it was not looked at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Sightings>,
     #[serde(default)]
     pub events: Vec<Event>,
     pub words: Vec<Word>,
@@ -41,6 +44,7 @@ impl Transcript {
             start_timecode: None,
             audio: None,
             shots: Vec::new(),
+            picture: None,
             events: Vec::new(),
             words,
         }
@@ -80,6 +84,17 @@ pub struct Style {
     pub colour: Colour,
     pub italic: bool,
     pub position: Position,
+    #[serde(skip_serializing_if = "super::is_default")]
+    #[schema(maximum = 255)]
+    pub row: u8,
+    #[serde(skip_serializing_if = "super::is_default")]
+    pub align: Align,
+}
+
+impl Style {
+    pub fn place(self) -> Place {
+        Place { position: self.position, row: self.row, align: self.align }
+    }
 }
 
 impl Word {

@@ -5,6 +5,7 @@ mod check;
 mod common;
 mod convert;
 mod misread;
+mod places;
 mod reading;
 mod round_trip;
 mod score;

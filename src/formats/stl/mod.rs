@@ -40,6 +40,13 @@ const NEW_ROW: u8 = 0x8a;
 const UNUSED: u8 = 0x8f;
 
 const TELETEXT_ROWS: u8 = 23;
+/// The teletext row of a cue at the top.
+const TOP_ROW: u8 = 2;
+
+// Justification codes. 0 leaves the text where its spaces put it.
+const LEFT: u8 = 1;
+const CENTRED: u8 = 2;
+const RIGHT: u8 = 3;
 
 /// Tech 3264, appendix 3: the languages with codes from 01 up, and from 7F down.
 const LANGUAGES_UP: &str = "sq br ca hr cy cs da de en es eo et eu fo fr fy ga gd gl is it se la lv lb lt hu mt nl no \

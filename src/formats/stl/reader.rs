@@ -8,7 +8,7 @@ use crate::error::{Context, Error, Result};
 use crate::formats::lines::{LineBuilder, Look, one_line};
 use crate::formats::{Found, ReadOptions, colour};
 use crate::text::teletext::{self, OTHER_TABLES};
-use crate::timeline::{Cue, FrameRate, Line, Metadata, Position, Subtitles, Time, Timecode};
+use crate::timeline::{Align, Cue, FrameRate, Line, Metadata, Place, Position, Subtitles, Time, Timecode};
 
 const ITALICS_ON: u8 = 0x80;
 const ITALICS_OFF: u8 = 0x81;
@@ -36,7 +36,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     let (mut found, mut set, mut text) = (Found::default(), Vec::new(), Vec::new());
     let mut set_row = 0;
     for (block, number) in blocks.iter().zip(1..) {
-        let [_group, _, _, extension, cumulative, .., row, _justification, comment] = block[..TEXT.start] else {
+        let [_group, _, _, extension, cumulative, .., row, justification, comment] = block[..TEXT.start] else {
             unreachable!("a block's fields take 16 bytes")
         };
         // Extensions F0 to FE are reserved, or hold the user's data.
@@ -50,8 +50,8 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
         let time = |field, has_begun| header.time(field, has_begun).context(format_args!("block {number}"));
         let start = time(&block[5..9], set.last().is_some_and(|last: &Cue| last.start >= Time::ZERO))?;
         let end = time(&block[9..13], start >= Time::ZERO)?;
-        let position = if row < header.rows / 2 { Position::Top } else { Position::Bottom };
-        let cue = Cue { start, end, position, lines: header.lines(&text), ..Cue::default() };
+        let mut cue = Cue { start, end, lines: header.lines(&text), ..Cue::default() };
+        cue.set_place(header.place(row, justification, &text, &cue));
         text.clear();
         // Cumulative status 2 (intermediate) or 3 (last) continues the current set. Any other starts a new one.
         if !matches!(cumulative, 2 | 3) || set.len() == MAX_CUMULATIVE {
@@ -80,8 +80,9 @@ fn push_set(set: &mut Vec<Cue>, row: u8, found: &mut Found) -> Result<()> {
     times.dedup();
     for &[start, end] in times.array_windows() {
         let shown = set.iter().filter(|cue| cue.start <= start && end <= cue.end);
-        let lines = shown.flat_map(|cue| cue.lines.clone()).collect();
-        found.push(Cue { start, end, position: set[0].position, lines, ..Cue::default() })?;
+        let lines = shown.clone().flat_map(|cue| cue.lines.clone()).collect();
+        let row = shown.map(|cue| cue.row).min().unwrap_or(0);
+        found.push(Cue { start, end, position: set[0].position, row, align: set[0].align, lines, ..Cue::default() })?;
     }
     set.clear();
     Ok(())
@@ -143,6 +144,33 @@ impl Header {
         let is_next_day = timecode.hours + 12 <= self.start.hours && (has_begun || self.start.hours == 23);
         let timecode = Timecode { hours: timecode.hours + 24 * u8::from(is_next_day), ..timecode };
         Ok(self.rate.time_of(timecode.frame_number(self.rate) - self.start.frame_number(self.rate)))
+    }
+
+    /// `first` is the row of the cue's first line.
+    fn place(&self, first: u8, justification: u8, text: &[u8], cue: &Cue) -> Place {
+        let rows = || text.split(|&byte| byte == NEW_ROW).filter(|row| row.iter().any(|&byte| byte > b' '));
+        let align = match justification {
+            LEFT => Align::Left,
+            RIGHT => Align::Right,
+            // Many files have code 0 with no spaces at all, and mean the centre.
+            0 if self.is_teletext
+                && rows().any(|row| row.iter().take_while(|&&byte| byte <= b' ').any(|&byte| byte == b' ')) =>
+            {
+                let indent = rows().map(|row| row.iter().take_while(|&&byte| byte <= b' ').count()).min().unwrap_or(0);
+                Align::nearest((indent as f32 + cue.width() as f32 / 2.0) / 40.0, 0.5, 0)
+            }
+            _ => Align::Centre,
+        };
+        // An open subtitle's rows may be of any number, and its lines are as high as teletext's double ones.
+        let scaled = (usize::from(first) * usize::from(TELETEXT_ROWS) / usize::from(self.rows)).min(99) as u8;
+        let height = 2 * cue.lines.len().min(99) as u8;
+        match first < self.rows / 2 {
+            true => Place { position: Position::Top, row: scaled.saturating_sub(TOP_ROW), align },
+            false => {
+                let row = (TELETEXT_ROWS + 1).saturating_sub(scaled).saturating_sub(height);
+                Place { position: Position::Bottom, row, align }
+            }
+        }
     }
 
     fn lines(&self, text: &[u8]) -> Vec<Line> {

@@ -9,7 +9,7 @@ use crate::error::{Context, Error, Result};
 use crate::formats::lines::one_line;
 use crate::text::language;
 use crate::text::teletext::{self, Alphabet};
-use crate::timeline::{Colour, Cue, FrameRate, Line, Metadata, Position, Subtitles, Time, Timecode};
+use crate::timeline::{Align, Colour, Cue, FrameRate, Line, Metadata, Position, Subtitles, Time, Timecode};
 
 const COLUMNS: usize = 40;
 /// Double-height lines on rows 2 to 22 make at most this many.
@@ -19,7 +19,6 @@ const MAX_CUES: usize = 0xffff;
 /// Extension numbers stop at EF, and the header counts blocks in five digits.
 const MAX_EXTENSIONS: usize = 0xf0;
 const MAX_BLOCKS: usize = 99_999;
-const CENTRED: u8 = 2;
 
 /// Converts times in the programme to timecodes.
 struct TimecodeCounter {
@@ -193,9 +192,15 @@ fn coloured_words(line: &Line) -> Vec<(String, Colour)> {
 }
 
 fn push_blocks(out: &mut Vec<u8>, cue: &Cue, number: usize, text: &[u8], clock: &TimecodeCounter) -> Result<()> {
+    let lowest = TELETEXT_ROWS + 1 - 2 * cue.lines.len() as u8;
     let row = match cue.position {
-        Position::Top => 2,
-        Position::Bottom => TELETEXT_ROWS + 1 - 2 * cue.lines.len() as u8,
+        Position::Top => (TOP_ROW + cue.row).min(lowest),
+        Position::Bottom => lowest.saturating_sub(cue.row).max(1),
+    };
+    let justification = match cue.align {
+        Align::Left => LEFT,
+        Align::Centre => CENTRED,
+        Align::Right => RIGHT,
     };
     let (mut rest, mut extension) = (text, 0);
     loop {
@@ -211,7 +216,7 @@ fn push_blocks(out: &mut Vec<u8>, cue: &Cue, number: usize, text: &[u8], clock: 
         out.extend([if is_last { LAST_EXTENSION } else { extension as u8 }, 0]);
         out.extend(clock.timecode(cue.start)?);
         out.extend(clock.timecode(cue.end)?);
-        out.extend([row, CENTRED, 0]);
+        out.extend([row, justification, 0]);
         out.extend(&rest[..size]);
         out.extend(std::iter::repeat_n(UNUSED, TEXT.len() - size));
         if is_last {

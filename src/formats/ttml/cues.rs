@@ -68,7 +68,8 @@ impl<'a> Finder<'a> {
         let (&paragraph, parents) = path.split_last().expect("a path ends at its paragraph");
         let frame = region.map(|region| &self.document.regions[region]);
         let around = || frame.into_iter().chain(parents.iter().copied());
-        let position = frame.map(|frame| frame.style.over(self.document.initial).position()).unwrap_or_default();
+        let region_style = frame.map(|frame| frame.style.over(self.document.initial)).unwrap_or_default();
+        let own_style = around().chain([paragraph]).fold(self.document.initial, |style, inner| inner.style.over(style));
 
         let Range { start, end } = paragraph.active;
         let mut times = vec![start, end];
@@ -103,7 +104,11 @@ impl<'a> Finder<'a> {
             let lines = layout.builder.finish();
             match self.found.cues[first..].last_mut() {
                 Some(last) if last.end == start && last.lines == lines => last.end = end,
-                _ => self.found.push(Cue { start, end, position, lines, ..Cue::default() })?,
+                _ => {
+                    let mut cue = Cue { start, end, lines, ..Cue::default() };
+                    cue.set_place(region_style.place(own_style, &cue));
+                    self.found.push(cue)?;
+                }
             }
         }
         Ok(())

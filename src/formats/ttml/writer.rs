@@ -1,6 +1,6 @@
 //! Writes EBU-TT-D (Tech 3380), IMSC 1.1 text, and the dialect that France TV publishes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use quick_xml::escape::partial_escape;
@@ -9,7 +9,7 @@ use super::xml::{EPISODE, PUBLISHER, TITLES};
 use crate::formats::colour;
 use crate::formats::lines::one_line;
 use crate::settings::TtmlDialect;
-use crate::timeline::{Colour, Cue, FrameRate, Metadata, Position, Span, Subtitles, Time};
+use crate::timeline::{Align, Colour, Cue, FrameRate, Metadata, Place, Position, Span, Subtitles, Time};
 
 const NAMESPACES: &str = r#"xmlns="http://www.w3.org/ns/ttml" xmlns:ttp="http://www.w3.org/ns/ttml#parameter" xmlns:tts="http://www.w3.org/ns/ttml#styling" xmlns:ttm="http://www.w3.org/ns/ttml#metadata""#;
 
@@ -80,23 +80,30 @@ fn media_timed(out: &mut String, cues: &[Cue], language: &str, parameters: &str,
         let band = if colour == Colour::Black { colour::hex(Colour::White) } else { BAND };
         writeln!(out, r#"      <style xml:id="{name}" tts:color="{hex}" tts:backgroundColor="{band}"/>"#)?;
     }
+    for align in cues.iter().map(|cue| cue.align).filter(|&align| align != Align::Centre).collect::<BTreeSet<_>>() {
+        writeln!(out, r#"      <style xml:id="{0}" tts:textAlign="{0}"/>"#, text_align(align))?;
+    }
     out.push_str(
         r#"    </styling>
     <layout>
       <region xml:id="top" tts:origin="10% 10%" tts:extent="80% 40%" tts:displayAlign="before" tts:overflow="visible"/>
       <region xml:id="bottom" tts:origin="10% 50%" tts:extent="80% 40%" tts:displayAlign="after" tts:overflow="visible"/>
-    </layout>
-  </head>
 "#,
     );
+    write_moved_regions(out, cues, r#"tts:overflow="visible""#, |place| place.row > 0)?;
+    out.push_str("    </layout>\n  </head>\n");
     // The schema allows a document without a body, but not one with an empty body.
     if cues.is_empty() {
         return Ok(());
     }
     out.push_str("  <body>\n    <div style=\"cue\">\n");
     for (cue, number) in cues.iter().zip(1..) {
-        let region = if cue.position == Position::Top { "top" } else { "bottom" };
-        write!(out, r#"      <p xml:id="c{number}" begin="{}" end="{}" region="{region}">"#, cue.start, cue.end)?;
+        let region = region_name(cue.place());
+        write!(out, r#"      <p xml:id="c{number}" begin="{}" end="{}" region="{region}""#, cue.start, cue.end)?;
+        if cue.align != Align::Centre {
+            write!(out, r#" style="{}""#, text_align(cue.align))?;
+        }
+        out.push('>');
         write_lines(out, cue, "<br/>", |span| {
             ["style=\"", colour::name(span.colour), if span.italic { " italic\"" } else { "\"" }]
         });
@@ -117,18 +124,24 @@ fn france_tv(out: &mut String, cues: &[Cue], language: &str, metadata: &str) -> 
     </styling>
     <layout>
       <region style="captionStyle" xml:id="region1" tts:origin="0% 5%"/>
-      <region style="captionStyle" xml:id="region2"/>
-    </layout>
-  </head>
-  <body>"#
+      <region style="captionStyle" xml:id="region2"/>"#
     )?;
+    // France TV's two regions have neither rows nor side margins.
+    let is_moved = |place: Place| place.row > 0 || place.align != Align::Centre;
+    write_moved_regions(out, cues, r#"style="captionStyle""#, is_moved)?;
+    out.push_str("    </layout>\n  </head>\n  <body>\n");
     let frames = |time: Time| {
         let frame = FrameRate::default().nearest_frame(time);
         format!("{:02}:{:02}:{:02}:{:02}", frame / 90_000, frame / 1500 % 60, frame / 25 % 60, frame % 25)
     };
     let mut numbers = 1..;
-    for run in cues.chunk_by(|a, b| a.position == b.position) {
-        writeln!(out, r#"    <div region="region{}">"#, if run[0].position == Position::Top { 1 } else { 2 })?;
+    for run in cues.chunk_by(|a, b| a.place() == b.place()) {
+        let place = run[0].place();
+        if is_moved(place) {
+            writeln!(out, r#"    <div region="{}" tts:textAlign="{}">"#, region_name(place), text_align(place.align))?;
+        } else {
+            writeln!(out, r#"    <div region="region{}">"#, if place.position == Position::Top { 1 } else { 2 })?;
+        }
         for (cue, number) in run.iter().zip(&mut numbers) {
             let (begin, end) = (frames(cue.start), frames(cue.end));
             write!(
@@ -144,6 +157,41 @@ fn france_tv(out: &mut String, cues: &[Cue], language: &str, metadata: &str) -> 
         out.push_str("    </div>\n");
     }
     out.write_str("  </body>\n")
+}
+
+fn region_name(place: Place) -> String {
+    let edge = if place.position == Position::Top { "top" } else { "bottom" };
+    if place.row == 0 { edge.into() } else { format!("{edge}{}", place.row) }
+}
+
+fn text_align(align: Align) -> &'static str {
+    match align {
+        Align::Left => "left",
+        Align::Centre => "center",
+        Align::Right => "right",
+    }
+}
+
+/// A region for each row on which a cue that `is_moved` stands. Regions that show together must not overlap
+/// (Tech 3380), so each stops at the middle of the picture unless that leaves it under three lines.
+fn write_moved_regions(
+    out: &mut String,
+    cues: &[Cue],
+    attributes: &str,
+    is_moved: fn(Place) -> bool,
+) -> std::fmt::Result {
+    let places = cues.iter().map(Cue::place).filter(|&place| is_moved(place));
+    for (name, place) in places.map(|place| (region_name(place), place)).collect::<BTreeMap<_, _>>() {
+        let gap = (1000.0 * place.gap()).round() / 10.0;
+        let height = (50.0 - gap).max(20.0).min(100.0 - gap);
+        let (top, align) =
+            if place.position == Position::Top { (gap, "before") } else { ((100.0 - gap - height).abs(), "after") };
+        writeln!(
+            out,
+            r#"      <region xml:id="{name}" tts:origin="10% {top:.1}%" tts:extent="80% {height:.1}%" tts:displayAlign="{align}" {attributes}/>"#
+        )?;
+    }
+    Ok(())
 }
 
 fn write_lines(out: &mut String, cue: &Cue, line_break: &str, attributes: impl Fn(&Span) -> [&'static str; 3]) {

@@ -22,9 +22,9 @@ const ELEMENTS: [&str; 14] = [
     "metadata",
 ];
 #[rustfmt::skip]
-const ATTRIBUTES: [&str; 26] = [
+const ATTRIBUTES: [&str; 27] = [
     "begin", "end", "style", "region", "id", "color", "fontStyle", "dur", "timeContainer", "space", "lang",
-    "display", "visibility", "origin", "extent", "position", "displayAlign",
+    "display", "visibility", "origin", "extent", "position", "displayAlign", "textAlign",
     "frameRate", "frameRateMultiplier", "subFrameRate", "tickRate", "timeBase", "dropMode", "cellResolution",
     "ruby", "backgroundImage",
 ];
