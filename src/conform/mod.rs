@@ -56,8 +56,8 @@ pub fn conform(
         // The cue's links to Transcript words, if it had any, were to another Transcript.
         let words = matching.anchors[index].as_ref().map(|anchor| matching.heard.words_of(&anchor.speech));
         let (start, end) = (Time::from_seconds(place.start), Time::from_seconds(place.end));
-        let (kind, Cue { speaker, position, lines, .. }) = (shown::kind_of(&cue), cue);
-        placed.push((Cue { start, end, kind, speaker, words, flags, position, lines, ..Cue::default() }, source));
+        let (kind, Cue { speaker, position, row, align, lines, .. }) = (shown::kind_of(&cue), cue);
+        placed.push((Cue { start, end, kind, speaker, words, flags, position, row, align, lines, ..Cue::default() }, source));
     }
     placed.extend(new_cues(&matching.unsubtitled(), transcript, caption)?.into_iter().map(|cue| (cue, None)));
 
