@@ -105,7 +105,7 @@ def with_music(speech: Recording, data: Path, work: Path) -> Recording:
     music = np.resize(np.concatenate([piece / piece.std() for piece in pieces]), len(voice))
     mix = voice + music * voice.std() / 10**0.5
     samples = (mix * 30_000 / np.abs(mix).max()).astype(np.int16)
-    return Recording("music", save(work / "music.wav", samples.tobytes()), speech.reference)
+    return Recording("music", save(work / f"{speech.name}-music.wav", samples.tobytes()), speech.reference)
 
 
 def stamps(work: Path) -> Recording:
