@@ -8,23 +8,24 @@ use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::window;
 use crate::text::language::lexicon::Lexicon;
 
-/// A word with less than this share of its window's usual grounding has nothing in the sound behind it.
+/// A word's grounding is the share of the decoder's attention that was on its part of the sound. A word with less than
+/// this share of its window's usual grounding has nothing in the sound behind it.
 const UNGROUNDED: f32 = 0.3;
 /// Nobody says several words in a row this fast.
 const LEAST_SAMPLES_A_LETTER: usize = 12 * MILLISECOND;
 /// This much voice with no word on it is more than a hesitation.
 const HOLE_FRAMES: usize = frames_in(0.9);
-/// Less is enough where it stands between pauses, as a one-word answer does.
+/// This much is enough for a hole if it lies between two pauses, as a one-word answer does.
 const LONE_HOLE_FRAMES: usize = frames_in(0.3);
 /// Words are guesses if they average under this confidence, in a language that Whisper gave under this probability.
 const GUESSING: f32 = 0.5;
 const IMPLAUSIBLE_LANGUAGE: f32 = 0.05;
 /// Whisper gives a window in one language less than 0.005 for any other. More than this means that it holds two.
 pub const SECOND_LANGUAGE: f32 = 0.012;
-/// A sentence whose words average less support than this may be a translation.
+/// A sentence may be a translation if its words' confidence × relative grounding averages under this.
 const WEAK_SUPPORT: f32 = 0.75;
 
-/// The runs of words that the decoder was not listening for, or that it piled up on one instant.
+/// The runs of words that have little grounding, or that are too close together to have been said.
 pub fn invented(heard: &[Heard]) -> Vec<Range<usize>> {
     let usual = usual_grounding(heard);
     let is_ungrounded = |word: &Heard| word.grounding < UNGROUNDED * usual;
@@ -70,8 +71,8 @@ pub fn is_credit(sentence: &[Heard], lexicon: &Lexicon) -> bool {
     lexicon.is_credit(sentence.iter().map(|word| word.text.as_str()))
 }
 
-/// Whether a reading is what Whisper makes of music, laughter or a crowd. `probability` is the one that it gave the language.
-/// More is asked of a stretch in which a first reading found nothing.
+/// Whether the words are what Whisper writes for music, laughter or a crowd. `probability` is the one that it gave the
+/// language. The test is stricter on a retry, since the first try found nothing there.
 pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, probability: f32, is_retry: bool) -> bool {
     let is_stock = |sentence: &[Heard]| {
         is_credit(sentence, lexicon) || sentence.iter().all(|word| lexicon.is_stock_word(&word.text))
@@ -85,7 +86,8 @@ pub fn confidence(heard: &[Heard]) -> f32 {
     heard.iter().map(|word| word.confidence).sum::<f32>() / heard.len().max(1) as f32
 }
 
-/// How much speech the words are likely to have got right, in samples. Readings of the same sound compare by this.
+/// How much speech the words are likely to have got right, in samples. Two hypotheses for the same sound are
+/// compared by this.
 pub fn merit(heard: &[Heard]) -> f32 {
     heard.iter().map(|word| word.confidence * word.samples.len() as f32).sum()
 }

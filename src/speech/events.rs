@@ -8,7 +8,7 @@ use crate::text::language::Language;
 use crate::text::language::lexicon::Lexicon;
 use crate::timeline::{Event, EventKind, Time};
 
-/// So many words in a row that average under this confidence are flagged.
+/// A run of `UNSURE_RUN` words is flagged if their mean confidence is under `UNSURE`.
 const UNSURE_RUN: usize = 4;
 const UNSURE: f32 = 0.35;
 

@@ -21,11 +21,12 @@ const SHORTEST_FRAMES: usize = frames_in(0.1);
 const LIKELY_SECOND_LANGUAGE: f32 = 0.1;
 /// Doubtful stretches with less than this between them are one.
 const JOINED_FRAMES: usize = frames_in(1.5);
+/// A shorter stretch than this is not cut in two.
 const SHORTEST_HALVED_FRAMES: usize = frames_in(2.5);
-/// How far a stretch grows on each side, through frames that no word has.
+/// A stretch is widened by up to this much silence on each side.
 const MARGIN_FRAMES: usize = frames_in(0.3);
 
-/// What a job tells the recogniser.
+/// The job's language, and its script and list of names if it has any.
 pub struct Brief {
     pub language: &'static str,
     pub aids: Aids,
@@ -63,7 +64,8 @@ pub async fn hear(
     Ok(heard.into_iter().map(timed).collect())
 }
 
-/// Doubts that start after the first `own` frames are left to the next window.
+/// Decodes `frames`, and calls itself on each doubtful stretch. A stretch that starts after the first `own` frames is
+/// left to the next window.
 async fn recognise(
     engine: &dyn Engine,
     slot: usize,
@@ -126,7 +128,8 @@ fn doubtful_stretches(heard: &[Heard], frames: &[Frame], lexicon: &Lexicon, is_m
     stretches
 }
 
-/// What to listen to of a doubtful stretch. Much the same sound would give much the same words, so then it is halved.
+/// The pieces in which to retry a doubtful stretch. One that is nearly all of `frames` would give the same words again,
+/// so it is halved.
 fn pieces(stretch: Range<usize>, frames: &[Frame], depth: usize) -> Vec<Range<usize>> {
     let is_much_the_same =
         stretch.len() + MARGIN_FRAMES > frames.len() || (depth > 0 && 2 * stretch.len() > frames.len());

@@ -29,7 +29,8 @@ pub fn mark(frames: &mut [Frame], speech: impl FnOnce(&[Frame]) -> Result<Vec<f3
     for pause in pauses {
         for run in doubt::runs(&speech[pause.clone()], |&probability| probability > LIKELY_SPEECH) {
             let run = pause.start + run.start..pause.start + run.end;
-            if run.len() >= SHORTEST_FRAMES && speech[run.clone()].iter().any(|&probability| probability > SURE_SPEECH) {
+            if run.len() >= SHORTEST_FRAMES && speech[run.clone()].iter().any(|&probability| probability > SURE_SPEECH)
+            {
                 let with_margins = run.start.saturating_sub(MARGIN_FRAMES)..frames.len().min(run.end + MARGIN_FRAMES);
                 frames[with_margins].iter_mut().for_each(|frame| frame.is_rejected = false);
                 frames[run].iter_mut().for_each(|frame| frame.is_voiced = true);

@@ -14,6 +14,7 @@ pub mod engine;
 mod events;
 mod hear;
 mod languages;
+mod masked;
 mod mel;
 pub mod model;
 mod music;

@@ -11,7 +11,7 @@ use super::checkpoint::Checkpoint;
 use super::hear::Brief;
 use super::model::Choice;
 use super::music::MusicDetector;
-use super::speakers;
+use super::speakers::{self, CHUNK_FRAMES};
 use super::voice::{FRAME_SAMPLES, Frame, VoiceModel, frames_in};
 use crate::error::{Error, Result};
 use crate::inference::Runtime;
@@ -27,8 +27,8 @@ const SECTION_A_CORE: Duration = Duration::from_millis(150_000);
 const MOST_CORES: usize = 16;
 /// No checkpoint is saved for less of the programme than this.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(60_000);
-/// How far the decoding of the sound may run ahead, in the voice detector's blocks of 4 seconds.
-const BLOCKS_AHEAD: usize = 75;
+/// How far the decoding of the sound may run ahead, in blocks of 10 seconds.
+const BLOCKS_AHEAD: usize = 30;
 /// `language=auto` goes by this much speech.
 const LANGUAGE_FRAMES: usize = frames_in(30.0);
 /// Roughly how much of a section's work is done once the first engine has taken all its windows.
@@ -71,7 +71,7 @@ impl Recogniser {
         let Programme { duration, frame_rate, start_timecode, .. } = programme;
         let (audio, cascade, voice) = (programme.audio.clone(), &self.cascade, &mut self.voice);
         let start = resume.as_ref().map_or(Time::ZERO, |checkpoint| checkpoint.until);
-        let job = Job { cascade, second_opinion: self.second_opinion, settings, duration, progress };
+        let recognition = Recognition { cascade, second_opinion: self.second_opinion, settings, duration, progress };
 
         let outcome = std::thread::scope(|scope| {
             let (_is_running, has_ended) = crossbeam_channel::bounded::<()>(0);
@@ -81,8 +81,8 @@ impl Recogniser {
                 }
             });
             let (to_cascade, blocks) = crossbeam_channel::bounded(BLOCKS_AHEAD);
-            let reader = scope.spawn(move || read(programme, voice, start, to_cascade, progress));
-            let heard = job.hear(blocks.into_iter(), resume, save);
+            let reader = scope.spawn(move || read(programme, voice, cascade, start, to_cascade, progress));
+            let heard = recognition.hear(blocks.into_iter(), resume, save);
             let read = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             progress.check().and(heard).and_then(|heard| Ok((heard, read?)))
         });
@@ -141,8 +141,8 @@ fn no_speech(audio: &AudioChoice, duration: Duration) -> Error {
     ))
 }
 
-/// One programme's way through the cascade.
-struct Job<'a> {
+/// The recognition of one programme, section by section.
+struct Recognition<'a> {
     cascade: &'a Cascade,
     second_opinion: SecondOpinion,
     settings: &'a JobSettings,
@@ -150,7 +150,7 @@ struct Job<'a> {
     progress: &'a Progress,
 }
 
-impl Job<'_> {
+impl Recognition<'_> {
     fn hear(
         &self,
         blocks: impl Iterator<Item = Vec<Frame>> + Send,
@@ -212,24 +212,30 @@ impl Job<'_> {
 fn read(
     programme: Programme,
     voice: &mut VoiceModel,
+    cascade: &Cascade,
     start: Time,
     blocks: Sender<Vec<Frame>>,
     progress: &Progress,
 ) -> Result<(Decoded, MusicDetector)> {
     let first_frame = (start.seconds() * SAMPLE_RATE as f64 / FRAME_SAMPLES as f64).round() as usize;
     let (mut detector, mut music) = (voice.detector(first_frame), MusicDetector::new());
-    let send = |frames: Vec<Frame>| match frames.is_empty() {
-        true => Ok(()),
-        false => blocks.send(frames).map_err(|_| Error::internal("recognition stopped early")),
+    let send = |mut frames: Vec<Frame>| {
+        cascade.find_masked_speech(&mut frames)?;
+        blocks.send(frames).map_err(|_| Error::internal("recognition stopped early"))
     };
-    let mut to_skip = first_frame * FRAME_SAMPLES;
+    let (mut to_skip, mut waiting) = (first_frame * FRAME_SAMPLES, Vec::new());
     let mut sink = |samples: &[f32]| {
         music.push(samples);
         let skipped = to_skip.min(samples.len());
         to_skip -= skipped;
-        send(detector.push(&samples[skipped..])?)
+        waiting.extend(detector.push(&samples[skipped..])?);
+        while waiting.len() >= CHUNK_FRAMES {
+            send(waiting.drain(..CHUNK_FRAMES).collect())?;
+        }
+        Ok(())
     };
     let decoded = programme.decode(&mut sink, progress)?;
-    send(detector.finish()?)?;
+    waiting.extend(detector.finish()?);
+    waiting.chunks(CHUNK_FRAMES).try_for_each(|frames| send(frames.into()))?;
     Ok((decoded, music))
 }

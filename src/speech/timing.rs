@@ -8,12 +8,13 @@ use super::window::Pause;
 use crate::text::words;
 
 pub const MILLISECOND: usize = crate::media::SAMPLE_RATE / 1000;
-/// A shorter silence may be the closure of a consonant.
+/// A pause lasts at least this long. A shorter silence may be the closure of a consonant.
 const PAUSE_FRAMES: usize = frames_in(0.1);
 /// How much voice may lie between a pause and the word boundary that is moved onto it.
 const SNAP: usize = 350 * MILLISECOND;
 /// A boundary with punctuation at it counts as this much nearer to a pause.
 const PUNCTUATION_PULL: usize = 150 * MILLISECOND;
+
 /// Moves word boundaries onto the pauses, the longest first: those are the surest, and settle the words around them.
 pub fn snap_to_pauses(heard: &mut [Heard], mut pauses: Vec<Pause>) {
     pauses.sort_by_key(|pause| std::cmp::Reverse(pause.length));

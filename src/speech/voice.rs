@@ -23,9 +23,10 @@ const BLOCK_FRAMES: usize = frames_in(4.0);
 
 /// Sound that peaks under this is raised to it: neither model hears a very low level well.
 const LOUD_ENOUGH: f32 = 0.25;
-/// 80 dB, which takes the last bit of 16-bit sound to that level.
+/// The greatest gain, 80 dB, takes the last bit of 16-bit sound to that level.
 const MAX_GAIN: f32 = 1e4;
-/// How far the level falls in a block, so that a pause is not raised but a quiet programme after line-up tone is.
+/// The peak level, which sets the gain, decays by this factor in each block. So a pause is not amplified, but a quiet
+/// programme after line-up tone is.
 const LEVEL_DECAY: f32 = 0.5;
 
 /// Silero's probability of a voice: a stretch must reach the first to be kept, and lasts while it is over the second.
@@ -34,16 +35,17 @@ const FAINT_VOICE: f32 = 0.1;
 /// Under this probability, a frame 20 dB quieter than the speech around it is a breath.
 const SURE_VOICE: f32 = 0.85;
 const BREATH_ENERGY: f32 = 0.01;
-/// The share of the speech's energy that each frame of sure voice renews: it follows the last second or so.
+/// The weight of each frame of sure voice in the moving average of the speech's energy, which spans about a second.
 const ENERGY_RENEWAL: f32 = 0.03;
 /// A pause this short and within 10 dB of the speech is kept whole: loud music hides words from Silero, but not from Whisper.
 const LOUD_PAUSE_FRAMES: usize = frames_in(3.0);
 const LOUD_PAUSE_ENERGY: f32 = 0.1;
-/// What is kept of a pause on each side of a voice.
-const MARGIN_FRAMES: usize = frames_in(0.26);
+/// This much of a pause is kept on each side of a voice.
+pub const MARGIN_FRAMES: usize = frames_in(0.26);
 /// A rejected frame is loud if it is within 15 dB of the latest speech, and over -55 dBFS.
 const LOUD_REJECTED_ENERGY: f32 = 0.03;
 const AUDIBLE_ENERGY: f32 = 3e-6 * FRAME_SAMPLES as f32;
+/// A pause's frames are held back for this long, in case a voice follows and they turn out to be its faint start.
 const MAX_FAINT_FRAMES: usize = frames_in(10.0);
 
 pub const fn frames_in(seconds: f32) -> usize {
@@ -160,7 +162,7 @@ impl Detector<'_> {
     }
 }
 
-/// Lets through the stretches of voice, with a margin.
+/// Lets through the stretches of voice with a margin, and the loud parts of long pauses, which it marks as rejected.
 #[derive(Default)]
 struct Gate {
     /// The frames since the last one let through, or the latest of them, each with its probability of a voice.

@@ -8,9 +8,9 @@ use super::voice::{self, FRAME_SAMPLES, Frame, frames_in};
 use crate::media::{SAMPLE_RATE, duration_of};
 use crate::timeline::Time;
 
-/// After a pause this long, what follows says nothing about what went before.
+/// A window that is cut at a pause this long needs no overlap with the next.
 const FULL_STOP_FRAMES: usize = frames_in(2.5);
-/// A pause twice as long is worth leaving this much of the window unused.
+/// In choosing a cut, a pause twice as long is preferred even if it comes this much earlier.
 const FRAMES_FOR_A_DOUBLING: f32 = frames_in(0.8) as f32;
 const SHORTEST_PAUSE_FRAMES: usize = 2;
 
@@ -19,7 +19,7 @@ const SHORTEST_PAUSE_FRAMES: usize = 2;
 pub struct WindowSize {
     pub longest: usize,
     pub earliest_cut: usize,
-    /// What a window hears past its cut: a few words.
+    /// How far a window runs on after its cut: a few words.
     pub overlap: Range<usize>,
 }
 
@@ -45,9 +45,9 @@ impl Window {
 /// A stretch with no voice.
 #[derive(Clone, Debug)]
 pub struct Pause {
-    /// Among the frames that were kept.
+    /// Its place among the frames that were kept.
     pub frames: Range<usize>,
-    /// In frames of the programme, counting those that were dropped.
+    /// Its length in frames of the programme, counting those that were dropped.
     pub length: usize,
     /// The best frame to start after the pause from: the first after those dropped, or its middle.
     pub cut: usize,

@@ -367,8 +367,7 @@ fn sentences_that_loud_music_hides_from_the_voice_detector_are_heard_or_flagged(
         let [start, end] = [&row[0], &row[1]].map(|time| time.parse::<f64>().unwrap());
         let mut flags = transcript.events.iter().filter(|event| event.kind.needs_review());
         let is_flagged = flags.any(|event| event.start.seconds() < end && start < event.end.seconds());
-        // A reply of under a second can still be lost here, as docs/recognition.md says.
-        assert!(end - start < 1.0 || is_flagged || !between(&transcript, start - 0.2, end).is_empty(), "{}", row[3]);
+        assert!(is_flagged || !between(&transcript, start - 0.2, end).is_empty(), "{}", row[3]);
     }
 }
 

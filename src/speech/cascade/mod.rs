@@ -21,7 +21,7 @@ use super::speakers::SpeakerModels;
 use super::voice::Frame;
 use super::window::{Packer, Window};
 use super::word::Recognised;
-use super::{events, languages};
+use super::{events, languages, masked};
 use crate::error::{Error, Result};
 use crate::inference::{Arithmetic, Runtime};
 use crate::models::Cache;
@@ -75,6 +75,11 @@ impl Cascade {
             return Err(Error::unsupported(format_args!("language: this asr_model does not know `{language}`")));
         }
         Ok(models)
+    }
+
+    /// Marks as voice the speech that loud music masks from the voice detector, in up to 10 seconds of frames.
+    pub fn find_masked_speech(&self, frames: &mut [Frame]) -> Result<()> {
+        masked::mark(frames, |frames| self.speakers.speech(frames, &self.stop))
     }
 
     /// Cuts the voice detector's frames into the windows that [`Self::hear`] takes for this language.

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 pub use self::cluster::identify;
 use self::encoder::VoiceEncoder;
+pub use self::segmenter::CHUNK_FRAMES;
 use self::segmenter::Segmentation;
 use super::model::lock;
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
@@ -86,6 +87,12 @@ impl SpeakerModels {
         Ok(overlaps.map(|run| events::event(EventKind::Overlap, window::frame_times(frames, &run))).collect())
     }
 
+    /// Each frame's probability of speech, by the segmentation model. There may be up to [`CHUNK_FRAMES`] frames.
+    pub fn speech(&self, frames: &[Frame], stop: &RunOptions) -> Result<Vec<f32>> {
+        Ok(segmenter::segment(&mut self.own().0, frames, 0..frames.len(), stop)?.speech())
+    }
+
+    /// The calling thread's models. A thread outside the pool borrows the first thread's.
     fn own(&self) -> MutexGuard<'_, (Session, VoiceEncoder)> {
         lock(&self.0[rayon::current_thread_index().unwrap_or(0)])
     }

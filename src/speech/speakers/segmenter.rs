@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::speech::voice::{FRAME_SAMPLES, Frame, frames_in};
 use crate::speech::window;
 
-const CHUNK_FRAMES: usize = frames_in(10.0);
+pub const CHUNK_FRAMES: usize = frames_in(10.0);
 /// Chunks overlap, so that each instant has 1.5 s on both sides in one of them.
 const HOP_FRAMES: usize = frames_in(7.0);
 /// The model's outputs are this many samples apart, and the first is centred on this sample.
@@ -25,7 +25,14 @@ pub struct Chunk {
     classes: Vec<Classes>,
 }
 
-/// The chunks that cover so many frames.
+impl Chunk {
+    /// Each frame's probability that someone speaks.
+    pub fn speech(&self) -> Vec<f32> {
+        self.classes.iter().map(|classes| 1.0 - classes[0]).collect()
+    }
+}
+
+/// The overlapping chunks that cover a section of this many frames.
 pub fn chunks(frames: usize) -> Vec<Range<usize>> {
     let last = frames.saturating_sub(CHUNK_FRAMES);
     (0..last).step_by(HOP_FRAMES).chain([last]).map(|first| first..frames.min(first + CHUNK_FRAMES)).collect()
