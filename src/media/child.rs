@@ -46,21 +46,30 @@ pub struct Tool {
 impl Tool {
     /// Runs `name BEFORE -i PATH AFTER`.
     pub fn start(name: &'static str, before: &[&str], path: &Path, after: &[&str]) -> Result<Self> {
-        Self::spawn(name, before, path, after, Stdio::null())
+        Self::spawn(name, before, Some(path), after, Stdio::null())
     }
 
     /// The same, for a command that also reads from its standard input.
     pub fn start_fed(name: &'static str, before: &[&str], path: &Path, after: &[&str]) -> Result<(Self, ChildStdin)> {
-        let mut tool = Self::spawn(name, before, path, after, Stdio::piped())?;
-        let stdin = tool.child.stdin.take().expect("it is piped");
-        Ok((tool, stdin))
+        Self::spawn(name, before, Some(path), after, Stdio::piped()).map(Self::with_stdin)
     }
 
-    fn spawn(name: &'static str, before: &[&str], path: &Path, after: &[&str], stdin: Stdio) -> Result<Self> {
-        let mut url = OsString::from("file:");
-        url.push(path);
+    /// Runs `name BEFORE -i pipe:0 AFTER`, which can open no file.
+    pub fn start_piped(name: &'static str, before: &[&str], after: &[&str]) -> Result<(Self, ChildStdin)> {
+        Self::spawn(name, before, None, after, Stdio::piped()).map(Self::with_stdin)
+    }
+
+    fn with_stdin(mut self) -> (Self, ChildStdin) {
+        let stdin = self.child.stdin.take().expect("it is piped");
+        (self, stdin)
+    }
+
+    fn spawn(name: &'static str, before: &[&str], path: Option<&Path>, after: &[&str], stdin: Stdio) -> Result<Self> {
+        let (protocol, place) = path.map_or(("pipe", Path::new("0")), |path| ("file", path));
+        let mut url = OsString::from(format!("{protocol}:"));
+        url.push(place);
         let mut child = Command::new(name)
-            .args(["-hide_banner", "-protocol_whitelist", "file", "-format_whitelist", FORMATS])
+            .args(["-hide_banner", "-protocol_whitelist", protocol, "-format_whitelist", FORMATS])
             .args(before)
             .arg("-i")
             .arg(&url)
@@ -124,6 +133,11 @@ impl Tool {
         Err(Error::unavailable(format_args!("{} passed its time limit on this file", self.name)))
     }
 
+    /// All of the child's outputs, with no time limit: a live stream may last for hours, and stall for minutes.
+    pub fn outputs(&self) -> impl Iterator<Item = Output> {
+        self.outputs.iter()
+    }
+
     /// Waits for the child, and returns whether it succeeded. It is an error if a signal stopped the child, or if it
     /// failed and its version is too old.
     pub fn succeeded(mut self) -> Result<bool> {
@@ -161,4 +175,9 @@ impl Drop for Tool {
 /// A log line without the `[mp2 @ 0x55d0] [error]` that opens it.
 pub fn message(line: &str) -> &str {
     line.rsplit("] ").next().unwrap_or(line).trim_start_matches("the file: ").trim().trim_end_matches('.')
+}
+
+/// The samples in a piece of `f32le` output.
+pub fn samples(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect()
 }

@@ -46,6 +46,18 @@ impl SoundFormat {
         };
         Self { rate: SAMPLE_RATE, channels, filter }
     }
+
+    /// The filter graph that gives one audio track or a pair in this format, and fills the gaps in their timestamps.
+    pub fn graph(&self, tracks: &[usize]) -> String {
+        let resample = |track| format!("[0:a:{track}]aresample={}:async=1:min_hard_comp=0.02", self.rate);
+        let joined = match tracks {
+            [left, right] => {
+                format!("{}[left];{}[right];[left][right]join=2:stereo:0.0-FL|1.0-FR", resample(left), resample(right))
+            }
+            _ => resample(&tracks[0]),
+        };
+        format!("{joined},{}", self.filter)
+    }
 }
 
 pub struct Plan {
@@ -77,17 +89,10 @@ impl Plan {
     }
 
     fn untimed(path: &Path, probe: &Probe, tracks: &[usize], form: SoundFormat) -> Self {
-        let resample = |track| format!("[0:a:{track}]aresample={}:async=1:min_hard_comp=0.02", form.rate);
-        let joined = match tracks {
-            [left, right] => {
-                format!("{}[left];{}[right];[left][right]join=2:stereo:0.0-FL|1.0-FR", resample(left), resample(right))
-            }
-            _ => resample(&tracks[0]),
-        };
         Self {
             path: path.into(),
             input_options: Vec::new(),
-            filters: format!("{joined},{}", form.filter),
+            filters: form.graph(tracks),
             form,
             offset: Duration::ZERO,
             promised: None,
@@ -158,7 +163,7 @@ impl Plan {
             let position = self.offset + duration_of(samples / channels, rate);
             match output {
                 Output::Data(bytes) => {
-                    let piece: Vec<f32> = bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect();
+                    let piece = child::samples(&bytes);
                     samples += piece.len();
                     let skipped = early.min(piece.len());
                     early -= skipped;

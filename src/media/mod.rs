@@ -11,6 +11,7 @@ mod plain;
 pub mod preview;
 mod probe;
 mod shots;
+pub mod stream;
 mod tracks;
 pub mod viewing;
 

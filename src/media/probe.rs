@@ -159,6 +159,15 @@ impl FfprobeSection {
 }
 
 pub fn run(path: &Path, progress: &Progress) -> Result<Probe> {
+    read(path, true, progress)
+}
+
+/// The same for the first bytes of a stream, which are not held to the size that their header states.
+pub fn run_on_head(path: &Path, progress: &Progress) -> Result<Probe> {
+    read(path, false, progress)
+}
+
+fn read(path: &Path, is_whole: bool, progress: &Progress) -> Result<Probe> {
     let mut tool = Tool::start(
         "ffprobe",
         &["-v", "error", "-of", "json", "-show_format", "-show_streams", "-show_programs"],
@@ -189,7 +198,9 @@ pub fn run(path: &Path, progress: &Progress) -> Result<Probe> {
     };
 
     let container = format.format_name.split(',').next().unwrap_or_default();
-    header::check_size(path, container)?;
+    if is_whole {
+        header::check_size(path, container)?;
+    }
     let is_transmission = ["mpegts", "mpeg", "mp3", "aac", "loas", "ac3", "eac3"].contains(&container);
     let has_exact_length = ["mov", "mxf", "flac", "aiff"].contains(&container);
     let audio: Vec<&FfprobeSection> = streams.iter().filter(|stream| stream.codec_type == "audio").collect();

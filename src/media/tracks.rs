@@ -22,18 +22,7 @@ struct AudioSource {
 
 pub fn choose(mut audition: Audition, settings: &JobSettings) -> Result<(AudioChoice, Mix)> {
     let probe = audition.probe;
-    let (mut tracks, mut reason) = match settings.options.audio_track.map(usize::from) {
-        Some(track) if probe.tracks.get(track).is_some_and(|track| track.channels > 0) => {
-            (vec![track], "audio_track names it".into())
-        }
-        Some(track) => {
-            let count = probe.tracks.len();
-            return Err(Error::invalid(format_args!(
-                "audio_track: there is no sound on track {track}; the file has {count}, numbered from 0"
-            )));
-        }
-        None => by_tags(&probe.tracks, settings.language())?,
-    };
+    let (mut tracks, mut reason) = named_or_tagged(probe, settings)?;
     if let Some(channels) = &settings.options.audio_channels {
         return by_option(probe, tracks[0], channels, reason);
     }
@@ -67,6 +56,34 @@ pub fn choose(mut audition: Audition, settings: &JobSettings) -> Result<(AudioCh
         Mix::Centre => (0..probe.tracks[tracks[0]].channels).collect(),
     };
     Ok((AudioChoice { tracks, channels, reason }, mix))
+}
+
+/// The same by the options and the tags alone, for a live stream, which cannot be listened to ahead.
+pub fn choose_unheard(probe: &Probe, settings: &JobSettings) -> Result<(AudioChoice, Mix)> {
+    let (tracks, reason) = named_or_tagged(probe, settings)?;
+    if let Some(channels) = &settings.options.audio_channels {
+        return by_option(probe, tracks[0], channels, reason);
+    }
+    let (track, reason) =
+        (&probe.tracks[tracks[0]], if tracks.len() > 1 { "the first main track".into() } else { reason });
+    let channels = if track.has_centre { vec![2] } else { (0..track.channels).collect() };
+    Ok((AudioChoice { tracks: vec![tracks[0]], channels, reason }, usual_mix(track, probe)))
+}
+
+/// The track that `audio_track` names, or else those that the tags leave, and why.
+fn named_or_tagged(probe: &Probe, settings: &JobSettings) -> Result<(Vec<usize>, String)> {
+    Ok(match settings.options.audio_track.map(usize::from) {
+        Some(track) if probe.tracks.get(track).is_some_and(|track| track.channels > 0) => {
+            (vec![track], "audio_track names it".into())
+        }
+        Some(track) => {
+            let count = probe.tracks.len();
+            return Err(Error::invalid(format_args!(
+                "audio_track: there is no sound on track {track}; the file has {count}, numbered from 0"
+            )));
+        }
+        None => by_tags(&probe.tracks, settings.language())?,
+    })
 }
 
 /// The tracks that the tags cannot choose between, the default one first.

@@ -14,6 +14,7 @@ pub mod engine;
 mod events;
 mod hear;
 mod languages;
+pub mod live;
 mod masked;
 mod mel;
 pub mod model;

@@ -37,8 +37,8 @@ const CANCEL_POLL: std::time::Duration = std::time::Duration::from_millis(100);
 
 pub struct Recogniser {
     version: String,
-    voice: VoiceModel,
-    cascade: Cascade,
+    pub(super) voice: VoiceModel,
+    pub(super) cascade: Cascade,
     second_opinion: SecondOpinion,
 }
 

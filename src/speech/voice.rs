@@ -44,7 +44,7 @@ const LOUD_PAUSE_ENERGY: f32 = 0.1;
 pub const MARGIN_FRAMES: usize = frames_in(0.26);
 /// A rejected frame is loud if it is within 15 dB of the latest speech, and over -55 dBFS.
 const LOUD_REJECTED_ENERGY: f32 = 0.03;
-const AUDIBLE_ENERGY: f32 = 3e-6 * FRAME_SAMPLES as f32;
+pub const AUDIBLE_ENERGY: f32 = 3e-6 * FRAME_SAMPLES as f32;
 /// A pause's frames are held back for this long, in case a voice follows and they turn out to be its faint start.
 const MAX_FAINT_FRAMES: usize = frames_in(10.0);
 
@@ -129,6 +129,18 @@ impl Detector<'_> {
         Ok(kept)
     }
 
+    /// Gives every frame that `samples` completes, at once, for a live stream. Do not mix it with [`Self::push`].
+    pub fn push_ungated(&mut self, samples: &[f32]) -> Result<Vec<Frame>> {
+        self.waiting.extend(samples);
+        let mut all = Vec::new();
+        while let frames @ 1.. = ((self.waiting.len() - CONTEXT_SAMPLES) / FRAME_SAMPLES).min(MARGIN_FRAMES) {
+            // The gate drops nothing of a pause that is no longer than its margin.
+            self.judge(frames, &mut all)?;
+            all.extend(self.gate.held.drain(..).map(|(frame, _)| frame));
+        }
+        Ok(all)
+    }
+
     pub fn finish(mut self) -> Result<Vec<Frame>> {
         let (frames, mut kept) = ((self.waiting.len() - CONTEXT_SAMPLES).div_ceil(FRAME_SAMPLES), Vec::new());
         if frames > 0 {
@@ -142,7 +154,7 @@ impl Detector<'_> {
     fn judge(&mut self, frames: usize, kept: &mut Vec<Frame>) -> Result<()> {
         const ROW: usize = CONTEXT_SAMPLES + FRAME_SAMPLES;
         let block = &self.waiting[..CONTEXT_SAMPLES + frames * FRAME_SAMPLES];
-        self.level = peak(block).max(self.level * LEVEL_DECAY);
+        self.level = peak(block).max(self.level * LEVEL_DECAY.powf(frames as f32 / BLOCK_FRAMES as f32));
         let gain = gain_for(self.level);
         let input: Vec<f32> = block.windows(ROW).step_by(FRAME_SAMPLES).flatten().map(|sample| sample * gain).collect();
         let [hidden, cell] = std::mem::take(&mut self.state);

@@ -82,6 +82,10 @@ impl Cascade {
         masked::mark(frames, |frames| self.speakers.speech(frames, &self.stop))
     }
 
+    pub fn has_second_engine(&self, language: &str) -> bool {
+        self.models_for(language).is_ok_and(|models| models.len() > 1)
+    }
+
     /// Cuts the voice detector's frames into the windows that [`Self::hear`] takes for this language.
     pub fn windows<I: Iterator<Item = Frame>>(
         &self,

@@ -4,14 +4,14 @@
 //! of them, with a cost for each change of speaker, so that a short phrase stays with its neighbours unless it differs.
 
 use crate::speech::vector::{direction, dot};
-use crate::speech::word::Recognised;
+use crate::speech::word::{PhraseVoice, Recognised};
 use crate::text::language::Language;
 use crate::timeline::Word;
 
 /// The embedding of a phrase that lasts this many seconds is half signal and half noise.
 const NOISY_SECONDS: f32 = 0.3;
 /// Two clusters are one voice if their phrases have this mean similarity: the cosine, corrected for that noise.
-const SAME_VOICE: f32 = 0.84;
+pub const SAME_VOICE: f32 = 0.84;
 /// Phrases are first clustered this many at a time, because the work grows with the square of their number.
 const BLOCK_PHRASES: usize = 400;
 /// A phrase's score for a voice is its similarity times its seconds, counting no more seconds than this.
@@ -23,9 +23,9 @@ const COSTS_MID_SENTENCE: (f32, f32) = (0.8, 0.05);
 
 /// Some phrases that have one voice.
 #[derive(Clone)]
-struct Cluster {
+pub struct Cluster {
     /// The mean of their corrected embeddings, weighted by seconds. A dot product of two is a mean similarity.
-    mean: Vec<f32>,
+    pub mean: Vec<f32>,
     seconds: f32,
 }
 
@@ -35,10 +35,28 @@ impl Cluster {
         Self { mean: direction(embedding).iter().map(|value| value * correction).collect(), seconds }
     }
 
-    fn absorb(&mut self, other: &Cluster) {
+    pub fn of(voice: &PhraseVoice) -> Self {
+        let embedding: Vec<f32> = hex::decode(&voice.embedding).into_iter().flatten().map(f32::from).collect();
+        Self::new(&embedding, voice.seconds)
+    }
+
+    /// What a phrase's similarity to a voice is multiplied by.
+    pub fn weight(&self) -> f32 {
+        self.seconds.min(TELLING_SECONDS)
+    }
+
+    pub fn absorb(&mut self, other: &Cluster) {
         self.seconds += other.seconds;
         let share = other.seconds / self.seconds;
         self.mean.iter_mut().zip(&other.mean).for_each(|(mean, other)| *mean += share * (other - *mean));
+    }
+}
+
+impl PhraseVoice {
+    /// The cost of a change of speaker just before this phrase.
+    pub fn cost_of_change(&self, opens_sentence: bool) -> f32 {
+        let (most, least) = if opens_sentence { COSTS_BETWEEN_SENTENCES } else { COSTS_MID_SENTENCE };
+        most + (least - most) * self.change
     }
 }
 
@@ -48,11 +66,9 @@ impl Cluster {
 pub fn identify(words: Vec<Recognised>, language: &str) -> Vec<Word> {
     let (mut phrases, mut costs) = (Vec::new(), Vec::new());
     for (index, voice) in words.iter().enumerate().filter_map(|(index, word)| Some((index, word.voice.as_ref()?))) {
-        let embedding: Vec<f32> = hex::decode(&voice.embedding).into_iter().flatten().map(f32::from).collect();
         let opens_sentence = words[..index].last().is_none_or(|word| Language::of(language).ends_sentence(&word.text));
-        phrases.push(Cluster::new(&embedding, voice.seconds));
-        let (most, least) = if opens_sentence { COSTS_BETWEEN_SENTENCES } else { COSTS_MID_SENTENCE };
-        costs.push(most + (least - most) * voice.change);
+        phrases.push(Cluster::of(voice));
+        costs.push(voice.cost_of_change(opens_sentence));
     }
     let voices = agglomerate(phrases.chunks(BLOCK_PHRASES).flat_map(|block| agglomerate(block.into())).collect());
     let mut path = likeliest_path(&phrases, &costs, &voices).into_iter().peekable();
@@ -104,8 +120,7 @@ fn likeliest_path(phrases: &[Cluster], costs: &[f32], voices: &[Cluster]) -> Vec
         let top = scores[leader];
         for (score, voice) in scores.iter_mut().zip(&voices) {
             changes.push(*score < top - cost);
-            *score = (*score - top).max(-cost)
-                + dot(&phrase.mean, &voice.mean).min(1.0) * phrase.seconds.min(TELLING_SECONDS);
+            *score = (*score - top).max(-cost) + dot(&phrase.mean, &voice.mean).min(1.0) * phrase.weight();
         }
         steps.push((leader, changes));
     }
@@ -120,7 +135,7 @@ fn likeliest_path(phrases: &[Cluster], costs: &[f32], voices: &[Cluster]) -> Vec
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::speech::word::{PhraseVoice, said};
+    use crate::speech::word::said;
 
     /// One sentence for each embedding.
     fn phrases(embeddings: impl IntoIterator<Item = [u8; 3]>) -> Vec<Recognised> {

@@ -3,6 +3,7 @@
 
 mod cluster;
 mod encoder;
+mod online;
 mod segmenter;
 
 use std::ops::Range;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 
 pub use self::cluster::identify;
 use self::encoder::VoiceEncoder;
+pub use self::online::Voices;
 pub use self::segmenter::CHUNK_FRAMES;
 use self::segmenter::Segmentation;
 use super::model::lock;
