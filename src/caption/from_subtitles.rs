@@ -1,4 +1,4 @@
-//! Subtitles back to a Transcript, so that an existing file can be captioned again.
+//! Turns Subtitles back into a Transcript, so that an existing file can be captioned again.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use crate::text::typography::{self, DASHES};
 use crate::text::words::{self, NO_BREAK_SPACE};
 use crate::timeline::{Cue, Duration, Line, Style, Subtitles, Time, Transcript, Word};
 
-/// The time to read a character, at the charter's 15 a second.
+/// The time to read a character, at the usual French 15 a second.
 const CHARACTER_TIME: Duration = Duration::from_micros(66_667);
 
 /// Each cue's words share its time by their length. They keep its kind, place, colours, italics and dashes.
@@ -56,7 +56,8 @@ fn take_turns(cues: &mut [Cue]) {
     let reading_time = |cue: &Cue| cue.duration().min(CHARACTER_TIME * cue.characters() as i64);
     let mut rest = cues;
     while let Some(first) = rest.first() {
-        // A cue that only lingers into the next is cut short. One that would lose its reading time is not.
+        // A cue that only lingers into the next is cut short. If the next would hide it, or take over half its reading
+        // time, the two are in one group, whose time is shared out.
         let is_hidden = |cue: &&Cue| {
             cue.start < first.end && (cue.end <= first.end || cue.start - first.start < reading_time(first) / 2)
         };
@@ -108,7 +109,7 @@ fn words_of(line: &Line, cue: &Cue, language: &Language) -> Vec<Word> {
         Word { speaker: cue.speaker.clone(), style, ..Word::new(text, cue.start, cue.end) }
     };
     let mut set = typography::typeset(pieces.iter().copied(), language);
-    // Dots that open a line would otherwise close the line before.
+    // Dots that open a line are joined to the next word, or they would be taken for the end of the line before.
     if set.len() > 1 && set[0].text.chars().all(|c| matches!(c, '.' | '…')) {
         let dots = set.remove(0);
         set[0].text.insert_str(0, &dots.text);
