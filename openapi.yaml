@@ -2096,6 +2096,33 @@ components:
           type: integer
           format: int32
           minimum: 0
+    Align:
+      type: string
+      enum:
+      - left
+      - centre
+      - right
+    Area:
+      type: object
+      description: A rectangle, in shares of the picture's width and height from its top left corner.
+      required:
+      - left
+      - top
+      - right
+      - bottom
+      properties:
+        bottom:
+          type: number
+          format: float
+        left:
+          type: number
+          format: float
+        right:
+          type: number
+          format: float
+        top:
+          type: number
+          format: float
     AudioChoice:
       type: object
       description: Which of a programme's tracks and channels were recognised, and why.
@@ -2188,6 +2215,8 @@ components:
       - end
       - lines
       properties:
+        align:
+          $ref: '#/components/schemas/Align'
         dropped:
           type: array
           items:
@@ -2222,12 +2251,22 @@ components:
             `said` is text that the cue shows at `at`, and `shown` the shorter text to write instead.
         position:
           $ref: '#/components/schemas/Position'
+        row:
+          type: integer
+          format: int32
+          description: How many teletext rows further from that edge than usual the cue stands. A line is two rows high.
+          maximum: 255
+          minimum: 0
         speaker:
           type:
           - string
           - 'null'
         start:
           $ref: '#/components/schemas/Time'
+        translation:
+          oneOf:
+          - $ref: '#/components/schemas/Translation'
+          - type: 'null'
         words:
           type:
           - array
@@ -2482,6 +2521,7 @@ components:
       - title
       - model
       - rewriter
+      - language_model
     Event:
       type: object
       description: A stretch of the programme that its words do not describe.
@@ -2531,6 +2571,10 @@ components:
       - doubtful
       - new
       - unheard
+      - reworded
+      - translated
+      - moved
+      - maybe_off_screen
     FrameRate:
       type: string
       description: Frames a second, as a fraction. `25` and `29.97` are read too.
@@ -2658,7 +2702,7 @@ components:
           $ref: '#/components/schemas/ModelVersions'
         options:
           $ref: '#/components/schemas/JobOptions'
-          description: The job's options, with the operator's defaults filled in, and without `vocabulary` and `script`.
+          description: The job's options, with the operator's defaults filled in, and without `vocabulary`, `script` and `terms`.
         pairing:
           oneOf:
           - $ref: '#/components/schemas/Pairing'
@@ -2845,6 +2889,24 @@ components:
             description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
           - type: 'null'
           default: null
+        subtitle_language:
+          type:
+          - string
+          - 'null'
+          description: The language to translate into, such as fr or en; the programme's by default
+          default: null
+        terms:
+          type:
+          - string
+          - 'null'
+          description: Terms and the translations that they must have, in two columns, as CSV
+          default: null
+        translate:
+          type:
+          - boolean
+          - 'null'
+          description: Translate the speech that is not in the subtitles' language, through the operator's language model
+          default: null
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'
@@ -2896,6 +2958,33 @@ components:
       - succeeded
       - failed
       - cancelled
+    JudgedEdit:
+      type: object
+      description: An edit of the operator's language model, and whether the reviewer kept it.
+      required:
+      - words
+      - said
+      - shown
+      - level
+      - kept
+      properties:
+        kept:
+          type: boolean
+          description: False if the reviewer put back what was said.
+        level:
+          type: integer
+          format: int32
+          minimum: 0
+        said:
+          type: string
+        shown:
+          type: string
+        words:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: The first and last of the pair's `words` that it covers.
     KnownSpeaker:
       type: object
       required:
@@ -2935,6 +3024,40 @@ components:
           $ref: '#/components/schemas/Time'
         text:
           type: string
+    LanguageModelUse:
+      type: object
+      description: What the operator's language model did for these subtitles.
+      properties:
+        answered:
+          type: integer
+          default: 0
+          minimum: 0
+        asked:
+          type: integer
+          description: The sentences that it was to rephrase or translate, and those for which it gave a usable answer.
+          default: 0
+          minimum: 0
+        edits_proposed:
+          type: integer
+          description: The edits that it proposed, and those that passed the verifier.
+          default: 0
+          minimum: 0
+        edits_verified:
+          type: integer
+          default: 0
+          minimum: 0
+        failure:
+          type:
+          - string
+          - 'null'
+          description: Why condensing went on without it, for some or all of the programme.
+          default: null
+        model:
+          type:
+          - string
+          - 'null'
+          description: The model that answered, as its server names it. Null if none did.
+          default: null
     LateStretch:
       type: object
       description: A run of cues that are out of sync. Times are those of the subtitle file.
@@ -3030,6 +3153,11 @@ components:
           type:
           - string
           - 'null'
+        language_model:
+          type:
+          - string
+          - 'null'
+          description: The operator's language model, as its server names it, if it answered.
     Origin:
       type: string
       description: How the subtitles reached the corpus.
@@ -3048,6 +3176,11 @@ components:
       - target
       - words
       properties:
+        edits:
+          type: array
+          items:
+            $ref: '#/components/schemas/JudgedEdit'
+          description: 'In a pair from a revision: the edits of the operator''s language model that the reviewer kept or undid.'
         end:
           $ref: '#/components/schemas/Time'
         source:
@@ -3095,6 +3228,7 @@ components:
           - type: 'null'
     Position:
       type: string
+      description: The edge of the picture from which a cue's row is counted.
       enum:
       - top
       - bottom
@@ -3381,11 +3515,23 @@ components:
             description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
           - type: 'null'
           default: null
+        subtitle_language:
+          type:
+          - string
+          - 'null'
+          description: The language to translate into, such as fr or en; the programme's by default
+          default: null
         subtitles:
           type:
           - string
           - 'null'
           description: 'Existing subtitles to check against the speech, in place of making new ones: a file in a form, or its text in JSON.'
+          default: null
+        terms:
+          type:
+          - string
+          - 'null'
+          description: Terms and the translations that they must have, in two columns, as CSV
           default: null
         title:
           type:
@@ -3394,6 +3540,12 @@ components:
           description: The uploaded file's name by default.
           default: null
           maxLength: 500
+        translate:
+          type:
+          - boolean
+          - 'null'
+          description: Translate the speech that is not in the subtitles' language, through the operator's language model
+          default: null
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'
@@ -3433,6 +3585,10 @@ components:
           items:
             $ref: '#/components/schemas/Event'
           description: 'Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged` or `overlap`.'
+        language_model:
+          oneOf:
+          - $ref: '#/components/schemas/LanguageModelUse'
+          - type: 'null'
         limits:
           $ref: '#/components/schemas/CueLimits'
         passed:
@@ -3537,6 +3693,8 @@ components:
       - negation
       - number
       - name
+      - translation
+      - language_model
       - no_cues
       - past_end
       - character
@@ -3557,6 +3715,38 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/KnownSpeaker'
+    Sighting:
+      type: object
+      description: Something that stays in one part of the picture for a time.
+      required:
+      - start
+      - end
+      - area
+      properties:
+        area:
+          $ref: '#/components/schemas/Area'
+        end:
+          $ref: '#/components/schemas/Time'
+        start:
+          $ref: '#/components/schemas/Time'
+    Sightings:
+      type: object
+      description: The text and the faces in a programme's picture.
+      required:
+      - until
+      properties:
+        faces:
+          type: array
+          items:
+            $ref: '#/components/schemas/Sighting'
+        text:
+          type: array
+          items:
+            $ref: '#/components/schemas/Sighting'
+          description: Straps, scores, logos and burnt-in subtitles, each with the band that it is written on.
+        until:
+          $ref: '#/components/schemas/Time'
+          description: The picture was looked at up to here. Nothing is known of what comes later.
     SourceKind:
       type: string
       description: 'What a pair''s source is: a transcript or, with no audio, a reverse model''s text or the subtitles'' own words.'
@@ -3645,6 +3835,9 @@ components:
     Style:
       type: object
       properties:
+        align:
+          $ref: '#/components/schemas/Align'
+          default: centre
         colour:
           $ref: '#/components/schemas/Colour'
           default: white
@@ -3657,6 +3850,12 @@ components:
         position:
           $ref: '#/components/schemas/Position'
           default: bottom
+        row:
+          type: integer
+          format: int32
+          default: 0
+          maximum: 255
+          minimum: 0
     Subtitles:
       type: object
       description: What is shown, and when.
@@ -3673,6 +3872,10 @@ components:
           - type: 'null'
         language:
           type: string
+        language_model:
+          oneOf:
+          - $ref: '#/components/schemas/LanguageModelUse'
+          - type: 'null'
         metadata:
           $ref: '#/components/schemas/Metadata'
         start_timecode:
@@ -3776,6 +3979,11 @@ components:
           - type: 'null'
         language:
           type: string
+        picture:
+          oneOf:
+          - $ref: '#/components/schemas/Sightings'
+            description: Absent if there is no picture, or it was not looked at.
+          - type: 'null'
         shots:
           type: array
           items:
@@ -3793,6 +4001,29 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Word'
+    Translation:
+      type: object
+      description: What could be checked of a cue's translation.
+      required:
+      - from
+      properties:
+        faults:
+          type: array
+          items:
+            $ref: '#/components/schemas/TranslationFault'
+          description: The checks that its sentence still failed after a second try.
+        from:
+          type: string
+          description: The language that was spoken.
+    TranslationFault:
+      type: string
+      enum:
+      - number
+      - name
+      - term
+      - negation
+      - length
+      - untranslated
     TtmlDialect:
       type: string
       enum:
@@ -3977,11 +4208,23 @@ components:
             description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
           - type: 'null'
           default: null
+        subtitle_language:
+          type:
+          - string
+          - 'null'
+          description: The language to translate into, such as fr or en; the programme's by default
+          default: null
         subtitles:
           type:
           - string
           - 'null'
           description: 'Existing subtitles to check against the speech, in place of making new ones: a file in a form, or its text in JSON.'
+          default: null
+        terms:
+          type:
+          - string
+          - 'null'
+          description: Terms and the translations that they must have, in two columns, as CSV
           default: null
         title:
           type:
@@ -3990,6 +4233,12 @@ components:
           description: The uploaded file's name by default.
           default: null
           maxLength: 500
+        translate:
+          type:
+          - boolean
+          - 'null'
+          description: Translate the speech that is not in the subtitles' language, through the operator's language model
+          default: null
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'
@@ -4181,11 +4430,23 @@ components:
             description: Prepared ahead (stock) or as for a live programme (direct); the genre gives the default
           - type: 'null'
           default: null
+        subtitle_language:
+          type:
+          - string
+          - 'null'
+          description: The language to translate into, such as fr or en; the programme's by default
+          default: null
         subtitles:
           type:
           - string
           - 'null'
           description: 'Existing subtitles to check against the speech, in place of making new ones: a file in a form, or its text in JSON.'
+          default: null
+        terms:
+          type:
+          - string
+          - 'null'
+          description: Terms and the translations that they must have, in two columns, as CSV
           default: null
         title:
           type:
@@ -4194,6 +4455,12 @@ components:
           description: The uploaded file's name by default.
           default: null
           maxLength: 500
+        translate:
+          type:
+          - boolean
+          - 'null'
+          description: Translate the speech that is not in the subtitles' language, through the operator's language model
+          default: null
         ttml_dialect:
           oneOf:
           - $ref: '#/components/schemas/TtmlDialect'

@@ -14,6 +14,7 @@ pub mod timeline;
 mod retry_after;
 pub mod settings;
 
+pub mod language_model;
 pub mod models;
 
 pub mod inference;
@@ -26,6 +27,8 @@ pub mod metrics;
 pub mod caption;
 pub mod conform;
 pub mod speech;
+
+pub mod translation;
 
 pub mod corpus;
 

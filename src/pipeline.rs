@@ -4,6 +4,7 @@
 //! programme ─ media ─► sound, shots ─ speech ─► Transcript ─ caption ─► Subtitles
 //! ```
 
+mod consulting;
 mod written;
 
 use std::path::Path;
@@ -14,7 +15,8 @@ use serde::{Deserialize, Serialize};
 pub use self::written::{expect_language_of, is_written, script_text};
 use crate::caption::{self, Captioner};
 use crate::conform::{self, Conformed};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::language_model::{Answers, Consultation, LanguageModel};
 use crate::media::Programme;
 use crate::models::Cache;
 use crate::progress::{Progress, Stage};
@@ -28,6 +30,9 @@ use crate::timeline::{Duration, Subtitles, Transcript};
 pub struct ModelVersions {
     pub asr_model: Option<String>,
     pub caption_model: Option<String>,
+    /// The operator's language model, as its server names it, if it answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language_model: Option<String>,
 }
 
 /// Runs the stages. It keeps the last job's models loaded for the next job, each beside the name that it was loaded by.
@@ -37,12 +42,23 @@ pub struct Pipeline {
     recogniser: Option<(String, Recogniser)>,
     captioner: Option<(Option<String>, Captioner)>,
     versions: ModelVersions,
+    language_model: Option<LanguageModel>,
+    answers: Answers,
 }
 
 impl Pipeline {
     pub fn new(config: &Config) -> Result<Self> {
         let (config, cache) = (config.clone(), Cache::open(config)?);
-        Ok(Self { config, cache, recogniser: None, captioner: None, versions: ModelVersions::default() })
+        let (language_model, answers) = (LanguageModel::configured(&config)?, Answers::default());
+        Ok(Self {
+            config,
+            cache,
+            language_model,
+            answers,
+            recogniser: None,
+            captioner: None,
+            versions: ModelVersions::default(),
+        })
     }
 
     /// Loads the models that `settings` names, fetching them on first use.
@@ -88,23 +104,37 @@ impl Pipeline {
         Ok(transcript)
     }
 
+    /// Gives the next `caption` what the language model has already answered for its programme.
+    pub fn recall(&mut self, answers: Answers) {
+        self.answers = answers;
+    }
+
     pub fn caption(
         &mut self,
         transcript: &Transcript,
         settings: &JobSettings,
         progress: &Progress,
     ) -> Result<Subtitles> {
+        let answers = std::mem::take(&mut self.answers);
+        let consultation = self.language_model.clone().map(|model| Consultation::new(model, answers));
         let captioner = self.captioner(settings, progress)?;
         progress.report(Stage::Captioning, 0.0);
-        let subtitles = captioner.caption(transcript, settings, progress)?;
+        let subtitles = match consultation {
+            Some(consultation) => consulting::caption(captioner, consultation, transcript, settings, progress)?,
+            None if settings.options.translates() => {
+                return Err(Error::unavailable("translate: this worker has no language model"));
+            }
+            None => captioner.caption(transcript, settings, progress)?,
+        };
         self.versions.caption_model = Some(captioner.version());
+        self.versions.language_model = subtitles.language_model.as_ref().and_then(|record| record.model.clone());
         Ok(Subtitles { metadata: settings.metadata(), ..subtitles })
     }
 
     /// Takes existing subtitles with their cues unchanged, and fills in the frame rate, start timecode and metadata
     /// from the programme and the job.
     pub fn adopt(&mut self, subtitles: Subtitles, transcript: &Transcript, settings: &JobSettings) -> Subtitles {
-        self.versions.caption_model = None;
+        (self.versions.caption_model, self.versions.language_model) = (None, None);
         Subtitles {
             frame_rate: subtitles.frame_rate.or(transcript.frame_rate),
             start_timecode: subtitles.start_timecode.or(transcript.start_timecode),
@@ -121,7 +151,7 @@ impl Pipeline {
         settings: &JobSettings,
         progress: &Progress,
     ) -> Result<Conformed> {
-        self.versions.caption_model = None;
+        (self.versions.caption_model, self.versions.language_model) = (None, None);
         conform::conform(subtitles, transcript, settings, |lacking| self.caption(lacking, settings, progress))
     }
 

@@ -51,6 +51,7 @@ pub fn write(
                 Flag::OutOfSync,
                 rules.is_over(cue.start - first.start, bound) || rules.is_over(cue.end - last.end, bound),
             ),
+            (Flag::Reworded, own.iter().any(Token::is_reworded)),
             (Flag::Doubtful, own.iter().any(|token| doubts.cover(token))),
         ];
         cue.flags = flags.into_iter().filter_map(|(flag, raised)| raised.then_some(flag)).collect();

@@ -16,6 +16,7 @@ mod interludes;
 mod layout;
 mod model;
 mod planner;
+mod rephrase;
 pub mod rewrite;
 mod segment;
 mod shots;

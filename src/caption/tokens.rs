@@ -60,6 +60,14 @@ impl Token {
         self.change.is_some() && (self.glued || self.anchor < self.said.start)
     }
 
+    /// Whether it is a language model's word, and not just one side of an apostrophe that was said.
+    pub fn is_reworded(&self) -> bool {
+        self.change.as_ref().is_some_and(|Change { said, edit }| {
+            edit.is_free_wording()
+                && !said.split([' ', '\'', '’']).any(|word| words::bare(word) == words::bare(&edit.text))
+        })
+    }
+
     pub fn is_speech(&self) -> bool {
         self.style.kind == CueKind::Speech
     }

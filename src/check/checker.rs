@@ -73,6 +73,9 @@ impl<'a> Checker<'a> {
             }
             self.check_breaks(cue, &lines, cues.get(index + 1).copied(), &mut find);
             conventions[index].iter().cloned().for_each(|(rule, message)| find(rule, message));
+            for fault in cue.translation.iter().flat_map(|translation| &translation.faults) {
+                find(Rule::Translation, fault.message().into());
+            }
             if self.is_timed {
                 self.check_length(cue, &mut find);
                 self.check_place(cue, latest, &mut find);
@@ -92,7 +95,7 @@ impl<'a> Checker<'a> {
                 reading_speed: speed,
                 findings,
                 flags,
-                doubt,
+                doubt: doubt::with_translation(doubt, cue),
                 doubtful: false,
                 doubtful_words: doubtful_words.unwrap_or_default(),
             });
@@ -100,12 +103,22 @@ impl<'a> Checker<'a> {
         let threshold = doubt::threshold(reports.iter().filter_map(|report| report.doubt));
         for report in &mut reports {
             report.doubtful = report.doubt >= Some(threshold)
-                || report.flags.iter().any(|flag| matches!(flag, Flag::Doubtful | Flag::New | Flag::Unheard));
+                || report.flags.iter().any(|flag| {
+                    matches!(flag, Flag::Doubtful | Flag::New | Flag::Unheard | Flag::Reworded | Flag::Translated)
+                });
         }
         let mut findings = Vec::new();
         if reports.iter().flat_map(|report| &report.lines).all(|line| line.trim().is_empty()) {
             let rule = Rule::NoCues;
             findings.push(Finding { rule, hard: self.rules.is_hard(rule), message: "no cue has any text".into() });
+        }
+        if let Some(cause) = self.subtitles.language_model.as_ref().and_then(|record| record.failure.as_ref()) {
+            let message = format!("condensing went on without the language model: {cause}");
+            findings.push(Finding {
+                rule: Rule::LanguageModel,
+                hard: self.rules.is_hard(Rule::LanguageModel),
+                message,
+            });
         }
         let totals = self.totals(&cues, &reports, &findings);
         let events = self.transcript.iter().flat_map(|transcript| &transcript.events);
@@ -118,6 +131,7 @@ impl<'a> Checker<'a> {
             flags: events.filter(|event| event.kind.needs_review()).cloned().collect(),
             audio: self.transcript.and_then(|transcript| transcript.audio.clone()),
             speech: None,
+            language_model: self.subtitles.language_model.clone(),
             cues: reports,
         }
     }

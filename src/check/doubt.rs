@@ -67,6 +67,12 @@ pub(super) fn estimate(cue: &Cue, words: &[Word]) -> Option<(f64, Vec<usize>)> {
     Some((((1.0 - all_right) * 1e4_f64).round() / 1e4, doubtful))
 }
 
+/// The probability that a cue was misheard, as `heard` has it, or mistranslated.
+pub(super) fn with_translation(heard: Option<f64>, cue: &Cue) -> Option<f64> {
+    let Some(translation) = &cue.translation else { return heard };
+    Some(((1.0 - (1.0 - heard.unwrap_or(0.0)) * (1.0 - translation.doubt())) * 1e4).round() / 1e4)
+}
+
 /// The least doubt at which a cue of this programme is marked as doubtful.
 pub(super) fn threshold(doubts: impl Iterator<Item = f64>) -> f64 {
     let mut doubts: Vec<f64> = doubts.collect();

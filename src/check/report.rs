@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::settings::{Rule, Strategy};
-use crate::timeline::{AudioChoice, Event, Flag, Time};
+use crate::timeline::{AudioChoice, Event, Flag, LanguageModelUse, Time};
 
 /// How subtitles measure against a profile.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -26,6 +26,8 @@ pub struct Report {
     /// How subtitles that were made elsewhere stand against the speech.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speech: Option<SpeechReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language_model: Option<LanguageModelUse>,
     /// In order of time.
     pub cues: Vec<CueReport>,
 }

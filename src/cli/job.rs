@@ -29,6 +29,10 @@ pub struct Job {
     /// The programme's script (text, Word, OpenDocument, RTF or HTML), or an earlier subtitle file
     #[arg(long, env = "CARTOUCHE_SCRIPT", value_name = "FILE")]
     script: Option<PathBuf>,
+
+    /// Terms and the translations that they must have, in two columns, as CSV
+    #[arg(long, env = "CARTOUCHE_TERMS", value_name = "FILE")]
+    terms: Option<PathBuf>,
 }
 
 impl Job {
@@ -40,7 +44,8 @@ impl Job {
         if [&vocabulary, &script].into_iter().flatten().any(|text| text.trim().is_empty()) {
             return Err(Error::invalid("the file that --vocabulary or --script names is empty"));
         }
-        super::job_settings(JobOptions { vocabulary, script, ..self.options.clone() }, config)
+        let terms = self.terms.as_deref().map(encoding::read).transpose()?;
+        super::job_settings(JobOptions { vocabulary, script, terms, ..self.options.clone() }, config)
     }
 
     /// Fails now, not after an hour's work, if `output` could not be written or would replace the input.

@@ -57,7 +57,10 @@ pub fn conform(
         let words = matching.anchors[index].as_ref().map(|anchor| matching.heard.words_of(&anchor.speech));
         let (start, end) = (Time::from_seconds(place.start), Time::from_seconds(place.end));
         let (kind, Cue { speaker, position, row, align, lines, .. }) = (shown::kind_of(&cue), cue);
-        placed.push((Cue { start, end, kind, speaker, words, flags, position, row, align, lines, ..Cue::default() }, source));
+        placed.push((
+            Cue { start, end, kind, speaker, words, flags, position, row, align, lines, ..Cue::default() },
+            source,
+        ));
     }
     placed.extend(new_cues(&matching.unsubtitled(), transcript, caption)?.into_iter().map(|cue| (cue, None)));
 

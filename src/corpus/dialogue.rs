@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::shown::{Shown, WrittenLine};
+use super::verdicts::{self, JudgedEdit};
 use super::{Break, Sketch, unspoken};
 use crate::error::{Error, Result};
 use crate::formats::{self, Format, ReadOptions};
@@ -22,6 +23,7 @@ pub struct Dialogue {
     pub language: String,
     /// False for text with `<eol>` and `<eob>`, whose times are stand-ins.
     pub(super) timed: bool,
+    pub(super) edits: Vec<JudgedEdit>,
 }
 
 impl Dialogue {
@@ -33,6 +35,11 @@ impl Dialogue {
             formats::read(bytes, options).or_else(|_| formats::read(bytes, &from_zero))?.into_subtitles()?;
         let dialogue = Self::of(&subtitles, language.unwrap_or(&subtitles.language))?;
         Ok(Self { timed: formats::identify(bytes, options)? != Format::Tagged, ..dialogue })
+    }
+
+    /// An approved revision, with what its reviewer made of the language model's edits in the first `draft`.
+    pub fn reviewed(draft: &Subtitles, approved: &Subtitles, language: &str) -> Result<Self> {
+        Ok(Self { edits: verdicts::judged(draft, approved), ..Self::of(approved, language)? })
     }
 
     pub fn of(subtitles: &Subtitles, language: &str) -> Result<Self> {
@@ -54,7 +61,7 @@ impl Dialogue {
         if words.is_empty() {
             return Err(Error::invalid("these subtitles hold no speech"));
         }
-        Ok(Self { words, language: language.into(), timed: true })
+        Ok(Self { words, language: language.into(), timed: true, edits: Vec::new() })
     }
 
     pub fn sketch(&self) -> Sketch {

@@ -21,6 +21,7 @@ mod segments;
 mod shown;
 mod stats;
 mod unspoken;
+mod verdicts;
 
 pub use counts::Counts;
 pub use dialogue::Dialogue;
@@ -30,3 +31,4 @@ pub use likeness::{Likeness, Sketch};
 pub use pairing::Paired;
 pub use record::*;
 pub use stats::Stats;
+pub use verdicts::JudgedEdit;

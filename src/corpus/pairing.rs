@@ -5,7 +5,7 @@ use super::dialogue::{self, Dialogue};
 use super::links::{self, Letters, Link};
 use super::segments::{self, Segment};
 use super::shown::Shown;
-use super::{About, LabelledWord, Pair, Sketch, SourceKind, Summary, labels};
+use super::{About, LabelledWord, Pair, Sketch, SourceKind, Summary, labels, verdicts};
 use crate::caption::tokens::{self, Token};
 use crate::error::{Error, Result};
 use crate::text::align::distance;
@@ -107,13 +107,15 @@ fn pairs(dialogue: &Dialogue, transcript: &Transcript, source_kind: SourceKind) 
         if source_kind == SourceKind::Speech && !segment.said.is_empty() {
             counts.add_aligned(&segment, edits, letters);
         }
-        if segment.said.is_empty() || edits as f64 > MOST_DISTANCE * letters as f64 {
+        // The sides of a rephrasing that a reviewer judged belong together, however much they differ.
+        let judged = verdicts::among(&dialogue.edits, &said[segment.said.clone()]);
+        if segment.said.is_empty() || (judged.is_empty() && edits as f64 > MOST_DISTANCE * letters as f64) {
             counts.filtered += 1;
             continue;
         }
         counts.pairs += 1;
         counts.paired_words += segment.shown.len();
-        pairs.push(pair(&segment, &said, &ends_sentence, &shown, source_kind));
+        pairs.push(Pair { edits: judged, ..pair(&segment, &said, &ends_sentence, &shown, source_kind) });
     }
     (pairs, counts)
 }
@@ -179,5 +181,6 @@ fn pair(segment: &Segment, said: &[Token], ends_sentence: &[bool], shown: &[Show
         source: words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
         target: dialogue::tagged(&shown[segment.shown.clone()]),
         words,
+        edits: Vec::new(),
     }
 }

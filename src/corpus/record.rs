@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Counts, Sketch};
+use super::{Counts, JudgedEdit, Sketch};
 use crate::error::{Error, Result};
 use crate::settings::Strategy;
 use crate::timeline::Time;
@@ -83,6 +83,9 @@ pub struct Pair {
     pub target: String,
     /// The source, as the caption model is given it.
     pub words: Vec<LabelledWord>,
+    /// In a pair from a revision: the edits of the operator's language model that the reviewer kept or undid.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<JudgedEdit>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]

@@ -31,7 +31,7 @@ pub struct Job {
     pub title: Option<String>,
     pub external_id: Option<String>,
     pub priority: i32,
-    /// The job's options, with the operator's defaults filled in, and without `vocabulary` and `script`.
+    /// The job's options, with the operator's defaults filled in, and without `vocabulary`, `script` and `terms`.
     pub options: JobOptions,
     pub media: Media,
     /// Only the URL's origin is shown, since the rest may hold a token.

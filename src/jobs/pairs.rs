@@ -55,9 +55,11 @@ impl Service {
         }
         let transcript = self.store.transcript(row.id).await?.ok_or_else(|| Error::invalid("the job was deleted"))?;
         let settings = self.settings(row).await?;
+        let draft = self.store.subtitles(row.id, 1).await?.ok_or_else(|| Error::invalid("the job was deleted"))?;
         off_thread(move || {
             let (subtitles, transcript) = (stored::<Subtitles>(&subtitles)?, stored::<Transcript>(&transcript)?);
-            Ok(Some(pair(Dialogue::of(&subtitles, &transcript.language), &transcript, &settings, Origin::Revision)))
+            let dialogue = Dialogue::reviewed(&stored(&draft)?, &subtitles, &transcript.language);
+            Ok(Some(pair(dialogue, &transcript, &settings, Origin::Revision)))
         })
         .await
     }

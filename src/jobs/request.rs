@@ -78,6 +78,8 @@ impl Service {
             Some(bytes) => Some(check_reference(bytes, &options).await.context("reference")?),
             None => None,
         };
+        // Subtitles from elsewhere may fail their check, and no check can vouch for a translation.
+        let awaits_review = subtitles.is_some() || options.translates();
         Ok(NewJob {
             id: Uuid::now_v7(),
             priority,
@@ -91,8 +93,7 @@ impl Service {
             reference_url: self.reachable(envelope.reference_url).await.context("reference_url")?,
             split: envelope.split,
             callback_url: self.reachable(envelope.callback_url).await.context("callback_url")?,
-            // Subtitles from elsewhere may fail their check, so they wait for a reviewer.
-            deliver: envelope.deliver.or(subtitles.as_ref().map(|_| Deliver::OnApproval)).unwrap_or_default(),
+            deliver: envelope.deliver.or(awaits_review.then_some(Deliver::OnApproval)).unwrap_or_default(),
             subtitles,
             ..NewJob::default()
         })

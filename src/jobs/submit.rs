@@ -118,9 +118,10 @@ impl Service {
         }
         // The child must not replace corrected or approved text at the receiver before someone has read it.
         let is_reviewed = self.store.is_reviewed(parent).await?;
+        let awaits_review = is_reviewed || fields.has(SUBTITLES) || fields.read()?.1.translates();
         let inherited = Envelope {
             callback_url: row.callback_url.clone(),
-            deliver: Some(if is_reviewed || fields.has(SUBTITLES) { Deliver::OnApproval } else { row.deliver }),
+            deliver: Some(if awaits_review { Deliver::OnApproval } else { row.deliver }),
             priority: Some(row.priority),
             title: row.title,
             external_id: row.external_id,

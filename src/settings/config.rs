@@ -2,6 +2,7 @@
 //! `CARTOUCHE_*` variables override both.
 
 use std::fmt;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -39,6 +40,7 @@ pub struct Config {
     pub log_format: LogFormat,
     pub limits: Limits,
     pub models: ModelsConfig,
+    pub language_model: LanguageModelConfig,
     pub storage: StorageConfig,
     pub worker: WorkerConfig,
     pub deliveries: DeliveriesConfig,
@@ -82,6 +84,20 @@ pub enum LogFormat {
 pub struct ModelsConfig {
     pub asr: Vec<String>,
     pub caption: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LanguageModelConfig {
+    #[serde(deserialize_with = "unless_empty")]
+    pub url: Option<Secret>,
+    pub model: String,
+    #[serde(deserialize_with = "unless_empty")]
+    pub key: Option<Secret>,
+    pub parallel: NonZeroUsize,
+    pub max_tokens: NonZeroU32,
+    pub timeout_seconds: Period,
+    pub rephrasing_seconds: Period,
 }
 
 #[derive(Clone, Debug, Deserialize)]

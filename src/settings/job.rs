@@ -33,6 +33,7 @@ impl JobSettings {
             )));
         }
         super::aids::check_aids(&options)?;
+        super::terms::check_translation(&options, config)?;
         options.speakers.as_ref().map_or(Ok(()), Speakers::check)?;
         let profile = Profile::load(options.profile.as_deref().unwrap_or(DEFAULT_PROFILE), config)?;
         let genre = Genre::load(options.genre.as_deref(), config)?;

@@ -8,6 +8,7 @@ mod options;
 mod profile;
 mod speakers;
 mod spoken;
+mod terms;
 
 pub use aids::listed_names;
 pub use config::*;
@@ -17,3 +18,4 @@ pub use options::*;
 pub use profile::*;
 pub use speakers::*;
 pub use spoken::*;
+pub use terms::*;

@@ -90,6 +90,21 @@ pub struct JobOptions {
     #[schema(max_length = 200)]
     pub series: Option<String>,
 
+    /// Translate the speech that is not in the subtitles' language, through the operator's language model
+    #[arg(long, env = "CARTOUCHE_TRANSLATE", num_args = 0..=1, default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub translate: Option<bool>,
+
+    /// The language to translate into, such as fr or en; the programme's by default
+    #[arg(long, env = "CARTOUCHE_SUBTITLE_LANGUAGE")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subtitle_language: Option<String>,
+
+    /// Terms and the translations that they must have, in two columns, as CSV
+    #[arg(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terms: Option<String>,
+
     /// Names to spell right, one a line
     #[arg(skip)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,6 +138,11 @@ pub struct JobOptions {
 }
 
 impl JobOptions {
+    /// A `subtitle_language` asks for translation, unless `translate` is false.
+    pub fn translates(&self) -> bool {
+        self.translate.unwrap_or(self.subtitle_language.is_some())
+    }
+
     /// These options, with each unset one taken from `defaults`.
     pub fn or(self, defaults: &JobOptions) -> JobOptions {
         let defaults = defaults.clone();
@@ -142,6 +162,9 @@ impl JobOptions {
             shots: self.shots.or(defaults.shots),
             speakers: self.speakers.or(defaults.speakers),
             series: self.series.or(defaults.series),
+            translate: self.translate.or(defaults.translate),
+            subtitle_language: self.subtitle_language.or(defaults.subtitle_language),
+            terms: self.terms.or(defaults.terms),
             vocabulary: self.vocabulary.or(defaults.vocabulary),
             script: self.script.or(defaults.script),
             title: self.title.or(defaults.title),

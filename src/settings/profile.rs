@@ -84,6 +84,8 @@ pub enum Rule {
     Negation,
     Number,
     Name,
+    Translation,
+    LanguageModel,
     NoCues,
     PastEnd,
     Character,

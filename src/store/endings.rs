@@ -27,6 +27,7 @@ pub struct Success {
     pub options: JobOptions,
     pub settings: SavedSettings,
     pub caption_model: Option<String>,
+    pub language_model: Option<String>,
     /// The training pairs made from the job's reference. A feed is sent these instead of the TTML.
     pub pairs: Option<NewPairs>,
 }
@@ -63,8 +64,9 @@ impl Store {
                              AND NOT EXISTS (SELECT FROM previews WHERE job_id = jobs.id)
                            ON CONFLICT DO NOTHING)
              UPDATE jobs SET status = 'succeeded', revision = 1, stage = 'done', fraction = 1, seconds_left = NULL,
-                             lease_until = NULL, finished_at = now(), options = $3 - 'vocabulary' - 'script',
-                             models = models || jsonb_build_object('caption_model', $4), settings_hash = $5
+                             lease_until = NULL, finished_at = now(), settings_hash = $5,
+                             options = $3 - 'vocabulary' - 'script' - 'terms',
+                             models = models || jsonb_build_object('caption_model', $4, 'language_model', $6)
              WHERE id = $1 RETURNING deliver",
         )
         .bind(lease.job)
@@ -72,6 +74,7 @@ impl Store {
         .bind(Json(&success.options))
         .bind(&success.caption_model)
         .bind(settings_hash)
+        .bind(&success.language_model)
         .fetch_one(&mut *transaction)
         .await?;
         let mut records = None;

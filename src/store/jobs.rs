@@ -87,10 +87,11 @@ impl Store {
         };
         let inserted = sqlx::query(
             "INSERT INTO jobs (id, priority, title, external_id, submitted_by, feed, parent_id, idempotency_key,
-                               fingerprint, options, vocabulary, script, media_id, media_bytes, media_url, callback_url,
-                               deliver, reference, reference_url, split, submitter_id, settings_hash, is_text)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10 - 'vocabulary' - 'script', $10 ->> 'vocabulary',
-                     $10 ->> 'script', $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
+                               fingerprint, options, vocabulary, script, terms, media_id, media_bytes, media_url,
+                               callback_url, deliver, reference, reference_url, split, submitter_id, settings_hash,
+                               is_text)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10 - 'vocabulary' - 'script' - 'terms', $10 ->> 'vocabulary',
+                     $10 ->> 'script', $10 ->> 'terms', $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
              ON CONFLICT DO NOTHING",
         )
         .bind(job.id)
@@ -135,7 +136,8 @@ impl Store {
             sqlx::query("SELECT FROM jobs WHERE id = $1 FOR KEY SHARE").bind(parent).execute(&mut *transaction).await?;
             let copy = sqlx::query(
                 "WITH copied AS (INSERT INTO transcripts SELECT $1, body FROM transcripts WHERE job_id = $2 RETURNING 1)
-                 UPDATE jobs SET transcribed = true, duration = parent.duration, models = parent.models - 'caption_model',
+                 UPDATE jobs SET transcribed = true, duration = parent.duration,
+                                 models = parent.models - 'caption_model' - 'language_model',
                                  root_id = coalesce(parent.root_id, parent.id), split = coalesce(jobs.split, parent.split)
                  FROM jobs parent, copied WHERE jobs.id = $1 AND parent.id = $2",
             );
@@ -159,7 +161,8 @@ impl Store {
     /// All of a job's options, including `vocabulary` and `script`.
     pub async fn job_options(&self, id: Uuid) -> Result<Option<JobOptions>> {
         let query = sqlx::query_scalar(
-            "SELECT options || jsonb_build_object('vocabulary', vocabulary, 'script', script) FROM jobs WHERE id = $1",
+            "SELECT options || jsonb_build_object('vocabulary', vocabulary, 'script', script, 'terms', terms)
+             FROM jobs WHERE id = $1",
         );
         Ok(query.bind(id).fetch_optional(&self.pool).await?.map(|Json(options)| options))
     }

@@ -44,7 +44,7 @@ pub struct JobRow {
     pub submitter_id: Option<Uuid>,
     pub feed: Option<String>,
     pub parent_id: Option<Uuid>,
-    /// Without `vocabulary` and `script`.
+    /// Without `vocabulary`, `script` and `terms`.
     pub options: Json<JobOptions>,
     pub media_url: Option<String>,
     pub callback_url: Option<String>,

@@ -1,5 +1,6 @@
 //! Postgres and object storage. All SQL is here, and every deadline is on the database's clock.
 
+mod answers;
 mod binaries;
 mod counters;
 mod deliveries;

@@ -81,7 +81,7 @@ impl Store {
                          ORDER BY -priority, id LIMIT 1 FOR UPDATE SKIP LOCKED)
              RETURNING id, fence, attempts, failures, transcribed, media_id, media_url, reference, reference_url, feed,
                        title,
-                       options || jsonb_build_object('vocabulary', vocabulary, 'script', script) AS options",
+                       options || jsonb_build_object('vocabulary', vocabulary, 'script', script, 'terms', terms) AS options",
         );
         Ok(query.bind(step).bind(lease.as_secs_f64()).fetch_optional(&self.pool).await?)
     }

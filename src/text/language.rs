@@ -4,6 +4,7 @@ mod condensing;
 mod figures;
 pub mod lexicon;
 mod lists;
+mod rewording;
 
 use std::sync::LazyLock;
 
@@ -13,6 +14,7 @@ pub use self::condensing::{Condensing, Fact};
 pub use self::figures::Figures;
 use self::lexicon::Lexicon;
 pub use self::lists::{Phrases, WordList};
+pub use self::rewording::Rewording;
 use super::words;
 
 /// The fields are explained in `config/languages/fr.toml`.
@@ -28,6 +30,7 @@ pub struct Language {
     pub units: WordList,
     pub numbers: WordList,
     pub titles: WordList,
+    pub common_capitals: WordList,
     pub abbreviations: WordList,
     abbreviations_before_figures: WordList,
     pub determiners: WordList,
@@ -38,6 +41,7 @@ pub struct Language {
     pub modifiers: WordList,
     pub verb_negations: WordList,
     pub condensing: Condensing,
+    pub rewording: Rewording,
     pub figures: Figures,
     recognition: Option<Lexicon>,
 }
@@ -71,7 +75,12 @@ impl Language {
         fn read(file: &str) -> Language {
             toml::from_str(file).expect("a test reads each built-in language")
         }
-        static FRENCH: LazyLock<Language> = LazyLock::new(|| read(include_str!("../../config/languages/fr.toml")));
+        static FRENCH: LazyLock<Language> = LazyLock::new(|| {
+            read(concat!(
+                include_str!("../../config/languages/fr.toml"),
+                include_str!("../../config/languages/fr-rewording.toml")
+            ))
+        });
         static ENGLISH: LazyLock<Language> = LazyLock::new(|| read(include_str!("../../config/languages/en.toml")));
         static OTHER: LazyLock<Language> = LazyLock::new(Language::default);
         match primary(code).as_str() {
@@ -111,6 +120,12 @@ impl Language {
     /// Whether a bare word is a number, in figures or in letters.
     pub fn is_number(&self, bare: &str) -> bool {
         bare.contains(|c: char| c.is_numeric()) || self.unelided(bare).split('-').all(|part| self.numbers.has(part))
+    }
+
+    /// The value of a bare word that names a number, or several of it: "vingt", "millions".
+    pub fn number_named(&self, bare: &str) -> Option<u64> {
+        let names = &self.recognition.as_ref()?.figures;
+        names.iter().find(|(_, name)| name == bare || bare.strip_suffix('s') == Some(name)).map(|(value, _)| *value)
     }
 
     /// Whether `word` closes a sentence. The full stop of `M.` or of an initial does not.

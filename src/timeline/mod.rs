@@ -2,6 +2,7 @@
 //! the [`Transcript`] and the [`Subtitles`]. No I/O.
 
 mod frames;
+mod language_model;
 mod place;
 mod sightings;
 mod subtitles;
@@ -9,6 +10,7 @@ mod time;
 mod transcript;
 
 pub use frames::*;
+pub use language_model::*;
 pub use place::*;
 pub use sightings::*;
 pub use subtitles::*;

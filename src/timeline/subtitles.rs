@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Align, Area, Duration, FrameRate, Place, Position, Time, Timecode};
+use super::{Align, Area, Duration, FrameRate, LanguageModelUse, Place, Position, Time, Timecode, Translation};
 use crate::text::words;
 
 /// What is shown, and when.
@@ -19,6 +19,8 @@ pub struct Subtitles {
     pub start_timecode: Option<Timecode>,
     #[serde(default, skip_serializing_if = "Metadata::is_empty")]
     pub metadata: Metadata,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language_model: Option<LanguageModelUse>,
     pub cues: Vec<Cue>,
 }
 
@@ -57,6 +59,7 @@ impl Subtitles {
             frame_rate: None,
             start_timecode: None,
             metadata: Metadata::default(),
+            language_model: None,
             cues,
         }
     }
@@ -85,6 +88,8 @@ pub struct Cue {
     /// `said` is text that the cue shows at `at`, and `shown` the shorter text to write instead.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub offers: Vec<CueEdit>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub translation: Option<Translation>,
     #[serde(default)]
     pub flags: Vec<Flag>,
     #[serde(default)]
@@ -160,6 +165,8 @@ pub enum EditSource {
     Model,
     /// The operator's rewriter.
     Rewriter,
+    /// The operator's language model.
+    LanguageModel,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -188,6 +195,10 @@ pub enum Flag {
     New,
     /// Conforming kept this cue among its neighbours, though its words were not heard.
     Unheard,
+    /// It has new wording, from the operator's language model.
+    Reworded,
+    /// The operator's language model translated it.
+    Translated,
     /// Moved from the bottom, to clear text in the picture.
     Moved,
     /// Left white because a face is in the picture, though its speaker is probably off screen.

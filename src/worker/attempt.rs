@@ -136,7 +136,9 @@ impl Attempt<'_> {
         let origin = if self.job.claim.feed.is_some() { Origin::Feed } else { Origin::Reference };
         let (store, lease) = (&self.job.service.store, self.job.claim.lease);
         let supplied = persist(|| store.supplied_subtitles(lease.job)).await?;
+        let answers = super::answers::of(self.job.service, lease.job).await?;
         let work = self.engine.run(move |pipeline| {
+            pipeline.recall(answers);
             let dialogue = reference.map(|bytes| read_reference(&bytes, &settings.options, Some(&transcript.language)));
             let pairs = dialogue.map(|dialogue| pair(dialogue, &transcript, &settings, origin));
             // A feed's registry asked for pairs, so their failure fails the job. Other jobs still get their subtitles.
@@ -160,6 +162,7 @@ impl Attempt<'_> {
                 settings: SavedSettings::of(&settings),
                 options: settings.options,
                 caption_model: pipeline.versions().caption_model,
+                language_model: pipeline.versions().language_model,
                 pairs,
             };
             Ok((success, removed))

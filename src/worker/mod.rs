@@ -1,6 +1,7 @@
 //! The background work: fetching, recognising and captioning jobs, sending deliveries, making previews, polling feeds
 //! and removing expired files. None of these waits for another.
 
+mod answers;
 mod attempt;
 mod chores;
 mod deliveries;

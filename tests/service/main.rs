@@ -10,6 +10,7 @@ mod deliveries;
 mod editing;
 mod feeds;
 mod jobs;
+mod language_model;
 mod leases;
 mod main_loop;
 mod messages;

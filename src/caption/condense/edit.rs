@@ -28,6 +28,16 @@ impl Edit {
         matches!(self.source, EditSource::Hesitation | EditSource::Filler | EditSource::Restart)
     }
 
+    /// Orders edits by how much a reviewer should look at them. A language model's wording comes above all others.
+    pub fn risk(&self) -> f32 {
+        self.level - self.probability + if self.is_free_wording() { 3.0 } else { 0.0 }
+    }
+
+    /// Whether a language model wrote its text. The other sources take theirs from lists.
+    pub fn is_free_wording(&self) -> bool {
+        self.source == EditSource::LanguageModel && !self.text.is_empty()
+    }
+
     /// Whether the two cannot both be made: they share a token, and neither drops all of the other's.
     pub fn conflicts_with(&self, other: &Self) -> bool {
         let absorbs = |outer: &Self, inner: &Self| {

@@ -40,7 +40,7 @@ pub fn mend(verifier: &Verifier) -> Vec<Token> {
         let texts: Vec<&str> = speech.tokens[token.said.clone()].iter().map(|token| token.text.as_str()).collect();
         let first = edits.partition_point(|edit| edit.tokens.end <= token.said.start.min(token.anchor));
         let own = edits[first..].iter().take_while(|edit| edit.tokens.start < token.said.end);
-        let riskiest = own.min_by(|a, b| (a.probability - a.level).total_cmp(&(b.probability - b.level)));
+        let riskiest = own.max_by(|a, b| a.risk().total_cmp(&b.risk()));
         token.change = riskiest.map(|&edit| Change { said: texts.join(" "), edit: edit.clone() });
     }
     shown
@@ -120,7 +120,9 @@ fn reworded(edit: &Edit, said: &[Token]) -> Vec<Token> {
     let at = |place: usize| first.start + (last.end - first.start) / texts.len() as i64 * place as i64;
     let keys: Vec<String> = texts.iter().map(|text| words::key(text)).collect();
     // Where the text only leaves words out, as "qu'il" for "sachez qu'il", those words are dropped.
-    let is_trimmed = texts.len() == 1 && edit.source == EditSource::Model && words::key(&last.text).ends_with(&keys[0]);
+    let is_trimmed = texts.len() == 1
+        && matches!(edit.source, EditSource::Model | EditSource::LanguageModel)
+        && words::key(&last.text).ends_with(&keys[0]);
     let dropped = if is_trimmed { first.source.start..last.source.start } else { 0..0 };
     let token = |(place, text): (usize, &&str)| {
         let is_last = place + 1 == texts.len();

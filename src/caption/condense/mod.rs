@@ -6,6 +6,7 @@ mod facts;
 mod figures;
 mod mend;
 pub(super) mod propose;
+mod rewording;
 mod speech;
 mod verify;
 

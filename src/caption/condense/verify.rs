@@ -6,10 +6,12 @@ use std::ops::{Range, RangeBounds};
 use super::edit::Edit;
 use super::facts::{self, Part, fact_of};
 use super::figures;
+use super::rewording;
 use super::speech::Speech;
 use crate::text::align::{self, Edit as Step};
 use crate::text::language::{Fact, starts_with_vowel};
 use crate::text::words;
+use crate::timeline::EditSource;
 
 /// How far, in words, a negation or a condition bears, and how near a contrast its two sides are.
 const SCOPE: usize = 8;
@@ -38,6 +40,13 @@ pub enum Refusal {
     Dependant,
     /// The words that it brings together do not fit: "ce ouvrage", "de le", "grave, grave".
     Seam,
+    /// It writes a word that comes from none that was said.
+    Invents,
+    /// It changes who does what.
+    Role,
+    Tense,
+    /// It drops words that the caption model finds informative.
+    Informative,
 }
 
 /// Holds the edits that it has admitted, and judges each new one beside them.
@@ -100,6 +109,10 @@ impl<'a> Verifier<'a> {
         let (lost, added) = self.difference(tokens, &shown);
         if let Some(fact) = added.iter().find_map(|part| part.fact) {
             return Err(Refusal::Adds(fact));
+        }
+        if edit.source == EditSource::LanguageModel {
+            let gone = rewording::check(speech, &self.parts, edit)?;
+            require(edit.text.is_empty() || gone.iter().all(|&index| !self.is_in_scope(index, &gone)), Refusal::Scope)?;
         }
         // Words that the speaker says again at once are not lost.
         if !(edit.text.is_empty() && self.is_said_again(tokens)) {

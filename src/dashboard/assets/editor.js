@@ -52,6 +52,7 @@ function findings(report, losses) {
   return [
     [...found.values()].sort((a, b) => b.hard - a.hard).map((finding) => tag(finding.hard ? "failed" : "cancelled", wording(finding), withTimecodes(finding.message))),
     report?.flags.includes("new") && tag("cancelled", t("new_speech")),
+    ["reworded", "translated"].map((flag) => report?.flags.includes(flag) && tag("cancelled", t(flag))),
     report?.flags.includes("out_of_sync") && tag("cancelled", t("out_of_sync")),
     losses.map((loss) => tag("cancelled", t(loss, { profile: draft.report.profile }))),
   ];

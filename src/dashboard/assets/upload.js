@@ -95,7 +95,7 @@ export function offerUpload(done) {
   document.ondragleave = () => form.classList.remove("over");
   document.ondrop = (event) => {
     form.classList.remove("over");
-    if (!event.dataTransfer.files.length || event.target === form.elements.subtitles) return;
+    if (!event.dataTransfer.files.length || [form.elements.subtitles, form.elements.terms].includes(event.target)) return;
     event.preventDefault();
     choose(event.dataTransfer.files);
   };

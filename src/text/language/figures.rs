@@ -20,6 +20,15 @@ pub struct Figures {
 }
 
 impl Figures {
+    pub fn is_joiner(&self, bare: &str) -> bool {
+        bare == self.joiner
+    }
+
+    /// Whether the bare `words` are the name of a unit.
+    pub fn is_symbol(&self, words: &[&str]) -> bool {
+        self.symbols.opening(words.iter().copied()).is_some_and(|(length, _)| length == words.len())
+    }
+
     /// The amount that opens the bare `words`: how many of them it takes, and how it is written.
     pub fn read(&self, words: &[&str]) -> Option<(usize, String)> {
         let is_in_figures = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());

@@ -16,7 +16,7 @@ pub struct Lexicon {
     credits: Vec<String>,
     stock_words: WordList,
     pub noise_chance: f32,
-    figures: Vec<(u64, String)>,
+    pub(super) figures: Vec<(u64, String)>,
     sounds: Vec<(String, String)>,
     #[serde(skip)]
     patterns: OnceLock<Vec<Regex>>,
