@@ -60,7 +60,7 @@ pub fn write(
     plan.iter().zip(places).map(cue).collect()
 }
 
-/// The tokens of each line.
+/// The range of tokens on each line of a planned cue.
 pub fn lines(cue: &Planned) -> impl Iterator<Item = Range<usize>> {
     let split = cue.second_line.unwrap_or(cue.tokens.end);
     [cue.tokens.start..split, split..cue.tokens.end].into_iter().filter(|line| !line.is_empty())
@@ -80,7 +80,8 @@ fn line(dash: &str, tokens: &[Token]) -> Line {
     Line { spans }
 }
 
-/// The stretches that the recogniser doubts, by start, each with the latest end so far.
+/// The stretches that the recogniser doubts, sorted by start. Each end is raised to the latest end so far, so that a
+/// binary search is enough.
 struct Doubts(Vec<Range<Time>>);
 
 impl Doubts {

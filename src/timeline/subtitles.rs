@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{Align, Area, Duration, FrameRate, LanguageModelUse, Place, Position, Time, Timecode, Translation};
 use crate::text::words;
 
-/// What is shown, and when.
+/// The cues that are shown, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Subtitles {
     #[serde(default = "super::format_version")]
@@ -155,7 +155,7 @@ pub struct CueEdit {
 pub enum EditSource {
     Hesitation,
     Filler,
-    /// The first try at something that the speaker starts over.
+    /// A false start, which the speaker then begins again.
     Restart,
     /// A number in figures, or its unit as a symbol.
     Figures,

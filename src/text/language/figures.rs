@@ -29,7 +29,7 @@ impl Figures {
         self.symbols.opening(words.iter().copied()).is_some_and(|(length, _)| length == words.len())
     }
 
-    /// The amount that opens the bare `words`: how many of them it takes, and how it is written.
+    /// Reads the amount at the start of the bare `words`. Returns how many words it takes, and its form in figures.
     pub fn read(&self, words: &[&str]) -> Option<(usize, String)> {
         let is_in_figures = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
         let (mut length, mut text) = match words.first()? {
@@ -70,7 +70,7 @@ impl Figures {
     }
 }
 
-/// `None` unless the values follow one another as French has them: "deux trois" is two numbers.
+/// The value of a run of number words, or `None` if French would not read them as one number: "deux trois" is two.
 fn value_of(values: &[u32]) -> Option<u32> {
     if let [alone] = values {
         return Some(*alone);
@@ -91,7 +91,7 @@ fn value_of(values: &[u32]) -> Option<u32> {
     (!values.is_empty()).then_some(thousands + group)
 }
 
-/// Four figures stay together, since they may be a year.
+/// Writes a number with a space before its last three figures. Four figures stay together, since they may be a year.
 fn grouped(value: u32) -> String {
     if value < 10_000 { value.to_string() } else { format!("{}{NO_BREAK_SPACE}{:03}", value / 1000, value % 1000) }
 }

@@ -35,7 +35,7 @@ impl Lexicon {
         self.credits.iter().any(|credit| key.contains(&words::key(credit)))
     }
 
-    /// Also true of a stock word said over and over, as in "hahaha".
+    /// Whether a word is one that Whisper tends to invent, even said over and over, as in "hahaha".
     pub fn is_stock_word(&self, word: &str) -> bool {
         let bare = words::bare(word);
         self.stock_words.has(&bare)
@@ -82,7 +82,7 @@ impl Lexicon {
     }
 }
 
-/// From 1 for the same sound to 0 for sounds with nothing in common.
+/// How alike two sounds are, from 1 for the same sound to 0 for sounds with nothing in common.
 pub fn likeness(a: &[char], b: &[char]) -> f32 {
     1.0 - crate::text::align::distance(a, b) as f32 / a.len().max(b.len()).max(1) as f32
 }
