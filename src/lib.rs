@@ -34,6 +34,8 @@ pub mod corpus;
 
 pub mod pipeline;
 
+pub mod live;
+
 pub mod outbound;
 pub mod store;
 

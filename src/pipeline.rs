@@ -160,6 +160,13 @@ impl Pipeline {
         self.versions.clone()
     }
 
+    /// Both stages at once, for a live stream.
+    pub fn stages(&mut self, settings: &JobSettings, progress: &Progress) -> Result<(&mut Recogniser, &mut Captioner)> {
+        self.warm_up(settings, progress)?;
+        let loaded = self.recogniser.as_mut().zip(self.captioner.as_mut());
+        Ok(loaded.map(|(recogniser, captioner)| (&mut recogniser.1, &mut captioner.1)).expect("both were just loaded"))
+    }
+
     fn recogniser(&mut self, settings: &JobSettings, progress: &Progress) -> Result<&mut Recogniser> {
         let name = settings.asr_model();
         keep(&mut self.recogniser, name.to_owned(), || Recogniser::load(name, &self.config, &self.cache, progress))

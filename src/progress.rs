@@ -19,6 +19,8 @@ pub enum Stage {
     Converting,
     Recognising,
     Captioning,
+    /// Following a live stream, which has no fraction.
+    Live,
 }
 
 /// A handle shared by running work and its owner. The work reports progress and checks for cancellation, and the owner

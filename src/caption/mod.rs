@@ -12,6 +12,7 @@ pub mod condense;
 mod cues;
 mod edit_records;
 mod from_subtitles;
+mod horizon;
 mod interludes;
 mod layout;
 mod model;
@@ -28,6 +29,7 @@ mod voices;
 mod weights;
 
 pub use from_subtitles::transcript_of;
+pub use horizon::Break;
 pub use model::Analysis;
 pub use rewrite::BackTranslator;
 pub use segment::ScoredText;

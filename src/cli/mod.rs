@@ -7,6 +7,7 @@ mod corpus;
 mod database;
 mod job;
 mod keys;
+mod live;
 mod logging;
 mod manual;
 mod models;
@@ -45,6 +46,7 @@ struct Cli {
 enum Command {
     Subtitle(subtitle::Args),
     Transcribe(transcribe::Args),
+    Live(live::Args),
     Segment(segment::Args),
     Convert(convert::Args),
     Conform(conform::Args),
@@ -71,6 +73,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         Command::Subtitle(args) => subtitle::run(args, config),
         Command::Transcribe(args) => transcribe::run(args, config),
+        Command::Live(args) => live::run(args, config),
         Command::Segment(args) => segment::run(args, config),
         Command::Convert(args) => convert::run(args, config),
         Command::Conform(args) => conform::run(args, config),

@@ -90,7 +90,7 @@ pub fn run_service(
     outcome
 }
 
-fn stop_on_signal() -> Result<CancellationToken> {
+pub fn stop_on_signal() -> Result<CancellationToken> {
     let stop = CancellationToken::new();
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
         let (mut signal, stop) = (signal(kind)?, stop.clone());

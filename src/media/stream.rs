@@ -32,6 +32,7 @@ const SOUND_AHEAD: usize = 600;
 /// A stream is probed after the first wait, or as soon as it has given this many bytes, and then again until its
 /// tracks are known.
 const PROBE_WAIT: std::time::Duration = std::time::Duration::from_millis(700);
+const HEAD_POLL: std::time::Duration = std::time::Duration::from_millis(10);
 const PROBE_BYTES: usize = 1 << 20;
 /// A stream whose tracks are still unknown after this many tries is refused.
 const MOST_PROBES: usize = 12;
@@ -143,6 +144,7 @@ struct Head {
     arrived: Option<SystemTime>,
     probed: Option<Instant>,
     probes: usize,
+    is_unprobed: bool,
 }
 
 struct Decoder {
@@ -157,7 +159,13 @@ struct Decoder {
 
 impl Feeder {
     fn run(mut self, mut input: mpsc::Receiver<Result<Piece>>) -> Result<()> {
-        while let Some(piece) = input.blocking_recv() {
+        loop {
+            // A source may give its first bytes at once and then pause, so the wait to probe them needs no more to come.
+            while self.head.is_unprobed && input.is_empty() && !input.is_closed() {
+                std::thread::sleep(HEAD_POLL);
+                self.write(&[])?;
+            }
+            let Some(piece) = input.blocking_recv() else { break };
             match piece {
                 Ok(Piece::Bytes(bytes)) => self.write(&bytes)?,
                 Ok(Piece::Segment(segment)) => self.mark(segment)?,
@@ -178,6 +186,7 @@ impl Feeder {
         }
         let head = &mut self.head;
         head.bytes.extend(bytes);
+        head.is_unprobed = true;
         head.arrived.get_or_insert_with(SystemTime::now);
         let has_waited = head.probed.get_or_insert_with(Instant::now).elapsed() >= PROBE_WAIT;
         if has_waited || head.bytes.len() > PROBE_BYTES * (head.probes + 1) || !head.segments.is_empty() {
@@ -214,7 +223,7 @@ impl Feeder {
         file.write_all(&self.head.bytes)?;
         let probed = probe::run_on_head(file.path(), &Progress::silent());
         let is_known = |probe: &Probe| !probe.tracks.is_empty() && probe.tracks.iter().all(|track| track.channels > 0);
-        self.head.probed = Some(Instant::now());
+        (self.head.probed, self.head.is_unprobed) = (Some(Instant::now()), false);
         if !is_last_try && !probed.as_ref().is_ok_and(is_known) {
             return Ok(());
         }

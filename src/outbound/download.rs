@@ -116,7 +116,7 @@ fn version(response: &Response) -> Option<HeaderValue> {
     strong_tag.or(response.headers().get(LAST_MODIFIED)).cloned()
 }
 
-fn refusal(status: StatusCode) -> Error {
+pub(super) fn refusal(status: StatusCode) -> Error {
     let message = format!("the server answered {status}");
     let passing = status.is_server_error() || matches!(status.as_u16(), 408 | 425 | 429);
     if passing { Error::unavailable(message) } else { Error::invalid(message) }

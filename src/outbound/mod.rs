@@ -2,8 +2,10 @@
 
 mod download;
 mod guard;
+mod hls;
 mod rate;
 mod signature;
+mod stream;
 
 use std::error::Error as _;
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use url::Url;
 
 pub use download::Download;
 pub use signature::Signer;
+pub use stream::Source;
 
 use crate::error::{Error, Result};
 use crate::settings::{Config, Secret};

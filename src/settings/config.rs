@@ -43,6 +43,7 @@ pub struct Config {
     pub language_model: LanguageModelConfig,
     pub storage: StorageConfig,
     pub worker: WorkerConfig,
+    pub live: LiveConfig,
     pub deliveries: DeliveriesConfig,
     pub outbound: OutboundConfig,
     pub cors: CorsConfig,
@@ -116,6 +117,15 @@ pub struct WorkerConfig {
     pub lease_seconds: Period,
     pub retry_seconds: Vec<Period>,
     pub poll_seconds: Period,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LiveConfig {
+    pub channels: usize,
+    pub lease_seconds: Period,
+    pub outage_seconds: Period,
+    pub step_seconds: f64,
 }
 
 #[derive(Clone, Debug, Deserialize)]

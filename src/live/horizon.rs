@@ -1,0 +1,256 @@
+//! Decides when the open words make a cue, and has the captioner condense and break them.
+//!
+//! A cue goes out at the first break that is good enough. The longer its first word has waited, the less is asked of
+//! the break.
+
+use crate::caption::{Break, Captioner};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::settings::{JobSettings, Length, Strategy};
+use crate::text::language::{Bond, Language};
+use crate::text::words;
+use crate::timeline::{Cue, Duration, Event, Time, Transcript, Word};
+
+/// A word may still change until this much sound has followed it, or a pause this long.
+const FIRM_AFTER: Duration = Duration::from_millis(700);
+const FIRM_AFTER_PAUSE: Duration = Duration::from_millis(400);
+/// The odds that a break needs, in nats, are zero when the first word has waited this many seconds. They fall by the
+/// second figure each second.
+const EVEN_AT_SECONDS: f32 = 3.9;
+const NATS_A_SECOND: f32 = 4.0;
+/// Once the first word has waited this long, the best break is taken however poor it is.
+const LONGEST_WAIT: Duration = Duration::from_millis(6000);
+/// Nats for each second of a pause at a break. Where nothing has followed the pause yet, it is the only evidence.
+const PAUSE_NATS: f32 = 3.0;
+const LAST_PAUSE_NATS: f32 = 8.0;
+const LONGEST_PAUSE_SECONDS: f32 = 2.0;
+/// Nats against ending on a word that leans on one that has yet to come.
+const LEANING_NATS: f32 = 16.0;
+/// A cue loses these nats for each line that it is short of this share of a line.
+const SHORT_NATS: f32 = 18.0;
+const SHORT_SHARE: f32 = 0.6;
+/// Among the breaks that are good enough, a later one gains these nats for each line.
+const LENGTH_NATS: f32 = 3.0;
+/// The captioner reads no more than this many words that are already out.
+const CONTEXT_WORDS: usize = 30;
+/// Condensing is at its hardest when the screen is taken for this long ahead. It then aims at this share of the
+/// reading speed, and may drop this share of the words.
+const FULL_BACKLOG: Duration = Duration::from_millis(1500);
+const HARDEST_SPEED: f64 = 0.55;
+const HARDEST_CUT: f32 = 0.35;
+/// A horizon has no neighbours to borrow time from.
+const BORROWED: Length = Length::Frames(4);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// A cue may wait for a better break.
+    Usual,
+    /// The best break among the firm words is taken.
+    Overdue,
+    /// No more sound will follow, so every word goes out.
+    Last,
+}
+
+/// The cues for the first open words.
+pub struct Ready {
+    /// A cue's indices count from the first of these.
+    pub words: Vec<Word>,
+    pub cues: Vec<Cue>,
+}
+
+pub struct Horizon<'a> {
+    captioner: &'a mut Captioner,
+    settings: &'a JobSettings,
+    language: &'static str,
+    progress: Progress,
+    /// The last words that are out.
+    context: Vec<Word>,
+}
+
+impl<'a> Horizon<'a> {
+    pub fn new(captioner: &'a mut Captioner, settings: &'a JobSettings, language: &'static str) -> Self {
+        Self { captioner, settings, language, progress: Progress::silent(), context: Vec::new() }
+    }
+
+    /// The cues that are ready, if any. `open` has been heard up to `edge`, and the screen is taken for `backlog`.
+    pub fn ready(
+        &mut self,
+        mut open: Vec<Word>,
+        edge: Time,
+        backlog: Duration,
+        urgency: Urgency,
+    ) -> Result<Option<Ready>> {
+        let Some(last) = open.last_mut() else { return Ok(None) };
+        // A recogniser ends its last word with a full stop, whether or not the speaker has finished.
+        let leans = leans(&last.text, Language::of(self.language));
+        if leans || (urgency != Urgency::Last && edge - last.end < FIRM_AFTER_PAUSE) {
+            last.text.truncate(last.text.trim_end_matches(['.', '…']).len().max(last.text.ceil_char_boundary(1)));
+        }
+        let (mut first, mut settings) = (self.context.len(), self.settings_for(backlog));
+        let transcript = Transcript::new(self.language, [&self.context[..], &open[..]].concat());
+        let mut alone = Transcript::new(self.language, open.clone());
+        // With no speaker of their own, these words get no dash.
+        let speaking = self.context.last().and_then(|word| word.speaker.clone());
+        alone.words.iter_mut().take_while(|word| word.speaker == speaking).for_each(|word| word.speaker = None);
+        if let Some(speakers) = &mut settings.options.speakers {
+            speakers.0.retain(|id, _| open.iter().any(|word| word.speaker.as_ref() == Some(id)));
+        }
+        // The words that are out cannot be edited. If an edit would take some in, the open words are read alone.
+        let mut draft = match self.captioner.draft(&transcript, &settings, &self.progress)?.starting_at(first) {
+            Some(draft) => draft,
+            None => {
+                first = 0;
+                self.captioner.draft(&alone, &settings, &self.progress)?
+            }
+        };
+
+        let breaks: Vec<Break> =
+            draft.breaks().iter().map(|&place| Break { word: place.word - first, ..place }).collect();
+        let urgency = if edge - open[0].start >= LONGEST_WAIT { urgency.max(Urgency::Overdue) } else { urgency };
+        let choice = Choice { words: &open, edge, leans, line_width: settings.profile.line_width };
+        let Some(end) = choice.best(&breaks, urgency) else {
+            // Nothing shows of words that are all hesitation.
+            let is_void = breaks.is_empty() && urgency > Urgency::Usual;
+            return Ok(is_void.then_some(Ready { words: open, cues: Vec::new() }));
+        };
+        draft.end_at(Break { word: end.word + first, ..end });
+        let mut cues = draft.subtitles(None)?.cues;
+        cues.iter_mut().for_each(|cue| renumber(cue, |word| word.saturating_sub(first)));
+        open.truncate(end.word);
+        Ok(Some(Ready { words: open, cues }))
+    }
+
+    /// Notes that these words are out.
+    pub fn advance(&mut self, words: &[Word]) {
+        self.context.extend_from_slice(words);
+        let earlier = &self.context[..self.context.len().saturating_sub(1)];
+        let sentence = earlier.iter().rposition(|word| Language::of(self.language).ends_sentence(&word.text));
+        self.context.drain(..sentence.map_or(0, |end| end + 1).max(self.context.len().saturating_sub(CONTEXT_WORDS)));
+    }
+
+    /// The profile's cue for music, if it has one.
+    pub fn music(&mut self, music: Event) -> Result<Option<Cue>> {
+        let transcript = Transcript { events: vec![music], ..Transcript::new(self.language, Vec::new()) };
+        let mut settings = self.settings_for(Duration::ZERO);
+        settings.options.speakers = None;
+        Ok(self.captioner.caption(&transcript, &settings, &self.progress)?.cues.pop())
+    }
+
+    fn settings_for(&self, backlog: Duration) -> JobSettings {
+        let (mut settings, pressure) =
+            (self.settings.clone(), (backlog.seconds() / FULL_BACKLOG.seconds()).clamp(0.0, 1.0));
+        settings.options.reading_speed = Some(settings.reading_speed() * (1.0 - pressure * (1.0 - HARDEST_SPEED)));
+        settings.options.strategy = Some(Strategy::Direct);
+        settings.genre.depth_of_cut = settings.genre.depth_of_cut.max(pressure as f32 * HARDEST_CUT);
+        (settings.profile.sync_bound, settings.profile.long_silence) = (BORROWED, Length::Frames(0));
+        settings
+    }
+}
+
+/// Gives new indices to the Transcript words that a cue names.
+pub fn renumber(cue: &mut Cue, index: impl Fn(usize) -> usize) {
+    let edited = cue.edits.iter_mut().chain(&mut cue.offers).flat_map(|edit| &mut edit.words);
+    cue.words.iter_mut().flatten().chain(&mut cue.dropped).chain(edited).for_each(|word| *word = index(*word));
+}
+
+/// Whether no sentence ends with this word.
+fn leans(word: &str, language: &Language) -> bool {
+    matches!(language.bond(words::parts(word).1, ""), Some(Bond::Determiner | Bond::Preposition | Bond::Conjunction))
+}
+
+struct Choice<'a> {
+    words: &'a [Word],
+    edge: Time,
+    /// Whether the last word leans on one that has yet to come.
+    leans: bool,
+    line_width: usize,
+}
+
+impl Choice<'_> {
+    fn best(&self, breaks: &[Break], urgency: Urgency) -> Option<Break> {
+        let needed = match urgency {
+            Urgency::Last => return breaks.last().copied(),
+            Urgency::Overdue => f32::MIN,
+            Urgency::Usual => NATS_A_SECOND * (EVEN_AT_SECONDS - (self.edge - self.words[0].start).seconds() as f32),
+        };
+        let scored = breaks.iter().filter_map(|&place| Some((place, self.worth(place)?)));
+        let good = scored.filter(|&(_, worth)| worth >= needed);
+        let rank = |&(place, worth): &(Break, f32)| worth + LENGTH_NATS * self.lines(place).min(2.0);
+        good.max_by(|a, b| rank(a).total_cmp(&rank(b))).map(|(place, _)| place)
+    }
+
+    /// `None` if the words before the break may still change.
+    fn worth(&self, place: Break) -> Option<f32> {
+        let (end, next) = (self.words[place.word - 1].end, self.words.get(place.word));
+        let pause = next.map_or(self.edge, |next| next.start) - end;
+        let seconds = (pause.seconds() as f32).clamp(0.0, LONGEST_PAUSE_SECONDS);
+        let odds = match next {
+            Some(_) => place.odds + PAUSE_NATS * seconds,
+            None => LAST_PAUSE_NATS * seconds - f32::from(self.leans) * LEANING_NATS,
+        };
+        let is_firm = pause >= FIRM_AFTER_PAUSE || self.edge - end >= FIRM_AFTER;
+        is_firm.then_some(odds - SHORT_NATS * (SHORT_SHARE - self.lines(place)).max(0.0))
+    }
+
+    fn lines(&self, place: Break) -> f32 {
+        place.characters as f32 / self.line_width as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::models::Cache;
+    use crate::settings::{Config, JobOptions};
+
+    /// The cues of `text`, said by one speaker with a word every 0.3 s, and heard after each word. `_` is a pause.
+    fn followed(text: &str, backlog: f64) -> Vec<String> {
+        let config = Config::load(None).unwrap();
+        let settings = JobSettings::resolve(JobOptions::default(), &config).unwrap();
+        let mut captioner = Captioner::load(None, &Cache::open(&config).unwrap(), &Progress::silent()).unwrap();
+        let (mut horizon, mut open, mut shown) =
+            (Horizon::new(&mut captioner, &settings, "fr"), Vec::new(), Vec::new());
+        for (text, index) in text.split(' ').chain([""]).zip(0..) {
+            let [start, edge] = [index, index + 1].map(|index| Time::from_millis(300 * index));
+            if text.len() > usize::from(text == "_") {
+                open.push(Word { speaker: Some("S1".into()), ..Word::new(text, start, edge) });
+            }
+            let urgency = if text.is_empty() { Urgency::Last } else { Urgency::Usual };
+            while let Some(ready) = horizon.ready(open.clone(), edge, backlog.into(), urgency).unwrap() {
+                assert!(edge - open[0].start <= LONGEST_WAIT + Duration::from_millis(300));
+                horizon.advance(&ready.words);
+                open.drain(..ready.words.len());
+                shown.extend(
+                    ready.cues.iter().map(|cue| cue.lines.iter().map(|line| line.text()).collect::<Vec<_>>().join(" ")),
+                );
+            }
+        }
+        assert!(open.is_empty());
+        shown
+    }
+
+    #[test]
+    fn cues_end_at_sentences_and_clauses_and_only_the_first_has_the_speakers_dash() {
+        let text = "Le train de nuit est parti à l'heure. Les voyageurs qui attendaient sur le quai depuis midi, \
+                    eux, devront prendre celui de demain.";
+        let expected = [
+            "-Le train de nuit est parti à l'heure.",
+            "Les voyageurs qui attendaient sur le quai depuis midi,",
+            "eux, devront prendre celui de demain.",
+        ];
+        assert_eq!(followed(text, 0.0).join("|").replace('’', "'").replace(", eux,|", ",|eux, "), expected.join("|"));
+    }
+
+    #[test]
+    fn a_pause_after_an_article_ends_no_cue() {
+        assert_eq!(followed("Nous avons reçu hier le _ _ _ ministre.", 0.0), ["-Nous avons reçu hier le ministre."]);
+    }
+
+    #[test]
+    fn a_backlog_condenses_harder_and_spares_the_negation() {
+        let text = "Alors moi, je ne suis pas d'accord avec vous. Et donc en fait il y a quand même, vous savez, \
+                    un très gros problème, si vous voulez, dans ce pays.";
+        let [easy, hard] = [0.0, 3.0].map(|backlog| followed(text, backlog).join(" "));
+        assert!(hard.len() < easy.len() && hard.contains("ne suis pas"), "{easy}\n{hard}");
+    }
+}

@@ -1,0 +1,126 @@
+//! Subtitles for a stream that is still arriving. The recogniser and the captioner are those of a file, run on a
+//! moving horizon.
+//!
+//! ```text
+//! sound ─ listener ─► open words ─ horizon ─► the cues that are ready ─ screen ─► cues with their times
+//! ```
+//!
+//! All times are on the stream's clock. A cue starts when it is ready, and so some seconds after its speech.
+
+mod follow;
+mod horizon;
+mod pace;
+pub mod playlist;
+mod screen;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use self::follow::follow;
+use self::playlist::Published;
+use crate::error::{Error, Result};
+use crate::media::stream::{Opening, Segment};
+pub use crate::speech::live::{Passage, live_language};
+use crate::timeline::{Cue, Time, Transcript};
+
+/// A cue as it goes out live. It never changes afterwards.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct LiveCue {
+    #[serde(flatten)]
+    pub cue: Cue,
+    /// The start of its first word and the end of its last.
+    pub speech: [Time; 2],
+    /// The seconds from its first word reaching Cartouche to the cue being out.
+    pub delay: f64,
+}
+
+/// What those who follow a stream are told.
+#[derive(Clone, Debug, Serialize, strum::IntoStaticStr)]
+#[serde(untagged)]
+#[strum(serialize_all = "snake_case")]
+pub enum LiveEvent {
+    Cue(Box<LiveCue>),
+    /// The source has stalled or dropped, and is being tried again.
+    Interrupted {
+        at: Time,
+        cause: String,
+    },
+    /// Sound has come again. Nothing was heard between these two times.
+    Gap {
+        start: Time,
+        end: Time,
+    },
+}
+
+/// What one step has settled.
+#[derive(Default)]
+pub struct Update {
+    pub events: Vec<LiveEvent>,
+    pub passage: Passage,
+    /// The segments of the subtitle playlist in which no more cues can start.
+    pub segments: Vec<Published>,
+    pub state: State,
+}
+
+/// Where a stream stands. Another worker carries on from this.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    /// The end of the sound that has been heard.
+    pub heard: Time,
+    pub opening: Option<Opening>,
+    /// The last of the source's segments that has been heard.
+    pub source_segment: Option<Segment>,
+    published: Option<Published>,
+    /// When the screen is free for the next cue.
+    screen_free: Time,
+    words: usize,
+    cues: usize,
+    speakers: usize,
+    pub asr_model: Option<String>,
+}
+
+impl State {
+    /// The Transcript of a stream that ended in this state, from all of its passages.
+    pub fn transcript(self, passages: Passage, language: &str) -> Result<Transcript> {
+        let (words, events) = passages.finish(language);
+        if words.is_empty() {
+            return Err(Error::invalid("no speech was heard on the stream"));
+        }
+        Ok(Transcript {
+            duration: Some(self.heard - Time::ZERO),
+            frame_rate: self.opening.as_ref().and_then(|opening| opening.frame_rate),
+            audio: self.opening.map(|opening| opening.audio),
+            events,
+            ..Transcript::new(language, words)
+        })
+    }
+}
+
+/// What an operator can change while a stream is followed.
+#[derive(Default)]
+pub struct Controls {
+    is_stopped: AtomicBool,
+    vocabulary: Mutex<Option<String>>,
+}
+
+impl Controls {
+    /// The words that have been heard still get their cues.
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed)
+    }
+
+    pub fn set_vocabulary(&self, vocabulary: String) {
+        *self.vocabulary.lock().unwrap_or_else(PoisonError::into_inner) = Some(vocabulary);
+    }
+
+    fn take_vocabulary(&self) -> Option<String> {
+        self.vocabulary.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
