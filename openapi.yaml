@@ -3858,7 +3858,7 @@ components:
           minimum: 0
     Subtitles:
       type: object
-      description: What is shown, and when.
+      description: The cues that are shown, and when.
       required:
       - cues
       properties:
