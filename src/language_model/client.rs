@@ -59,8 +59,8 @@ impl LanguageModel {
         &self.config.model
     }
 
-    /// Sends each message, and gives `receive` each reply with its message's index, in any order. It stops at the
-    /// first request that fails for good, and gives that error. Only cancelling makes this fail.
+    /// Sends each message, and gives `receive` each reply with its message's index, in any order. It stops at the first
+    /// request that fails for good, and returns that error as its value. It returns `Err` only if the job is cancelled.
     pub(super) fn complete(
         &self,
         task: &Task,

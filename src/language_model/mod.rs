@@ -22,13 +22,13 @@ const MOST_USELESS_REPLIES: usize = 4;
 /// What the model is asked to do with each of some sentences.
 pub struct Task<'a> {
     pub instructions: &'a str,
-    /// The job can do without it, so it stops at `language_model.rephrasing_seconds`.
+    /// Whether the job can do without the answers. If so, asking stops at `language_model.rephrasing_seconds`.
     pub is_optional: bool,
     /// Whether the answer to the question of that index is worth storing.
     pub stores: &'a dyn Fn(usize, &str) -> bool,
 }
 
-/// One job's dealings with the model.
+/// One job's use of the model: its stored answers, and the counts for its report.
 pub struct Consultation {
     model: LanguageModel,
     answers: Mutex<Answers>,

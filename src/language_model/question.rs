@@ -22,7 +22,8 @@ pub struct Question {
     pub before: String,
     /// An object with the other fields of its line.
     pub details: Value,
-    /// The name and value of a field that depends on the reading speed. A stored answer serves whatever it was.
+    /// The name and value of a field that depends on the reading speed. It is no part of the key of a stored answer, so
+    /// a recaption at another speed can reuse that answer.
     pub length: (&'static str, usize),
 }
 

@@ -20,7 +20,7 @@ pub(super) fn caption(
     let (consultation, mut settings) = (Arc::new(consultation), settings.clone());
     let translate = || translation::translate(transcript, &settings, &consultation, progress);
     let translated = settings.options.translates().then(translate).transpose()?.flatten();
-    // A translation was written to fit, and shows as it was checked.
+    // A translation of the whole programme is not condensed: it was written to fit, and must show as it was checked.
     if translated.as_ref().is_some_and(|translated| translated.is_whole) {
         settings.options.condense = Some(Condense::Verbatim);
     }

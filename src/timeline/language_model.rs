@@ -52,7 +52,7 @@ impl TranslationFault {
         }
     }
 
-    /// The chance that a translation with this fault is wrong. These are set by judgement, and not fitted.
+    /// The probability that a translation with this fault is wrong. These are set by judgement, and not fitted.
     fn chance(self) -> f64 {
         match self {
             Self::Number | Self::Term => 0.8,
@@ -63,9 +63,10 @@ impl TranslationFault {
 }
 
 impl Translation {
-    /// The chance that it needs correcting.
+    /// The estimated probability that the translation needs correcting.
     pub fn doubt(&self) -> f64 {
-        /// The checks cannot see most errors of meaning.
+        /// The doubt of a translation with no fault. It is above zero because the checks cannot see most errors of
+        /// meaning.
         const WITH_NO_FAULT: f64 = 0.2;
         1.0 - self.faults.iter().fold(1.0 - WITH_NO_FAULT, |right, fault| right * (1.0 - fault.chance()))
     }

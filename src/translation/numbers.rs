@@ -6,7 +6,8 @@ use regex::Regex;
 
 use crate::text::language::Language;
 
-/// In rising order. A decimal gives its two sides. One is left out, since it is also an article and a pronoun.
+/// The values of a text's numbers, in rising order. A decimal gives its two sides. The number 1 is left out, since its
+/// word is also an article and a pronoun.
 pub fn values(text: &str, language: &Language) -> Vec<u64> {
     static PIECE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"[0-9]{1,3}(?:[ ,.\u{a0}\u{202f}][0-9]{3})+\b|[0-9]+|\p{L}+|[,.;:]").expect("the pattern is valid")

@@ -1,4 +1,4 @@
-//! A Transcript with its translations in place of the speech, and the way back from its words to those that were said.
+//! A Transcript with its translations in place of the speech, and the map from its words back to those that were said.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::timeline::{Colour, Flag, Style, Subtitles, Time, Transcript, Translat
 pub struct Translated {
     /// What to caption.
     pub transcript: Transcript,
-    /// The subtitles are in another language than the programme.
+    /// Whether the whole programme is translated, and not only its foreign passages.
     pub is_whole: bool,
     /// For each word: the said words that it stands for, and the index of its translation if it is part of one.
     origins: Vec<(Range<usize>, Option<usize>)>,

@@ -1,5 +1,5 @@
 //! The verifier's guards on an edit from a language model, which unlike the other sources may write or drop anything.
-//! Each word that it writes must come from a word that was said, and each word that it loses must be one to spare.
+//! Each word that it writes must come from a word that was said, and each word that it drops must be optional.
 
 use std::ops::Range;
 
@@ -10,9 +10,9 @@ use super::verify::Refusal;
 use crate::text::language::{Fact, Rewording};
 use crate::text::words;
 
-/// The least probability that the caption model must give, on average, to the words that go being optional.
+/// On average, the caption model must give the dropped words at least this probability of being optional.
 const SPARE: f32 = 0.1;
-/// A word that was said this few words ago, or is said again this soon, is not lost to the viewer.
+/// A dropped word is not lost to the viewer if it is also said within this many words before or after.
 const RECENT: usize = 60;
 const SOON: usize = 15;
 
@@ -25,7 +25,7 @@ struct Said<'a> {
     shown: Option<String>,
 }
 
-/// Gives the tokens that tell something and that nothing stands for.
+/// Checks a rewording, and returns the tokens that carry meaning and that no word of it stands for.
 pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<usize>, Refusal> {
     let lists = &speech.language.rewording;
     let mut said = Vec::new();
