@@ -210,7 +210,9 @@ fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
             speech.analyses[index].relation == "dislocated"
                 && speech.analyses[index].head == speech.analyses[right - 1].head
         });
-    let is_tight = lost_subject || leans(speech, left, right);
+    // A comma that closed the dropped words never follows a conjunction: "mais bon, il part".
+    let is_link = own.is_empty() && matches!(speech.analyses[left].class.as_str(), "CCONJ" | "SCONJ" | "ADP" | "DET");
+    let is_tight = lost_subject || is_link || leans(speech, left, right);
     let is_pause = matches!(theirs, "" | "," | "..." | "…");
     if own == "," && (is_tight || !is_pause) {
         previous.text.pop();
