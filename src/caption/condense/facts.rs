@@ -87,8 +87,7 @@ fn applies(fact: Fact, speech: &Speech, index: usize) -> bool {
         Fact::Contrast => !(speech.opens_turn[index] && speech.language.conjunctions.has(&speech.bare[index])),
         // A correction has a word to take back, and something to put in its place.
         Fact::Correction => {
-            let said = (sentence.start..index).rfind(|other| !is_filler(other));
-            said.is_some_and(|said| speech.analyses[said].restart < 0.5) && index + 1 < sentence.end
+            takes_back(speech, index) && index + 1 < sentence.end
                 || speech.analyses[index].relation == "advmod" && speech.analyses[index].filler < 0.5
         }
         Fact::Reply => {
@@ -99,6 +98,14 @@ fn applies(fact: Fact, speech: &Speech, index: usize) -> bool {
         }
         _ => true,
     }
+}
+
+/// Whether the words before a token are whole enough to be taken back. After "le, enfin," the speaker only hesitates.
+fn takes_back(speech: &Speech, index: usize) -> bool {
+    let is_word = |&other: &usize| !speech.is_noise(other) && speech.analyses[other].filler < 0.5;
+    let is_unfinished =
+        |said: usize| speech.analyses[said].restart > 0.5 && speech.language.bond(&speech.bare[said], "").is_some();
+    (speech.sentence_of(index).start..index).rfind(is_word).is_some_and(|said| !is_unfinished(said))
 }
 
 /// The fact of a word that no list has. `before` is that of the word before it, if no mark parts them.
@@ -125,6 +132,10 @@ fn by_place(speech: &Speech, index: usize, before: Option<Fact>) -> Option<Fact>
     let is_unit = before == Some(Fact::Number) && (language.units.has(stem) || language.symbols.has(stem));
     if (analysis.class == "PROPN" && !speech.is_noise(index)) || opens_name || is_in_name || is_particle || is_subject {
         Some(Fact::Name)
+    } else if let Some((phrase, _)) = speech.phrase(&language.condensing.correcting_phrases, index) {
+        let next = speech.analyses.get(phrase.end).map_or("", |next| next.class.as_str());
+        (takes_back(speech, index) && matches!(next, "DET" | "NUM" | "NOUN" | "PROPN" | "ADP"))
+            .then_some(Fact::Correction)
     } else {
         (is_unit || analysis.class == "NUM").then_some(Fact::Number)
     }

@@ -22,7 +22,7 @@ pub fn numbers(speech: &Speech, sentence: Range<usize>) -> Vec<Edit> {
         index = tokens.end;
         // A small number stays in words unless it measures something: "3 ans", but "les trois guerres".
         let is_measure = speech.unbroken(tokens.start).get(1).is_some_and(|next| speech.language.units.has(next));
-        let is_small = text.len() == 1 && (text.as_str() <= "2" || !is_measure);
+        let is_small = text.len() == 1 && (text == "1" || !is_measure);
         if !is_small && (tokens.len() > 1 || text != speech.bare[tokens.start]) {
             edits.push(Edit::new(EditSource::Figures, tokens, text));
         }

@@ -212,7 +212,11 @@ fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
         });
     // A comma that closed the dropped words never follows a conjunction: "mais bon, il part".
     let is_link = own.is_empty() && matches!(speech.analyses[left].class.as_str(), "CCONJ" | "SCONJ" | "ADP" | "DET");
-    let is_tight = lost_subject || is_link || leans(speech, left, right);
+    let link = speech.bare[right].split_once('\'').and_then(|(elided, _)| speech.language.in_full(elided));
+    let is_complement = speech.analyses[left].class == "VERB"
+        && speech.language.condensing.repeated_links.has(link.unwrap_or(&speech.bare[right]))
+        && speech.analyses[right].class != "DET";
+    let is_tight = lost_subject || is_link || is_complement || leans(speech, left, right);
     let is_pause = matches!(theirs, "" | "," | "..." | "…");
     if own == "," && (is_tight || !is_pause) {
         previous.text.pop();

@@ -15,6 +15,8 @@ pub const PLAUSIBLE: f32 = 0.3;
 const CONCEIVABLE: f32 = 0.15;
 /// A filler with no mark after it may belong to its phrase ("du coup reçu"), so the model must be this sure of it.
 const SURE_OF_FILLER: f32 = 0.85;
+/// The least level of loss for a drop that takes a word which tells something, whatever the model says of it.
+const DETAIL: f32 = 2.5;
 /// The least probability of a restart, which goes whatever the reading speed.
 const SURE_OF_RESTART: f32 = 0.6;
 
@@ -92,12 +94,31 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
                 // What counts is this edit's probability against that of leaving the words alone.
                 let left_alone = speech.mean(&tokens, |word| 1.0 - word.filler - word.restart - word.optional);
                 let probability = exact / (exact + left_alone.min(1.0 - exact).max(0.0));
-                let (source, level) = (EditSource::Model, span.level);
-                edits.extend(text().map(|text| Edit { tokens: tokens.clone(), text, source, level, probability }));
+                let source = EditSource::Model;
+                let is_detail = |text: &str| text.is_empty() && tokens.clone().any(|index| tells_more(speech, index));
+                edits.extend(text().map(|text| {
+                    let level = if is_detail(&text) { span.level.max(DETAIL) } else { span.level };
+                    Edit { tokens: tokens.clone(), text, source, level, probability }
+                }));
             }
         }
     }
     edits
+}
+
+/// Whether a word is a noun, or an adverb of manner, that the viewer reads nowhere near it.
+fn tells_more(speech: &Speech, index: usize) -> bool {
+    const NEAR: usize = 30;
+    const SHORT_ADVERB: usize = 9;
+    let (analysis, stem) = (&speech.analyses[index], speech.stem(index));
+    let is_manner = analysis.class == "ADV"
+        && words::width(stem) > SHORT_ADVERB
+        && analysis.head.is_some_and(|head| speech.analyses[head].class == "VERB");
+    let mut near = index.saturating_sub(NEAR)..(index + NEAR).min(speech.tokens.len());
+    (is_manner || (analysis.class == "NOUN" && analysis.relation != "fixed"))
+        && analysis.filler < 0.5
+        && !speech.language.condensing.empty_heads.has(stem)
+        && !near.any(|other| other != index && speech.stem(other) == stem)
 }
 
 /// A token's elided word in lower case, and what follows its apostrophe as it was written.

@@ -18,6 +18,8 @@ const SCOPE: usize = 8;
 const SIDE: usize = 4;
 /// How far a word may be from the same word and still stand in for it.
 const ECHO: usize = 10;
+/// No edit makes a run of up to this many words come twice, unless it was said twice.
+const REPEAT: usize = 6;
 /// A word in one of these relations does not need its head.
 const LOOSE: [&str; 7] =
     ["discourse", "reparandum", "vocative", "dislocated", "parataxis", "parataxis:parenth", "parataxis:insert"];
@@ -277,6 +279,9 @@ impl<'a> Verifier<'a> {
     /// Whether a word is part of a set phrase, an article, a preposition, a subject or an object whose head stays.
     fn is_needed(&self, index: usize, tokens: &Range<usize>) -> bool {
         let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
+        if self.opens_exclamation(index, tokens) {
+            return true;
+        }
         let Some(head) = analysis.head.filter(|head| !tokens.contains(head) && !self.is_edited[*head]) else {
             return false;
         };
@@ -290,10 +295,30 @@ impl<'a> Verifier<'a> {
             _ if analysis.filler > 0.5 && analysis.relation != "fixed" => false,
             "fixed" | "flat" => speech.analyses[head].relation != "cc",
             "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
+            "advmod" => tokens.len() == 1 && self.is_the_point(index, head),
             "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
             _ => false,
         }
+    }
+
+    /// Whether a word is the first half of "oh non" or "ah oui".
+    fn opens_exclamation(&self, index: usize, tokens: &Range<usize>) -> bool {
+        let speech = self.speech;
+        speech.analyses[index].class == "INTJ"
+            && index + 1 == tokens.end
+            && speech.unbroken(index).len() == 2
+            && matches!(speech.language.condensing.fact(&speech.bare[index + 1]), Some(Fact::Negation | Fact::Reply))
+    }
+
+    /// Whether an adverb carries the news of its clause. It does when it comes last, straight after its verb
+    /// ("parlez-lui franchement"), and when it outbids the word before ("grave, très grave").
+    fn is_the_point(&self, adverb: usize, head: usize) -> bool {
+        let (speech, class) = (self.speech, |index: usize| self.speech.analyses[index].class.as_str());
+        let Some(before) = adverb.checked_sub(1) else { return false };
+        let closes_verb = head == before && class(head) == "VERB" && speech.marks_after(before).is_empty();
+        (closes_verb && !speech.marks_after(adverb).is_empty())
+            || (head == adverb + 1 && speech.marks_after(before) == "," && class(before) == class(head))
     }
 
     /// Whether the sentence is still the same sentence without the tokens, or is one that may go whole.
@@ -329,12 +354,13 @@ impl<'a> Verifier<'a> {
             return true;
         }
         let (before, after) = self.around(&edit.tokens);
-        let (mut before, after): (Vec<usize>, Vec<usize>) = (before.take(3).collect(), after.take(3).collect());
+        let (mut before, after): (Vec<usize>, Vec<usize>) =
+            (before.take(REPEAT).collect(), after.take(REPEAT).collect());
         before.reverse();
         let bare = |indexes: &[usize]| indexes.iter().map(|&index| speech.bare[index].clone()).collect::<Vec<_>>();
         let shown = [bare(&before), words::split(&edit.text).map(words::bare).collect(), bare(&after)].concat();
         let said = [bare(&before), speech.bare[edit.tokens.clone()].to_vec(), bare(&after)].concat();
-        let repeats = |words: &[String]| (1..=3).any(|n| words.windows(2 * n).any(|pair| pair[..n] == pair[n..]));
+        let repeats = |words: &[String]| (1..=REPEAT).any(|n| words.windows(2 * n).any(|pair| pair[..n] == pair[n..]));
         let fits = |seam: usize, was_next: &str| {
             let Some((left, right)) = seam.checked_sub(1).map(|left| &shown[left]).zip(shown.get(seam)) else {
                 return true;

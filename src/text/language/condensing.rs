@@ -14,6 +14,7 @@ pub struct Condensing {
     pub fillers: Phrases,
     pub empty_phrases: Phrases,
     pub empty_heads: WordList,
+    pub correcting_phrases: Phrases,
     pub repeated_links: WordList,
     pub object_pronouns: WordList,
     pub elided: WordList,
@@ -48,6 +49,11 @@ impl Condensing {
     pub fn fact(&self, bare: &str) -> Option<Fact> {
         let listed = self.protected.iter().find(|(_, words)| words.has(bare));
         let by_ending = || self.protected_endings.iter().find(|(_, ends)| ends.iter().any(|end| bare.ends_with(end)));
-        listed.or_else(by_ending).map(|(&fact, _)| fact)
+        // A verb of saying may carry its subject: "affirme-t-elle".
+        let verb = bare.split_once('-').map(|(verb, _)| verb);
+        let by_verb = || {
+            self.protected.get_key_value(&Fact::Attribution).filter(|list| verb.is_some_and(|verb| list.1.has(verb)))
+        };
+        listed.or_else(by_ending).or_else(by_verb).map(|(&fact, _)| fact)
     }
 }
