@@ -24,6 +24,7 @@ pub struct Cell {
     line_room: usize,
     opens_line: bool,
     pub opens_cue: bool,
+    opens_sentence: bool,
     ends_sentence: bool,
     /// The odds of a break after it, and whether it ends in punctuation.
     odds: f32,
@@ -76,6 +77,7 @@ impl<'a> Layout<'a> {
                     (last.style.kind, last.style.place()) != (token.style.kind, token.style.place())
                         || (!token.is_speech() && token.start > last.end)
                 }),
+                opens_sentence: last.is_none_or(|last| last.ends_sentence),
                 ends_sentence: token.ends_sentence,
                 odds,
                 is_marked: words::parts(&token.text).2.contains([',', ';', ':', '.', '…', '?', '!']),
@@ -128,11 +130,14 @@ impl<'a> Layout<'a> {
             };
             best = shape.filter(|shape| best.is_none_or(|best| shape.cost < best.cost)).or(best);
         }
-        let straddles = !last.ends_sentence && cells.iter().any(|cell| cell.ends_sentence);
+        let holds_full_stop = cells[..cells.len() - 1].iter().any(|cell| cell.ends_sentence);
+        let limits = &self.weights.limits;
+        let straddle =
+            f32::from(!last.ends_sentence) * limits.straddle + f32::from(!first.opens_sentence) * limits.leftover;
         let length = self.insistence * self.share(room as f32 - self.preferred).powi(2);
         let marks = cells.iter().filter(|cell| cell.is_marked && cell.width > 0 && !last.is_marked);
         let runs_on = self.weights.layout.run_on * marks.map(|cell| cell.odds - last.odds).fold(0.0, f32::max);
-        let ending = last.cue_cost + runs_on + f32::from(straddles) * self.weights.limits.straddle;
+        let ending = last.cue_cost + runs_on + f32::from(holds_full_stop) * straddle;
         best.map(|shape| Shape { cost: shape.cost + length + ending, ..shape })
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::model::Analysis;
 use super::tokens::Token;
-use crate::text::language::{Bond, Language};
+use crate::text::language::{Bond, Fact, Language};
 use crate::text::words;
 
 /// A noun's complement of up to this many characters is short: "le prix / du pain" is not broken.
@@ -23,8 +23,29 @@ pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis],
             _ => false,
         };
         let by_syntax = || is_parsed && words::parts(text).2.is_empty() && is_tied(tokens, analyses, left, &sentence);
-        tokens[left].after.is_tight = by_lists || by_syntax();
+        let is_set_phrase = is_set_phrase(&tokens[left..sentence.end], language);
+        tokens[left].after.is_tight = by_lists || is_set_phrase || by_syntax();
     }
+}
+
+/// Whether the first two tokens belong together in a way that the tree does not show: "très, très", "est-ce que",
+/// "moins de deux", "un mois et demi".
+fn is_set_phrase(tokens: &[Token], language: &Language) -> bool {
+    const SHORT_FRAME: usize = 3;
+    let bare: Vec<String> = tokens.iter().take(3).map(|token| words::bare(&token.text)).collect();
+    let (left, right, lists) = (language.unelided(&bare[0]), language.first_word(&bare[1]), &language.condensing);
+    let (frame, third) = (left.rsplit('-').next().unwrap_or(left), bare.get(2).map_or("", String::as_str));
+    let opens_clause = frame.len() <= SHORT_FRAME
+        && lists.empty_heads.has(frame)
+        && lists.repeated_links.has(right)
+        && language.conjunctions.has(right);
+    let bounds_number = matches!(lists.fact(left), Some(Fact::Negation | Fact::Hedge))
+        && language.prepositions.has(right)
+        && language.is_number(third);
+    let adds_fraction =
+        language.units.has(left) && language.conjunctions.has(right) && lists.fact(third) == Some(Fact::Number);
+    bare[0] == bare[1]
+        || (words::parts(&tokens[0].text).2.is_empty() && (opens_clause || bounds_number || adds_fraction))
 }
 
 fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Range<usize>) -> bool {

@@ -47,6 +47,7 @@ pub struct TimingWeights {
 pub struct LimitWeights {
     pub tight_group: f32,
     pub straddle: f32,
+    pub leftover: f32,
     pub unbalanced: f32,
     pub breath: f32,
     pub longest_breath: f32,

@@ -37,6 +37,7 @@ pub struct Language {
     pub prepositions: WordList,
     pub conjunctions: WordList,
     pub pronouns: WordList,
+    pub clause_openers: WordList,
     pub auxiliaries: WordList,
     pub modifiers: WordList,
     pub verb_negations: WordList,
@@ -96,6 +97,12 @@ impl Language {
             bare = rest;
         }
         bare
+    }
+
+    /// The first word of a bare token, in full where that is known: `que` for `qu'il`.
+    pub fn first_word<'a>(&'a self, bare: &'a str) -> &'a str {
+        let elided = bare.split_once('\'').map(|(first, _)| first).filter(|first| self.elisions.has(first));
+        elided.map_or(bare, |elided| self.in_full(elided).unwrap_or(elided))
     }
 
     /// The form that a bare word takes before another, if it elides there: `qu'` for `que` before `il`.

@@ -212,9 +212,8 @@ fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
         });
     // A comma that closed the dropped words never follows a conjunction: "mais bon, il part".
     let is_link = own.is_empty() && matches!(speech.analyses[left].class.as_str(), "CCONJ" | "SCONJ" | "ADP" | "DET");
-    let link = speech.bare[right].split_once('\'').and_then(|(elided, _)| speech.language.in_full(elided));
     let is_complement = speech.analyses[left].class == "VERB"
-        && speech.language.condensing.repeated_links.has(link.unwrap_or(&speech.bare[right]))
+        && speech.language.condensing.repeated_links.has(speech.language.first_word(&speech.bare[right]))
         && speech.analyses[right].class != "DET";
     let is_tight = lost_subject || is_link || is_complement || leans(speech, left, right);
     let is_pause = matches!(theirs, "" | "," | "..." | "…");
@@ -239,11 +238,12 @@ fn leans(speech: &Speech, left: usize, right: usize) -> bool {
         return speech.language.bond(&speech.bare[left], &speech.bare[right]).is_some();
     }
     let ancestry = |index: usize| std::iter::successors(Some(index), |&index| analysis(index).head).take(DEEPEST);
-    let opens_clause = analysis(right).relation == "nsubj" || speech.language.pronouns.has(&speech.bare[right]);
+    let opens_clause = analysis(right).relation == "nsubj"
+        || speech.language.clause_openers.has(speech.language.first_word(&speech.bare[right]));
     let closing = analysis(ancestry(left).take_while(|&index| index <= left).last().unwrap_or(left));
     if closing.head.is_some_and(|head| head >= right) {
         // In "je suis, je sais pas, curieux", another clause cuts in.
-        let cuts_in = matches!(closing.relation.as_str(), "aux" | "cop") && opens_clause;
+        let cuts_in = matches!(closing.relation.as_str(), "aux" | "cop" | "nsubj" | "obj") && opens_clause;
         return (closing.relation == "advmod" && closing.head == Some(right))
             || (LEANS_RIGHT.contains(&closing.relation.as_str()) && !cuts_in);
     }

@@ -6,6 +6,7 @@ use super::edit::Edit;
 use super::figures;
 use super::speech::Speech;
 use crate::caption::model::Phrasebook;
+use crate::text::language::Bond;
 use crate::text::words;
 use crate::timeline::EditSource;
 
@@ -45,7 +46,13 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
                 && speech.analyses[index..end].iter().any(|word| word.restart > 0.5);
             let is_repeat = is_repeated(speech, index..end);
             let least = if is_repeat { PLAUSIBLE } else { SURE_OF_RESTART };
-            if (stumbles && span.drop > least && span.level < 1.5) || (is_repeat && speech.is_broken(end - 1)) {
+            // A repeat that stops where no phrase can end is not meant: "un homme qui, qui s'est libéré".
+            let is_unfinished = || {
+                let bond = speech.language.bond(&speech.bare[end - 1], "");
+                matches!(bond, Some(Bond::Determiner | Bond::Conjunction | Bond::Pronoun)) && span.drop > CONCEIVABLE
+            };
+            let is_stutter = is_repeat && (speech.is_broken(end - 1) || is_unfinished());
+            if (stumbles && span.drop > least && span.level < 1.5) || is_stutter {
                 others.push(Edit { probability: span.drop, ..Edit::new(EditSource::Restart, index..end, "") });
             }
         }

@@ -279,7 +279,7 @@ impl<'a> Verifier<'a> {
     /// Whether a word is part of a set phrase, an article, a preposition, a subject or an object whose head stays.
     fn is_needed(&self, index: usize, tokens: &Range<usize>) -> bool {
         let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
-        if self.opens_exclamation(index, tokens) {
+        if self.opens_exclamation(index, tokens) || self.is_only_subject(index, tokens) {
             return true;
         }
         let Some(head) = analysis.head.filter(|head| !tokens.contains(head) && !self.is_edited[*head]) else {
@@ -309,6 +309,16 @@ impl<'a> Verifier<'a> {
             && index + 1 == tokens.end
             && speech.unbroken(index).len() == 2
             && matches!(speech.language.condensing.fact(&speech.bare[index + 1]), Some(Fact::Negation | Fact::Reply))
+    }
+
+    /// Whether a pronoun alone tells who is meant: "moi, c'est Paul" is not "c'est Paul".
+    fn is_only_subject(&self, index: usize, tokens: &Range<usize>) -> bool {
+        let (speech, frames) = (self.speech, &self.speech.language.condensing.empty_heads);
+        let next = self.around(tokens).1.next().filter(|_| index + 1 == tokens.end);
+        speech.analyses[index].class == "PRON"
+            && speech.analyses[index].relation == "dislocated"
+            && !frames.has(speech.stem(index))
+            && next.is_some_and(|next| self.parts[next].len() > 1 && frames.has(&self.parts[next][0].text))
     }
 
     /// Whether an adverb carries the news of its clause. It does when it comes last, straight after its verb
