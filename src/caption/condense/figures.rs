@@ -63,7 +63,9 @@ fn amount(speech: &Speech, start: usize) -> Option<(Range<usize>, String)> {
             && speech.language.figures.read(&[speech.stem(index)]).is_none()
             && speech.language.numbers.has(speech.stem(index))
     };
-    let is_fraction = |index: usize| speech.language.condensing.fact(speech.stem(index)) == Some(Fact::Number);
+    let is_fraction = |index: usize| {
+        !tokens.contains(&index) && speech.language.condensing.fact(speech.stem(index)) == Some(Fact::Number)
+    };
     let is_crowded = before.chain(after).any(|index| is_number(speech, index) && !is_multiplier(index))
         || (start.saturating_sub(1).max(sentence.start)..(tokens.end + 2 * NEAR).min(sentence.end)).any(is_fraction);
     let goes_on = start > sentence.start
