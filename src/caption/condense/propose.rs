@@ -14,6 +14,9 @@ use crate::timeline::EditSource;
 pub const PLAUSIBLE: f32 = 0.3;
 /// The same for each of several ways to shorten the same words, which share their probability.
 const CONCEIVABLE: f32 = 0.15;
+/// The marked speech rewords a listed phrase at few of the places where it could, so the model's probability is too low
+/// by about this factor.
+const PHRASE_GAIN: f32 = 4.0;
 /// A filler with no mark after it may belong to its phrase ("du coup reçu"), so the model must be this sure of it.
 const SURE_OF_FILLER: f32 = 0.85;
 /// The least level of loss for a drop that takes a word which tells something, whatever the model says of it.
@@ -95,7 +98,7 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
                 (span.drop, &|| Some(String::new())),
                 (span.to_stem, &|| elided(speech, end - 1).map(|(_, stem)| stem.into())),
                 (span.to_elision, &|| speech.language.in_full(&elided(speech, start)?.0).map(Into::into)),
-                (span.replace, &|| reworded(speech, phrases, &tokens)),
+                ((span.replace * PHRASE_GAIN).min(1.0), &|| reworded(speech, phrases, &tokens)),
             ];
             for (exact, text) in texts.into_iter().filter(|text| text.0 > CONCEIVABLE) {
                 // What counts is this edit's probability against that of leaving the words alone.
@@ -113,16 +116,18 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
     edits
 }
 
-/// Whether a word is a noun, or an adverb of manner, that the viewer reads nowhere near it.
+/// Whether a word is a noun, an adjective or an adverb of manner that the viewer reads nowhere near it.
 fn tells_more(speech: &Speech, index: usize) -> bool {
-    const NEAR: usize = 30;
+    const NEAR: usize = 15;
     const SHORT_ADVERB: usize = 9;
     let (analysis, stem) = (&speech.analyses[index], speech.stem(index));
     let is_manner = analysis.class == "ADV"
         && words::width(stem) > SHORT_ADVERB
         && analysis.head.is_some_and(|head| speech.analyses[head].class == "VERB");
+    // An adjective after its noun tells which kind is meant: "énergies fossiles".
+    let is_kind = analysis.relation == "amod" && analysis.head.is_some_and(|head| head < index);
     let mut near = index.saturating_sub(NEAR)..(index + NEAR).min(speech.tokens.len());
-    (is_manner || (analysis.class == "NOUN" && analysis.relation != "fixed"))
+    (is_manner || is_kind || (analysis.class == "NOUN" && analysis.relation != "fixed"))
         && analysis.filler < 0.5
         && !speech.language.condensing.empty_heads.has(stem)
         && !near.any(|other| other != index && speech.stem(other) == stem)
