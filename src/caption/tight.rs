@@ -11,8 +11,10 @@ use crate::text::words;
 const SHORT_COMPLEMENT: usize = 13;
 /// How many words may stand between an auxiliary and its verb, and still be one group with them: "n'a jamais été dit".
 const VERB_GROUP: usize = 3;
+const LONGEST_PHRASE: usize = 4;
 
 pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis], language: &Language) {
+    let mut phrase_end = 0;
     for left in sentence.start..sentence.end - 1 {
         let (text, is_parsed) = (&tokens[left].text, !analyses[left].relation.is_empty());
         let by_lists = match language.bond(text, &tokens[left + 1].text) {
@@ -23,16 +25,21 @@ pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis],
             _ => false,
         };
         let by_syntax = || is_parsed && words::parts(text).2.is_empty() && is_tied(tokens, analyses, left, &sentence);
-        let is_set_phrase = is_set_phrase(&tokens[left..sentence.end], language);
+        let words = tokens[left..sentence.end].iter().take(LONGEST_PHRASE);
+        let bare: Vec<String> = words.map(|token| words::bare(&token.text)).collect();
+        if let Some((length, _)) = language.condensing.set_phrases.opening(bare.iter().map(String::as_str)) {
+            phrase_end = left + length;
+        }
+        let is_set_phrase = bare[0] == bare[1]
+            || (words::parts(text).2.is_empty() && (left + 1 < phrase_end || opens_set_form(&bare, language)));
         tokens[left].after.is_tight = by_lists || is_set_phrase || by_syntax();
     }
 }
 
-/// Whether the first two tokens belong together in a way that the tree does not show: "très, très", "est-ce que",
-/// "moins de deux", "un mois et demi".
-fn is_set_phrase(tokens: &[Token], language: &Language) -> bool {
+/// Whether the first two bare words belong together in a way that the tree does not show: "est-ce que", "moins de deux",
+/// "un mois et demi".
+fn opens_set_form(bare: &[String], language: &Language) -> bool {
     const SHORT_FRAME: usize = 3;
-    let bare: Vec<String> = tokens.iter().take(3).map(|token| words::bare(&token.text)).collect();
     let (left, right, lists) = (language.unelided(&bare[0]), language.first_word(&bare[1]), &language.condensing);
     let (frame, third) = (left.rsplit('-').next().unwrap_or(left), bare.get(2).map_or("", String::as_str));
     let opens_clause = frame.len() <= SHORT_FRAME
@@ -44,8 +51,7 @@ fn is_set_phrase(tokens: &[Token], language: &Language) -> bool {
         && language.is_number(third);
     let adds_fraction =
         language.units.has(left) && language.conjunctions.has(right) && lists.fact(third) == Some(Fact::Number);
-    bare[0] == bare[1]
-        || (words::parts(&tokens[0].text).2.is_empty() && (opens_clause || bounds_number || adds_fraction))
+    opens_clause || bounds_number || adds_fraction
 }
 
 fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Range<usize>) -> bool {

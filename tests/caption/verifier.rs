@@ -137,6 +137,8 @@ fn an_edit_that_breaks_the_sentence_or_its_meaning_is_refused() {
         ("[Il est vrai que] tout monte et/CCONJ/cc/3 que rien ne baisse.", "", Refusal::Head),
         ("Il part [afin de] voir et/CCONJ/cc/2 de dormir.", "pour", Refusal::Head),
         ("Le ministre, [il/PRON/nsubj/2] l'a vu./VERB/root/0", "", Refusal::Dependant),
+        ("Voici son [petit] ami.", "", Refusal::Dependant),
+        ("Ce sont des gens [haut] placés.", "", Refusal::Dependant),
         ("[Oh/INTJ/discourse/2] non, il pleut.", "", Refusal::Dependant),
         ("[Moi,/PRON/dislocated/2] c'est Paul.", "", Refusal::Dependant),
         ("Parlez-lui/VERB/root/0 [franchement,/ADV/advmod/-1] et partez.", "", Refusal::Dependant),

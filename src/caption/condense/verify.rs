@@ -136,6 +136,7 @@ impl<'a> Verifier<'a> {
                 )?;
             }
         }
+        require(!self.parts_set_phrase(tokens.start) && !self.parts_set_phrase(tokens.end), Refusal::Dependant)?;
         require(!edit.text.is_empty() || self.leaves_its_sentence(tokens), Refusal::Sentence)?;
         require(self.has_clean_seams(edit), Refusal::Seam)
     }
@@ -300,6 +301,14 @@ impl<'a> Verifier<'a> {
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
             _ => false,
         }
+    }
+
+    /// Whether the place before a token is inside a set phrase, such as "petit ami".
+    fn parts_set_phrase(&self, place: usize) -> bool {
+        const LONGEST: usize = 4;
+        let phrases = &self.speech.language.condensing.set_phrases;
+        (place.saturating_sub(LONGEST - 1)..place)
+            .any(|start| self.speech.phrase(phrases, start).is_some_and(|(phrase, _)| place < phrase.end))
     }
 
     /// Whether a word is the first half of "oh non" or "ah oui".

@@ -14,6 +14,7 @@ pub struct Condensing {
     pub fillers: Phrases,
     pub empty_phrases: Phrases,
     pub empty_heads: WordList,
+    pub set_phrases: Phrases,
     pub correcting_phrases: Phrases,
     pub repeated_links: WordList,
     pub object_pronouns: WordList,
