@@ -8,11 +8,6 @@ use serde::Deserialize;
 use crate::error::{Context, Error, Result};
 
 pub const FILES: [&str; 3] = ["model.json", "tokenizer.json", "model.onnx"];
-pub static SHIPPED: [&[u8]; 3] = [
-    include_bytes!("../../../onnx/model/model.json"),
-    include_bytes!("../../../onnx/model/tokenizer.json"),
-    include_bytes!("../../../onnx/model/model.onnx"),
-];
 /// Version 1 scores single words, one sentence at a time. Version 2 scores spans too, and reads several sentences.
 const VERSIONS: [u32; 2] = [1, 2];
 

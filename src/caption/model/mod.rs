@@ -55,7 +55,7 @@ pub enum Purpose {
 impl Model {
     /// The model that is built into the binary. As an assistant, it works beside a model of the operator's.
     pub fn shipped(runtime: &Runtime, is_assistant: bool) -> Result<Self> {
-        Ok(Self { is_assistant, ..Self::from_files("built-in", folder::SHIPPED, runtime)? })
+        Ok(Self { is_assistant, ..Self::from_files("built-in", cartouche_caption_model::FILES, runtime)? })
     }
 
     pub fn load(folder: &Path, runtime: impl FnOnce() -> Result<Runtime>) -> Result<Self> {
