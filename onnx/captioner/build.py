@@ -16,8 +16,8 @@ from .network import Linear, Network
 from .report import report
 from .training import train
 
-TEACHERS, TEACHER_ROUNDS, TEACHER_RATE = 2, 4, 3.5e-5
-STUDENT_ROUNDS, STUDENT_RATE = 14, 1.5e-4
+TEACHERS, TEACHER_ROUNDS, TEACHER_RATE = 1, 3, 3.5e-5
+STUDENT_ROUNDS, STUDENT_RATE = 10, 1.5e-4
 BATCH_PIECES = 6144
 
 
