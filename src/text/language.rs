@@ -14,7 +14,7 @@ pub use self::condensing::{Condensing, Fact};
 pub use self::figures::Figures;
 use self::lexicon::Lexicon;
 pub use self::lists::{Phrases, WordList};
-pub use self::rewording::Rewording;
+pub use self::rewording::{Rewording, Tense};
 use super::words;
 
 /// The fields are explained in `config/languages/fr.toml`.

@@ -8,6 +8,7 @@ mod conventions;
 mod cuts;
 mod faults;
 mod properties;
+mod rewording;
 mod verifier;
 
 use std::sync::{LazyLock, Mutex, PoisonError};

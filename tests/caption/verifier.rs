@@ -48,10 +48,14 @@ fn text(verifier: &Verifier) -> String {
 
 /// Makes the edit whose words are in brackets, and gives the mended text.
 fn judge(parse: &str, replacement: &str) -> Result<String, Refusal> {
+    judge_from(EditSource::Model, parse, replacement)
+}
+
+pub fn judge_from(source: EditSource, parse: &str, replacement: &str) -> Result<String, Refusal> {
     let words: Vec<&str> = parse.split(' ').filter(|word| !word.ends_with('>')).collect();
     let [first, last] = ['[', ']'].map(|bracket| words.iter().position(|word| word.contains(bracket)).unwrap());
     with_verifier(&parse.replace(['[', ']'], ""), |mut verifier| {
-        verifier.admit(Edit::new(EditSource::Model, first..last + 1, replacement.replace('_', "\u{a0}")))?;
+        verifier.admit(Edit::new(source, first..last + 1, replacement.replace('_', "\u{a0}")))?;
         Ok(text(&verifier))
     })
 }

@@ -7,14 +7,17 @@ use super::edit::Edit;
 use super::facts::{self, Part};
 use super::speech::Speech;
 use super::verify::Refusal;
-use crate::text::language::{Fact, Rewording};
+use crate::text::language::{Fact, Rewording, Tense};
 use crate::text::words;
 
-/// On average, the caption model must give the dropped words at least this probability of being optional.
-const SPARE: f32 = 0.1;
-/// A dropped word is not lost to the viewer if it is also said within this many words before or after.
+/// The caption model is a second opinion on what goes. These are the least probabilities that it must give to each
+/// lost word being optional, and to a drop as a whole. They pass nine tenths of sound edits, and a fifth of random ones.
+const LEAST_OPTIONAL: f32 = 0.2;
+const LEAST_DROP: f32 = 0.03;
+/// A pronoun may stand for a noun that was said at most this many words before.
 const RECENT: usize = 60;
-const SOON: usize = 15;
+/// The most words from an auxiliary to its verb.
+const VERB_GROUP: usize = 3;
 
 /// A word of the edit's tokens, or one side of a hyphen or an apostrophe.
 struct Said<'a> {
@@ -23,6 +26,12 @@ struct Said<'a> {
     is_name: bool,
     /// What the edit writes for it.
     shown: Option<String>,
+}
+
+impl Said<'_> {
+    fn is_kept(&self) -> bool {
+        self.shown.as_deref() == Some(self.text)
+    }
 }
 
 /// Checks a rewording, and returns the tokens that carry meaning and that no word of it stands for.
@@ -37,6 +46,7 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
     }
     let added = trace(speech, &mut said, &edit.text)?;
     let lost = || said.iter().filter(|word| word.shown.is_none());
+    // A rewording makes do with about as many small words as it takes out.
     if added.len() > lost().filter(|word| !speech.is_content(word.token)).count() + 1 {
         return Err(Refusal::Invents);
     }
@@ -45,32 +55,24 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
         keeps_tense(speech, &said, &added)?;
     }
 
-    let is_recast = said.iter().any(|word| word.shown.as_ref().is_some_and(|shown| shown != word.text));
+    let is_recast = said.iter().any(|word| word.shown.is_some() && !word.is_kept() && !is_personal(lists, word.text));
     let tells = |word: &&Said| {
         !(lists.grammar.has(word.text) || is_personal(lists, word.text) || (is_recast && lists.light.has(word.text)))
     };
     let mut gone: Vec<usize> = lost().filter(tells).map(|word| word.token).collect();
     gone.dedup();
-    let is_named = |token: usize, among: Range<usize>| {
-        among.into_iter().any(|other| other < speech.tokens.len() && speech.stem(other) == speech.stem(token))
-    };
     let earlier = edit.tokens.start.saturating_sub(RECENT)..edit.tokens.start;
+    let was_named = |token: usize| earlier.clone().any(|other| speech.stem(other) == speech.stem(token));
     let has_pronoun = added.iter().any(|word| lists.third_person.has(word) || lists.anaphors.has(word));
-    if has_pronoun && gone.iter().all(|&token| !speech.is_content(token) || is_named(token, earlier.clone())) {
+    if has_pronoun && gone.iter().all(|&token| !speech.is_content(token) || was_named(token)) {
         return Ok(Vec::new());
     }
-    // A drop of small words alone is judged as a whole, since "il" or "de" may be all that holds a sentence together.
-    let judged: Vec<usize> = if gone.is_empty() && edit.text.is_empty() {
-        said.iter().map(|word| word.token).collect()
-    } else {
-        gone.clone()
-    };
-    let spare = |&token: &usize| {
+    let is_optional = |&token: &usize| {
         let analysis = &speech.analyses[token];
-        let is_repeat = is_named(token, earlier.clone()) || is_named(token, edit.tokens.end..edit.tokens.end + SOON);
-        (analysis.filler + analysis.restart + analysis.optional) * if is_repeat { 2.0 } else { 1.0 }
+        analysis.filler + analysis.restart + analysis.optional >= LEAST_OPTIONAL
     };
-    if judged.iter().map(spare).sum::<f32>() < SPARE * judged.len() as f32 {
+    let is_phrase = !edit.text.is_empty() || speech.span(&edit.tokens).is_none_or(|span| span.drop >= LEAST_DROP);
+    if !(is_phrase && gone.iter().all(is_optional)) {
         return Err(Refusal::Informative);
     }
     Ok(gone)
@@ -82,7 +84,7 @@ fn trace(speech: &Speech, said: &mut [Said], text: &str) -> Result<Vec<String>, 
     let (mut added, mut reached) = (Vec::new(), 0);
     for part in words::split(text).flat_map(|word| facts::parts_of(word, speech.language)) {
         for shown in part.text.split('-') {
-            let is_small = lists.grammar.has(shown) || is_personal(lists, shown);
+            let is_small = lists.grammar.has(shown) || lists.anaphors.has(shown) || is_personal(lists, shown);
             let same_person = |said: &str| lists.persons.iter().any(|person| person.has(said) && person.has(shown));
             let tests: [&dyn Fn(&str) -> bool; 3] = [
                 &|said| said == shown,
@@ -131,45 +133,48 @@ fn keeps_roles(speech: &Speech, said: &[Said], added: &[String], tokens: &Range<
     let is_new_person = |word: &String| is_personal(lists, word) && !(lists.third_person.has(word) && has_noun);
     // "De Paris" and "à Paris" differ only by a small word.
     let is_preposition = |word: &str| speech.language.prepositions.has(word);
-    let lost = || said.iter().filter(|word| word.shown.as_deref() != Some(word.text));
+    let lost = || said.iter().filter(|word| !word.is_kept());
     let swaps_preposition = added.iter().any(|word| is_preposition(word))
         && lost().any(|word| is_preposition(word.text))
         && !lost().any(|word| speech.is_content(word.token) && word.text == speech.stem(word.token));
-    if said.iter().any(loses_role) || added.iter().any(is_new_person) || swaps_preposition {
+    // "Vos" may become "vous" only as its noun becomes a verb, and the other way round.
+    let is_possessive = |word: &str| speech.language.determiners.has(word);
+    let changes_class = |word: &Said| {
+        is_personal(lists, word.text)
+            && word.shown.as_ref().is_some_and(|to| is_possessive(to) != is_possessive(word.text))
+    };
+    let is_stranded = said.iter().any(changes_class)
+        && !said.iter().any(|word| word.shown.is_some() && speech.is_content(word.token));
+    if said.iter().any(loses_role) || is_stranded || added.iter().any(is_new_person) || swaps_preposition {
         return Err(Refusal::Role);
     }
     Ok(())
 }
 
-/// No future or past is added. None is lost from a verb that stays a verb.
+/// No future or past is added, and none is lost from a verb that stays a verb.
 fn keeps_tense(speech: &Speech, said: &[Said], added: &[String]) -> Result<(), Refusal> {
-    let lists = &speech.language.rewording;
-    let is_verb = |word: &&Said| matches!(speech.analyses[word.token].class.as_str(), "VERB" | "AUX");
-    let is_compound = |word: &Said| {
-        let mut before = speech.analyses[word.token.saturating_sub(3)..word.token].iter();
-        before.any(|other| other.relation == "aux" && other.head == Some(word.token))
+    let language = speech.language;
+    let verbs = || said.iter().filter(|word| matches!(speech.analyses[word.token].class.as_str(), "VERB" | "AUX"));
+    let new = || said.iter().filter(|word| !word.is_kept()).filter_map(|word| word.shown.as_ref()).chain(added);
+    let adds_auxiliary = added.iter().any(|word| language.auxiliaries.has(word));
+    let has_new_verb = adds_auxiliary || verbs().any(|word| !word.is_kept() && word.shown.is_some());
+    let is_noun_now = new().any(|word| language.determiners.has(word));
+
+    // A compound past is told by its auxiliary, which may stand before the edit.
+    let auxiliary = |verb: &Said| {
+        (verb.token.saturating_sub(VERB_GROUP)..verb.token)
+            .find(|&token| speech.analyses[token].relation == "aux" && speech.analyses[token].head == Some(verb.token))
     };
-    let is_changed = |word: &Said| word.shown.as_deref() != Some(word.text);
-    let is_noun_now = added.iter().any(|word| speech.language.determiners.has(word))
-        || said
-            .iter()
-            .any(|word| is_changed(word) && word.shown.as_ref().is_some_and(|to| speech.language.determiners.has(to)));
-    let new = || said.iter().filter(|word| is_changed(word)).filter_map(|word| word.shown.as_ref()).chain(added);
-    let has_new_verb = said.iter().filter(is_verb).any(|word| is_changed(word) && word.shown.is_some())
-        || added.iter().any(|word| speech.language.auxiliaries.has(word));
-    for (tense, is_past) in [(0, false), (1, true)] {
-        let has_it = |word: &&Said| lists.tenses(word.text)[tense] || (is_past && is_compound(word));
-        let had = said.iter().filter(is_verb).any(|word| has_it(&word));
-        let is_written = new().any(|word| lists.tenses(word)[tense]);
-        // The tense also stays with a verb that is kept, or with an auxiliary that the edit leaves alone.
-        let is_kept = said.iter().filter(is_verb).any(|word| !is_changed(word) && has_it(&word))
-            || (is_past
-                && said.iter().any(is_compound)
-                && !said.iter().any(|word| word.shown.is_none() && speech.analyses[word.token].relation == "aux"));
-        let keeps_auxiliary =
-            is_past && added.iter().any(|word| speech.language.auxiliaries.has(word)) && said.iter().any(is_compound);
-        if (is_written && !had) || (had && has_new_verb && !is_noun_now && !(is_written || is_kept || keeps_auxiliary))
-        {
+    let stays = |token: usize| said.iter().all(|word| word.token != token || word.shown.is_some());
+    for tense in [Tense::Future, Tense::Past] {
+        let is_spelt = |word: &str| language.rewording.is_in(tense, word);
+        let auxiliaries = || verbs().filter_map(auxiliary).filter(|_| tense == Tense::Past);
+        let was_there = verbs().any(|word| is_spelt(word.text)) || auxiliaries().next().is_some();
+        let is_written = new().any(|word| is_spelt(word));
+        let is_kept = verbs().any(|word| word.is_kept() && is_spelt(word.text))
+            || auxiliaries().any(|token| stays(token) || adds_auxiliary);
+        let is_lost = was_there && has_new_verb && !(is_written || is_kept || is_noun_now);
+        if is_lost || (is_written && !was_there) {
             return Err(Refusal::Tense);
         }
     }

@@ -19,23 +19,25 @@ pub struct Rewording {
     pub anaphors: WordList,
     pub agent: WordList,
     endings: WordList,
-    future: Tense,
-    past: Tense,
+    irregular: Vec<WordList>,
+    future: Spelling,
+    past: Spelling,
     plainer: Vec<(WordList, WordList)>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tense {
+    Future,
+    Past,
+}
+
+/// How a tense shows in a word.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Tense {
+struct Spelling {
     words: WordList,
     endings: WordList,
     except: WordList,
-}
-
-impl Tense {
-    fn has(&self, bare: &str) -> bool {
-        self.words.has(bare) || (!self.except.has(bare) && self.endings.iter().any(|ending| bare.ends_with(ending)))
-    }
 }
 
 impl Rewording {
@@ -43,8 +45,11 @@ impl Rewording {
         self.plainer.is_empty()
     }
 
-    /// Whether two bare words differ only by their endings: "évaluation" and "évaluer".
+    /// Whether two bare words are of one family: "évaluation" and "évaluer", or "doit" and "devra".
     pub fn are_akin(&self, a: &str, b: &str) -> bool {
+        if self.irregular.iter().any(|forms| forms.has(a) && forms.has(b)) {
+            return true;
+        }
         let (a, b) = (words::key(a), words::key(b));
         let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
         let is_ending = |rest: &str| {
@@ -63,8 +68,9 @@ impl Rewording {
         self.plainer.iter().any(|(plain, heavy)| has(plain, shown) && has(heavy, said))
     }
 
-    /// Whether a verb is in the future, and whether it is in the past, as far as its spelling tells.
-    pub fn tenses(&self, bare: &str) -> [bool; 2] {
-        [self.future.has(bare), self.past.has(bare)]
+    /// Whether a bare verb is in a tense, as far as its spelling tells.
+    pub fn is_in(&self, tense: Tense, bare: &str) -> bool {
+        let Spelling { words, endings, except } = if tense == Tense::Future { &self.future } else { &self.past };
+        words.has(bare) || (!except.has(bare) && endings.iter().any(|ending| bare.ends_with(ending)))
     }
 }
