@@ -83,6 +83,26 @@ test("two tabs on one programme share their edits, marks and saves", async () =>
   await other.close();
 });
 
+test("a tab that writes before it has seen another's edit does not undo it", async () => {
+  const id = await open(NEWS);
+  const other = await site.newPage("en-GB", page);
+  await other.goto("/");
+  const entry = () => other.evaluate((id) => Object.entries(localStorage).find(([name]) => name.includes(id)), id);
+  await page.bringToFront();
+  await press("v");
+  await until(entry);
+  const [name, before] = await entry();
+  await page.locator("#text").fill("Bonsoir à toutes.");
+  await until(async () => (await entry())[1].includes("toutes"));
+  const { writes, heard, ...rest } = JSON.parse(before);
+  const late = JSON.stringify({ ...rest, writes: [...writes, "late"], heard: [...heard, (await saved(id)).cues[1].id] });
+  await other.evaluate(([name, late]) => localStorage.setItem(name, late), [name, late]);
+  await shows("#cues > :nth-child(2)", "Checked");
+  await until(async () => (await entry())[1].includes("toutes"));
+  assert.equal(await text(), "Bonsoir à toutes.");
+  await other.close();
+});
+
 test("typing stays typing through a stop that has no cue, and after a click on a button", async () => {
   const id = await open(["Bonsoir à tous.", "Voici le journal.", "Il est à Matinion* ce soir."], {}, { events: [{ kind: "unrecognised", start: 3, end: 4.5 }, { kind: "overlap", start: 15, end: 16 }] });
   await press("Enter", "Control+Enter");

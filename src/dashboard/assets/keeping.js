@@ -3,7 +3,7 @@
 
 import { byStart, draft, edit, isDirty, onChange, set } from "./draft.js";
 import { differences, merged } from "./merge.js";
-import { HOLDER_ENTRY, api, holder, jobId, jobPath, may, notify, t } from "./page.js";
+import { HOLDER_ENTRY, api, holder, jobId, jobPath, may, notify, randomId, t } from "./page.js";
 import { fetchRevision } from "./revisions.js";
 
 /** Writing waits this long after a change, since writing thousands of changed cues at each keystroke would be slow. */
@@ -12,6 +12,19 @@ const ENTRY = `cartouche ${jobId} ${holder}`;
 /** The localStorage entry as this tab last read or wrote it, and the state that it stood for. */
 let known = {};
 let [timer, isReading, isLeaving] = [0, false, false];
+/**
+ * A tab sees another's write a moment late, so it may write over one. Each entry therefore lists the ids of the last
+ * writes that it follows from, and a tab keeps the cues of the writes that it has seen, to merge from the last shared one.
+ */
+const cuesByWrite = new Map();
+const REMEMBERED_WRITES = 50;
+const FIRST_WRITES = [""];
+
+function remember(state) {
+  known = state;
+  cuesByWrite.set(state.writes.at(-1), state.cues);
+  if (cuesByWrite.size > REMEMBERED_WRITES) cuesByWrite.delete(cuesByWrite.keys().next().value);
+}
 
 /** The cues that are new or changed since the base, and the ids of those removed. */
 function edits() {
@@ -33,10 +46,11 @@ function write() {
   if (isKnown() || isReading) return;
   if (localStorage.getItem(ENTRY) !== known.text) return read();
   const { base, cues, heard } = draft;
-  const text = JSON.stringify({ base: base.number, heard: [...heard], edits: isDirty() ? edits() : null });
+  const writes = [...known.writes, randomId()].slice(-REMEMBERED_WRITES);
+  const text = JSON.stringify({ writes, base: base.number, heard: [...heard], edits: isDirty() ? edits() : null });
   try {
     localStorage.setItem(ENTRY, text);
-    known = { text, base, cues, heard };
+    remember({ text, writes, base, cues, heard });
   } catch {
     notify(t("storage_full"));
   }
@@ -47,10 +61,10 @@ async function read() {
   const text = localStorage.getItem(ENTRY);
   if (text === known.text || isReading) return;
   if (!text) {
-    known = { text, cues: known.cues };
+    known = { text, writes: known.writes, cues: known.cues };
     return write();
   }
-  const kept = JSON.parse(text);
+  const kept = { writes: FIRST_WRITES, ...JSON.parse(text) };
   let { base, job } = draft;
   isReading = true;
   try {
@@ -60,11 +74,12 @@ async function read() {
   }
   const [theirs, heard] = [withEdits(base, kept.edits), new Set([...draft.heard, ...kept.heard])];
   const isBehind = !kept.edits && base.number < draft.base.number;
-  const bringsOnlyMarks = isBehind || (base === draft.base && !differences(known.cues, theirs).length);
-  const { conflicts, cues } = merged(known.cues, draft.cues, theirs);
-  const all = draft.cues === known.cues ? theirs : cues(conflicts.map(([mine]) => mine));
+  const shared = cuesByWrite.get(kept.writes.findLast((id) => cuesByWrite.has(id))) ?? known.cues;
+  const bringsOnlyMarks = isBehind || (base === draft.base && !differences(shared, theirs).length);
+  const { conflicts, cues } = merged(shared, draft.cues, theirs);
+  const all = draft.cues === shared ? theirs : cues(conflicts.map(([mine]) => mine));
   // `known` records only what the entry holds, so that anything more that this tab has is written next.
-  known = { text, base, cues: bringsOnlyMarks ? known.cues : theirs, heard: heard.size === kept.heard.length && heard };
+  remember({ text, writes: kept.writes, base, cues: bringsOnlyMarks ? shared : theirs, heard: heard.size === kept.heard.length && heard });
   if (bringsOnlyMarks) set({ heard });
   else edit({ heard, base, job, cues: all }, "another tab");
   return read();
@@ -89,7 +104,7 @@ export async function load() {
   const [job, transcript, base] = await Promise.all([api(jobPath), api(`${jobPath}/transcript`), fetchRevision(edits && kept.base)]);
   set({ job, transcript, base, cues: base.subtitles.cues, heard: new Set(kept.heard) });
   if (edits) edit({ cues: withEdits(base, edits) });
-  known = { text, base, cues: draft.cues, heard: draft.heard };
+  remember({ text, writes: kept.writes ?? FIRST_WRITES, base, cues: draft.cues, heard: draft.heard });
 
   onChange(() => isKnown() || (timer ||= setTimeout(write, DELAY_MS)));
   addEventListener("storage", ({ key, newValue }) => {
