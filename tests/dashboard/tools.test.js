@@ -158,6 +158,41 @@ test("the other recogniser's reading is taken in one key", async () => {
   assert.equal(await page.locator(".suggestion").count(), 0);
 });
 
+test("each edit of condensing is shown and undone in one key, and a doubtful cut is a stop", async () => {
+  const id = await site.submit(transcript(["Bonsoir à tous.", "Paul euh fête ses vingt-cinq ans.", "Il viendra sans doute demain."]));
+  const figures = { at: 14, said: "vingt-cinq", shown: "25", words: [7, 7], source: "figures", level: 1, probability: 1 };
+  const cut = { at: 3, said: "viendra sans doute", shown: "viendra", words: [10, 12], source: "model", level: 3, probability: 0.6 };
+  await revise(id, (cues) => {
+    // The record of the hesitation is the captioner's own.
+    Object.assign(cues[1], { lines: linesOf("Paul fête ses 25 ans."), edits: [cues[1].edits[0], figures] });
+    Object.assign(cues[2], { lines: linesOf("Il viendra demain."), dropped: [11, 12], edits: [cut] });
+  });
+  await review(id);
+  await shows("#doubts", "To check: 1");
+  await press("n");
+  await shows(".suggestion.doubtful", "sans doute");
+  await press("p", "ArrowUp");
+  await inspect(page, "edits");
+  await press("2", "p");
+  await shows("#doubts", "To check: 0");
+  assert.deepEqual(textsOf(await save(id)).slice(1), ["Paul euh fête ses vingt-cinq ans.", "Il viendra sans doute demain."]);
+});
+
+test("a cue that is too fast offers further edits with what each saves, and they can be undone too", async () => {
+  const id = await site.submit(transcript(["Il est vraiment très content, en fait."]), { condense: "verbatim" });
+  const offer = (at, said, shown, words) => ({ at, said, shown, words, source: "model", level: 2, probability: 0.8 });
+  const offers = [offer(21, "content, en fait.", "content.", [4, 6]), offer(3, "est vraiment", "est", [1, 2])];
+  await revise(id, (cues) => Object.assign(cues[0], { start: 1, end: 2.2, lines: linesOf("Il est vraiment très\ncontent, en fait."), offers }));
+  await review(id);
+  await shows("#suggestions", /fait.*9 char.*vraiment.*9 char/);
+  await inspect(page, "offers");
+  await press("2", "c");
+  assert.deepEqual(textsOf(await save(id)), ["Il est très content."]);
+  assert.deepEqual((await saved(id)).cues[0].dropped, [2, 5, 6]);
+  await press("p");
+  assert.equal(await text(), "Il est vraiment très\ncontent.");
+});
+
 test("sound and music cues are added in one key, in the charter's colours, with a usual wording", async () => {
   const id = await open(NEWS, {}, { events: [{ kind: "unrecognised", start: 13, end: 15 }] });
   await press("n", "b");
