@@ -12,6 +12,10 @@ const LEAST_WORDS: usize = 20;
 const CODES: &str = "afr:af ara:ar bul:bg cat:ca ces:cs cmn:zh dan:da deu:de ell:el eng:en est:et fin:fi fra:fr \
                      heb:he hin:hi hrv:hr hun:hu ind:id ita:it jpn:ja kor:ko lav:lv lit:lt nld:nl nob:no pes:fa pol:pl \
                      por:pt ron:ro rus:ru slk:sk slv:sl spa:es srp:sr swe:sv tha:th tur:tr ukr:uk vie:vi";
+/// The commonest English words that French neither has nor borrows, beyond the function words of `en.toml`.
+const ENGLISH_WORDS: &str = "about all any been did do does everyone got her here him his how it just know let's no \
+                             not now please really some something thank thanks that that's them then there there's \
+                             these think this those us want what what's where who why yes you evening hello sorry";
 
 /// The language of the cues: French, unless the text is plainly in another.
 pub fn of(cues: &[Cue]) -> &'static str {
@@ -30,6 +34,9 @@ pub fn of(cues: &[Cue]) -> &'static str {
         let lists = [determiners, prepositions, conjunctions, pronouns, auxiliaries];
         bare.iter().filter(|word| lists.iter().any(|list| list.has(word))).count()
     };
-    let by_lists = || if small_words("en") > 2 * small_words(DEFAULT_LANGUAGE) + 1 { "en" } else { DEFAULT_LANGUAGE };
+    let by_lists = || {
+        let common = bare.iter().filter(|word| ENGLISH_WORDS.split(' ').any(|english| english == *word)).count();
+        if small_words("en") + common > 2 * small_words(DEFAULT_LANGUAGE) + 1 { "en" } else { DEFAULT_LANGUAGE }
+    };
     found.and_then(code).unwrap_or_else(by_lists)
 }

@@ -116,6 +116,8 @@ fn a_file_that_states_no_language_is_told_by_its_text() {
                   im nächsten Jahr steigen werden. Das Wetter bleibt schlecht.";
     let language = |text| srt(&[(1.0, 2.0, text)]).language;
     assert_eq!(["Here is the news at ten.", german, "Voici The Voice.", "OK"].map(language), ["en", "de", "fr", "fr"]);
+    assert_eq!(["What is this? It costs 5 $ now!", "Hello, how are you?"].map(language), ["en"; 2]);
+    assert_eq!(["Hello, ça va ?", "Il chante Let It Be à la radio."].map(language), ["fr"; 2]);
 }
 
 fn zipped(name: &str, content: &str) -> Vec<u8> {
