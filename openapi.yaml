@@ -3283,9 +3283,7 @@ components:
           description: The path of the job that failed.
         reason:
           $ref: '#/components/schemas/Reason'
-          description: |-
-            The cause, for a program. Absent where the message comes from another program, such as ffmpeg, and in
-            deliveries.
+          description: The cause, for a program. Absent where the message comes from another program, such as ffmpeg.
         status:
           type: integer
           format: int32

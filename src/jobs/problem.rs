@@ -100,8 +100,7 @@ pub struct Problem {
     pub status: u16,
     /// The cause, for a person. It and `title` are in French if `Accept-Language` prefers it.
     pub detail: String,
-    /// The cause, for a program. Absent where the message comes from another program, such as ffmpeg, and in
-    /// deliveries.
+    /// The cause, for a program. Absent where the message comes from another program, such as ffmpeg.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub reason: Option<Box<Reason>>,
@@ -127,8 +126,9 @@ impl Problem {
         self
     }
 
+    /// The problem as it is stored and delivered.
     pub fn to_json(&self) -> serde_json::Value {
-        serde_json::json!(self)
+        serde_json::json!(self.clone().worded(Locale::English))
     }
 }
 
