@@ -36,6 +36,8 @@ pub struct PreviewRow {
 pub struct DuePreview {
     pub job_id: Uuid,
     pub media_id: Uuid,
+    /// A reviewer is waiting for it.
+    pub is_wanted: bool,
     fence: i32,
 }
 
@@ -71,7 +73,7 @@ impl Store {
                  SELECT job_id FROM previews WHERE status = 'pending' AND due_at <= now()
                    AND (wanted_at IS NOT NULL OR (SELECT idle_workers()) > 0)
                  ORDER BY wanted_at, job_id LIMIT 1 FOR UPDATE SKIP LOCKED)
-             RETURNING p.job_id, media_id, p.fence",
+             RETURNING p.job_id, media_id, wanted_at IS NOT NULL AS is_wanted, p.fence",
         );
         Ok(query.bind(hold.as_secs_f64()).fetch_optional(&self.pool).await?)
     }

@@ -1,10 +1,12 @@
-//! Makes the previews of jobs that have succeeded, one at a time, with the processor time that recognition leaves.
+//! Makes the previews of jobs that have succeeded, one at a time. Unless a reviewer is waiting for one, it gets only
+//! the processor time that recognition leaves.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::TryStreamExt;
 use tokio::sync::{oneshot, watch};
+use tokio::task::spawn_blocking;
 use tokio_util::io::ReaderStream;
 
 use super::Pacer;
@@ -66,7 +68,11 @@ async fn make_one(
         };
         preview::make(programme.path(), &audio, output.path(), report, &progress).map(|peaks| (output, peaks))
     };
-    let (output, peaks) = at_low_priority(encode).await??;
+    let (output, peaks) = if due.is_wanted {
+        spawn_blocking(encode).await.map_err(Error::internal)??
+    } else {
+        at_low_priority(encode).await??
+    };
 
     let file = tokio::fs::File::open(output.path()).await.map_err(FileError::from)?;
     let size = file.metadata().await.map_err(FileError::from)?.len();
