@@ -1,35 +1,12 @@
 //! Adding jobs, and the changes that a client may ask for.
 
-use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{SavedSettings, Store, StoredFile, endings, orphans, settings};
+use super::{Deliver, JobStatus, SavedSettings, Store, StoredFile, endings, orphans, settings};
 use crate::corpus::Split;
 use crate::error::Result;
 use crate::settings::JobOptions;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, strum::Display, utoipa::ToSchema)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[sqlx(type_name = "text", rename_all = "snake_case")]
-pub enum JobStatus {
-    Queued,
-    Running,
-    Succeeded,
-    Failed,
-    Cancelled,
-}
-
-/// Whether the first subtitles are posted to the callback without approval. Approved revisions and failures always are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, sqlx::Type, utoipa::ToSchema)]
-#[serde(rename_all = "snake_case")]
-#[sqlx(type_name = "text", rename_all = "snake_case")]
-pub enum Deliver {
-    #[default]
-    OnSuccess,
-    OnApproval,
-}
 
 #[derive(Clone, Default)]
 pub struct NewJob {

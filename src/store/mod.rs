@@ -22,6 +22,7 @@ mod reviews;
 mod revisions;
 mod sending;
 mod settings;
+mod states;
 mod supplied;
 mod upload;
 
@@ -47,6 +48,7 @@ pub use reviews::*;
 pub use revisions::*;
 pub use sending::*;
 pub use settings::*;
+pub use states::*;
 pub use supplied::SuppliedSubtitles;
 pub use upload::*;
 
