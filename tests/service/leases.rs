@@ -62,7 +62,8 @@ fn a_frozen_worker_cannot_write_over_the_one_that_took_its_job() {
 
 #[test]
 fn a_dead_workers_job_resumes_from_its_checkpoint_and_loses_no_words() {
-    let site = Site::new();
+    // The time between checkpoints grows with the number of threads.
+    let site = Site::new().with("THREADS", 1);
     let (_server, api) = site.serve(0);
     let id = api.upload(speech(site.path(), 420), &[]).id();
     // Two checkpoints can be stored and the Transcript cannot, so the worker is caught mid-job on any machine.

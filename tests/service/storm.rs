@@ -22,6 +22,8 @@ const LEASE: Duration = Duration::from_secs(3);
 /// This many jobs are submitted in each round of faults.
 const JOBS_A_ROUND: usize = 25;
 const SLOW_FETCH: Duration = Duration::from_millis(600);
+/// Uploaded and fetched programmes have the same title, so that they give the same TTML.
+const TITLE: &str = "Le journal";
 
 pub struct Plan {
     pub jobs: usize,
@@ -88,13 +90,13 @@ pub fn run(site: Site, plan: Plan) {
         eventually("a 202", || {
             let api = api.lock().unwrap().clone();
             let request = match number % 4 {
-                0 => api.form(clip.clone(), &[("external_id", &name), ("callback_url", &callback)]),
+                0 => api.form(clip.clone(), &[("external_id", &name), ("callback_url", &callback), ("title", TITLE)]),
                 2 if number % 12 == 2 => {
                     api.form("not a programme", &[("external_id", &name), ("callback_url", &callback)])
                 }
                 _ => api
                     .request(Method::POST, "/v1/jobs")
-                    .json(&json!({"media_url": media.url("/"), "external_id": name, "callback_url": callback})),
+                    .json(&json!({"media_url": media.url("/"), "external_id": name, "callback_url": callback, "title": TITLE})),
             };
             let answer = Answer::of(request.header("Idempotency-Key", &name)).ok()?;
             (answer.status != 503).then(|| answer.id())

@@ -9,10 +9,15 @@ use crate::harness::*;
 
 #[test]
 fn an_upload_past_a_limit_is_refused_and_leaves_nothing() {
-    let site = Site::new().with("LIMITS_UPLOAD_GB", 0.001).with("LIMITS_IDLE_SECONDS", 3);
+    let site = Site::new().with("LIMITS_UPLOAD_GB", 0.001);
+    let (impatient, api) =
+        site.spawn(site.command(&["serve", "--workers", "0"]).env("CARTOUCHE_LIMITS_IDLE_SECONDS", "3")).listening();
+    assert_eq!(status_of(api.begin_upload(900_000, b"and then nothing")), 408);
+    until("the stalled upload to go", || site.stored_files() == 0);
+    impatient.stop();
+
     let (_server, api) = site.serve(0);
     assert_eq!(status_of(api.begin_upload(5_000_000_000, b"")), 413, "refused on its declared size alone");
-    assert_eq!(status_of(api.begin_upload(900_000, b"and then nothing")), 408);
     drop(api.begin_upload(900_000, b"and then a hang-up"));
     api.upload(vec![1; 1_000_001], &[]).refused(413, "limits.upload_gb");
     let undeclared = Form::new().part("media", Part::reader(std::io::Cursor::new(vec![1; 3_000_000])));

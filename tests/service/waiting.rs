@@ -11,7 +11,7 @@ use crate::harness::*;
 
 #[test]
 fn an_urgent_clip_takes_over_at_a_checkpoint_and_text_does_not_wait_at_all() {
-    let site = Site::new();
+    let site = Site::new().with("THREADS", 1);
     let (mut server, api) = site.serve(1);
     let (programme, clip) = (speech(site.path(), 7200), speech(site.path(), 4));
     let long = api.upload(programme, &[]).id();
