@@ -27,6 +27,7 @@ pub mod metrics;
 pub mod caption;
 pub mod conform;
 pub mod speech;
+pub mod vision;
 
 pub mod translation;
 

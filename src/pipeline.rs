@@ -1,7 +1,8 @@
 //! Joins the stages. The command line and the worker both come through here.
 //!
 //! ```text
-//! programme ─ media ─► sound, shots ─ speech ─► Transcript ─ caption ─► Subtitles
+//! programme ─ media ─► sound ─── speech ──┐
+//!                └───► picture ─ vision ──┴─► Transcript ─ caption ─► Subtitles
 //! ```
 
 mod consulting;
@@ -24,6 +25,7 @@ use crate::settings::{Config, JobSettings};
 pub use crate::speech::Checkpoint;
 use crate::speech::Recogniser;
 use crate::timeline::{Duration, Subtitles, Transcript};
+use crate::vision::{self, FaceDetector};
 
 /// The versions of the models that a run used.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::ToSchema)]
@@ -83,21 +85,25 @@ impl Pipeline {
         }
         let max_duration = Duration::from_seconds(self.config.limits.programme_hours * 3600.0);
         let probed = Programme::probe(input, max_duration, progress)?;
+        let cache = self.cache.clone();
         let recogniser = self.recogniser(settings, progress)?;
         let mut settings = settings.clone();
         settings.options.script = settings.options.script.map(|script| script_text(script.as_bytes())).transpose()?;
         let programme = probed.choose_sound(&settings, recogniser, progress)?;
-        let picture = programme.picture.clone().filter(|_| settings.shots());
+        let picture = programme.picture.clone().filter(|_| settings.shots() || settings.picture());
+        let looks = picture.is_some() && settings.picture();
+        let mut faces = looks.then(|| FaceDetector::load(&cache, progress)).transpose()?;
 
         let abandoned = AtomicBool::new(false);
-        let mut transcript = std::thread::scope(|scope| {
-            let shots = scope.spawn(|| picture.map_or(Ok(Vec::new()), |picture| picture.shots(&abandoned, progress)));
+        let mut transcript = std::thread::scope(|scope| -> Result<Transcript> {
+            let seen = scope.spawn(|| match picture {
+                Some(picture) => vision::watch(&picture, faces.as_mut(), &abandoned, progress),
+                None => Ok(Default::default()),
+            });
             let transcript = recogniser.recognise(programme, &settings, resume, save, progress);
             let transcript = transcript.inspect_err(|_| abandoned.store(true, Ordering::Relaxed))?;
-            shots
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                .map(|shots| Transcript { shots, ..transcript })
+            let (shots, picture) = seen.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            Ok(Transcript { shots: if settings.shots() { shots } else { Vec::new() }, picture, ..transcript })
         })?;
         transcript.words = caption::typeset(&transcript.words, &transcript.language);
         self.versions.asr_model = Some(recogniser.version().into());

@@ -10,6 +10,7 @@ mod choose;
 mod clock;
 pub mod condense;
 mod cues;
+mod dress;
 mod edit_records;
 mod from_subtitles;
 mod horizon;
@@ -116,6 +117,7 @@ impl Captioner {
         let mut tokens = tokens::of_transcript(transcript);
         voices::warn_of_unused(&tokens, settings);
         voices::colour(&mut tokens, settings);
+        dress::colour(&mut tokens, transcript, settings);
         let condenses = settings.options.condense != Some(Condense::Verbatim);
         let (purpose, sentences) =
             (if condenses { Purpose::BreaksAndEdits } else { Purpose::Breaks }, tokens::sentences(&tokens));
@@ -194,6 +196,7 @@ impl Draft<'_> {
         let plan = job.plan(tokens, &clock, &[])?;
         let speech = cues::write(&plan, clock.place(&plan, &shots), tokens, rules, transcript);
         let mut cues = interludes::add(speech, transcript, &clock, &shots, rules);
+        dress::finish(&mut cues, transcript, settings);
         for (cue, number) in cues.iter_mut().zip(1..) {
             cue.id = format!("c{number}");
         }

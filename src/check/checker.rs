@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::cover::{self, PictureText};
 use super::report::{CueLimits, CueReport, Finding, Report, Totals, hundredths};
 use super::rules::is_faster_than;
 use super::{Rules, doubt, flesch, letters};
+use crate::formats::shown;
 use crate::settings::{JobSettings, Length, Rule};
 use crate::text::language::{self, Language};
 use crate::text::teletext::Alphabet;
-use crate::timeline::{Cue, CueKind, Duration, Flag, Line, Subtitles, Time, Transcript};
+use crate::timeline::{Cue, CueKind, Duration, Event, EventKind, Flag, Line, Subtitles, Time, Transcript};
 
 /// The limits behind the totals `cpl_over_36` and `cps_over_15`. They are fixed whatever the profile, so that the
 /// figures compare with those of Buet's thesis (section 3.5).
@@ -57,6 +59,8 @@ impl<'a> Checker<'a> {
         let alphabet = self.rules.profile.teletext.then(|| Alphabet::of(texts));
         let texts: Vec<Vec<String>> = cues.iter().map(|cue| cue.lines.iter().map(Line::text).collect()).collect();
         let garbled = letters::garbled_words(&texts, Language::of(&self.subtitles.language));
+        let sightings = self.transcript.and_then(|transcript| transcript.picture.as_ref());
+        let picture_text = PictureText::new(sightings).during(cues.iter().copied());
         for (index, (&cue, lines)) in cues.iter().zip(texts).enumerate() {
             let line_lengths: Vec<usize> = cue.lines.iter().map(|line| self.rules.line_length(line)).collect();
             let mut findings = Vec::new();
@@ -79,6 +83,9 @@ impl<'a> Checker<'a> {
             if self.is_timed {
                 self.check_length(cue, &mut find);
                 self.check_place(cue, latest, &mut find);
+                if cover::hides(cue, &picture_text[index]) {
+                    find(Rule::HidesText, "hides text in the picture".into());
+                }
             }
             latest = latest.filter(|latest| latest.end > cue.end).or(Some(cue));
             let speed = (self.is_timed && cue.end > cue.start).then(|| hundredths(speed(cue)));
@@ -104,7 +111,15 @@ impl<'a> Checker<'a> {
         for report in &mut reports {
             report.doubtful = report.doubt >= Some(threshold)
                 || report.flags.iter().any(|flag| {
-                    matches!(flag, Flag::Doubtful | Flag::New | Flag::Unheard | Flag::Reworded | Flag::Translated)
+                    matches!(
+                        flag,
+                        Flag::Doubtful
+                            | Flag::New
+                            | Flag::Unheard
+                            | Flag::MaybeOffScreen
+                            | Flag::Reworded
+                            | Flag::Translated
+                    )
                 });
         }
         let mut findings = Vec::new();
@@ -122,6 +137,9 @@ impl<'a> Checker<'a> {
         }
         let totals = self.totals(&cues, &reports, &findings);
         let events = self.transcript.iter().flat_map(|transcript| &transcript.events);
+        let sound_cues: Vec<&Cue> = cues.iter().copied().filter(|cue| shown::kind_of(cue) == CueKind::Sound).collect();
+        let has_cue = |sound: &Event| sound_cues.iter().any(|cue| cue.start < sound.end && sound.start < cue.end);
+        let events = events.filter(|event| event.kind != EventKind::Sound || !has_cue(event));
         Report {
             profile: self.rules.profile.name.clone(),
             passed: totals.errors == 0,

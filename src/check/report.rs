@@ -18,7 +18,8 @@ pub struct Report {
     pub totals: Totals,
     /// What is wrong with the subtitles as a whole. The findings on a cue are under `cues`.
     pub findings: Vec<Finding>,
-    /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged` or `overlap`.
+    /// Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged`, `overlap`,
+    /// or a `sound` that has no cue.
     pub flags: Vec<Event>,
     /// The tracks and channels that were recognised.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,6 +2,8 @@
 
 mod conventions;
 
+pub use conventions::merged;
+
 use crate::settings::{JobSettings, Length, Profile, Rule, Strategy};
 use crate::text::{teletext, words};
 use crate::timeline::{Colour, Cue, Duration, FrameRate, Line, Time};

@@ -10,6 +10,7 @@ use crate::models::{BUILT_IN_MODELS, Cache, ModelSource, cache_wheel_files};
 use crate::settings::{Config, JobOptions, JobSettings};
 use crate::speech::Recogniser;
 use crate::speech::model::{self, Choice};
+use crate::vision::FaceDetector;
 
 /// Fetch, list or export the recognition models
 #[derive(clap::Args)]
@@ -67,6 +68,9 @@ pub fn run(args: Args, config: Config) -> Result<()> {
     match args.action {
         Action::Fetch { models, runtime_only } => {
             cache_wheel_files(&cache, &progress_bar())?;
+            if !runtime_only {
+                FaceDetector::load(&cache, &progress_bar())?;
+            }
             for name in if runtime_only { Vec::new() } else { models.names(&config)? } {
                 lines +=
                     &format!("{} is ready\n", Recogniser::load(&name, &config, &cache, &progress_bar())?.version());

@@ -29,6 +29,7 @@ const ASSETS: &[(&str, &str)] = embed![
     "merge.js",
     "moving.js",
     "page.js",
+    "place.js",
     "player.js",
     "restoring.js",
     "review.css",

@@ -21,6 +21,7 @@ const ALIGNMENT: usize = 64;
 pub enum Attribute<'a> {
     Int(&'a str, i64),
     Ints(&'a str, &'a [i64]),
+    Text(&'a str, &'a str),
 }
 
 /// A graph that is being written. Values are named by strings, and an empty name is an optional input left out.
@@ -106,12 +107,12 @@ impl Graph {
     ) -> [String; N] {
         let (domain, op_type) = operator.rsplit_once('.').unwrap_or(("", operator));
         let outputs = std::array::from_fn(|_| self.new_value());
+        let named = |name: &str, kind| onnx::Attribute { name: name.into(), kind, ..Default::default() };
         let attribute = attributes.iter().map(|&attribute| match attribute {
-            Attribute::Int(name, int) => {
-                onnx::Attribute { name: name.into(), int: Some(int), ints: Vec::new(), kind: onnx::ATTRIBUTE_INT }
-            }
-            Attribute::Ints(name, ints) => {
-                onnx::Attribute { name: name.into(), int: None, ints: ints.into(), kind: onnx::ATTRIBUTE_INTS }
+            Attribute::Int(name, int) => onnx::Attribute { int: Some(int), ..named(name, onnx::ATTRIBUTE_INT) },
+            Attribute::Ints(name, ints) => onnx::Attribute { ints: ints.into(), ..named(name, onnx::ATTRIBUTE_INTS) },
+            Attribute::Text(name, text) => {
+                onnx::Attribute { text: Some(text.into()), ..named(name, onnx::ATTRIBUTE_STRING) }
             }
         });
         self.graph.node.push(onnx::Node {

@@ -56,6 +56,8 @@ pub struct Attribute {
     pub name: String,
     #[prost(int64, optional, tag = 3)]
     pub int: Option<i64>,
+    #[prost(string, optional, tag = 4)]
+    pub text: Option<String>,
     #[prost(int64, repeated, packed = "false", tag = 8)]
     pub ints: Vec<i64>,
     #[prost(int32, tag = 20)]
@@ -63,6 +65,7 @@ pub struct Attribute {
 }
 
 pub const ATTRIBUTE_INT: i32 = 2;
+pub const ATTRIBUTE_STRING: i32 = 3;
 pub const ATTRIBUTE_INTS: i32 = 7;
 
 #[derive(Message)]

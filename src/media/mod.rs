@@ -10,6 +10,7 @@ mod header;
 mod plain;
 pub mod preview;
 mod probe;
+mod samples;
 mod shots;
 pub mod stream;
 mod tracks;
@@ -18,6 +19,7 @@ pub mod viewing;
 use std::path::Path;
 
 pub use audition::Listener;
+pub use samples::{SAMPLE_INTERVAL, Sample};
 pub use shots::Picture;
 
 use self::audition::Audition;
@@ -80,7 +82,7 @@ impl Probed<'_> {
         let Self { path, probe, reader, max_duration } = self;
         let (audio, mix) = tracks::choose(Audition { path, probe: &probe, listener, progress }, settings)?;
         let video = probe.tracks[audio.tracks[0]].video;
-        let picture = video.map(|video| Picture { path: path.into(), video });
+        let picture = video.map(|video| Picture { path: path.into(), video, max_duration });
         let (decoder, duration) = match reader {
             Some(reader) => (SoundDecoder::Plain(reader, mix), probe.duration),
             None => {

@@ -54,6 +54,7 @@ pub struct Video {
     pub start: Time,
     /// The first picture's time on ffmpeg's clock, when this is the only stream that it reads.
     pub lateness: Duration,
+    pub height: usize,
     pub frame_rate: Option<FrameRate>,
 }
 
@@ -96,6 +97,7 @@ struct FfprobeSection {
     index: usize,
     format_name: String,
     codec_type: String,
+    height: usize,
     channels: usize,
     channel_layout: String,
     sample_rate: String,
@@ -213,7 +215,13 @@ fn read(path: &Path, is_whole: bool, progress: &Progress) -> Result<Probe> {
         let picture = pictures.find(|picture| service.is_none_or(|service| service.has(picture)))?;
         // ffmpeg's clock starts with the earliest stream or, in a transmission, with the earliest that it reads.
         let lateness = if is_transmission { Duration::ZERO } else { picture.start() - format.start() };
-        Some(Video { stream: picture.index, start: picture.start(), lateness, frame_rate: picture.frame_rate() })
+        Some(Video {
+            stream: picture.index,
+            start: picture.start(),
+            lateness,
+            height: picture.height,
+            frame_rate: picture.frame_rate(),
+        })
     };
     let time_reference = || {
         let [samples, rate] = [format.tag("time_reference")?, &audio.first()?.sample_rate].map(str::parse::<f64>);

@@ -1,10 +1,11 @@
-//! Finds shot changes with ffmpeg's scene detector, on a small copy of each picture.
+//! Decodes the picture once: for shot changes, from ffmpeg's scene detector, and for the samples that `vision` looks at.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::child::{KEEP_FILTERS, Output, Tool};
 use super::probe::Video;
+use super::samples::{self, Sample};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::timeline::{Duration, Time};
@@ -12,9 +13,9 @@ use crate::timeline::{Duration, Time};
 /// Timestamps are made whole microseconds: ffmpeg prints seconds to six figures, which is not a frame after an hour.
 const FILTERS: &str = "scale=160:90:flags=neighbor,settb=AVTB,scdet=t=10,\
                        metadata=print:key=lavfi.scd.mafd:value=10:function=greater,metadata=print:key=lavfi.scd.time";
-/// These options speed up decoding, and make no difference at 160×90. Deblocking is a fifth of H.264's decoding, and a
-/// quarter of the resolution halves MPEG-2's. A decoder that cannot do one of them goes on without it.
-const QUICK_DECODING: [&str; 4] = ["-skip_loop_filter", "all", "-lowres:v", "2"];
+/// Decoding is done at a half or a quarter of the size, which halves MPEG-2's cost, as long as that leaves this many
+/// lines. Small text needs them. A decoder that cannot shrink the picture goes on without.
+const LINES_FOR_TEXT: usize = 360;
 /// A change with another nearly as large this close to it is a camera flash or a bad frame.
 const FLASH: Duration = Duration::from_millis(130);
 const NEARLY: f32 = 0.7;
@@ -33,25 +34,48 @@ struct Change {
 pub struct Picture {
     pub(super) path: PathBuf,
     pub(super) video: Video,
+    pub(super) max_duration: Duration,
 }
 
 impl Picture {
-    /// The first picture of each shot after the first. Gives up, with none, once `abandoned` is set.
-    pub fn shots(&self, abandoned: &AtomicBool, progress: &Progress) -> Result<Vec<Time>> {
-        // `-progress` makes ffmpeg write regularly, so that it is not taken for stalled.
-        let before = [&["-nostdin", "-nostats", "-progress", "pipe:1"], &QUICK_DECODING[..], &KEEP_FILTERS].concat();
-        let mut tool = Tool::start(
-            "ffmpeg",
-            &before,
-            &self.path,
-            &["-map", &format!("0:{}", self.video.stream), "-vf", FILTERS, "-f", "null", "-"],
-        )?;
+    /// The first picture of each shot after the first. `see` is given the samples meanwhile.
+    /// Gives up, with no shots, once `abandoned` is set.
+    pub fn decode(
+        &self,
+        mut see: Option<&mut dyn FnMut(Sample) -> Result<()>>,
+        abandoned: &AtomicBool,
+        progress: &Progress,
+    ) -> Result<Vec<Time>> {
+        let halvings = if see.is_some() { (self.video.height / LINES_FOR_TEXT).clamp(1, 4).ilog2() } else { 2 };
+        let (halvings, stream) = (halvings.to_string(), format!("0:{}", self.video.stream));
+        // Deblocking is a fifth of H.264's decoding, and makes no difference at these sizes.
+        let quick = ["-nostdin", "-nostats", "-skip_loop_filter", "all", "-lowres:v", &halvings];
+        let mut before = [&quick[..], &KEEP_FILTERS].concat();
+        let mut after = vec!["-map", &stream, "-vf", FILTERS, "-f", "null", "-"];
+        let longest = self.max_duration.seconds().to_string();
+        match see {
+            // Samples fill any gap in the timestamps, so their length has its own limit.
+            Some(_) => {
+                after.extend(["-map", &stream, "-vf", samples::FILTERS, "-t", &longest, "-f", "yuv4mpegpipe", "-"])
+            }
+            // The progress report shows a sign of life.
+            None => before.extend(["-progress", "pipe:1"]),
+        }
+        let mut tool = Tool::start("ffmpeg", &before, &self.path, &after)?;
+        let mut samples = samples::Reader::new(Time::ZERO - self.video.lateness);
         let (mut changes, mut time) = (Vec::new(), Time::ZERO);
         while let Some(output) = tool.next(progress)? {
             if abandoned.load(Ordering::Relaxed) {
                 return Ok(Vec::new());
             }
-            let Output::Log(line) = output else { continue };
+            let line = match (output, &mut see) {
+                (Output::Log(line), _) => line,
+                (Output::Data(bytes), Some(see)) => {
+                    samples.push(&bytes)?.filter(|sample| sample.time >= Time::ZERO).map_or(Ok(()), see)?;
+                    continue;
+                }
+                (Output::Data(_), None) => continue,
+            };
             let field = |name: &str| {
                 line.split_whitespace()
                     .find_map(|field| field.strip_prefix(name))
@@ -66,7 +90,9 @@ impl Picture {
             }
         }
         if !tool.succeeded()? {
-            tracing::warn!("the picture could not be decoded to its end, so some shot changes are not known");
+            tracing::warn!(
+                "the picture could not be decoded to its end, so some of its shots, text and faces are not known"
+            );
         }
         changes.sort_by_key(|change| change.time);
         let is_cut = |change: &&Change| {

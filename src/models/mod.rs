@@ -7,7 +7,7 @@ mod wheel;
 
 pub use cache::Cache;
 pub use source::{BUILT_IN_MODELS, ModelSource, SETTINGS_FILES, announce_download, speaker_segmenter};
-pub use wheel::{VOICE_DETECTOR, VOICE_ENCODER, cache_wheel_files, runtime_library};
+pub use wheel::{FACE_DETECTOR, VOICE_DETECTOR, VOICE_ENCODER, cache_wheel_files, runtime_library};
 
 use std::io::Read;
 

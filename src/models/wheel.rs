@@ -36,6 +36,15 @@ pub const VOICE_ENCODER: WheelFile = WheelFile {
     notices: &["Resemblyzer-0.1.4.dist-info/LICENSE"],
 };
 
+/// MediaPipe's full-range BlazeFace (Apache-2.0).
+pub const FACE_DETECTOR: WheelFile = WheelFile {
+    package: "mediapipe",
+    version: "0.10.18",
+    member: "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
+    sha256: "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1",
+    notices: &["mediapipe-0.10.18.dist-info/LICENSE"],
+};
+
 /// ONNX Runtime (MIT), or the library that `ORT_DYLIB_PATH` names.
 pub fn runtime_library(cache: &Cache, progress: &Progress) -> Result<PathBuf> {
     own_runtime().map_or_else(|| runtime()?.fetch(cache, progress), Ok)
@@ -45,7 +54,10 @@ pub fn runtime_library(cache: &Cache, progress: &Progress) -> Result<PathBuf> {
 /// machine without the package.
 pub fn cache_wheel_files(cache: &Cache, progress: &Progress) -> Result<()> {
     let runtime = own_runtime().is_none().then(runtime).transpose()?;
-    runtime.iter().chain([&VOICE_DETECTOR, &VOICE_ENCODER]).try_for_each(|file| file.cached(cache, progress).map(drop))
+    runtime
+        .iter()
+        .chain([&VOICE_DETECTOR, &VOICE_ENCODER, &FACE_DETECTOR])
+        .try_for_each(|file| file.cached(cache, progress).map(drop))
 }
 
 fn own_runtime() -> Option<PathBuf> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Config, Strategy};
 use crate::error::{Context, Error, Result};
@@ -41,9 +41,20 @@ pub struct Genre {
     pub strategy: Strategy,
     pub depth_of_cut: f32,
     pub cue_length: f32,
+    pub off_screen: OffScreen,
     pub reading_speed: Option<f64>,
     pub tag: Option<String>,
     pub caption_model: Option<String>,
+}
+
+/// How speech is coloured when no one is in the picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OffScreen {
+    White,
+    Yellow,
+    /// Yellow, or cyan for a voice that is never seen.
+    Commentary,
 }
 
 impl Genre {

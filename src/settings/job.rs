@@ -62,6 +62,11 @@ impl JobSettings {
         self.options.shots.unwrap_or(self.strategy() == Strategy::Stock)
     }
 
+    /// Whether to look for text and faces. `shots=false` alone leaves the picture undecoded.
+    pub fn picture(&self) -> bool {
+        self.options.picture.unwrap_or(self.options.shots != Some(false))
+    }
+
     pub fn ttml_dialect(&self) -> TtmlDialect {
         self.options.ttml_dialect.unwrap_or(self.profile.ttml_dialect)
     }

@@ -79,6 +79,11 @@ pub struct JobOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shots: Option<bool>,
 
+    /// Whether to clear the text in the picture and colour voices that are off screen; true unless shots is false
+    #[arg(long, env = "CARTOUCHE_PICTURE", num_args = 0..=1, default_missing_value = "true", value_parser = clap::builder::BoolishValueParser::new())]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub picture: Option<bool>,
+
     /// A name and a colour for each speaker, as JSON: {"S1": {"name": "A. Martin", "colour": "cyan"}}
     #[arg(long, env = "CARTOUCHE_SPEAKERS", value_name = "JSON")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -160,6 +165,7 @@ impl JobOptions {
             start_timecode: self.start_timecode.or(defaults.start_timecode),
             frame_rate: self.frame_rate.or(defaults.frame_rate),
             shots: self.shots.or(defaults.shots),
+            picture: self.picture.or(defaults.picture),
             speakers: self.speakers.or(defaults.speakers),
             series: self.series.or(defaults.series),
             translate: self.translate.or(defaults.translate),

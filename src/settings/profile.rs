@@ -71,6 +71,7 @@ pub enum Rule {
     ReadingTable,
     LineBalance,
     ShotChange,
+    HidesText,
     UnitOfSense,
     SpeakerChange,
     Colour,

@@ -21,6 +21,7 @@ pub mod model;
 mod music;
 pub mod parakeet;
 mod recogniser;
+mod sounds;
 mod speakers;
 mod stitch;
 mod timing;

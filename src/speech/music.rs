@@ -79,10 +79,15 @@ impl MusicDetector {
         self.is_music.contains(&true)
     }
 
+    /// Where two blocks or more in a row sounded like music. One alone may be a bell or a telephone.
+    pub fn blocks(&self) -> Vec<Range<Time>> {
+        let runs = super::doubt::runs(&self.is_music, |&is_music| is_music).into_iter();
+        runs.filter(|run| run.len() > 1).map(|run| time(run.start)..time(run.end)).collect()
+    }
+
     /// The stretches of music that lie between those that are `taken` by a voice.
     pub fn finish(self, mut taken: Vec<Range<Time>>) -> Vec<Event> {
         taken.sort_by_key(|stretch| stretch.start);
-        let time = |block: usize| Time::ZERO + duration_of(block * BLOCK_SLICES * SLICE_SAMPLES, SAMPLE_RATE);
         // Each block takes the side of most of the five around it.
         let around = |block: usize| &self.is_music[block.saturating_sub(2)..self.is_music.len().min(block + 3)];
         let smoothed: Vec<bool> = (0..self.is_music.len())
@@ -103,6 +108,11 @@ impl MusicDetector {
         }
         events
     }
+}
+
+/// When a block starts.
+fn time(block: usize) -> Time {
+    Time::ZERO + duration_of(block * BLOCK_SLICES * SLICE_SAMPLES, SAMPLE_RATE)
 }
 
 /// How far each bin stands above its neighbours, as a vector of length 1.

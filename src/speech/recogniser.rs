@@ -11,6 +11,7 @@ use super::checkpoint::Checkpoint;
 use super::hear::Brief;
 use super::model::Choice;
 use super::music::MusicDetector;
+use super::sounds::Levels;
 use super::speakers::{self, CHUNK_FRAMES};
 use super::voice::{FRAME_SAMPLES, Frame, VoiceModel, frames_in};
 use crate::error::{Error, Result};
@@ -87,7 +88,7 @@ impl Recogniser {
             progress.check().and(heard).and_then(|heard| Ok((heard, read?)))
         });
         cascade.stop.unterminate()?;
-        let (heard, (decoded, music)) = outcome?;
+        let (heard, (decoded, music, levels)) = outcome?;
 
         let is_flagged = heard.events.iter().any(|event| event.kind == EventKind::Unrecognised);
         if heard.words.is_empty() && !is_flagged && !music.has_heard_any() {
@@ -97,7 +98,10 @@ impl Recogniser {
         let mut events = [heard.events, decoded.damage].concat();
         let taken =
             words.iter().map(|word| word.start..word.end).chain(events.iter().map(|event| event.start..event.end));
+        let tuneful = music.blocks();
         events.extend(music.finish(taken.collect()));
+        let explained: Vec<_> = events.iter().map(|event| event.start..event.end).chain(tuneful).collect();
+        events.extend(levels.sounds(&words, &explained));
         events.sort_by_key(|event| event.start);
         let (duration, audio) = (Some(decoded.duration), Some(audio));
         Ok(Transcript {
@@ -216,9 +220,10 @@ fn read(
     start: Time,
     blocks: Sender<Vec<Frame>>,
     progress: &Progress,
-) -> Result<(Decoded, MusicDetector)> {
+) -> Result<(Decoded, MusicDetector, Levels)> {
     let first_frame = (start.seconds() * SAMPLE_RATE as f64 / FRAME_SAMPLES as f64).round() as usize;
     let (mut detector, mut music) = (voice.detector(first_frame), MusicDetector::new());
+    let mut levels = Levels::default();
     let send = |mut frames: Vec<Frame>| {
         cascade.find_masked_speech(&mut frames)?;
         blocks.send(frames).map_err(|_| Error::internal("recognition stopped early"))
@@ -226,6 +231,7 @@ fn read(
     let (mut to_skip, mut waiting) = (first_frame * FRAME_SAMPLES, Vec::new());
     let mut sink = |samples: &[f32]| {
         music.push(samples);
+        levels.push(samples);
         let skipped = to_skip.min(samples.len());
         to_skip -= skipped;
         waiting.extend(detector.push(&samples[skipped..])?);
@@ -237,5 +243,5 @@ fn read(
     let decoded = programme.decode(&mut sink, progress)?;
     waiting.extend(detector.finish()?);
     waiting.chunks(CHUNK_FRAMES).try_for_each(|frames| send(frames.into()))?;
-    Ok((decoded, music))
+    Ok((decoded, music, levels))
 }

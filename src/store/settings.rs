@@ -32,10 +32,11 @@ impl SavedSettings {
 }
 
 fn genre_keys(genre: &Genre) -> Value {
-    let Genre { name: _, based_on, strategy, depth_of_cut, cue_length, reading_speed, tag, caption_model } = genre;
+    let Genre { name: _, based_on, strategy, depth_of_cut, cue_length, off_screen, reading_speed, tag, caption_model } =
+        genre;
     json!({
         "based_on": based_on, "strategy": strategy, "depth_of_cut": depth_of_cut, "cue_length": cue_length,
-        "reading_speed": reading_speed, "tag": tag, "caption_model": caption_model,
+        "reading_speed": reading_speed, "tag": tag, "caption_model": caption_model, "off_screen": off_screen,
     })
 }
 

@@ -125,6 +125,7 @@ pub struct Event {
 #[serde(rename_all = "snake_case")]
 pub enum EventKind {
     Music,
+    /// A loud, distinct sound that is neither speech nor music. Someone must say whether it needs a cue.
     Sound,
     Silence,
     /// A voice was heard, but no words could be made out. Someone must listen.
@@ -143,7 +144,7 @@ pub enum EventKind {
 impl EventKind {
     /// Whether someone must listen to a stretch of this kind before the subtitles go on air.
     pub fn needs_review(self) -> bool {
-        matches!(self, Self::Unrecognised | Self::Doubtful | Self::Damaged | Self::Overlap)
+        matches!(self, Self::Unrecognised | Self::Doubtful | Self::Damaged | Self::Overlap | Self::Sound)
     }
 }
 

@@ -4,6 +4,7 @@ mod caption;
 #[path = "../common/mod.rs"]
 mod common;
 mod formats;
+mod picture;
 mod speech;
 
 use std::path::{Path, PathBuf};

@@ -111,7 +111,7 @@ fn has_colour(cue: &Cue, colour: Colour) -> bool {
 }
 
 /// Sorts the stretches, and joins those that touch or overlap.
-fn merged(stretches: impl Iterator<Item = Range<Time>>) -> Vec<Range<Time>> {
+pub fn merged(stretches: impl Iterator<Item = Range<Time>>) -> Vec<Range<Time>> {
     let mut stretches: Vec<_> = stretches.filter(|stretch| stretch.start <= stretch.end).collect();
     stretches.sort_by_key(|stretch| stretch.start);
     stretches.dedup_by(|next, kept| {

@@ -9,6 +9,7 @@ import { isField } from "./focus.js";
 import { showHistory } from "./history.js";
 import { extend, selectAll, step } from "./moving.js";
 import { $, ask, h, jobPath, may, request, t, tell } from "./page.js";
+import { flip, raise, realign } from "./place.js";
 import { pause, play, player, replay, seek } from "./player.js";
 import { approve, save } from "./saving.js";
 import { showSeries } from "./series.js";
@@ -27,8 +28,10 @@ function accept() {
 
 function addCue(kind) {
   pause();
-  const [item, options] = [selectedItem(), { kind, text: wordings(kind)[0] }];
+  const item = selectedItem();
   const isOnStretch = item && !item.lines && player.time >= item.start - 0.5 && player.time <= item.end;
+  // Nothing says what a detected sound is, so its cue starts with the wording that names none.
+  const options = { kind, text: wordings(kind).at(isOnStretch && kind === "sound" && item.kind === "sound" ? -1 : 0) };
   if (isOnStretch) addOver(item, options);
   else add(player.time, options);
   seek(selectedCue().start);
@@ -107,6 +110,10 @@ export const COMMANDS = {
   otherReading: [suggested("other"), "D", "Ctrl+D"],
   shorten: [suggested("shorten"), "C"],
   italic: [onCues((cues) => restyle(cues, selection(), ({ italic }) => ({ italic: !italic }))), "Ctrl+I"],
+  raise: [onCues((cues) => raise(cues, 1)), "Ctrl+ArrowUp"],
+  lower: [onCues((cues) => raise(cues, -1)), "Ctrl+ArrowDown"],
+  flip: [onCues(flip), "X"],
+  realign: [onCues(realign), "J"],
   speakers: [editing(showSpeakers), "K"],
   history: [() => showHistory(), "Y"],
   series: [editing(showSeries)],

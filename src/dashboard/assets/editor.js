@@ -5,6 +5,7 @@ import { tag } from "./cues.js";
 import { draft, limits, onChange, selectedCue, selectedCues, selectedItem, update } from "./draft.js";
 import { addOver, restyle, retime, type } from "./edits.js";
 import { $, h, may, notify, redraw, t, tell } from "./page.js";
+import { place, placeOf } from "./place.js";
 import { saidIn, saidText } from "./said.js";
 import { firstLook } from "./sounds.js";
 import { follow, suggestionsFor } from "./suggestions.js";
@@ -54,6 +55,8 @@ function findings(report, losses) {
     report?.flags.includes("new") && tag("cancelled", t("new_speech")),
     ["reworded", "translated"].map((flag) => report?.flags.includes(flag) && tag("cancelled", t(flag))),
     report?.flags.includes("out_of_sync") && tag("cancelled", t("out_of_sync")),
+    report?.flags.includes("moved") && tag("cancelled", t("moved")),
+    report?.flags.includes("maybe_off_screen") && tag("cancelled", t("maybe_off_screen")),
     losses.map((loss) => tag("cancelled", t(loss, { profile: draft.report.profile }))),
   ];
 }
@@ -92,7 +95,7 @@ function drawFields(cue, item) {
     end: item && timecode(item.end),
     colour: cue ? (spansOf(cue)[0] ?? firstLook(cue)).colour : "white",
     speaker: cue?.speaker,
-    position: cue?.position ?? "bottom",
+    ...placeOf(cue),
   };
   for (const [id, value = ""] of Object.entries(values)) {
     if ($(id).value !== value && typedTime?.edge !== id) $(id).value = value;
@@ -109,7 +112,7 @@ export function showEditor() {
     const lost = losses(cue);
     redraw($("findings"), [report?.findings, report?.flags, lost], () => findings(report, lost));
     redraw($("lengths"), report?.line_lengths ?? [], () => lengths(report));
-    redraw($("heard"), [item?.id, cue?.words, cue?.dropped, report?.doubtful_words], () => (cue ? said(cue, report) : item && t(`help_${item.kind === "overlap" ? "overlap" : "stretch"}`)));
+    redraw($("heard"), [item?.id, cue?.words, cue?.dropped, report?.doubtful_words], () => (cue ? said(cue, report) : item && t(`help_${["overlap", "sound"].includes(item.kind) ? item.kind : "stretch"}`)));
     const suggestions = (cue ? suggestionsFor(cue) : []).filter(({ kind }, index) => kind !== "wording" || index < NUMBERED_SUGGESTIONS)
       .map(({ kind, from, to, text, doubtful, edit }) => ({ kind, old: textOf(cue).slice(from, to), text, doubtful, source: edit?.source }));
     redraw($("suggestions"), suggestions, () => suggestions.map(suggestionButton));
@@ -133,14 +136,15 @@ export function showEditor() {
     const speakers = [...new Set(draft.cues.map((cue) => cue.speaker).filter(Boolean))];
     redraw($("speakers"), speakers, () => speakers.map((value) => h("option", { value })));
   };
-  $("position").onchange = ({ target }) => setAll({ position: target.value });
+  $("position").onchange = ({ target }) => place(selectedCues(), { position: target.value, row: 0 });
+  for (const field of ["row", "align"]) $(field).onchange = ({ target }) => place(selectedCues(), { [field]: target.value });
   addEventListener("pointerdown", ({ target }) => target.id === typedTime?.edge || commitTime(), { capture: true });
   for (const edge of ["start", "end"]) {
     $(edge).oninput = () => (typedTime = { edge, id: draft.selected });
     $(edge).onchange = $(edge).onblur = commitTime;
     $(edge).onkeydown = (event) => {
       const frames = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-      if (!frames) return;
+      if (!frames || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       commitTime();
       retime(selectedCue(), edge, onFrame(selectedCue()[edge], frames));

@@ -1,6 +1,7 @@
 // Compares versions of a programme's cues, and merges two that were made from the same one.
 
 import { byStart } from "./draft.js";
+import { placeOf } from "./place.js";
 import { retyped, textOf } from "./text.js";
 
 const tidy = (text) => text.normalize().replace(/[ \t]+/g, " ").trim();
@@ -15,7 +16,8 @@ const ASPECTS = {
   start: { fields: ["start"], value: (cue) => Math.round(cue.start * 1000) },
   end: { fields: ["end"], value: (cue) => Math.round(cue.end * 1000) },
   speaker: { fields: ["speaker"], value: (cue) => cue.speaker },
-  position: { fields: ["position"], value: (cue) => cue.position },
+  position: { fields: ["position", "row"], value: (cue) => cue.position + placeOf(cue).row },
+  align: { fields: ["align"], value: (cue) => placeOf(cue).align },
 };
 
 const agree = (a, b, aspect) => ASPECTS[aspect].value(a) === ASPECTS[aspect].value(b);

@@ -4,6 +4,7 @@ import { timecode } from "./clock.js";
 import { painted } from "./cues.js";
 import { draft, onChange } from "./draft.js";
 import { $, api, h, jobPath, percent, poll, redraw, request, t } from "./page.js";
+import { stood } from "./place.js";
 
 /** A time read back from the video may fall just short of the one that was set. */
 const SLACK_SECONDS = 0.002;
@@ -70,7 +71,7 @@ function schedule() {
 
 function draw() {
   const cues = showing();
-  redraw($("overlay"), cues, () => cues.map((cue) => h("div", { className: `at-${cue.position}` }, painted(cue))));
+  redraw($("overlay"), cues, () => cues.map((cue) => stood(h("div", {}, painted(cue)), cue)));
   if (document.activeElement !== $("clock")) $("clock").value = timecode(player.time);
   Object.assign($("seek"), { max: duration(), value: player.time, ariaValueText: timecode(player.time) });
   redraw($("play"), player.playing, () => t(player.playing ? "pause" : "play"));

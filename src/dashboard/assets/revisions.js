@@ -24,6 +24,7 @@ export function version(cues, other) {
   const found = own.length + others.length <= MOST_COMPARED_WORDS && partners(own, others, (a, b) => a.text === b.text);
   const field = (cue, name, show) => cue[name] !== undefined && [h(other.some((theirs) => theirs[name] === cue[name]) ? "span" : "mark", {}, show(cue[name])), " "];
   return cues.map((cue) => h("div", { className: "version" },
-    h("div", { className: "time muted" }, field(cue, "start", timecode), "→ ", field(cue, "end", timecode), field(cue, "speaker", String), cue.position === "top" && field(cue, "position", t)),
+    h("div", { className: "time muted" }, field(cue, "start", timecode), "→ ", field(cue, "end", timecode), field(cue, "speaker", String), cue.position === "top" && field(cue, "position", t),
+      cue.row > 0 && field(cue, "row", (row) => `${t("row")} ${row}`), cue.align !== "centre" && field(cue, "align", t)),
     h("div", { className: "words" }, painted(cue, own.filter((word, index) => word.cue === cue && found && found[index] === undefined)))));
 }

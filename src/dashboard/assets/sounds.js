@@ -5,13 +5,13 @@ import { textOf } from "./text.js";
 
 const COLOURS = { sound: "red", music: "magenta" };
 
-/** The usual wordings for each language of subtitles, the most usual first. */
+/** The usual wordings for each language of subtitles, the most usual first. The last wording for a sound fits any sound. */
 const WORDINGS = {
   fr: {
     sound: [
       "Rires", "Applaudissements", "Sonnerie de téléphone", "On frappe à la porte.", "Brouhaha", "Cris", "Propos inaudibles",
       "Coup de feu", "Sirène", "Explosion", "Acclamations", "Huées", "Pleurs", "Soupir", "Bruits de pas", "Une porte claque.",
-      "Klaxon", "Bruit de moteur", "Aboiements", "Chants d’oiseaux", "Tonnerre", "Coup de sifflet", "Bris de verre",
+      "Klaxon", "Bruit de moteur", "Aboiements", "Chants d’oiseaux", "Tonnerre", "Coup de sifflet", "Bris de verre", "Bruit",
     ],
     music: [
       "Musique", "Générique", "Musique douce", "Musique rythmée", "Musique inquiétante", "Musique triste", "Musique joyeuse",
@@ -22,7 +22,7 @@ const WORDINGS = {
     sound: [
       "Laughter", "Applause", "Phone rings", "Knock at the door", "Chatter", "Shouting", "Inaudible", "Gunshot", "Siren",
       "Explosion", "Cheering", "Booing", "Crying", "Sigh", "Footsteps", "Door slams", "Car horn", "Engine runs", "Dog barks",
-      "Birdsong", "Thunder", "Whistle", "Glass breaks",
+      "Birdsong", "Thunder", "Whistle", "Glass breaks", "Noise",
     ],
     music: [
       "Music", "Theme music", "Soft music", "Upbeat music", "Tense music", "Sad music", "Cheerful music", "Classical music",

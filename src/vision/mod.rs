@@ -1,0 +1,104 @@
+//! One pass over the picture, which finds its shots, its text and its faces.
+
+mod faces;
+mod lines;
+mod shapes;
+mod text;
+mod tflite;
+
+use std::sync::atomic::AtomicBool;
+
+pub use self::faces::FaceDetector;
+use self::text::TextFinder;
+use crate::error::Result;
+use crate::media::{Picture, SAMPLE_INTERVAL, Sample};
+use crate::progress::Progress;
+use crate::timeline::{Area, Duration, Sighting, Sightings, Time};
+
+/// Faces cost the most to find, so they are looked for at each new shot, and this often within one.
+const LOOK_INTERVAL: Duration = Duration::from_millis(1500);
+/// A sample may open a new shot if its brightness differs from the last one's by this mean step, and by this many times
+/// as much as the last one's did.
+const NEW_SHOT_STEP: f32 = 8.0;
+const SUDDEN: f32 = 1.3;
+/// Someone whose face is lost for no longer than this, within one shot, has only turned away.
+const TURNED_AWAY: Duration = Duration::from_millis(6000);
+
+/// The faces in one sample.
+struct Look {
+    time: Time,
+    faces: Vec<Area>,
+}
+
+/// The shot changes and, given a detector, the text and the faces. Gives up once `abandoned` is set.
+pub fn watch(
+    picture: &Picture,
+    detector: Option<&mut FaceDetector>,
+    abandoned: &AtomicBool,
+    progress: &Progress,
+) -> Result<(Vec<Time>, Option<Sightings>)> {
+    let Some(detector) = detector else { return Ok((picture.decode(None, abandoned, progress)?, None)) };
+    let (mut text, mut looks) = (TextFinder::default(), Vec::<Look>::new());
+    let (mut last, mut last_step) = (None::<Sample>, 0.0);
+    let mut see = |sample: Sample| {
+        text.push(&sample);
+        let step = last.as_ref().map_or(0.0, |last| mean_step(last, &sample));
+        let may_be_new_shot = step >= NEW_SHOT_STEP && step >= SUDDEN * last_step;
+        if may_be_new_shot || looks.last().is_none_or(|look| sample.time >= look.time + LOOK_INTERVAL) {
+            looks.push(Look { time: sample.time, faces: detector.find(&sample)? });
+        }
+        (last, last_step) = (Some(sample), step);
+        Ok(())
+    };
+    let shots = picture.decode(Some(&mut see), abandoned, progress)?;
+    let sightings = last.map(|last| {
+        let until = last.time + SAMPLE_INTERVAL;
+        let (mut text, mut faces) = (text.finish(&last), faces_over_time(&looks, &shots, until));
+        text.iter_mut().chain(&mut faces).for_each(|seen| seen.area = rounded(seen.area));
+        Sightings { until, text, faces }
+    });
+    Ok((shots, sightings))
+}
+
+fn mean_step(a: &Sample, b: &Sample) -> f32 {
+    let rows = (0..a.height).step_by(4);
+    let steps = rows.clone().flat_map(|y| a.row(y).iter().zip(b.row(y))).map(|(a, b)| u32::from(a.abs_diff(*b)));
+    steps.sum::<u32>() as f32 / (rows.len() * a.width) as f32
+}
+
+/// Each look stands for the time up to the cut on either side of it, or else half way to its neighbour.
+/// A face that stays in one place through several looks of a shot makes one sighting.
+fn faces_over_time(looks: &[Look], shots: &[Time], until: Time) -> Vec<Sighting> {
+    let cuts = |after: Time, up_to: Time| {
+        &shots[shots.partition_point(|&cut| cut <= after)..shots.partition_point(|&cut| cut <= up_to)]
+    };
+    let (mut found, mut open) = (Vec::<Sighting>::new(), Vec::<usize>::new());
+    for (index, look) in looks.iter().enumerate() {
+        let halfway = |other: &Look| look.time + (other.time - look.time) / 2;
+        let before = index.checked_sub(1).map(|before| &looks[before]);
+        // A shot too short for a look of its own is taken to show the faces of both its neighbours.
+        let cut = before.and_then(|before| cuts(before.time, look.time).first().copied());
+        let start = cut.or(before.map(halfway)).unwrap_or(Time::ZERO);
+        let end = looks
+            .get(index + 1)
+            .map_or(until, |next| cuts(look.time, next.time).last().copied().unwrap_or(halfway(next)));
+        open.retain(|&face| cut.is_none() && start - found[face].end <= TURNED_AWAY);
+        for &area in &look.faces {
+            match open.iter().find(|&&face| found[face].area.overlaps(area)) {
+                Some(&face) => found[face].end = end,
+                None => {
+                    open.push(found.len());
+                    found.push(Sighting { start, end, area });
+                }
+            }
+        }
+    }
+    found
+}
+
+/// To three decimals and inside the picture, which keeps a Transcript's JSON short.
+fn rounded(area: Area) -> Area {
+    let [left, top, right, bottom] =
+        [area.left, area.top, area.right, area.bottom].map(|share| (1000.0 * share.clamp(0.0, 1.0)).round() / 1000.0);
+    Area { left, top, right, bottom }
+}

@@ -1,0 +1,109 @@
+//! Follows lines of text from sample to sample. Only text that stays still, or that crawls as a ticker does, is kept.
+
+use super::lines;
+use super::shapes::Bounds;
+use crate::media::{SAMPLE_INTERVAL, Sample};
+use crate::timeline::{Area, Sighting, Time};
+
+/// The step in brightness, over two pixels, that makes the edge of a letter.
+const EDGE_STEP: i16 = 40;
+/// A line is still there while this share of its edges are.
+const STILL: f32 = 0.8;
+
+#[derive(Default)]
+pub struct TextFinder {
+    showing: Vec<Track>,
+    found: Vec<Sighting>,
+}
+
+struct Track {
+    line: Bounds,
+    /// The line with its band, and as wide as the lines next to it.
+    block: Bounds,
+    /// The column, row and sign of each edge in the line.
+    edges: Vec<(usize, usize, i16)>,
+    first: Time,
+    last: Time,
+    /// The samples that showed it, and those in which it was taken for text.
+    samples: usize,
+    readings: usize,
+}
+
+impl TextFinder {
+    pub fn push(&mut self, sample: &Sample) {
+        let mut lines = lines::find(sample);
+        for track in &mut self.showing {
+            let is_still = track.is_still(sample);
+            // Only a ticker is this wide, sample after sample, with its letters on the move.
+            let crawls = |line: Bounds| 3 * line.width().min(track.line.width()) > 2 * sample.width;
+            let is_own = |line: &mut Bounds| lines::is_same_line(*line, track.line) && (is_still || crawls(*line));
+            let read = lines.extract_if(.., is_own).reduce(Bounds::with);
+            if is_still || read.is_some() {
+                (track.last, track.samples) = (sample.time, track.samples + 1);
+                track.readings += usize::from(read.is_some());
+                track.block = read.map_or(track.block, |line| track.block.with(line));
+            }
+        }
+        self.close(|track| track.last < sample.time, sample);
+        for line in lines {
+            let mut track = Track::new(line, sample);
+            // A short name over a long title belongs to a strap, and must not pass for a logo.
+            for other in self.showing.iter_mut().filter(|other| are_neighbours(other.line, line)) {
+                let Bounds { left, right, .. } = other.line.with(line);
+                other.block = other.block.with(Bounds { left, right, ..other.block });
+                track.block = track.block.with(Bounds { left, right, ..track.block });
+            }
+            self.showing.push(track);
+        }
+    }
+
+    /// `last` is the last sample that was pushed.
+    pub fn finish(mut self, last: &Sample) -> Vec<Sighting> {
+        self.close(|_| true, last);
+        self.found.sort_by_key(|text| text.start);
+        self.found
+    }
+
+    fn close(&mut self, has_gone: impl Fn(&Track) -> bool, sample: &Sample) {
+        let gone = self.showing.extract_if(.., |track| has_gone(track));
+        // A still picture that passed for text only now and then is not text.
+        for Track { block, first, last, .. } in gone.filter(|track| track.readings >= 2.max(track.samples / 3)) {
+            let (width, height) = (sample.width as f32, sample.height as f32);
+            let area = Area {
+                left: block.left as f32 / width,
+                top: block.top as f32 / height,
+                right: block.right as f32 / width,
+                bottom: block.bottom as f32 / height,
+            };
+            let start = (first - SAMPLE_INTERVAL / 2).max(Time::ZERO);
+            self.found.push(Sighting { start, end: last + SAMPLE_INTERVAL / 2, area });
+        }
+    }
+}
+
+impl Track {
+    fn new(line: Bounds, sample: &Sample) -> Self {
+        let columns = line.left.max(1)..line.right.min(sample.width - 1);
+        let pixels = (line.top..line.bottom).flat_map(|y| columns.clone().map(move |x| (x, y, step(sample, x, y))));
+        let edges = pixels.filter(|(.., step)| step.abs() >= EDGE_STEP).map(|(x, y, step)| (x, y, step.signum()));
+        let (block, time) = (lines::with_band(sample, line), sample.time);
+        Self { line, block, edges: edges.collect(), first: time, last: time, samples: 1, readings: 1 }
+    }
+
+    fn is_still(&self, sample: &Sample) -> bool {
+        let kept = self.edges.iter().filter(|&&(x, y, sign)| step(sample, x, y) * sign >= EDGE_STEP / 2);
+        kept.count() as f32 > STILL * self.edges.len() as f32
+    }
+}
+
+fn step(sample: &Sample, x: usize, y: usize) -> i16 {
+    i16::from(sample.row(y)[x + 1]) - i16::from(sample.row(y)[x - 1])
+}
+
+/// Whether two lines stand one over the other, or side by side as the parts of a score do.
+fn are_neighbours(a: Bounds, b: Bounds) -> bool {
+    let (both, height) = (a.with(b), a.height().max(b.height()));
+    let is_stacked = a.shared_columns(b) > 0 && both.height() <= a.height() + b.height() + height;
+    let is_beside = a.shared_rows(b) > 0 && both.width() <= a.width() + b.width() + 5 * height;
+    is_stacked || is_beside
+}
