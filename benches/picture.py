@@ -20,7 +20,20 @@ CARTOUCHE, DATA, PHOTOS, FOLDER = (Path(argument).resolve() for argument in sys.
 WIDTH, HEIGHT, RATE = 960, 540, 10
 
 # Photographs with no one and no writing in them.
-PLACES = "aero1 aero3 aloeL baboon building butterfly fruits home orange squirrel_cls starry_night stuff".split()
+PLACES = [
+    "aero1",
+    "aero3",
+    "aloeL",
+    "baboon",
+    "building",
+    "butterfly",
+    "fruits",
+    "home",
+    "orange",
+    "squirrel_cls",
+    "starry_night",
+    "stuff",
+]
 # One person plainly seen: the clip, its start and its length.
 PEOPLE = [
     ("short_hamilton_clip", 3.2, 3.4),
