@@ -2831,6 +2831,12 @@ components:
           - 'null'
           description: 'The language spoken: fr (default), any Whisper language code, or auto'
           default: null
+        picture:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to clear the text in the picture and colour voices that are off screen; true unless shots is false
+          default: null
         profile:
           type:
           - string
@@ -3441,6 +3447,12 @@ components:
             journal, politique, magazine, documentaire, fiction, jeu, dessin-anime, vulgarisation, sport, or one of the
             operator's own
           default: null
+        picture:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to clear the text in the picture and colour voices that are off screen; true unless shots is false
+          default: null
         priority:
           type:
           - integer
@@ -3582,7 +3594,9 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Event'
-          description: 'Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged` or `overlap`.'
+          description: |-
+            Stretches of the programme that someone must listen to: `unrecognised`, `doubtful`, `damaged`, `overlap`,
+            or a `sound` that has no cue.
         language_model:
           oneOf:
           - $ref: '#/components/schemas/LanguageModelUse'
@@ -3678,6 +3692,7 @@ components:
       - reading_table
       - line_balance
       - shot_change
+      - hides_text
       - unit_of_sense
       - speaker_change
       - colour
@@ -4122,6 +4137,12 @@ components:
         media:
           type: string
           format: binary
+        picture:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to clear the text in the picture and colour voices that are off screen; true unless shots is false
+          default: null
         priority:
           type:
           - integer
@@ -4344,6 +4365,12 @@ components:
         media_url:
           type: string
           format: uri
+        picture:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to clear the text in the picture and colour voices that are off screen; true unless shots is false
+          default: null
         priority:
           type:
           - integer
