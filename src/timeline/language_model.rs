@@ -53,7 +53,7 @@ impl TranslationFault {
     }
 
     /// The probability that a translation with this fault is wrong. These are set by judgement, and not fitted.
-    fn chance(self) -> f64 {
+    fn error_probability(self) -> f64 {
         match self {
             Self::Number | Self::Term => 0.8,
             Self::Negation | Self::Untranslated => 0.6,
@@ -68,6 +68,6 @@ impl Translation {
         /// The doubt of a translation with no fault. It is above zero because the checks cannot see most errors of
         /// meaning.
         const WITH_NO_FAULT: f64 = 0.2;
-        1.0 - self.faults.iter().fold(1.0 - WITH_NO_FAULT, |right, fault| right * (1.0 - fault.chance()))
+        1.0 - self.faults.iter().fold(1.0 - WITH_NO_FAULT, |right, fault| right * (1.0 - fault.error_probability()))
     }
 }

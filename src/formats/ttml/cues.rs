@@ -89,7 +89,7 @@ impl<'a> Finder<'a> {
         self.last_change = times.iter().copied().filter(|&time| time < NEVER).fold(self.last_change, Time::max);
         let first = self.found.cues.len();
         for &[start, end] in times.array_windows() {
-            let mut layout = Layout {
+            let mut layout = ParagraphLayout {
                 at: Some(start).filter(|_| !paragraph.is_reversed),
                 region,
                 builder: LineBuilder::default(),
@@ -133,7 +133,7 @@ fn visit(element: &Content, action: &mut impl FnMut(&Content)) {
 }
 
 /// A paragraph's text in one region at one time.
-struct Layout {
+struct ParagraphLayout {
     /// The instant to lay out. `None` shows all the text, whatever its times.
     at: Option<Time>,
     region: Option<usize>,
@@ -141,7 +141,7 @@ struct Layout {
     steps: usize,
 }
 
-impl Layout {
+impl ParagraphLayout {
     /// The style that applies inside an element, or `None` if the element is not shown.
     fn enter(&mut self, element: &Content, inherited: Style) -> Option<Style> {
         self.steps += STEPS_AN_ELEMENT * (1 + element.changes.len());
