@@ -11,7 +11,7 @@ pub struct Break {
     pub word: usize,
     /// The characters that show before it.
     pub characters: usize,
-    /// How well it suits a break, in natural logarithms of odds, as the planner weighs them.
+    /// The log-odds of a break here, as the planner weighs them.
     pub odds: f32,
 }
 

@@ -1,4 +1,4 @@
-//! How a run of tokens sits on the screen, and what each way of setting it costs.
+//! Finds how a run of tokens fits on one or two lines, and what each way of laying it out costs.
 
 use std::ops::Range;
 
@@ -16,7 +16,8 @@ const LONGEST_PAUSE: f32 = 10.0;
 /// A token as the planner sees it.
 #[derive(Clone, Copy, Debug)]
 pub struct Cell {
-    /// What it takes of a line, and what it gives to read. Neither counts the space before it or its dash.
+    /// `room` is the columns that the token takes on a line, and `width` the characters that it gives to read. They
+    /// differ where teletext spells a sign out. Neither counts the space or the dash before it.
     pub room: usize,
     pub width: usize,
     pub space: usize,
@@ -26,10 +27,10 @@ pub struct Cell {
     pub opens_cue: bool,
     opens_sentence: bool,
     ends_sentence: bool,
-    /// The odds of a break after it, and whether it ends in punctuation.
+    /// The log-odds of a break after the token, and whether it ends in punctuation.
     odds: f32,
     is_marked: bool,
-    /// What a break after it costs.
+    /// The cost of a line break after the token, and of a cue break.
     pub line_cost: f32,
     cue_cost: f32,
 }
@@ -39,7 +40,7 @@ pub struct Cell {
 pub struct Shape {
     pub cost: f32,
     pub characters: usize,
-    /// The cells on the first line, if there is a second.
+    /// The number of cells on the first line, if there is a second line.
     pub first_line: Option<usize>,
 }
 
@@ -47,9 +48,9 @@ pub struct Layout<'a> {
     pub cells: Vec<Cell>,
     rules: &'a Rules,
     weights: &'a Weights,
-    /// The characters that the genre likes a cue to have.
+    /// The genre's preferred length of a cue, in characters.
     preferred: f32,
-    /// What it costs to stray from that.
+    /// The weight of the cost of departing from that length.
     insistence: f32,
 }
 
@@ -86,17 +87,19 @@ impl<'a> Layout<'a> {
             }
         };
         let cells = tokens.iter().enumerate().map(cell).collect();
-        // The reading speed favours long cues, which have fewer gaps, so a genre must insist on short ones.
+        // The reading speed favours long cues, which lose less time in gaps, so the weight is raised for a genre that
+        // prefers short ones.
         let insistence = layout.cue_length * (USUAL_LENGTH / cue_length).max(1.0).powi(3);
         Self { cells, rules, weights, insistence, preferred: cue_length * rules.profile.line_width as f32 }
     }
 
-    /// The most room that a cue has.
+    /// The most columns that a cue can hold, over all its lines.
     pub fn cue_room(&self) -> usize {
         (self.rules.profile.line_width + 1) * self.rules.profile.max_lines.min(2)
     }
 
-    /// `None` where the cells cannot make a legal cue. One cell alone always can.
+    /// The cheapest layout of the cells as one cue, or `None` if they cannot make a legal one. One cell alone always
+    /// can.
     pub fn shape(&self, cells: &[Cell]) -> Option<Shape> {
         let (first, last) = (&cells[0], &cells[cells.len() - 1]);
         let taken = |cell: &Cell| cell.space + cell.dash + cell.room;

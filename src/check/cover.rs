@@ -2,7 +2,7 @@
 
 use crate::timeline::{Area, Cue, Duration, Place, Sighting, Sightings};
 
-/// Text's times are known to a quarter of a second, so a cue that meets it for less may not meet it at all.
+/// The times of text in the picture are known to a quarter of a second, so a shorter overlap with a cue is ignored.
 const SHORTEST_MEETING: Duration = Duration::from_millis(250);
 /// Text narrower than this is a logo or a clock, unless it reaches the middle half of the picture.
 const WIDEST_LOGO: f32 = 0.12;

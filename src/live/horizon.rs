@@ -14,17 +14,19 @@ use crate::timeline::{Cue, Duration, Event, Time, Transcript, Word};
 /// A word may still change until this much sound has followed it, or a pause this long.
 const FIRM_AFTER: Duration = Duration::from_millis(700);
 const FIRM_AFTER_PAUSE: Duration = Duration::from_millis(400);
-/// The odds that a break needs, in nats, are zero when the first word has waited this many seconds. They fall by the
-/// second figure each second.
+/// A break needs log-odds of zero when the first word has waited this many seconds. The threshold falls by the next
+/// constant each second.
 const EVEN_AT_SECONDS: f32 = 3.9;
 const NATS_A_SECOND: f32 = 4.0;
 /// Once the first word has waited this long, the best break is taken however poor it is.
 const LONGEST_WAIT: Duration = Duration::from_millis(6000);
-/// Nats for each second of a pause at a break. Where nothing has followed the pause yet, it is the only evidence.
+/// The log-odds that a break gains for each second of pause. Where nothing has followed the pause yet, it is the only
+/// evidence.
 const PAUSE_NATS: f32 = 3.0;
 const LAST_PAUSE_NATS: f32 = 8.0;
 const LONGEST_PAUSE_SECONDS: f32 = 2.0;
-/// Nats against ending on a word that leans on one that has yet to come.
+/// The log-odds that a break loses after a word that cannot end a sentence, such as an article, while the next word has
+/// yet to come.
 const LEANING_NATS: f32 = 16.0;
 /// A cue loses these nats for each line that it is short of this share of a line.
 const SHORT_NATS: f32 = 18.0;
@@ -38,7 +40,8 @@ const CONTEXT_WORDS: usize = 30;
 const FULL_BACKLOG: Duration = Duration::from_millis(1500);
 const HARDEST_SPEED: f64 = 0.55;
 const HARDEST_CUT: f32 = 0.35;
-/// A horizon has no neighbours to borrow time from.
+/// A live cue may start or end only this far from its speech, since the cues around it are already out or not yet
+/// known.
 const BORROWED: Length = Length::Frames(4);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -161,7 +164,7 @@ fn leans(word: &str, language: &Language) -> bool {
 struct Choice<'a> {
     words: &'a [Word],
     edge: Time,
-    /// Whether the last word leans on one that has yet to come.
+    /// Whether the last word cannot end a sentence, so that more must be coming.
     leans: bool,
     line_width: usize,
 }
@@ -179,7 +182,7 @@ impl Choice<'_> {
         good.max_by(|a, b| rank(a).total_cmp(&rank(b))).map(|(place, _)| place)
     }
 
-    /// `None` if the words before the break may still change.
+    /// The score of a break, or `None` if the words before it may still change.
     fn worth(&self, place: Break) -> Option<f32> {
         let (end, next) = (self.words[place.word - 1].end, self.words.get(place.word));
         let pause = next.map_or(self.edge, |next| next.start) - end;

@@ -1,4 +1,5 @@
-//! Shares out the processor's time: how often the open sound is heard, and when the second engine may hear it too.
+//! Shares out the processor's time: how often the newest sound is recognised, and when the second recogniser may check
+//! it.
 
 use crate::timeline::Duration;
 
@@ -7,14 +8,14 @@ const LONGEST_STEP: Duration = Duration::from_millis(6000);
 /// A step takes in this many times as much sound as its hearing takes time: usually, and to catch up.
 const USUAL_RATIO: f64 = 1.5;
 const CATCHING_UP_RATIO: f64 = 4.0;
-/// The share of an estimated cost that each new measure replaces.
+/// The weight of each new measurement in the moving average of a cost.
 const RENEWAL: f64 = 0.3;
 /// What the second hearing takes on two cores, until it has been measured.
 const SECOND_SECONDS: f64 = 2.0;
 /// The second hearing may take this share of the time, and may save up for this many turns.
 const SECOND_SHARE: f64 = 0.25;
 const SECOND_TURNS: f64 = 2.0;
-/// It must be over before its cue's first word has waited this long.
+/// The second recogniser must finish before its cue's first word has waited this long.
 const SECOND_DEADLINE_SECONDS: f64 = 6.5;
 /// An estimate that is too high for the second hearing ever to be tried again fades in about this many seconds.
 const FADING_SECONDS: f64 = 300.0;

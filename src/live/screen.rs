@@ -11,9 +11,9 @@ const GLANCE: Duration = Duration::from_millis(300);
 /// The next cue is seldom ready this soon after its first word, so a cue may stay until then, for this long at most.
 const NEXT_READY: Duration = Duration::from_millis(2800);
 const LONGEST_HOLD: Duration = Duration::from_millis(2000);
-/// A cue loses its glance rather than put the next one this far behind its speech.
+/// A cue gives up its `GLANCE` rather than put the next one this far behind its speech.
 const EASY_LAG: Duration = Duration::from_millis(4200);
-/// It is cut short of its reading time, and flagged, rather than put the next one this far behind.
+/// A cue is cut short of its reading time, and flagged, rather than put the next one this far behind its speech.
 const LONGEST_LAG: Duration = Duration::from_millis(6000);
 
 pub struct Screen {

@@ -17,7 +17,7 @@ pub use self::lists::{Phrases, WordList};
 pub use self::rewording::{Rewording, Tense};
 use super::words;
 
-/// The fields are explained in `config/languages/fr.toml`.
+/// A language's word lists and typography. The fields are explained in `config/languages/fr.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Language {
@@ -71,7 +71,7 @@ pub enum Bond {
 }
 
 impl Language {
-    /// By code, such as `fr` or `en-GB`. A language with no file has empty lists.
+    /// The language with this code, such as `fr` or `en-GB`. A language with no file has empty lists.
     pub fn of(code: &str) -> &'static Self {
         fn read(file: &str) -> Language {
             toml::from_str(file).expect("a test reads each built-in language")

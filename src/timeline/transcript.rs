@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::{Align, Colour, CueKind, Duration, FrameRate, Place, Position, Sightings, Time, Timecode};
 
-/// What was said, and when. Only `words` is required.
+/// The words that were said, and when. Only `words` is required.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Transcript {
     #[serde(default = "super::format_version")]
@@ -20,10 +20,10 @@ pub struct Transcript {
     pub frame_rate: Option<FrameRate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start_timecode: Option<Timecode>,
-    /// The sound that was listened to.
+    /// The tracks and channels that were recognised.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub audio: Option<AudioChoice>,
-    /// The first picture of each shot after the first.
+    /// The time of each shot change.
     #[serde(default)]
     pub shots: Vec<Time>,
     /// Absent if there is no picture, or it was not looked at.
@@ -51,7 +51,7 @@ impl Transcript {
     }
 }
 
-/// What stands between breaking spaces, with its punctuation.
+/// A word with its punctuation: the text between two breaking spaces.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Word {
     pub text: String,
@@ -60,7 +60,7 @@ pub struct Word {
     /// The recogniser's probability for the word, from 0 to 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f32>,
-    /// How many times over the recogniser had to listen again to get the word.
+    /// How many times the recogniser had to decode this passage again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retries: Option<u8>,
     /// What the other recogniser heard here, where the two disagree. Neighbouring words that have this field make

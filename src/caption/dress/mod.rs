@@ -1,4 +1,4 @@
-//! Dresses the subtitles for the picture, from what the Transcript says was seen in it.
+//! Colours and places the subtitles to suit the picture, from what the Transcript says was seen in it.
 
 mod off_screen;
 mod straps;

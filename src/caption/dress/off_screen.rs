@@ -10,15 +10,16 @@ use crate::caption::tokens::{self, Token};
 use crate::settings::{JobSettings, OffScreen};
 use crate::timeline::{Colour, Duration, Sighting, Sightings, Time};
 
-/// A sentence is off screen if faces show for no more than this share of it, and no longer than this: sound often runs
-/// a little over a cut.
+/// A sentence is off screen if faces show for no more than this share of it, and for no longer than the next constant.
+/// Sound often runs a little over a cut.
 const OVERRUN_SHARE: f64 = 0.25;
 const OVERRUN: Duration = Duration::from_millis(1000);
 /// A speaker who is seen for most of a turn stays white through a cutaway shorter than this.
 const LONGEST_CUTAWAY: Duration = Duration::from_millis(6000);
 /// A voice that comes back after this long starts a new turn.
 const TURN_PAUSE: Duration = Duration::from_millis(3000);
-/// A face this high, as a share of the picture, that stays this long is framed as a speaker's is.
+/// A face is taken for a speaker's if it is at least this high, as a share of the picture, and stays for as long as the
+/// next constant.
 const SPEAKER_HEIGHT: f32 = 0.1;
 const SPEAKER_STAY: Duration = Duration::from_millis(2500);
 /// A commentary speaks at least this long. It passes over faces, and over framed ones, for at most these shares of it.
@@ -37,7 +38,7 @@ struct Sentence {
     time: Range<Time>,
     voice: Option<String>,
     opens_turn: bool,
-    /// How long faces show, and how long those that are framed as a speaker's.
+    /// How long any face shows, and how long a face shows that is framed as a speaker's.
     faces: Duration,
     framed: Duration,
 }
@@ -60,7 +61,7 @@ impl Sentence {
 pub struct Passage {
     pub tokens: Range<usize>,
     pub colour: Colour,
-    /// It is white, but its speaker is probably off screen.
+    /// Whether the passage stays white although its speaker is probably off screen.
     pub is_doubtful: bool,
 }
 
@@ -100,7 +101,8 @@ pub fn passages(tokens: &[Token], sightings: &Sightings, settings: &JobSettings)
                 true if is_mostly_unseen || is_long => Colour::Yellow,
                 _ => Colour::White,
             };
-            // Only in a voice-over that passes over faces is white likelier wrong than right.
+            // White is flagged as doubtful only for a voice-over that passes over faces. Elsewhere it is more likely to
+            // be right.
             let passes_over = is_commentary || (is_mostly_unseen && !passage.iter().any(Sentence::may_show_speaker));
             let is_doubtful = colour == Colour::White && passes_over;
             passages.push(Passage { tokens: first.tokens.start..last.tokens.end, colour, is_doubtful });

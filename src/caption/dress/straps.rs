@@ -5,9 +5,10 @@ use crate::timeline::{Area, Cue, Duration, Flag, Place, Position, Sightings};
 
 /// A cue rises at most this many rows, where two lines reach the middle of the picture.
 const HIGHEST_ROW: u8 = 8;
-/// At the top, it comes down at most this many to pass under a banner.
+/// A cue at the top comes down at most this many rows to pass under a banner.
 const LOWEST_TOP_ROW: u8 = 4;
-/// Between two cues that are moved, the others do not drop back for less than this: to the bottom, and part of the way.
+/// Cues between two raised ones stay raised if they would drop back for less than this. One limit is for a return to
+/// the bottom, and the other for a return part of the way.
 const SHORTEST_RETURN: Duration = Duration::from_millis(2500);
 const SHORTEST_DIP: Duration = Duration::from_millis(8000);
 
