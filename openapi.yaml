@@ -3967,14 +3967,14 @@ components:
           minimum: 0
     Transcript:
       type: object
-      description: What was said, and when. Only `words` is required.
+      description: The words that were said, and when. Only `words` is required.
       required:
       - words
       properties:
         audio:
           oneOf:
           - $ref: '#/components/schemas/AudioChoice'
-            description: The sound that was listened to.
+            description: The tracks and channels that were recognised.
           - type: 'null'
         duration:
           type:
@@ -4001,7 +4001,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Time'
-          description: The first picture of each shot after the first.
+          description: The time of each shot change.
         start_timecode:
           oneOf:
           - $ref: '#/components/schemas/Timecode'
@@ -4501,7 +4501,7 @@ components:
       additionalProperties: false
     Word:
       type: object
-      description: What stands between breaking spaces, with its punctuation.
+      description: 'A word with its punctuation: the text between two breaking spaces.'
       required:
       - text
       - start
@@ -4532,7 +4532,7 @@ components:
           - integer
           - 'null'
           format: int32
-          description: How many times over the recogniser had to listen again to get the word.
+          description: How many times the recogniser had to decode this passage again.
           minimum: 0
         speaker:
           type:
