@@ -159,7 +159,7 @@ impl Outbound {
 enum Answer {
     Playlist,
     Ended,
-    /// It may have ended or been dropped. These were its first bytes.
+    /// The connection closed, so the stream may have ended or been dropped. These were its first bytes.
     Closed(Vec<u8>),
 }
 

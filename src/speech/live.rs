@@ -1,7 +1,7 @@
 //! Recognition of sound that is still arriving.
 //!
-//! The words that no cue has taken yet are open. Each hearing runs the cascade on their sound, after a few seconds of
-//! what led up to it, and replaces them. They are settled only when their cue goes out.
+//! The words that no cue has taken yet are "open". Each "hearing" runs the cascade on their sound, with a few seconds
+//! of lead-in before it, and replaces them. They become "settled", and never change again, when their cue goes out.
 
 use std::ops::Range;
 
@@ -29,7 +29,8 @@ const LEAD_IN_FRAMES: Range<usize> = frames_in(1.2)..frames_in(4.5);
 const WINDOW_FRAMES: usize = frames_in(8.9);
 /// No cue can be ready before a voice has been heard for this long.
 const FIRST_HEARING: Duration = Duration::from_millis(1500);
-/// Sound with no words is given up after this long, all but its end. It is heard first, as music may hide a voice.
+/// Sound with no words is discarded after this long, except for its end. It is recognised first, since music may hide a
+/// voice.
 const WORDLESS: Duration = Duration::from_millis(4500);
 const WORDLESS_KEPT: Duration = Duration::from_millis(1500);
 /// Sound with no words is tested for music in stretches of this length.
@@ -39,7 +40,7 @@ const DOUBTFUL_ERRORS: f32 = 1.0;
 /// Two hearings' times for one word are no further apart than this.
 const SAME_WORD: Duration = Duration::from_millis(600);
 
-/// What was heard in a stretch of the stream, for good.
+/// The settled words and events of a stretch of the stream.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Passage {
     words: Vec<Recognised>,
@@ -203,7 +204,7 @@ impl Listener<'_> {
         let follows_sentence = |word: &Recognised| Language::of(self.brief.language).ends_sentence(&word.text);
         let opens_sentence = words[..first].last().is_some_and(follows_sentence);
         self.open = words.split_off(first);
-        // The cue that is out has the last word on whether a sentence ended there.
+        // Whether a sentence ended just before the open words is decided by the cue that is already out.
         if let Some((word, last)) = self.open.first_mut().zip(self.last_words.last()) {
             if follows_sentence(last) {
                 word.text = words::capitalised(&word.text);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::media::{SAMPLE_RATE, duration_of};
 use crate::timeline::{Duration, Event, EventKind, Time, Word};
 
-/// 50 ms.
+/// The level is measured in slices of this many samples, which is 50 ms.
 const SLICE_SAMPLES: usize = 800;
 const SLICES_A_SECOND: usize = SAMPLE_RATE / SLICE_SAMPLES;
 /// A sound is loud if its peak comes within this many decibels of the level of speech. It lasts while it stays within
@@ -19,7 +19,7 @@ const DISTINCT_DB: f32 = 12.0;
 const AROUND_SPEECH: Duration = Duration::from_millis(300);
 /// Knocks or bursts of laughter this close together are one sound.
 const JOINED_SLICES: usize = SLICES_A_SECOND;
-/// Less than this is a click.
+/// A sound with fewer slices than this is a click, and is ignored.
 const SHORTEST_SLICES: usize = 4;
 
 /// The programme's level, slice by slice, in decibels.
