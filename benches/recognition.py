@@ -22,6 +22,7 @@ from pathlib import Path
 RATE = 16_000
 # Parakeet was trained on Common Voice, from which these are made.
 COMMON_VOICE = {"voices", "clips", "music"}
+SPONTANEOUS = ["sppas-fr", "readalongs-fr", "france-inter-1998"]
 CORES = len(os.sched_getaffinity(0))
 TUNED_ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0"
@@ -139,7 +140,7 @@ def recordings(data: Path, work: Path) -> dict[str, Recording]:
         programme("dense"),
         joined("prompts", [speech / "asterisk-fr"], work),
         joined("clips", [speech / "commonvoice-fr"], work),
-        joined("spontaneous", [speech / "sppas-fr", speech / "readalongs-fr", speech / "france-inter-1998"], work),
+        joined("spontaneous", [speech / name for name in SPONTANEOUS], work),
         with_music(programme("voices"), data, work),
         stamps(work),
     ]

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from recognition import RATE, Recording, decode, errors, rows, save, spoken_words, with_music
+from recognition import RATE, SPONTANEOUS, Recording, decode, errors, joined, rows, save, spoken_words, with_music
 
 Word = dict[str, Any]
 Turn = tuple[float, float, str]
@@ -92,12 +92,15 @@ def speakers(options: argparse.Namespace, model: str) -> dict[str, str]:
 
 def word_times(options: argparse.Namespace, model: str) -> dict[str, str]:
     """The distance from each utterance's start, as SPPAS's authors timed it, to the nearest start of a word."""
-    folder, distances = options.data / "speech/sppas-fr", []
-    for file, group in itertools.groupby(rows(folder / "segments.tsv"), lambda row: row["file"]):
+    folders = [options.data / "speech" / name for name in SPONTANEOUS]
+    words = transcribe(options, model, joined("spontaneous", folders, options.work).path)
+    utterances, distances, offset = rows(folders[0] / "segments.tsv"), [], 0.0
+    for clip in rows(folders[0] / "transcripts.tsv"):
+        starts = [offset + float(row["start"]) for row in utterances if row["file"] == clip["file"]]
         # The files of one utterance are cut from conversations, and give no time for the voice's onset.
-        if len(starts := [float(row["start"]) for row in group]) > 1:
-            words = transcribe(options, model, folder / file)
+        if len(starts) > 1:
             distances += [1000 * min(abs(word["start"] - start) for word in words) for start in starts]
+        offset += (len(decode("-i", folders[0] / clip["file"])) + RATE) / (2 * RATE)
     median, most = np.percentile(distances, [50, 95])
     return {f"error of {len(distances)} utterances' starts: median; 95th centile": f"{median:.0f} ms; {most:.0f} ms"}
 
