@@ -11,7 +11,7 @@ use crate::timeline::Word;
 /// The embedding of a phrase that lasts this many seconds is half signal and half noise.
 const NOISY_SECONDS: f32 = 0.3;
 /// Two clusters are one voice if their phrases have this mean similarity: the cosine, corrected for that noise.
-pub const SAME_VOICE: f32 = 0.84;
+const SAME_VOICE: f32 = 0.87;
 /// Phrases are first clustered this many at a time, because the work grows with the square of their number.
 const BLOCK_PHRASES: usize = 400;
 /// A phrase's score for a voice is its similarity times its seconds, counting no more seconds than this.

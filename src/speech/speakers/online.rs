@@ -1,10 +1,13 @@
 //! Gives each phrase of a live stream to a voice as it comes, with no look at what follows.
 
-use super::cluster::{Cluster, SAME_VOICE};
+use super::cluster::Cluster;
 use crate::speech::vector::dot;
 use crate::speech::word::{PhraseVoice, Recognised};
 use crate::text::language::Language;
 
+/// A phrase belongs to a known voice if it has this mean similarity to that voice's phrases. It is lower than for a
+/// whole programme, because a voice that is split here can never be joined again.
+const SAME_VOICE: f32 = 0.84;
 /// Past this many voices, the one that has been silent longest is forgotten.
 const MOST_VOICES: usize = 64;
 
