@@ -203,10 +203,10 @@ def best(tool: str, cues: list[Cue], folder: Path) -> str:
 
 
 def main(folder: Path) -> None:
-    rng = random.Random(SEED)
-    for name, (all_words, all_cues) in {"radio": broadcasts(folder), "briefings": briefings(folder, rng)}.items():
+    programmes = {"radio": broadcasts(folder), "briefings": briefings(folder, random.Random(SEED))}
+    for name, (all_words, all_cues) in programmes.items():
         print(f"{name}: {all_words[-1]['end'] / 60:.0f} minutes, {len(all_cues)} cues")
-        for case, (words, cues) in cases(all_words, all_cues, rng).items():
+        for case, (words, cues) in cases(all_words, all_cues, random.Random(SEED)).items():
             (folder / "speech.json").write_text(json.dumps({"words": words}))
             write_srt(folder / "voice.srt", voice_activity(words))
             write_srt(folder / "in.srt", cues)

@@ -121,9 +121,14 @@ impl Matching {
     /// Starts each cue with its own speech. One with no anchor keeps its share of the time between its neighbours.
     fn place_by_speech(&mut self, scene: &Scene, cues: &[CueTerms]) {
         let mut previous: Option<(usize, f64)> = None;
-        for index in scene.cues.clone() {
+        let point = |cue: usize| {
+            let heard = self.heard.said[self.anchors[cue].as_ref()?.speech.start].start;
+            Some(TimePair { cue, shown: cues[cue].start, heard })
+        };
+        let points: Vec<TimePair> = scene.cues.clone().filter_map(point).collect();
+        for (&TimePair { cue: index, .. }, start) in points.iter().zip(scenes::starts(&points)) {
             let Some(anchor) = &self.anchors[index] else { continue };
-            let (start, end) = (self.heard.said[anchor.speech.start].start, self.heard.said[anchor.speech.end - 1].end);
+            let end = self.heard.said[anchor.speech.end - 1].end;
             self.places[index] = Some(start..end.max(start + cues[index].end - cues[index].start));
             let Some((before, from)) = previous.replace((index, start)) else { continue };
             let pace = (start - from) / (cues[index].start - cues[before].start).max(0.001);

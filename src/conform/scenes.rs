@@ -21,13 +21,24 @@ const SPEED_COST: f64 = 2.0;
 const NEGLIGIBLE_OFFSET: f64 = 0.2;
 /// A scene's lag wanders if over a quarter of its cues are this many seconds from its offset.
 const WANDERING_MISFIT: f64 = 0.9;
-/// A scene's lag also wanders if its cues' median distance from its offset is over this many seconds. The limit is
-/// doubled unless a neighbouring scene has a nearby offset.
-const WANDERING_SPREAD: f64 = 0.22;
+/// It also wanders if half of its cues are this many seconds from its offset.
+const WANDERING_SPREAD: f64 = 0.44;
+/// Where a step in offset leads into a scene or out of it, it wanders if the median of `SWAY_CUES` cues in a row is
+/// usually this many seconds from its offset.
+const WANDERING_SWAY: f64 = 0.15;
+const SWAY_CUES: usize = 7;
 /// A scene's lag also wanders if it has fewer anchors than this, and both its neighbours' offsets are within
 /// `SLIGHT_STEP` seconds of its own.
 const SHORT_SCENE: usize = 40;
 const SLIGHT_STEP: f64 = 3.0;
+/// Even under a lag that changes smoothly, cues are about this many seconds from the trend of their neighbours.
+const USUAL_MISFIT: f64 = 0.14;
+/// A cue moves at most this share of the way from its own speech to that trend.
+const MOST_TREND_WEIGHT: f64 = 0.7;
+/// The trend at a cue is fitted to this many cues on each side.
+const TREND_REACH: usize = 4;
+/// A cue further than this many seconds from the trend is taken to be really that early or late.
+const LARGEST_CORRECTION: f64 = 3.0;
 
 /// A run of cues that move together: a cue's time in the programme is `speed * time + offset`.
 #[derive(Clone, Debug)]
@@ -88,8 +99,11 @@ pub fn fit(points: &[TimePair]) -> (f64, Vec<Scene>) {
         let limit = if part.len() < SHORT_SCENE / 4 { LARGEST_STEP } else { SLIGHT_STEP };
         let is_passing = part.len() < SHORT_SCENE && steps.iter().all(|step| step.is_some_and(|step| step < limit));
         let spread = median(part.iter().map(|point| (point.offset(speed) - offsets[index]).abs()));
+        // A subtitler's own leads and lags cancel out over a few cues, and a lag that wanders does not.
+        let sway = median(part.windows(SWAY_CUES).map(|few| (offset_of(few, speed) - offsets[index]).abs()));
         let is_stepped = steps.iter().flatten().any(|&step| step < LARGEST_STEP);
-        4 * misfits.count() > part.len() || is_passing || spread > WANDERING_SPREAD * if is_stepped { 1.0 } else { 2.0 }
+        let is_scattered = 4 * misfits.count() > part.len() || spread > WANDERING_SPREAD;
+        is_scattered || is_passing || (is_stepped && sway > WANDERING_SWAY)
     };
     let wandering: Vec<bool> = (0..parts.len()).map(is_wandering).collect();
     // If much of the file wanders, its steadier parts are only where the lag turns round, so they count as wandering
@@ -114,6 +128,25 @@ pub fn fit(points: &[TimePair]) -> (f64, Vec<Scene>) {
         goes_on
     });
     (speed, scenes)
+}
+
+/// When each cue of a wandering scene should start. A reworded cue's first word is hard to find, so the start of its
+/// speech is averaged with the trend of its neighbours. The more smoothly the lag changes, the more the trend counts.
+pub fn starts(points: &[TimePair]) -> Vec<f64> {
+    // The trend is a Theil-Sen line, which a few wrong points do not move. The cue itself has no part in it.
+    let trend = |index: usize| {
+        let near = index.saturating_sub(TREND_REACH)..points.len().min(index + TREND_REACH + 1);
+        let near: Vec<TimePair> = near.filter(|&other| other != index).map(|other| points[other]).collect();
+        let pairs = near.iter().flat_map(|a| near.iter().filter(|b| b.shown > a.shown).map(move |b| (a, b)));
+        let speed = median(pairs.map(|(a, b)| (b.heard - a.heard) / (b.shown - a.shown)));
+        speed * points[index].shown + offset_of(&near, speed)
+    };
+    let trends: Vec<f64> = (0..points.len()).map(trend).collect();
+    let misfits = || points.iter().zip(&trends).map(|(point, trend)| trend - point.heard);
+    let weight = (USUAL_MISFIT / median(misfits().map(f64::abs))).powi(2).min(MOST_TREND_WEIGHT);
+    let has_trend = points.len() > 2 * TREND_REACH;
+    let correction = |misfit: f64| if has_trend && misfit.abs() < LARGEST_CORRECTION { weight * misfit } else { 0.0 };
+    points.iter().zip(misfits()).map(|(point, misfit)| point.heard + correction(misfit)).collect()
 }
 
 fn offset_of(part: &[TimePair], speed: f64) -> f64 {

@@ -142,6 +142,30 @@ fn a_reworded_file_that_is_in_sync_passes_and_stays_where_it_is() {
 }
 
 #[test]
+fn a_subtitlers_own_leads_and_lags_are_kept_across_small_cuts() {
+    let (transcript, cues) = programme(11);
+    let mut leads = [0.3, -0.3, 0.0, 0.25, -0.25].into_iter().cycle();
+    let timed = moved(&cues, |time| time + leads.next().unwrap());
+    let spoilt = moved(&timed, |time| time + if time > 250.0 { 9.0 } else { 5.0 });
+    let conformed = conform(&spoilt, "fr", &transcript).0;
+    let is_kept = |(a, b): &(&Cue, &Cue)| (a.start - b.start).seconds().abs() < 0.15;
+    assert!(100 * conformed.iter().zip(&timed).filter(is_kept).count() >= 95 * CUES);
+}
+
+#[test]
+fn under_a_smooth_lag_a_cue_that_leaves_out_its_first_words_still_starts_with_them() {
+    let (mut transcript, mut cues) = programme(12);
+    // With no pause and no full stop before it, nothing in the speech shows where the cue starts.
+    let first = transcript.words.iter().position(|word| word.start == cues[80].start).unwrap();
+    transcript.words[first - 1].text.pop();
+    transcript.words[first - 1].end = cues[80].start;
+    let shown: Vec<&str> = transcript.words[first + 3..first + 6].iter().map(|word| word.text.as_str()).collect();
+    cues[80].lines = vec![Line::plain(shown.join(" "))];
+    let conformed = conform(&moved(&cues, |time| time + 7.5 + 4.5 * (time / 40.0).sin()), "fr", &transcript).0;
+    assert_eq!(percent_in_place(&conformed, &cues[80..81]), 100);
+}
+
+#[test]
 fn the_cues_of_a_removed_scene_are_listed_and_new_speech_gets_flagged_cues() {
     let (transcript, mut cues) = programme(4);
     let mut other = programme(5).1;
