@@ -75,11 +75,13 @@ function said(cue, report) {
 function suggestionButton({ kind, old, text, doubtful, source }, index) {
   const [before, after] = [old, text].map((side) => wordsOf(side).map((word) => word.text));
   const kept = partners(before, after);
-  const pieces = after.map((word, at) => [h(kept.includes(at) ? "span" : "ins", {}, word), " "]);
-  const gone = before.filter((_, at) => kept[at] === undefined).join(" ");
+  // Removed words stand where they were, which is after the last kept word before them.
+  const placeOf = (at) => (kept.slice(0, at).findLast((partner) => partner >= 0) ?? -1) + 1;
+  const goneBefore = (place) => before.filter((_, at) => kept[at] === undefined && placeOf(at) === place).join(" ");
+  const pieces = [...after, ""].map((word, at) => [goneBefore(at) && [h("del", {}, goneBefore(at)), " "], word && [h(kept.includes(at) ? "span" : "ins", {}, word), " "]]);
   return h("button", { className: `suggestion ${doubtful ? "doubtful" : ""}`, title: source ? t(`source_${source}`) : "", onclick: () => followSuggestion((_, at) => at === index) },
     index < NUMBERED_SUGGESTIONS && h("kbd", {}, `${index + 1}`),
-    kind === "wording" ? text : [h("span", { className: "muted" }, t(`suggest_${kind}`), " "), gone && [h("del", {}, gone), " → "], pieces],
+    kind === "wording" ? text : [h("span", { className: "muted" }, t(`suggest_${kind}`), " "), pieces],
     kind === "shorten" && h("b", {}, t("saves", { n: old.length - text.length })));
 }
 
