@@ -1893,6 +1893,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '422':
+          description: The revision is neither a number nor `approved`
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '503':
           description: 'The database or the storage is unavailable: try again'
           content:

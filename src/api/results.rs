@@ -69,6 +69,7 @@ subtitles!(json, Json, "/v1/jobs/{id}/subtitles.json", "application/json", Subti
     responses(
         (status = 200, description = "H.264 and AAC", body = Binary, content_type = "video/mp4"),
         (status = 409, description = "No preview is ready"),
+        (status = 422, description = "The revision is neither a number nor `approved`"),
     ),
 )]
 pub async fn viewing_copy(
