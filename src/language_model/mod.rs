@@ -60,6 +60,9 @@ impl Consultation {
         let mut store = lock(&self.answers);
         let key = |question: &Question| question.key(self.model.name(), task.instructions);
         let mut answers: Vec<Option<Answer>> = questions.iter().map(|question| store.get(&key(question))).collect();
+        if let Some(stored) = answers.iter().flatten().next() {
+            self.note(|record| record.model = Some(stored.model.clone()));
+        }
         let open: Vec<usize> = (0..questions.len()).filter(|&index| answers[index].is_none()).collect();
         let asked: Vec<&Question> = open.iter().map(|&index| &questions[index]).collect();
         let batches: Vec<Range<usize>> = question::batches(&asked);
@@ -68,6 +71,7 @@ impl Consultation {
         let mut useless = 0;
         let receive = |number: usize, reply: Reply| {
             let indices = &open[batches[number].clone()];
+            self.note(|record| record.model = Some(reply.model.clone()));
             let lines = question::read_reply(&reply, indices.len());
             useless = if lines.iter().any(Option::is_some) { 0 } else { useless + 1 };
             let mut new = Vec::new();
@@ -90,9 +94,6 @@ impl Consultation {
             }
         };
         let failure = self.model.complete(task, &messages, progress, receive)?;
-        if let Some(answer) = answers.iter().flatten().next_back() {
-            self.note(|record| record.model = Some(answer.model.clone()));
-        }
         Ok((answers.into_iter().map(|answer| Some(answer?.text)).collect(), failure))
     }
 }

@@ -32,7 +32,7 @@ def subtitle(text, options=(), language="fr", **settings):
         return done, json.loads(shown.read_bytes()) if shown.exists() else None
 
 
-server = {"url": URL, "model": "any", "key": KEY, "max_tokens": "120", "timeout_seconds": "600"}
+server = {"url": URL, "model": "any", "key": KEY, "max_tokens": "80", "timeout_seconds": "600"}
 _, alone = subtitle(FRENCH)
 
 done, advised = subtitle(FRENCH, **server)
@@ -46,5 +46,7 @@ assert refused["language_model"]["failure"] == "the server answered 401: check l
 assert refused["cues"] == alone["cues"]
 
 done, translated = subtitle(ENGLISH, ["--translate", "--subtitle-language", "fr"], "en", **server)
-assert translated is None and "the translation failed: the language model gave nothing usable" in done.stderr, translated
+assert translated is None and "the translation failed: the language model gave nothing usable" in done.stderr, (
+    translated
+)
 print("llama.cpp: the protocol works, and no nonsense aired")

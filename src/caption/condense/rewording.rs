@@ -64,8 +64,8 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
     let earlier = edit.tokens.start.saturating_sub(RECENT)..edit.tokens.start;
     let was_named = |token: usize| earlier.clone().any(|other| speech.stem(other) == speech.stem(token));
     let has_pronoun = added.iter().any(|word| lists.third_person.has(word) || lists.anaphors.has(word));
-    if has_pronoun && gone.iter().all(|&token| !speech.is_content(token) || was_named(token)) {
-        return Ok(Vec::new());
+    if has_pronoun {
+        gone.retain(|&token| !(was_named(token) || matches!(speech.analyses[token].class.as_str(), "ADP" | "DET")));
     }
     let is_optional = |&token: &usize| {
         let analysis = &speech.analyses[token];

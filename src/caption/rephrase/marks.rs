@@ -108,7 +108,7 @@ fn grouped<'a>(marks: Vec<Mark<'a>>, places: &[Range<usize>]) -> Vec<(Range<usiz
     groups
 }
 
-/// The fewest of the tokens that must change for them to read as `shown`, and their new text in an edit's form.
+/// The tokens that must change for them to read as `shown`, and their new text in an edit's form.
 fn trimmed(speech: &Speech, mut tokens: Range<usize>, shown: &str) -> Option<(Range<usize>, String)> {
     let language = speech.language;
     let mut texts: Vec<String> = typography::typeset([shown], language).into_iter().map(|word| word.text).collect();
@@ -117,15 +117,13 @@ fn trimmed(speech: &Speech, mut tokens: Range<usize>, shown: &str) -> Option<(Ra
     if let Some(last) = texts.last_mut().filter(|last| last.ends_with(['\'', '’'])) {
         *last = language.in_full(&words::bare(last))?.into();
     }
-    let is_said =
-        |text: Option<&String>, index: usize| text.is_some_and(|text| words::bare(text) == speech.bare[index]);
-    while !tokens.is_empty() && is_said(texts.last(), tokens.end - 1) {
-        tokens.end -= 1;
-        texts.pop();
-    }
-    while !tokens.is_empty() && is_said(texts.first(), tokens.start) {
-        tokens.start += 1;
-        texts.remove(0);
+    // A rewording keeps the words that it repeats, since it may need them: "moi aussi" for "je veux partir aussi".
+    let is_said = |(text, index): &(&String, usize)| words::bare(text) == speech.bare[*index];
+    let after = texts.iter().rev().zip(tokens.clone().rev()).take_while(is_said).count();
+    let rest = &texts[..texts.len() - after];
+    if rest.len() + after <= tokens.len() && rest.iter().zip(tokens.clone()).all(|pair| is_said(&pair)) {
+        tokens = tokens.start + rest.len()..tokens.end - after;
+        texts.clear();
     }
     if let Some(last) = texts.last_mut() {
         last.truncate(last.trim_end_matches([',', '.', ';', ':', '?', '!', '…', words::NO_BREAK_SPACE]).len());
