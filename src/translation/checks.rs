@@ -130,10 +130,10 @@ fn has_negation(said: &[String], shown: &[String], from: &Language, to: &Languag
 #[cfg(test)]
 mod tests {
     use super::*;
-    use TranslationFault::*;
+    use TranslationFault::{Length, Name, Negation, Number, Term, Untranslated};
 
     fn faults(said: &str, answer: &str) -> Option<Vec<TranslationFault>> {
-        let terms = vec![Term { source: "shutdown".into(), target: "paralysie budgétaire".into() }];
+        let terms = vec![crate::settings::Term { source: "shutdown".into(), target: "paralysie budgétaire".into() }];
         let terms = glossary::Glossary::new(terms).find(said);
         let source = Source { text: said.into(), from: "en".into(), to: "fr".into(), terms };
         judge(&source, answer).map(|verdict| verdict.translation.faults)
