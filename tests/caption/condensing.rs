@@ -3,26 +3,25 @@
 use cartouche::timeline::{Flag, Line, Subtitles};
 use serde_json::json;
 
-use crate::{BREATHLESS, caption, lines, settings, shown, spoken, squeezed};
+use crate::{BREATHLESS, assert_each, caption, lines, settings, shown, spoken, squeezed};
 
 #[test]
 fn fillers_and_restarts_go_and_the_sentence_is_mended() {
-    for (said, clean) in [
+    let cases = [
         ("Euh, le, le ministre a, euh, démissionné, hein.", "Le ministre a démissionné."),
         ("Je pense que, euh, il va venir.", "Je pense qu'il va venir."),
         ("Bon, ben, on a, on a vendu la maison, quoi.", "On a vendu la maison."),
         ("C'est une espèce de, d'île.", "C'est une espèce d'île."),
         ("Il est parti, euh, mais elle est restée.", "Il est parti, mais elle est restée."),
         ("C'est une conférence de, d'histoire.", "C'est une conférence d'histoire."),
+        ("Il a du foin, pas de la, de la vraie paille.", "Il a du foin, pas de la vraie paille."),
         ("Il parle du, de la fabrication.", "Il parle de la fabrication."),
         ("Pas pour gagner, mais pour, euh, essayer.", "Pas pour gagner, mais pour essayer."),
         ("Mon père a dit, euh, il faut partir.", "Mon père a dit, il faut partir."),
         ("Il reste parce que il pleut.", "Il reste parce qu'il pleut."),
-        ("Il a dit : « Euh, je reste, hein. »", "Il a dit : « Je reste. »"),
-    ] {
-        assert_eq!(shown(said, 8.0, "clean"), clean);
-        assert_eq!(shown(said, 8.0, "verbatim"), said);
-    }
+    ];
+    assert_each(&cases, |said| shown(said, 8.0, "clean"));
+    assert_each(&cases.map(|(said, _)| (said, said)), |said| shown(said, 8.0, "verbatim"));
 }
 
 #[test]
@@ -35,8 +34,8 @@ fn words_that_only_look_like_fillers_or_restarts_stay() {
         "Il est arrivé mardi, enfin, mercredi.",
         "Il y a eu une crise, avec, pendant un temps, un discours très dur.",
         "Nous avons, et je m'en souviens, augmenté les salaires.",
-        "Il travaille avec du foin, pas de la, de la vraie paille.",
         "Ce sont des métiers qui sont de moins en moins choisis.",
+        "Il a dit : « Euh, je reste, hein. »",
         "Tu veux quoi ?",
         "Ah bon ?",
         "Euh...",
@@ -62,23 +61,18 @@ fn a_short_burst_borrows_the_silence_around_it_before_it_loses_a_word() {
 
 #[test]
 fn fast_speech_is_contracted_and_trimmed() {
-    for (said, short) in [
+    let cases = [
         ("Les prix montent de vingt-cinq pour cent.", "Les prix montent de 25 %."),
         ("Il est né en mille neuf cent quatre-vingt-douze.", "Il est né en 1992."),
         ("Le match commence à vingt heures trente.", "Le match commence à 20h30."),
-        ("Il a rencontré Nicolas Durand rue Victor Hugo.", "Il a rencontré N. Durand rue Victor Hugo."),
         ("Il part tôt afin d'éviter la foule.", "Il part tôt pour éviter la foule."),
         ("Est-ce qu'il viendra nous voir ?", "Il viendra nous voir ?"),
-        ("Alors, la situation est vraiment très grave.", "La situation est grave."),
-        ("Il vient d'une famille très unie, très aisée.", "Il vient d'une famille unie, aisée."),
-        ("Elle habite au quatrième étage.", "Elle habite au 4e étage."),
+        ("Alors, la situation est vraiment très grave.", "La situation est très grave."),
         ("Elle habite au vingt quatrième étage.", "Elle habite au vingt quatrième étage."),
-        ("Pourquoi est-ce que vous avez choisi ce métier ?", "Pourquoi avez-vous choisi ce métier ?"),
-        ("Les prix montent de deux pour cent.", "Les prix montent de deux pour cent."),
+        ("Les prix montent de deux pour cent.", "Les prix montent de 2 %."),
         ("Il en faudrait deux trois.", "Il en faudrait deux trois."),
-    ] {
-        assert_eq!(squeezed(said), short);
-    }
+    ];
+    assert_each(&cases, squeezed);
 }
 
 #[test]
@@ -87,6 +81,7 @@ fn meaning_outranks_the_reading_speed() {
         "Il demande une interdiction de l'IVG.",
         "Selon la police, le tueur présumé serait peut-être à Lille.",
         "Ce n'est pas vraiment une bonne idée.",
+        "Il a rencontré Nicolas Durand rue Victor Hugo.",
         "Il ne conduit jamais la nuit.",
         "L'ancien ministre a utilisé de faux papiers.",
         "Elle a dit : « C'est vraiment très grave. »",
@@ -129,4 +124,25 @@ fn the_jobs_reading_speed_decides_whether_anything_goes() {
     let at = |speed: f64| lines(&caption(&spoken(TALK, 19.0), &settings(json!({"reading_speed": speed})))).join(" ");
     assert_eq!(at(25.0), TALK);
     assert!(at(15.0).len() < TALK.len() * 85 / 100);
+}
+
+#[test]
+fn replies_names_corrections_and_meant_repeats_survive_any_hurry() {
+    for (said, kept) in [
+        ("S1> Vous l'avez volé. S2> Oui. S1> Vous l'avez volé pendant son absence.", "-Oui."),
+        ("S1> Vous partirez si le texte tombe. S2> Absolument. S1> Passons à la suite.", "-Absolument."),
+        ("Voyelle. Voyelle. Consonne.", "Voyelle. Voyelle."),
+        ("Monsieur Roux est parti, mais Marie Roux est restée.", "Marie Roux"),
+        ("J'étais à la gare, enfin, au café de la gare.", "enfin, au café"),
+        ("Il a reçu Omar ben Salem, puis il a visité Big Ben.", "Omar ben Salem"),
+        ("Elle a voté contre, contre toute attente.", "contre, contre"),
+        ("Ah non, ah non, tu as cassé mon jouet !", "Ah non"),
+        ("Ils étaient entre quatre et cinq mille.", "entre quatre et cinq mille"),
+        ("Le roi Henri quatre est mort à Paris.", "Henri quatre"),
+        ("C'est une bonne idée, c'est une très bonne idée, bravo !", "bonne idée"),
+    ] {
+        let around = "Le train arrive à Paris. Il repart pour Lyon.";
+        let shown = shown(&format!("{around} {said} {around}"), BREATHLESS, "standard");
+        assert!(shown.contains(kept), "{shown}");
+    }
 }

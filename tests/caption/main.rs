@@ -71,3 +71,10 @@ fn squeezed(text: &str) -> String {
 fn lines(subtitles: &Subtitles) -> Vec<String> {
     subtitles.cues.iter().flat_map(|cue| &cue.lines).map(Line::text).map(|line| line.replace('\u{a0}', " ")).collect()
 }
+
+/// Checks that each text that is said shows as it should, and lists all that do not.
+fn assert_each(cases: &[(&str, &str)], show: impl Fn(&str) -> String) {
+    let wrong: Vec<_> =
+        cases.iter().map(|&(said, wanted)| (show(said), wanted)).filter(|case| case.0 != case.1).collect();
+    assert!(wrong.is_empty(), "what showed, and what should have: {wrong:#?}");
+}

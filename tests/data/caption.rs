@@ -1,5 +1,6 @@
 //! Captioning real transcripts, and breaking text as subtitlers did. `benches/caption_quality.py` gives the figures.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -43,10 +44,23 @@ fn broadcasts_come_out_legal_in_sync_slower_and_with_their_negations() {
         let subtitles: Subtitles = serde_json::from_slice(&fs::read(&out).unwrap()).unwrap();
         for cue in &subtitles.cues {
             assert!(!cue.flags.contains(&Flag::OutOfSync), "{cue:?}");
-            let mut dropped = cue.dropped.iter().map(|&index| transcript.words[index].text.as_str());
-            assert!(!dropped.any(|word| ["non", "rien", "aucun", "sans", "peut-être"].contains(&word)), "{cue:?}");
-            (cues, fast) = (cues + 1, fast + usize::from(cue.flags.contains(&Flag::Fast)));
+            let characters = cue.characters() as f64;
+            (cues, fast) = (cues + 1, fast + usize::from(characters > 25.0 * cue.duration().seconds()));
+            // A negation may go only from a restart, so it must still show in the same edit or straight after it.
+            for edit in &cue.edits {
+                let after = &transcript.words[edit.words[1] + 1..];
+                let next: Vec<&str> = after.iter().take(8).map(|word| word.text.as_str()).collect();
+                let shown = negations(&format!("{} {}", edit.shown, next.join(" ")));
+                assert!(negations(&edit.said).is_subset(&shown), "{edit:?}");
+            }
         }
     }
-    assert!(cues > 500 && fast * 100 < cues * 40, "{fast} of {cues}");
+    assert!(cues > 500 && fast * 100 < cues * 5, "{fast} of {cues}");
+}
+
+fn negations(text: &str) -> HashSet<String> {
+    const NEGATIONS: [&str; 8] = ["ne", "pas", "jamais", "non", "rien", "aucun", "ni", "sans"];
+    let text = text.to_lowercase().replace("n'est-ce pas", "");
+    let words = text.split(|c: char| !c.is_alphabetic() && c != '~').map(|word| if word == "n" { "ne" } else { word });
+    words.filter(|word| NEGATIONS.contains(word)).map(String::from).collect()
 }

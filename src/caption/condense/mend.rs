@@ -202,7 +202,8 @@ fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
     let dropped = left + 1..right;
     let Some(last) = speech.tokens[dropped.clone()].last() else { return };
     let (own, theirs) = (speech.marks_after(left), speech.marks_after(right - 1).trim_start_matches(['~', '-']));
-    let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index));
+    let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index))
+        || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[right - 1]);
     // Without its "il", "le ministre, il a dit" has no comma.
     let lost_subject = !stumbled
         && speech.analyses[right - 1].relation == "nsubj"

@@ -52,7 +52,9 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
             // A repeat that stops where no phrase can end is not meant: "un homme qui, qui s'est libéré".
             let is_unfinished = || {
                 let bond = speech.language.bond(&speech.bare[end - 1], "");
-                matches!(bond, Some(Bond::Determiner | Bond::Conjunction | Bond::Pronoun)) && span.drop > CONCEIVABLE
+                let is_link = lists.repeated_links.has(&speech.bare[end - 1]);
+                (is_link || matches!(bond, Some(Bond::Determiner | Bond::Conjunction | Bond::Pronoun)))
+                    && span.drop > CONCEIVABLE
             };
             let is_stutter = is_repeat && (speech.is_broken(end - 1) || is_unfinished());
             if (stumbles && span.drop > least && span.level < 1.5) || is_stutter {
@@ -76,7 +78,8 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
 fn is_repeated(speech: &Speech, tokens: Range<usize>) -> bool {
     let words = |tokens: Range<usize>| tokens.filter(|&index| !speech.is_noise(index)).map(|index| &speech.bare[index]);
     let (said, rest) = (words(tokens.clone()), words(tokens.end..speech.sentence_of(tokens.start).end));
-    !speech.is_noise(tokens.start) && said.clone().eq(rest.take(said.count()))
+    let is_same = |(said, again): (&String, &String)| said == again || said == speech.language.first_word(again);
+    !speech.is_noise(tokens.start) && said.clone().zip(rest).take_while(|&pair| is_same(pair)).count() == said.count()
 }
 
 /// A filler is often marked together with its neighbours, so it is as likely as the likeliest drop that covers it.

@@ -37,7 +37,7 @@ pub struct SpanScore {
     pub to_stem: f32,
     /// The probability of keeping only what precedes the first word's apostrophe: "qu'en fait" leaves "que".
     pub to_elision: f32,
-    /// The probability of writing the phrase that the model's `Phrasebook` gives for these words.
+    /// The probability of rewording exactly these words. The model's `Phrasebook` gives the only wording to use.
     pub replace: f32,
     /// The expected level of loss, from 1 to 3.
     pub level: f32,
@@ -88,8 +88,9 @@ impl Outputs<'_, '_> {
         let by_action = self.row("spans", longest_span * actions.len(), token)?.chunks(actions.len());
         let by_level = self.row("levels", longest_span * LEVELS, token)?.chunks(LEVELS);
         let score = |(probabilities, levels): (&[f32], &[f32])| {
-            let [drop, to_stem, to_elision, replace] =
-                named(probabilities, actions, ["drop", "to_stem", "to_elision", "replace"]);
+            let [drop, to_stem, to_elision, listed, other] =
+                named(probabilities, actions, ["drop", "to_stem", "to_elision", "replace", "reword"]);
+            let replace = listed + other;
             SpanScore { drop, to_stem, to_elision, replace, level: (1.0 + levels[1] + 2.0 * levels[2]).clamp(1.0, 3.0) }
         };
         Ok(by_action.zip(by_level).take(most).map(score).collect())

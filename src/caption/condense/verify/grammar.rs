@@ -1,0 +1,172 @@
+//! The verifier's guards on grammar: what the words that stay still need of those that would go.
+
+use std::ops::Range;
+
+use super::{ECHO, Verifier};
+use crate::caption::condense::facts::{Part, fact_of};
+use crate::text::language::Fact;
+
+/// How far, in words, a negation or a condition bears, and how near a contrast its two sides are.
+const SCOPE: usize = 8;
+const SIDE: usize = 4;
+/// A word in one of these relations does not need its head.
+const LOOSE: [&str; 7] =
+    ["discourse", "reparandum", "vocative", "dislocated", "parataxis", "parataxis:parenth", "parataxis:insert"];
+
+impl Verifier<'_> {
+    /// Whether a link such as "que" comes again after "et" or a comma, with no other before it to go back to.
+    pub(super) fn is_repeated_later(&self, link: &Part, tokens: &Range<usize>) -> bool {
+        let speech = self.speech;
+        let mut copies = self.around(tokens).1.filter(|&index| self.parts[index][0].text == link.text);
+        speech.language.condensing.repeated_links.has(&link.text)
+            && speech.mean(tokens, |word| word.restart + word.filler) < 0.5
+            && copies.next().is_some_and(|copy| {
+                let is_listed = speech.marks_after(copy - 1) == "," && speech.language.conjunctions.has(&link.text);
+                !tokens.contains(&(copy - 1)) && (is_listed || speech.analyses[copy - 1].class == "CCONJ")
+            })
+    }
+
+    /// Whether a word was said twice, and the other one has gone already.
+    pub(super) fn is_last_copy(&self, tokens: &Range<usize>, gone: &[usize]) -> bool {
+        let speech = self.speech;
+        let near = tokens.start.saturating_sub(ECHO)..(tokens.end + ECHO).min(speech.tokens.len());
+        gone.iter().filter(|&&index| speech.is_content(index) && speech.analyses[index].filler < 0.5).any(|&index| {
+            let mut copies =
+                near.clone().filter(|other| !tokens.contains(other) && speech.stem(*other) == speech.stem(index));
+            copies.clone().next().is_some() && copies.all(|other| self.is_edited[other])
+        })
+    }
+
+    /// Whether a word narrows a negation or a condition ("pas vraiment"), or is one side of a contrast or correction.
+    pub(super) fn is_in_scope(&self, index: usize, gone: &[usize]) -> bool {
+        let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
+        if analysis.filler > 0.5 || !(speech.is_content(index) || analysis.class == "ADV") {
+            return false;
+        }
+        let has = |other: usize, facts: &[Fact]| fact_of(&self.parts[other]).is_some_and(|fact| facts.contains(&fact));
+        let word = index..index + 1;
+        let (before, after) = self.around(&word);
+        let before: Vec<usize> = before.filter(|other| !gone.contains(other)).take(SCOPE).collect();
+        let mut clause = before.iter().take_while(|&&other| speech.marks_after(other).is_empty());
+        let is_adverb = analysis.class == "ADV";
+        let is_bound = clause
+            .clone()
+            .take(if is_adverb { 1 } else { SCOPE })
+            .any(|&other| has(other, &[Fact::Negation]) && speech.bare[other].len() > 2)
+            || (!is_adverb
+                && clause.any(|&other| self.parts[other].iter().any(|part| part.fact == Some(Fact::Condition))));
+        let mut sides = before.iter().copied().take(SIDE).chain(after.take(SIDE));
+        let is_frame = speech.language.condensing.empty_heads.has(speech.stem(index));
+        !is_frame && (is_bound || (!is_adverb && sides.any(|other| has(other, &[Fact::Contrast, Fact::Correction]))))
+    }
+
+    pub(super) fn leaves_orphan(&self, tokens: &Range<usize>, gone: &[usize]) -> bool {
+        let speech = self.speech;
+        // A word with an object is no filler, whatever it looks like: "Écoute la radio".
+        let has_object = |index: usize| {
+            self.dependants[index].iter().any(|&(other, sure)| sure > 0.5 && speech.analyses[other].relation == "obj")
+        };
+        let is_head = |index: &&usize| {
+            !speech.language.condensing.empty_heads.has(speech.stem(**index))
+                && (speech.analyses[**index].filler < 0.5 || has_object(**index))
+        };
+        let stays = |index: usize| {
+            !gone.contains(&index) && !speech.is_noise(index) && (tokens.contains(&index) || !self.is_edited[index])
+        };
+        let dependants = gone.iter().filter(is_head).flat_map(|&head| &self.dependants[head]);
+        let orphans = dependants
+            .filter(|(index, _)| stays(*index) && !LOOSE.contains(&speech.analyses[*index].relation.as_str()));
+        orphans.map(|orphan| orphan.1).sum::<f32>() > 0.5
+    }
+
+    /// Whether a word is part of a set phrase, an article, a preposition, a subject or an object whose head stays.
+    pub(super) fn is_needed(&self, index: usize, tokens: &Range<usize>) -> bool {
+        let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
+        if self.opens_exclamation(index, tokens)
+            || (index + 1 == tokens.end && self.has_other_topic(index))
+            || self.is_only_subject(index, tokens)
+        {
+            return true;
+        }
+        let Some(head) = analysis.head.filter(|head| !tokens.contains(head) && !self.is_edited[*head]) else {
+            return false;
+        };
+        let (before, after) = self.around(tokens);
+        let is_echoed =
+            || before.take(ECHO).chain(after.take(ECHO)).any(|other| speech.bare[other] == speech.bare[index]);
+        let is_framed = || tokens.clone().any(|other| speech.language.condensing.empty_heads.has(speech.stem(other)));
+        let is_object_pronoun =
+            |other: usize| speech.language.condensing.object_pronouns.has(&self.parts[other][0].text);
+        match analysis.relation.as_str() {
+            _ if analysis.filler > 0.5 && analysis.relation != "fixed" => false,
+            "fixed" | "flat" => speech.analyses[head].relation != "cc",
+            "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
+            "advmod" => tokens.len() == 1 && self.is_the_point(index, head),
+            "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
+            "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
+            _ => false,
+        }
+    }
+
+    /// Whether the place before a token is inside a set phrase, such as "petit ami".
+    pub(super) fn parts_set_phrase(&self, place: usize) -> bool {
+        const LONGEST: usize = 4;
+        let phrases = &self.speech.language.condensing.set_phrases;
+        (place.saturating_sub(LONGEST - 1)..place)
+            .any(|start| self.speech.phrase(phrases, start).is_some_and(|(phrase, _)| place < phrase.end))
+    }
+
+    /// Whether a drop takes only one half of "c'est lui qui part" or "il y a un homme qui dort".
+    pub(super) fn halves_cleft(&self, tokens: &Range<usize>) -> bool {
+        const LONGEST_FOCUS: usize = 5;
+        let (speech, lists, last) = (self.speech, &self.speech.language.condensing, tokens.end - 1);
+        let is_relative = |index: usize| lists.relative_pronouns.has(&speech.bare[index]);
+        let (mut before, after) = self.around(tokens);
+        let previous = before.next();
+        if is_relative(last) {
+            return previous.is_some_and(|previous| speech.analyses[previous].class != "CCONJ");
+        }
+        let mut focus = after.take(LONGEST_FOCUS + 1).take_while(|&index| speech.marks_after(index - 1).is_empty());
+        let is_frame = lists.empty_heads.has(speech.stem(last)) && speech.language.auxiliaries.has(speech.stem(last));
+        is_frame && !tokens.clone().any(is_relative) && focus.any(is_relative)
+    }
+
+    /// Whether a pronoun follows a noun phrase and a comma, and cannot stand for that phrase.
+    fn has_other_topic(&self, pronoun: usize) -> bool {
+        let (speech, start) = (self.speech, self.speech.sentence_of(pronoun).start);
+        let Some(own) = speech.language.condensing.antecedents.get(&speech.bare[pronoun]) else { return false };
+        let opening = (start + 1..pronoun).rfind(|&index| !speech.marks_after(index - 1).is_empty()).unwrap_or(start);
+        let determiner = speech.bare[opening..pronoun].iter().find(|word| speech.language.determiners.has(word));
+        let is_after_comma = pronoun > start && speech.marks_after(pronoun - 1) == ",";
+        is_after_comma && speech.analyses[pronoun].restart < 0.5 && determiner.is_some_and(|word| !own.has(word))
+    }
+
+    /// Whether a word is the first half of "oh non" or "ah oui".
+    fn opens_exclamation(&self, index: usize, tokens: &Range<usize>) -> bool {
+        let speech = self.speech;
+        speech.analyses[index].class == "INTJ"
+            && index + 1 == tokens.end
+            && speech.unbroken(index).len() == 2
+            && matches!(speech.language.condensing.fact(&speech.bare[index + 1]), Some(Fact::Negation | Fact::Reply))
+    }
+
+    /// Whether a pronoun alone tells who is meant: "moi, c'est Paul" is not "c'est Paul".
+    fn is_only_subject(&self, index: usize, tokens: &Range<usize>) -> bool {
+        let (speech, frames) = (self.speech, &self.speech.language.condensing.empty_heads);
+        let next = self.around(tokens).1.next().filter(|_| index + 1 == tokens.end);
+        speech.analyses[index].class == "PRON"
+            && speech.analyses[index].relation == "dislocated"
+            && !frames.has(speech.stem(index))
+            && next.is_some_and(|next| self.parts[next].len() > 1 && frames.has(&self.parts[next][0].text))
+    }
+
+    /// Whether an adverb carries the news of its clause. It does when it comes last, straight after its verb
+    /// ("parlez-lui franchement"), and when it outbids the word before ("grave, très grave").
+    fn is_the_point(&self, adverb: usize, head: usize) -> bool {
+        let (speech, class) = (self.speech, |index: usize| self.speech.analyses[index].class.as_str());
+        let Some(before) = adverb.checked_sub(1) else { return false };
+        let closes_verb = head == before && class(head) == "VERB" && speech.marks_after(before).is_empty();
+        (closes_verb && !speech.marks_after(adverb).is_empty())
+            || (head == adverb + 1 && speech.marks_after(before) == "," && class(before) == class(head))
+    }
+}

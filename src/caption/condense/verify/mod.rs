@@ -1,0 +1,215 @@
+//! The one verifier. No edit reaches the screen unless it is admitted here, whatever proposed it.
+
+mod grammar;
+mod sentence;
+
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeBounds};
+
+use super::edit::Edit;
+use super::facts::{self, Part, fact_of};
+use super::figures;
+use super::rewording;
+use super::speech::Speech;
+use crate::text::align::{self, Edit as Step};
+use crate::text::language::Fact;
+use crate::text::words;
+use crate::timeline::EditSource;
+
+/// How far a word may be from the same word and still stand in for it.
+const ECHO: usize = 10;
+
+/// Why an edit is not admitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// It is not inside one sentence of speech, makes it longer, or clashes with an edit that is admitted.
+    Malformed,
+    Quotation,
+    Loses(Fact),
+    Adds(Fact),
+    /// It leaves nothing of a sentence or a turn, or turns a statement into a question.
+    Sentence,
+    /// It changes what a negation or a condition bears on, or one side of a contrast or a correction.
+    Scope,
+    /// It takes the head of a word that stays.
+    Head,
+    /// It takes a word that its head cannot do without.
+    Dependant,
+    /// The words that it brings together do not fit: "ce ouvrage", "de le", "grave, grave".
+    Seam,
+    /// It writes a word that comes from none that was said.
+    Invents,
+    /// It changes who does what.
+    Role,
+    Tense,
+    /// It drops words that the caption model finds informative.
+    Informative,
+}
+
+/// Holds the edits that it has admitted, and judges each new one beside them.
+pub struct Verifier<'a> {
+    speech: &'a Speech<'a>,
+    parts: Vec<Vec<Part>>,
+    quoted: Vec<bool>,
+    /// For each token, those that may depend on it, with the probability that they do.
+    dependants: Vec<Vec<(usize, f32)>>,
+    /// By first token. An edit that another covers is forgotten.
+    admitted: BTreeMap<usize, Edit>,
+    is_edited: Vec<bool>,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(speech: &'a Speech<'a>) -> Self {
+        let mut dependants = vec![Vec::new(); speech.tokens.len()];
+        for (index, analysis) in speech.analyses.iter().enumerate() {
+            analysis.likely_heads.iter().for_each(|&(head, probability)| dependants[head].push((index, probability)));
+        }
+        let (parts, quoted, is_edited) = (facts::find(speech), facts::quoted(speech), vec![false; dependants.len()]);
+        Self { speech, parts, quoted, dependants, admitted: BTreeMap::new(), is_edited }
+    }
+
+    pub fn speech(&self) -> &'a Speech<'a> {
+        self.speech
+    }
+
+    /// The admitted edits that start among some tokens, in order.
+    pub fn admitted(&self, tokens: impl RangeBounds<usize>) -> impl Iterator<Item = &Edit> {
+        self.admitted.range(tokens).map(|(_, edit)| edit)
+    }
+
+    pub fn is_edited(&self, index: usize) -> bool {
+        self.is_edited[index]
+    }
+
+    pub fn is_dropped(&self, index: usize) -> bool {
+        self.is_edited[index] && self.admitted.range(..=index).next_back().is_some_and(|(_, edit)| edit.text.is_empty())
+    }
+
+    pub fn admit(&mut self, edit: Edit) -> Result<(), Refusal> {
+        self.check(&edit)?;
+        self.admitted.extract_if(edit.tokens.clone(), |_, _| true).for_each(drop);
+        self.is_edited[edit.tokens.clone()].fill(true);
+        self.admitted.insert(edit.tokens.start, edit);
+        Ok(())
+    }
+
+    /// Whether the edit would be admitted now.
+    pub fn check(&self, edit: &Edit) -> Result<(), Refusal> {
+        let (speech, tokens) = (self.speech, &edit.tokens);
+        require(self.is_well_formed(edit), Refusal::Malformed)?;
+        require(!self.quoted[tokens.clone()].contains(&true), Refusal::Quotation)?;
+        if figures::is_exact(speech, edit) {
+            return Ok(());
+        }
+        let shown: Vec<Part> =
+            words::split(&edit.text).flat_map(|word| facts::parts_of(word, speech.language)).collect();
+        let (lost, added) = self.difference(tokens, &shown);
+        if let Some(fact) = added.iter().find_map(|part| part.fact) {
+            return Err(Refusal::Adds(fact));
+        }
+        if edit.source == EditSource::LanguageModel {
+            let gone = rewording::check(speech, &self.parts, edit)?;
+            require(edit.text.is_empty() || gone.iter().all(|&index| !self.is_in_scope(index, &gone)), Refusal::Scope)?;
+        }
+        // Words that the speaker says again at once are not lost.
+        if !(edit.text.is_empty() && self.is_said_again(tokens)) {
+            if let Some(fact) = lost.iter().find_map(|(_, part)| part.fact) {
+                return Err(Refusal::Loses(fact));
+            }
+            require(!self.hides_question(edit) && !self.takes_most_of_sentence(edit), Refusal::Sentence)?;
+            require(!edit.text.is_empty() || !self.halves_cleft(tokens), Refusal::Dependant)?;
+            require(!lost.iter().any(|(_, part)| self.is_repeated_later(part, tokens)), Refusal::Head)?;
+            let stems =
+                lost.iter().filter(|(index, part)| part.text == speech.stem(*index) && !speech.is_noise(*index));
+            let gone: Vec<usize> = stems.map(|lost| lost.0).collect();
+            // A new word can stand in for those that go, unless it is a mere article.
+            if added.iter().all(|part| speech.language.determiners.has(&part.text)) {
+                require(!self.is_last_copy(tokens, &gone), Refusal::Head)?;
+                require(gone.iter().all(|&index| !self.is_in_scope(index, &gone)), Refusal::Scope)?;
+                require(!self.leaves_orphan(tokens, &gone), Refusal::Head)?;
+                require(
+                    !added.is_empty() || gone.iter().all(|&index| !self.is_needed(index, tokens)),
+                    Refusal::Dependant,
+                )?;
+            }
+        }
+        require(!self.parts_set_phrase(tokens.start) && !self.parts_set_phrase(tokens.end), Refusal::Dependant)?;
+        require(!edit.text.is_empty() || self.leaves_its_sentence(tokens), Refusal::Sentence)?;
+        require(self.has_clean_seams(edit), Refusal::Seam)
+    }
+
+    fn is_well_formed(&self, edit: &Edit) -> bool {
+        let (speech, tokens) = (self.speech, &edit.tokens);
+        if tokens.is_empty() || tokens.end > speech.tokens.len() || tokens.end > speech.sentence_of(tokens.start).end {
+            return false;
+        }
+        let said: usize = speech.tokens[tokens.clone()].iter().map(|token| words::width(&token.text) + 1).sum();
+        let mut near = self.admitted.range(..tokens.end).rev().take_while(|(_, other)| other.tokens.end > tokens.start);
+        let is_plain = |c: char| c.is_alphanumeric() || " \u{a0}'’-,./%€".contains(c);
+        tokens.clone().all(|index| speech.may_condense(index))
+            && words::width(&edit.text) < said
+            && edit.text.chars().all(is_plain)
+            && words::split(&edit.text).all(|word| !words::bare(word).is_empty())
+            && near.all(|(_, other)| !other.conflicts_with(edit) && other.tokens.len() < tokens.len())
+    }
+
+    /// The parts that the tokens have and `shown` lacks, each with its token, and those that only `shown` has.
+    fn difference<'s>(&self, tokens: &Range<usize>, shown: &'s [Part]) -> (Vec<(usize, &Part)>, Vec<&'s Part>) {
+        let said: Vec<(usize, &Part)> =
+            tokens.clone().flat_map(|i| self.parts[i].iter().map(move |p| (i, p))).collect();
+        let before: Vec<&str> = said.iter().map(|said| said.1.text.as_str()).collect();
+        let after: Vec<&str> = shown.iter().map(|part| part.text.as_str()).collect();
+        let (mut lost, mut added) = (Vec::new(), Vec::new());
+        for step in align::align(&before, &after) {
+            if let Step::Delete(from) | Step::Substitute(from, _) = step {
+                lost.push(said[from]);
+            }
+            if let Step::Insert(to) | Step::Substitute(_, to) = step {
+                added.push(&shown[to]);
+            }
+        }
+        // A word that breaks off tells nothing, whatever it looks like.
+        lost.retain(|(index, _)| !self.speech.is_broken(*index));
+        (lost, added)
+    }
+
+    /// The words of the same sentence that still show before some tokens, nearest first, and those after them.
+    fn around(&self, tokens: &Range<usize>) -> (impl Iterator<Item = usize>, impl Iterator<Item = usize>) {
+        let sentence = self.speech.sentence_of(tokens.start);
+        let shows = |index: &usize| !self.is_dropped(*index);
+        ((sentence.start..tokens.start).rev().filter(shows), (tokens.end..sentence.end).filter(shows))
+    }
+
+    /// Whether the tokens are a restart: what follows opens as they do, and has all that they tell.
+    /// A negation, a number or a name that is repeated on its own is meant: "non, non", "un à un".
+    fn is_said_again(&self, tokens: &Range<usize>) -> bool {
+        let speech = self.speech;
+        let parts = |index: usize| self.parts[index].iter().map(move |part| (index, part));
+        let is_word = |index: &usize| !speech.is_noise(*index) && speech.analyses[*index].filler < 0.5;
+        let said: Vec<_> = tokens.clone().filter(is_word).flat_map(parts).collect();
+        let after: Vec<_> = self.around(tokens).1.filter(is_word).take(said.len() + 3).flat_map(parts).collect();
+        let mut rest = after.iter();
+        let mut telling = said.iter().filter(|(index, part)| part.fact.is_some() || speech.is_content(*index));
+        let stumbles =
+            speech.is_noise(tokens.end - 1) || speech.marks_after(tokens.end - 1).starts_with([',', '.', '…']);
+        let is_only_facts = said.iter().all(|(_, part)| part.fact.is_some_and(|fact| fact != Fact::Condition));
+        let fillers_tell = || {
+            tokens
+                .clone()
+                .any(|index| !is_word(&index) && !speech.is_broken(index) && fact_of(&self.parts[index]).is_some())
+        };
+        said.first().zip(after.first()).is_some_and(|(first, again)| first.1.text == again.1.text)
+            && telling.all(|(_, part)| rest.any(|again| again.1.text == part.text))
+            && (stumbles || said.iter().all(|(_, part)| part.fact.is_none()))
+            && (!is_only_facts || speech.is_broken(tokens.end - 1))
+            && !fillers_tell()
+            && tokens.clone().all(|index| {
+                speech.analyses[index].relation != "fixed"
+                    || speech.analyses[index].head.is_some_and(|head| tokens.contains(&head))
+            })
+    }
+}
+
+fn require(holds: bool, refusal: Refusal) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(refusal) }
+}
