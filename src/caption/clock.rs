@@ -131,7 +131,7 @@ impl<'a> CueClock<'a> {
         let (timing, offset) = (&self.weights.timing, self.seconds(start - speech.start));
         let steepness = if offset < 0.0 { timing.early } else { timing.late };
         let over = self.seconds((start - self.starts(first).end).max(0));
-        timing.drift * offset.abs() + steepness * offset.abs().powi(3) + self.weights.limits.over_limit * over
+        timing.drift * offset.abs() + steepness * offset.powi(4) + self.weights.limits.over_limit * over
     }
 
     /// The frames that a cue can have, from its start until the next one's or its `deadline`.
@@ -151,7 +151,7 @@ impl<'a> CueClock<'a> {
             over += lacking;
         }
         let share = lacking as f32 / needed.max(1) as f32;
-        self.weights.timing.reading * self.seconds(needed) * share.powi(3)
+        self.weights.timing.reading * self.seconds(needed) * share.powi(4)
             + self.weights.limits.over_limit * self.seconds(over)
     }
 
