@@ -49,7 +49,7 @@ fn a_relative_clause_becomes_an_adjective_unless_it_is_the_point() {
 #[test]
 fn a_statement_loses_its_frame_but_not_its_hedge() {
     assert_cuts(
-        &[("Il faut quand même rappeler que les loyers ont augmenté.", "Les loyers ont augmenté.")],
+        &[("Je voudrais juste vous dire que les loyers ont augmenté.", "Les loyers ont augmenté.")],
         &[
             "C'est vrai que les loyers ont augmenté ?",
             "C'est vrai que les loyers montent et que les salaires baissent.",

@@ -7,6 +7,7 @@ mod condensing;
 mod conventions;
 mod cuts;
 mod faults;
+mod pace;
 mod properties;
 mod rewording;
 mod verifier;

@@ -13,6 +13,9 @@ from unittest import mock
 
 import torch
 from captioner import adapt, export, styling
+from captioner.labels import BREAKS
+from captioner.model import Model
+from captioner.network import Network
 from common import command
 from harness import cartouche, train
 
@@ -126,6 +129,20 @@ class Adapting(unittest.TestCase):
         self.assertTrue(start.style.features[others].any())
         self.assertTrue(torch.equal(whole.style.features[others], start.style.features[others]))
         self.assertFalse(torch.equal(whole.style.features[0], start.style.features[0]))
+
+    def test_a_folder_of_version_1_sets_the_breaks_and_can_be_adapted(self):
+        shipped, old = export.load(export.SHIPPED), self.home / "version-1"
+        network = Network(shipped.network.pieces.num_embeddings, len(shipped.tags), export.VERSION_1_SHAPE)
+        # This one asks for a cue break after every word.
+        with torch.no_grad():
+            network.breaks.bias[BREAKS.index("cue")] = 100
+        export.save(Model(network, shipped.tokenizer, shipped.tags, shipped.languages), old)
+        self.assertEqual(json.loads((old / "model.json").read_bytes())["version"], 1)
+        text = self.write("text.txt", subtitles(self.unseen, "magazine"))
+        built_in, own = (self.cartouche("segment", text, *options) for options in ([], ["--caption-model", old]))
+        self.assertGreater(own.count("<eob>"), built_in.count("<eob>"))
+        status, messages = self.adapt(self.corpus, "--from", old, "--epochs", 1, "--out", self.home / "from-version-1")
+        self.assertEqual(status, 0, messages)
 
     def test_bad_input_is_named_and_nothing_is_written(self):
         text, out = self.corpus.read_text(encoding="utf-8"), self.home / "refused"

@@ -61,7 +61,9 @@ def from_python(model, passage):
     if model.style:
         scores = shifted(scores, model.style.eval()(scores, *batch.inputs).detach(), batch.inputs[2])
     breaks, roles, count = scores.breaks, scores.roles.float(), len(passage.words)
-    actions = [ACTIONS.index(name) for name in ("drop", "to_stem", "replace")]
+    # Rust adds the two kinds of rewording together.
+    kinds = [["drop"], ["to_stem"], ["replace", "reword"]]
+    actions = torch.tensor([[float(name in kind) for kind in kinds] for name in ACTIONS])
     words = [
         {
             "odds": (breaks[0, i, 1:].logsumexp(0) - breaks[0, i, 0]).item(),
@@ -69,7 +71,7 @@ def from_python(model, passage):
             "head": scores.heads[0, i].argmax().item(),
             "relation": RELATIONS[scores.relations[0, i].argmax()],
             "class": CLASSES[scores.classes[0, i].argmax()],
-            "spans": scores.spans[0, i, : count - i].softmax(-1)[:, actions].tolist(),
+            "spans": (scores.spans[0, i, : count - i].softmax(-1) @ actions).tolist(),
             "level": (scores.levels[0, i, 0].softmax(0) @ torch.tensor([1.0, 2.0, 3.0])).item(),
             **dict(zip(ROLES, roles[0, i].softmax(0).tolist(), strict=True)),
         }
