@@ -75,7 +75,7 @@ fn main() {
         let harms = cues.filter_map(|(cue, said)| {
             let excess = (cue.characters() as f64 / cue.duration().seconds() - csa.reading_speed()).max(0.0);
             let offset = (cue.start - said.words[cue.words?[0]].start).seconds().abs();
-            Some((excess / BAD_SPEED).powi(2) + (offset / BAD_OFFSET).powi(2))
+            Some((excess / BAD_SPEED).powi(4) + (offset / BAD_OFFSET).powi(4))
         });
         let harms: Vec<f64> = harms.collect();
         let lost = 100.0 - sigma(&planned.iter().map(tagged).collect::<String>(), &best_breaks);

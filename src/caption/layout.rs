@@ -139,7 +139,7 @@ impl<'a> Layout<'a> {
             f32::from(!last.ends_sentence) * limits.straddle + f32::from(!first.opens_sentence) * limits.leftover;
         let length = self.insistence * self.share(room as f32 - self.preferred).powi(2);
         let marks = cells.iter().filter(|cell| cell.is_marked && cell.width > 0 && !last.is_marked);
-        let runs_on = self.weights.layout.run_on * marks.map(|cell| cell.odds - last.odds).fold(0.0, f32::max);
+        let runs_on = self.weights.limits.run_on * marks.map(|cell| cell.odds - last.odds).fold(0.0, f32::max);
         let ending = last.cue_cost + runs_on + f32::from(holds_full_stop) * straddle;
         best.map(|shape| Shape { cost: shape.cost + length + ending, ..shape })
     }

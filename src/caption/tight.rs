@@ -18,10 +18,10 @@ pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis],
     for left in sentence.start..sentence.end - 1 {
         let (text, is_parsed) = (&tokens[left].text, !analyses[left].relation.is_empty());
         let by_lists = match language.bond(text, &tokens[left + 1].text) {
-            Some(Bond::Number | Bond::Negation) => true,
+            Some(Bond::Number | Bond::Negation | Bond::Pronoun) => true,
             // A sentence's first word has a capital, and so looks like a name.
             Some(Bond::Name) => left > sentence.start || !is_parsed || !words::parts(text).2.is_empty(),
-            Some(Bond::Determiner | Bond::Pronoun) => !is_parsed,
+            Some(Bond::Determiner) => !is_parsed,
             _ => false,
         };
         let by_syntax = || is_parsed && words::parts(text).2.is_empty() && is_tied(tokens, analyses, left, &sentence);
@@ -88,7 +88,8 @@ fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Rang
 /// Whether a token opens a short complement of the noun just before it, with nothing hanging on its far end.
 fn opens_short_complement(tokens: &[Token], analyses: &[Analysis], start: usize, sentence: &Range<usize>) -> bool {
     // In "d'histoire", the preposition and its noun are one token.
-    let noun = if analyses[start].relation == "case" { analyses[start].head } else { Some(start) };
+    let noun =
+        if matches!(analyses[start].relation.as_str(), "case" | "det") { analyses[start].head } else { Some(start) };
     noun.filter(|&noun| noun >= start).is_some_and(|noun| {
         let mut next = (noun + 1..sentence.end).take(3);
         analyses[noun].relation == "nmod"

@@ -30,7 +30,6 @@ pub struct LayoutWeights {
     pub long_line: f32,
     pub imbalance: f32,
     pub cue_length: f32,
-    pub run_on: f32,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -48,6 +47,7 @@ pub struct LimitWeights {
     pub tight_group: f32,
     pub straddle: f32,
     pub leftover: f32,
+    pub run_on: f32,
     pub unbalanced: f32,
     pub breath: f32,
     pub longest_breath: f32,

@@ -146,6 +146,7 @@ fn an_edit_that_breaks_the_sentence_or_its_meaning_is_refused() {
         ("C'est le moteur [qui] est cassé.", "", Refusal::Dependant),
         ("[Il y a] des élèves qui dorment.", "", Refusal::Dependant),
         ("La voiture, [il] a cassé le phare.", "", Refusal::Dependant),
+        ("Il plaît [car/CCONJ/cc/2] il brille./VERB/conj/-3", "", Refusal::Dependant),
         ("Voici son [petit] ami.", "", Refusal::Dependant),
         ("Ce sont des gens [haut] placés.", "", Refusal::Dependant),
         ("[Oh/INTJ/discourse/2] non, il pleut.", "", Refusal::Dependant),

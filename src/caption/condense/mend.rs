@@ -216,7 +216,8 @@ fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
     let is_complement = speech.analyses[left].class == "VERB"
         && speech.language.condensing.repeated_links.has(speech.language.first_word(&speech.bare[right]))
         && speech.analyses[right].class != "DET";
-    let is_tight = lost_subject || is_link || is_complement || leans(speech, left, right);
+    let is_inner_link = left > speech.sentence_of(left).start && speech.language.conjunctions.has(&speech.bare[left]);
+    let is_tight = lost_subject || is_link || is_inner_link || is_complement || leans(speech, left, right);
     let is_pause = matches!(theirs, "" | "," | "..." | "…");
     if own == "," && (is_tight || !is_pause) {
         previous.text.pop();

@@ -97,10 +97,17 @@ impl Verifier<'_> {
         let is_framed = || tokens.clone().any(|other| speech.language.condensing.empty_heads.has(speech.stem(other)));
         let is_object_pronoun =
             |other: usize| speech.language.condensing.object_pronouns.has(&self.parts[other][0].text);
+        let runs_on = self.around(tokens).0.next().is_some_and(|previous| {
+            speech.marks_after(previous).is_empty() && speech.analyses[previous].class != "CCONJ"
+        });
         match analysis.relation.as_str() {
             _ if analysis.filler > 0.5 && analysis.relation != "fixed" => false,
             "fixed" | "flat" => speech.analyses[head].relation != "cc",
             "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
+            // With no comma to take its place, a link is all that parts two clauses.
+            "mark" | "cc" => {
+                analysis.restart < 0.5 && index == tokens.start && runs_on && !self.is_followed_by_link(tokens)
+            }
             "advmod" => tokens.len() == 1 && self.is_the_point(index, head),
             "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
@@ -114,6 +121,12 @@ impl Verifier<'_> {
         let phrases = &self.speech.language.condensing.set_phrases;
         (place.saturating_sub(LONGEST - 1)..place)
             .any(|start| self.speech.phrase(phrases, start).is_some_and(|(phrase, _)| place < phrase.end))
+    }
+
+    /// Whether another link comes straight after some tokens, as "donc" does in "et donc".
+    fn is_followed_by_link(&self, tokens: &Range<usize>) -> bool {
+        let next = self.around(tokens).1.next();
+        next.is_some_and(|next| matches!(self.speech.analyses[next].relation.as_str(), "mark" | "cc"))
     }
 
     /// Whether a drop takes only one half of "c'est lui qui part" or "il y a un homme qui dort".
