@@ -202,6 +202,9 @@ fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
     let dropped = left + 1..right;
     let Some(last) = speech.tokens[dropped.clone()].last() else { return };
     let (own, theirs) = (speech.marks_after(left), speech.marks_after(right - 1).trim_start_matches(['~', '-']));
+    // A comma inside the dropped words may be all that parts two clauses: "il part en fait, et puis il revient".
+    let has_comma = dropped.clone().any(|index| speech.marks_after(index) == ",");
+    let theirs = if theirs.is_empty() && has_comma && speech.analyses[right - 1].filler > 0.5 { "," } else { theirs };
     let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index))
         || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[right - 1]);
     // Without its "il", "le ministre, il a dit" has no comma.
