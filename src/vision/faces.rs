@@ -17,10 +17,17 @@ use crate::timeline::Area;
 const SIZE_STEP: usize = 32;
 /// It scores one box for each square of this many pixels.
 const CELL: usize = 4;
-/// The logit from which a box is a face. MediaPipe asks for 0.4, but a missed face costs more here than a false one.
+/// The logits from which a box may be a face, and surely is one.
 const FACE_LOGIT: f32 = 0.0;
+const SURE_LOGIT: f32 = 0.5;
 /// Only the largest faces of a crowd are kept.
 const MOST_FACES: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Face {
+    pub area: Area,
+    pub is_sure: bool,
+}
 
 pub struct FaceDetector(StoredSession);
 
@@ -41,14 +48,14 @@ impl FaceDetector {
     }
 
     /// The faces in a sample, the largest first.
-    pub fn find(&mut self, sample: &Sample) -> Result<Vec<Area>> {
+    pub fn find(&mut self, sample: &Sample) -> Result<Vec<Face>> {
         let faces = self.find_at(sample, 1)?;
         // A face that fills the picture is too large for the network until the picture is shrunk.
         if faces.is_empty() { self.find_at(sample, 2) } else { Ok(faces) }
     }
 
     /// The network is given every `step`th pixel of the colour planes.
-    fn find_at(&mut self, sample: &Sample, step: usize) -> Result<Vec<Area>> {
+    fn find_at(&mut self, sample: &Sample, step: usize) -> Result<Vec<Face>> {
         let (width, height) = (sample.width / 2 / step, sample.height / 2 / step);
         let (across, down) = (width.next_multiple_of(SIZE_STEP), height.next_multiple_of(SIZE_STEP));
         let mut input = vec![-1.0_f32; 3 * across * down];
@@ -63,21 +70,21 @@ impl FaceDetector {
 
         let mut cells: Vec<usize> = (0..logits.len()).filter(|&cell| logits[cell] > FACE_LOGIT).collect();
         cells.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
-        let mut faces: Vec<Area> = Vec::new();
+        let mut faces: Vec<Face> = Vec::new();
         for cell in cells {
             let [right, below, wide, high] = [0, 1, 2, 3].map(|channel| boxes[channel * logits.len() + cell]);
             let [x, y] = [cell % (across / CELL), cell / (across / CELL)].map(|index| (index * CELL + CELL / 2) as f32);
-            let face = Area {
+            let area = Area {
                 left: (x + right - wide / 2.0) / width as f32,
                 top: (y + below - high / 2.0) / height as f32,
                 right: (x + right + wide / 2.0) / width as f32,
                 bottom: (y + below + high / 2.0) / height as f32,
             };
-            if !faces.iter().any(|found| found.overlaps(face)) {
-                faces.push(face);
+            if !faces.iter().any(|found| found.area.overlaps(area)) {
+                faces.push(Face { area, is_sure: logits[cell] >= SURE_LOGIT });
             }
         }
-        faces.sort_by(|a, b| b.height().total_cmp(&a.height()));
+        faces.sort_by(|a, b| b.area.height().total_cmp(&a.area.height()));
         faces.truncate(MOST_FACES);
         Ok(faces)
     }

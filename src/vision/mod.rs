@@ -8,6 +8,7 @@ mod tflite;
 
 use std::sync::atomic::AtomicBool;
 
+use self::faces::Face;
 pub use self::faces::FaceDetector;
 use self::text::TextFinder;
 use crate::error::Result;
@@ -27,7 +28,7 @@ const TURNED_AWAY: Duration = Duration::from_millis(6000);
 /// The faces in one sample.
 struct Look {
     time: Time,
-    faces: Vec<Area>,
+    faces: Vec<Face>,
 }
 
 /// The shot changes and, given a detector, the text and the faces. Gives up once `abandoned` is set.
@@ -67,12 +68,14 @@ fn mean_step(a: &Sample, b: &Sample) -> f32 {
 }
 
 /// Each look stands for the time up to the cut on either side of it, or else half way to its neighbour.
-/// A face that stays in one place through several looks of a shot makes one sighting.
+/// A face that stays in one place through several looks of a shot makes one sighting. A doubtful one must be
+/// seen twice, since leaves and fruit pass for a face now and then.
 fn faces_over_time(looks: &[Look], shots: &[Time], until: Time) -> Vec<Sighting> {
     let cuts = |after: Time, up_to: Time| {
         &shots[shots.partition_point(|&cut| cut <= after)..shots.partition_point(|&cut| cut <= up_to)]
     };
     let (mut found, mut open) = (Vec::<Sighting>::new(), Vec::<usize>::new());
+    let mut is_believed = Vec::new();
     for (index, look) in looks.iter().enumerate() {
         let halfway = |other: &Look| look.time + (other.time - look.time) / 2;
         let before = index.checked_sub(1).map(|before| &looks[before]);
@@ -83,17 +86,18 @@ fn faces_over_time(looks: &[Look], shots: &[Time], until: Time) -> Vec<Sighting>
             .get(index + 1)
             .map_or(until, |next| cuts(look.time, next.time).last().copied().unwrap_or(halfway(next)));
         open.retain(|&face| cut.is_none() && start - found[face].end <= TURNED_AWAY);
-        for &area in &look.faces {
+        for &Face { area, is_sure } in &look.faces {
             match open.iter().find(|&&face| found[face].area.overlaps(area)) {
-                Some(&face) => found[face].end = end,
+                Some(&face) => (found[face].end, is_believed[face]) = (end, true),
                 None => {
                     open.push(found.len());
+                    is_believed.push(is_sure);
                     found.push(Sighting { start, end, area });
                 }
             }
         }
     }
-    found
+    found.into_iter().zip(is_believed).filter_map(|(face, is_believed)| is_believed.then_some(face)).collect()
 }
 
 /// To three decimals and inside the picture, which keeps a Transcript's JSON short.

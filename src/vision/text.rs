@@ -18,8 +18,10 @@ pub struct TextFinder {
 
 struct Track {
     line: Bounds,
-    /// The line with its band, and as wide as the lines next to it.
+    /// The line with its band.
     block: Bounds,
+    /// In each sample, the line together with those next to it.
+    groups: Vec<Bounds>,
     /// The column, row and sign of each edge in the line.
     edges: Vec<(usize, usize, i16)>,
     first: Time,
@@ -31,29 +33,32 @@ struct Track {
 
 impl TextFinder {
     pub fn push(&mut self, sample: &Sample) {
-        let mut lines = lines::find(sample);
+        let lines = lines::find(sample);
         for track in &mut self.showing {
             let is_still = track.is_still(sample);
             // Only a ticker is this wide, sample after sample, with its letters on the move.
             let crawls = |line: Bounds| 3 * line.width().min(track.line.width()) > 2 * sample.width;
-            let is_own = |line: &mut Bounds| lines::is_same_line(*line, track.line) && (is_still || crawls(*line));
-            let read = lines.extract_if(.., is_own).reduce(Bounds::with);
-            if is_still || read.is_some() {
+            let is_read = lines.iter().any(|&line| lines::is_same_line(line, track.line) && (is_still || crawls(line)));
+            if is_still || is_read {
                 (track.last, track.samples) = (sample.time, track.samples + 1);
-                track.readings += usize::from(read.is_some());
-                track.block = read.map_or(track.block, |line| track.block.with(line));
+                track.readings += usize::from(is_read);
             }
         }
         self.close(|track| track.last < sample.time, sample);
         for line in lines {
-            let mut track = Track::new(line, sample);
-            // A short name over a long title belongs to a strap, and must not pass for a logo.
-            for other in self.showing.iter_mut().filter(|other| are_neighbours(other.line, line)) {
-                let Bounds { left, right, .. } = other.line.with(line);
-                other.block = other.block.with(Bounds { left, right, ..other.block });
-                track.block = track.block.with(Bounds { left, right, ..track.block });
+            // A line that has grown gets a track of its own, since the new part may not last as long as the old.
+            let holds = |track: &Track| {
+                lines::is_same_line(line, track.line)
+                    && line.shared_columns(track.line) + 2 * line.height() >= line.width()
+            };
+            if !self.showing.iter().any(holds) {
+                self.showing.push(Track::new(line, sample));
             }
-            self.showing.push(track);
+        }
+        let showing: Vec<Bounds> = self.showing.iter().map(|track| track.line).collect();
+        for track in &mut self.showing {
+            let near = showing.iter().filter(|&&other| are_neighbours(track.line, other));
+            track.groups.push(near.fold(track.line, |group, &other| group.with(other)));
         }
     }
 
@@ -67,12 +72,17 @@ impl TextFinder {
     fn close(&mut self, has_gone: impl Fn(&Track) -> bool, sample: &Sample) {
         let gone = self.showing.extract_if(.., |track| has_gone(track));
         // A still picture that passed for text only now and then is not text.
-        for Track { block, first, last, .. } in gone.filter(|track| track.readings >= 2.max(track.samples / 3)) {
+        for Track { block, mut groups, first, last, .. } in
+            gone.filter(|track| track.readings >= 2.max(track.samples / 3))
+        {
             let (width, height) = (sample.width as f32, sample.height as f32);
+            // A short name that always has its title under it is as wide as the strap. A logo outlasts its neighbours.
+            groups.sort_by_key(|group| group.width());
+            let group = groups[groups.len() / 8];
             let area = Area {
-                left: block.left as f32 / width,
+                left: group.left as f32 / width,
                 top: block.top as f32 / height,
-                right: block.right as f32 / width,
+                right: group.right as f32 / width,
                 bottom: block.bottom as f32 / height,
             };
             let start = (first - SAMPLE_INTERVAL / 2).max(Time::ZERO);
@@ -87,7 +97,16 @@ impl Track {
         let pixels = (line.top..line.bottom).flat_map(|y| columns.clone().map(move |x| (x, y, step(sample, x, y))));
         let edges = pixels.filter(|(.., step)| step.abs() >= EDGE_STEP).map(|(x, y, step)| (x, y, step.signum()));
         let (block, time) = (lines::with_band(sample, line), sample.time);
-        Self { line, block, edges: edges.collect(), first: time, last: time, samples: 1, readings: 1 }
+        Self {
+            line,
+            block,
+            groups: Vec::new(),
+            edges: edges.collect(),
+            first: time,
+            last: time,
+            samples: 1,
+            readings: 1,
+        }
     }
 
     fn is_still(&self, sample: &Sample) -> bool {
