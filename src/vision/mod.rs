@@ -69,7 +69,7 @@ fn mean_step(a: &Sample, b: &Sample) -> f32 {
 
 /// Each look stands for the time up to the cut on either side of it, or else half way to its neighbour.
 /// A face that stays in one place through several looks of a shot makes one sighting. A doubtful one must be
-/// seen twice, since leaves and fruit pass for a face now and then.
+/// seen twice if its shot allows, since leaves and fruit pass for a face now and then.
 fn faces_over_time(looks: &[Look], shots: &[Time], until: Time) -> Vec<Sighting> {
     let cuts = |after: Time, up_to: Time| {
         &shots[shots.partition_point(|&cut| cut <= after)..shots.partition_point(|&cut| cut <= up_to)]
@@ -85,13 +85,14 @@ fn faces_over_time(looks: &[Look], shots: &[Time], until: Time) -> Vec<Sighting>
         let end = looks
             .get(index + 1)
             .map_or(until, |next| cuts(look.time, next.time).last().copied().unwrap_or(halfway(next)));
+        let is_only_look = cut.is_some() && !cuts(look.time, end).is_empty();
         open.retain(|&face| cut.is_none() && start - found[face].end <= TURNED_AWAY);
         for &Face { area, is_sure } in &look.faces {
             match open.iter().find(|&&face| found[face].area.overlaps(area)) {
                 Some(&face) => (found[face].end, is_believed[face]) = (end, true),
                 None => {
                     open.push(found.len());
-                    is_believed.push(is_sure);
+                    is_believed.push(is_sure || is_only_look);
                     found.push(Sighting { start, end, area });
                 }
             }

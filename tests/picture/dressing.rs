@@ -76,6 +76,8 @@ fn logos_and_text_that_is_out_of_the_way_move_nothing() {
 #[test]
 fn cues_do_not_hop_between_straps_that_follow_closely() {
     assert_eq!(rows(7, &[seen(0.0, 2.5, STRAP), seen(5.0, 6.5, STRAP), seen(13.0, 15.0, STRAP)]), "4440004");
+    let higher = seen(2.9, 6.6, [0.08, 0.78, 0.5, 0.83]);
+    assert_eq!(rows(4, &[seen(0.0, 2.5, STRAP), higher, seen(7.0, 8.5, STRAP)]), "4444");
     let ticker = seen(0.0, 99.0, [0.0, 0.84, 1.0, 0.92]);
     assert_eq!(rows(6, &[ticker, seen(0.0, 2.5, STRAP), seen(7.0, 8.5, STRAP)]), "444422");
 }

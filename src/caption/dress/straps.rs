@@ -17,7 +17,8 @@ pub fn clear(cues: &mut [Cue], sightings: &Sightings) {
     let needed: Vec<Option<Place>> = cues.iter().zip(&text).map(|(cue, text)| nearest_clear(cue, text)).collect();
     let chosen: Vec<Option<Place>> = (0..cues.len())
         .map(|index| {
-            let steady = steady(index, cues, &needed).filter(|&place| cover::clears(&cues[index], place, &text[index]));
+            let steady = steady(index, cues, &needed, &text[index])
+                .filter(|&place| cover::clears(&cues[index], place, &text[index]));
             steady.or(needed[index])
         })
         .collect();
@@ -43,9 +44,11 @@ fn nearest_clear(cue: &Cue, text: &[Area]) -> Option<Place> {
 }
 
 /// The place that keeps a cue from dipping between higher ones just before and just after it.
-fn steady(index: usize, cues: &[Cue], needed: &[Option<Place>]) -> Option<Place> {
+fn steady(index: usize, cues: &[Cue], needed: &[Option<Place>], text: &[Area]) -> Option<Place> {
     let height = |place: Place| (place.position == Position::Top, place.row);
-    let longest = if needed[index].is_some() { SHORTEST_DIP } else { SHORTEST_RETURN };
+    // A cue of one line may fit under a strap that its neighbours of two lines must rise over.
+    let is_under_text = !cover::clears(&cues[index], Place { row: 2, ..Place::default() }, text);
+    let longest = if needed[index].is_some() || is_under_text { SHORTEST_DIP } else { SHORTEST_RETURN };
     let before = (0..index).rev().take_while(|&before| cues[index].start - cues[before].end < longest);
     let pairs = before.flat_map(|before| {
         let after = (index + 1..cues.len()).take_while(move |&after| cues[after].start - cues[before].end < longest);
