@@ -144,7 +144,7 @@ def score(name: str) -> None:
             count("cues under a strap that clear it", all(top + height <= a or top >= b for a, b in straps))
         elif not any(shot.strap for shot in during(cue["start"], cue["end"], 0)):
             count("cues moved with no text in the way", "moved" in cue["flags"])
-        seen = {shot.has_speaker for shot in during(*cue["said"], least=0.3)}
+        seen = {shot.has_speaker for shot in during(cue["said"][0], cue["said"][1], 0.3)}
         colours = [span["colour"] in ("yellow", "cyan") for line in cue["lines"] for span in line["spans"]]
         if seen == {True}:
             count("cues coloured while their speaker is seen", any(colours))
