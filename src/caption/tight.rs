@@ -30,7 +30,9 @@ pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis],
         if let Some((length, _)) = language.condensing.set_phrases.opening(bare.iter().map(String::as_str)) {
             phrase_end = left + length;
         }
+        // A word that is said twice ("très, très") and a rough number ("deux, trois") hold across their comma.
         let is_set_phrase = bare[0] == bare[1]
+            || (language.numbers.has(&bare[0]) && language.numbers.has(&bare[1]))
             || (words::parts(text).2.is_empty() && (left + 1 < phrase_end || opens_set_form(&bare, language)));
         tokens[left].after.is_tight = by_lists || is_set_phrase || by_syntax();
     }
@@ -51,7 +53,7 @@ fn opens_set_form(bare: &[String], language: &Language) -> bool {
         && language.is_number(third);
     let adds_fraction =
         language.units.has(left) && language.conjunctions.has(right) && lists.fact(third) == Some(Fact::Number);
-    opens_clause || bounds_number || adds_fraction
+    language.verb_negations.has(right) || opens_clause || bounds_number || adds_fraction
 }
 
 fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Range<usize>) -> bool {

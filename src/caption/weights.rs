@@ -67,11 +67,7 @@ struct EditWeights {
 impl Weights {
     pub(super) fn shipped() -> &'static Self {
         static SHIPPED: LazyLock<Weights> = LazyLock::new(|| {
-            toml::from_str(
-                &std::env::var("W")
-                    .map_or(include_str!("weights.toml").into(), |p| std::fs::read_to_string(p).unwrap()),
-            )
-            .expect("every test that captions reads the weights")
+            toml::from_str(include_str!("weights.toml")).expect("every test that captions reads the weights")
         });
         &SHIPPED
     }

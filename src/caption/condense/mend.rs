@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::commas;
 use super::edit::Edit;
 use super::speech::Speech;
 use super::verify::Verifier;
@@ -13,24 +14,6 @@ use crate::timeline::{Duration, EditSource};
 /// A word takes on the time of the dropped words beside it, up to a pause this long and for this long at the most.
 const PAUSE: Duration = Duration::from_millis(1000);
 const LONGEST_LOAN: Duration = Duration::from_millis(3000);
-/// No comma parts a phrase in one of these relations from a head that comes after it, or from one that came before.
-const LEANS_RIGHT: [&str; 11] = ["nsubj", "det", "case", "mark", "cc", "aux", "cop", "amod", "nummod", "expl", "obj"];
-const LEANS_LEFT: [&str; 14] = [
-    "nsubj",
-    "obj",
-    "obl:arg",
-    "obl:agent",
-    "obl:mod",
-    "obl",
-    "xcomp",
-    "ccomp",
-    "nmod",
-    "amod",
-    "acl",
-    "advmod",
-    "fixed",
-    "advcl:cleft",
-];
 
 /// The tokens to show. Each said token is in the `said` range of one of them.
 pub fn mend(verifier: &Verifier) -> Vec<Token> {
@@ -201,62 +184,15 @@ fn close_sentence(token: &mut Token, last: &Token) {
 fn close_up(speech: &Speech, previous: &mut Token, left: usize, right: usize) {
     let dropped = left + 1..right;
     let Some(last) = speech.tokens[dropped.clone()].last() else { return };
-    let (own, theirs) = (speech.marks_after(left), speech.marks_after(right - 1).trim_start_matches(['~', '-']));
-    // A comma inside the dropped words may be all that parts two clauses: "il part en fait, et puis il revient".
-    let has_comma = dropped.clone().any(|index| speech.marks_after(index) == ",");
-    let theirs = if theirs.is_empty() && has_comma && speech.analyses[right - 1].filler > 0.5 { "," } else { theirs };
-    let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index))
-        || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[right - 1]);
-    // Without its "il", "le ministre, il a dit" has no comma.
-    let lost_subject = !stumbled
-        && speech.analyses[right - 1].relation == "nsubj"
-        && (0..=left).rev().take(8).any(|index| {
-            speech.analyses[index].relation == "dislocated"
-                && speech.analyses[index].head == speech.analyses[right - 1].head
-        });
-    // A comma that closed the dropped words never follows a conjunction: "mais bon, il part".
-    let is_link = own.is_empty() && matches!(speech.analyses[left].class.as_str(), "CCONJ" | "SCONJ" | "ADP" | "DET");
-    let is_complement = speech.analyses[left].class == "VERB"
-        && speech.language.condensing.repeated_links.has(speech.language.first_word(&speech.bare[right]))
-        && speech.analyses[right].class != "DET";
-    let is_inner_link = left > speech.sentence_of(left).start && speech.language.conjunctions.has(&speech.bare[left]);
-    let is_tight = lost_subject || is_link || is_inner_link || is_complement || leans(speech, left, right);
-    let is_pause = matches!(theirs, "" | "," | "..." | "…");
-    if own == "," && (is_tight || !is_pause) {
-        previous.text.pop();
-    }
-    if (!is_pause && matches!(own, "" | ",")) || (theirs == "," && own.is_empty() && !is_tight && !stumbled) {
-        previous.text.push_str(theirs);
+    let (marks, is_tight) = commas::between(speech, left, right);
+    if marks != speech.marks_after(left) {
+        previous.text.truncate(previous.text.trim_end_matches(',').len());
+        previous.text.push_str(marks);
     }
     if !is_tight && last.after.odds > previous.after.odds {
         previous.after = last.after;
     }
     absorb(previous, speech.tokens, dropped);
-}
-
-/// Whether the grammar ties the phrase that ends at `left` to the one that starts at `right`.
-fn leans(speech: &Speech, left: usize, right: usize) -> bool {
-    // The model's tree can have a loop, so this stops short.
-    const DEEPEST: usize = 16;
-    let analysis = |index: usize| &speech.analyses[index];
-    if analysis(left).relation.is_empty() {
-        return speech.language.bond(&speech.bare[left], &speech.bare[right]).is_some();
-    }
-    let ancestry = |index: usize| std::iter::successors(Some(index), |&index| analysis(index).head).take(DEEPEST);
-    let opens_clause = analysis(right).relation == "nsubj"
-        || speech.language.clause_openers.has(speech.language.first_word(&speech.bare[right]));
-    let closing = analysis(ancestry(left).take_while(|&index| index <= left).last().unwrap_or(left));
-    if closing.head.is_some_and(|head| head >= right) {
-        // In "je suis, je sais pas, curieux", another clause cuts in.
-        let cuts_in = matches!(closing.relation.as_str(), "aux" | "cop" | "nsubj" | "obj") && opens_clause;
-        return (closing.relation == "advmod" && closing.head == Some(right))
-            || (LEANS_RIGHT.contains(&closing.relation.as_str()) && !cuts_in);
-    }
-    let opening = analysis(ancestry(right).take_while(|&index| index >= right).last().unwrap_or(right));
-    // In "il a dit, il faut partir", the comma stands for "que".
-    let is_quoted =
-        opening.relation == "ccomp" && analysis(right).class != "SCONJ" && !speech.bare[right].contains("qu'");
-    opening.head.is_some() && !is_quoted && LEANS_LEFT.contains(&opening.relation.as_str())
 }
 
 /// Joins `next` to a word that elides before it, if it does.

@@ -1,6 +1,7 @@
 //! Shortens speech without changing what it says. Sources propose edits, one verifier admits them, and one step makes
 //! them and mends their edges. Which of them a passage needs is for `choose` to say.
 
+mod commas;
 mod edit;
 mod facts;
 mod figures;

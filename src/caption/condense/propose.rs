@@ -119,7 +119,7 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
     edits
 }
 
-/// Whether a word is a noun, an adjective or an adverb of manner that the viewer reads nowhere near it.
+/// Whether a word is a noun, a verb, an adjective or an adverb of manner that the viewer reads nowhere near it.
 fn tells_more(speech: &Speech, index: usize) -> bool {
     const NEAR: usize = 15;
     const SHORT_ADVERB: usize = 9;
@@ -130,7 +130,7 @@ fn tells_more(speech: &Speech, index: usize) -> bool {
     // An adjective after its noun tells which kind is meant: "énergies fossiles".
     let is_kind = analysis.relation == "amod" && analysis.head.is_some_and(|head| head < index);
     let mut near = index.saturating_sub(NEAR)..(index + NEAR).min(speech.tokens.len());
-    (is_manner || is_kind || (analysis.class == "NOUN" && analysis.relation != "fixed"))
+    (is_manner || is_kind || (matches!(analysis.class.as_str(), "NOUN" | "VERB") && analysis.relation != "fixed"))
         && analysis.filler < 0.5
         && !speech.language.condensing.empty_heads.has(stem)
         && !near.any(|other| other != index && speech.stem(other) == stem)

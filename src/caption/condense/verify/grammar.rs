@@ -18,12 +18,17 @@ impl Verifier<'_> {
     pub(super) fn is_repeated_later(&self, link: &Part, tokens: &Range<usize>) -> bool {
         let speech = self.speech;
         let mut copies = self.around(tokens).1.filter(|&index| self.parts[index][0].text == link.text);
+        let is_repeat = |copy: usize| {
+            let is_listed = speech.marks_after(copy - 1) == "," && speech.language.conjunctions.has(&link.text);
+            !tokens.contains(&(copy - 1)) && (is_listed || speech.analyses[copy - 1].class == "CCONJ")
+        };
+        // The "parce que" that answers a question governs all of the answer, however many sentences that has.
+        let opens_answer = tokens.start > 0
+            && speech.marks_after(tokens.start - 1).contains('?')
+            && speech.analyses[tokens.start].relation == "mark";
         speech.language.condensing.repeated_links.has(&link.text)
             && speech.mean(tokens, |word| word.restart + word.filler) < 0.5
-            && copies.next().is_some_and(|copy| {
-                let is_listed = speech.marks_after(copy - 1) == "," && speech.language.conjunctions.has(&link.text);
-                !tokens.contains(&(copy - 1)) && (is_listed || speech.analyses[copy - 1].class == "CCONJ")
-            })
+            && (opens_answer || copies.next().is_some_and(is_repeat))
     }
 
     /// Whether a word was said twice, and the other one has gone already.
@@ -85,6 +90,7 @@ impl Verifier<'_> {
         if self.opens_exclamation(index, tokens)
             || (index + 1 == tokens.end && self.has_other_topic(index))
             || self.is_only_subject(index, tokens)
+            || self.is_taken_up(index)
         {
             return true;
         }
@@ -97,14 +103,22 @@ impl Verifier<'_> {
         let is_framed = || tokens.clone().any(|other| speech.language.condensing.empty_heads.has(speech.stem(other)));
         let is_object_pronoun =
             |other: usize| speech.language.condensing.object_pronouns.has(&self.parts[other][0].text);
-        let runs_on = self.around(tokens).0.next().is_some_and(|previous| {
-            speech.marks_after(previous).is_empty() && speech.analyses[previous].class != "CCONJ"
-        });
+        let previous = self.around(tokens).0.next();
+        let follows_coordinator = previous.is_some_and(|previous| speech.analyses[previous].class == "CCONJ");
+        let runs_on = !follows_coordinator && previous.is_some_and(|previous| speech.marks_after(previous).is_empty());
         match analysis.relation.as_str() {
             _ if analysis.filler > 0.5 && analysis.relation != "fixed" => false,
             "fixed" | "flat" => speech.analyses[head].relation != "cc",
             "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
             // With no comma to take its place, a link is all that parts two clauses.
+            "mark" if follows_coordinator => analysis.restart < 0.5,
+            // "Qui est" may go before an adjective, and "c'est" from a frame. Any other clause needs its verb.
+            "cop" | "aux" => {
+                let lists = &speech.language.condensing;
+                let is_frame = self.parts[index].len() > 1 && lists.empty_heads.has(&self.parts[index][0].text);
+                let is_relative = tokens.clone().any(|other| lists.relative_pronouns.has(&speech.bare[other]));
+                analysis.restart < 0.5 && !is_frame && !is_relative
+            }
             "mark" | "cc" => {
                 analysis.restart < 0.5 && index == tokens.start && runs_on && !self.is_followed_by_link(tokens)
             }
@@ -123,6 +137,17 @@ impl Verifier<'_> {
             .any(|start| self.speech.phrase(phrases, start).is_some_and(|(phrase, _)| place < phrase.end))
     }
 
+    /// Whether the next speaker takes up an adjective or an adverb: "Une petite tache. -Petite comment ?"
+    fn is_taken_up(&self, index: usize) -> bool {
+        const NEAR: usize = 30;
+        let speech = self.speech;
+        let turn = (index + 1..speech.tokens.len()).take(NEAR).find(|&other| speech.opens_turn[other]);
+        let mut reply = turn.into_iter().flat_map(|turn| speech.sentence_of(turn).take(SIDE));
+        matches!(speech.analyses[index].class.as_str(), "ADJ" | "ADV")
+            && speech.analyses[index].filler < 0.5
+            && reply.any(|other| speech.stem(other) == speech.stem(index))
+    }
+
     /// Whether another link comes straight after some tokens, as "donc" does in "et donc".
     fn is_followed_by_link(&self, tokens: &Range<usize>) -> bool {
         let next = self.around(tokens).1.next();
@@ -138,6 +163,12 @@ impl Verifier<'_> {
         let previous = before.next();
         if is_relative(last) {
             return previous.is_some_and(|previous| speech.analyses[previous].class != "CCONJ");
+        }
+        if is_relative(tokens.start) && previous.is_some_and(|previous| speech.marks_after(previous).is_empty()) {
+            // "Un plan [qui s'appelle] le Beauvau" would run two noun phrases together.
+            let next = after.take(1).filter(|_| speech.marks_after(last).is_empty());
+            let mut classes = next.map(|next| speech.analyses[next].class.as_str());
+            return classes.any(|class| matches!(class, "DET" | "NOUN" | "PROPN" | "PRON"));
         }
         let mut focus = after.take(LONGEST_FOCUS + 1).take_while(|&index| speech.marks_after(index - 1).is_empty());
         let is_frame = lists.empty_heads.has(speech.stem(last)) && speech.language.auxiliaries.has(speech.stem(last));

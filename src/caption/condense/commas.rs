@@ -1,0 +1,101 @@
+//! Decides the punctuation between two words that a drop has brought together.
+
+use super::speech::Speech;
+
+/// No comma parts a phrase in one of these relations from a head that comes after it, or from one that came before.
+const LEANS_RIGHT: [&str; 11] = ["nsubj", "det", "case", "mark", "cc", "aux", "cop", "amod", "nummod", "expl", "obj"];
+const LEANS_LEFT: [&str; 14] = [
+    "nsubj",
+    "obj",
+    "obl:arg",
+    "obl:agent",
+    "obl:mod",
+    "obl",
+    "xcomp",
+    "ccomp",
+    "nmod",
+    "amod",
+    "acl",
+    "advmod",
+    "fixed",
+    "advcl:cleft",
+];
+
+/// The marks to show after token `left` once all up to token `right` is dropped, and whether the two are one phrase.
+pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, bool) {
+    let (dropped, last) = (left + 1..right, right - 1);
+    let (own, theirs) = (speech.marks_after(left), speech.marks_after(last).trim_start_matches(['~', '-']));
+    // A comma inside the dropped words may be all that parts two clauses: "il part en fait, et puis il revient".
+    let has_comma = dropped.clone().any(|index| speech.marks_after(index) == ",");
+    let theirs = if theirs.is_empty() && has_comma && speech.analyses[last].filler > 0.5 { "," } else { theirs };
+    let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index))
+        || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[last]);
+    let is_tight = if !stumbled && is_doubling_subject(speech, last) {
+        // "Le ministre, il a dit" loses its comma, but "les gens, quand ils rentrent, ils dorment" keeps both.
+        !closes_aside(speech, left)
+    } else {
+        // A comma that opens the dropped words, with none to close them, belongs to the word before.
+        let may_lean = stumbled || own != "," || !theirs.is_empty();
+        is_linked(speech, left, right) || (may_lean && leans(speech, left, right))
+    };
+    let is_pause = matches!(theirs, "" | "," | "..." | "…");
+    let marks = match own {
+        "" | "," if !is_pause => theirs,
+        "," if is_tight => "",
+        "" if theirs == "," && !is_tight && !stumbled => ",",
+        _ => own,
+    };
+    (marks, is_tight)
+}
+
+/// Whether a token is a subject pronoun whose verb stays, so that the noun before it becomes the subject.
+fn is_doubling_subject(speech: &Speech, index: usize) -> bool {
+    speech.language.condensing.antecedents.contains_key(&speech.bare[index])
+        || (speech.analyses[index].relation == "nsubj" && speech.analyses[index].class == "PRON")
+}
+
+/// Whether a token ends a clause that a comma and a conjunction opened.
+fn closes_aside(speech: &Speech, index: usize) -> bool {
+    let mut inner = speech.sentence_of(index).start + 1..=index;
+    let opening = inner.rfind(|&other| speech.marks_after(other - 1) == ",");
+    opening.is_some_and(|opening| speech.language.conjunctions.has(speech.language.first_word(&speech.bare[opening])))
+}
+
+/// Whether the words alone show that no comma can stand here: "mais [bon,] il part", "rappelons, [euh,] qu'il pleut".
+fn is_linked(speech: &Speech, left: usize, right: usize) -> bool {
+    let (language, class) = (speech.language, speech.analyses[left].class.as_str());
+    (speech.marks_after(left).is_empty() && matches!(class, "CCONJ" | "SCONJ" | "ADP" | "DET"))
+        || (left > speech.sentence_of(left).start && language.conjunctions.has(&speech.bare[left]))
+        || (class == "VERB"
+            && language.condensing.repeated_links.has(language.first_word(&speech.bare[right]))
+            && speech.analyses[right].class != "DET")
+}
+
+/// Whether the grammar ties the phrase that ends at `left` to the one that starts at `right`.
+fn leans(speech: &Speech, left: usize, right: usize) -> bool {
+    // The model's tree can have a loop, so this stops short.
+    const DEEPEST: usize = 16;
+    let analysis = |index: usize| &speech.analyses[index];
+    if analysis(left).relation.is_empty() {
+        return speech.language.bond(&speech.bare[left], &speech.bare[right]).is_some();
+    }
+    let ancestry = |index: usize| std::iter::successors(Some(index), |&index| analysis(index).head).take(DEEPEST);
+    let opens_clause = analysis(right).relation == "nsubj"
+        || speech.language.clause_openers.has(speech.language.first_word(&speech.bare[right]));
+    let closing = analysis(ancestry(left).take_while(|&index| index <= left).last().unwrap_or(left));
+    if closing.head.is_some_and(|head| head >= right) {
+        // In "je suis, je sais pas, curieux", another clause cuts in.
+        let cuts_in = matches!(closing.relation.as_str(), "aux" | "cop" | "nsubj" | "obj") && opens_clause;
+        let is_verb = matches!(analysis(right).class.as_str(), "VERB" | "AUX" | "PRON")
+            || speech.language.pronouns.has(&speech.bare[right]);
+        // A name before anything but its verb is someone being addressed.
+        let cuts_in = cuts_in || (closing.relation == "nsubj" && !is_verb);
+        return (closing.relation == "advmod" && closing.head == Some(right))
+            || (LEANS_RIGHT.contains(&closing.relation.as_str()) && !cuts_in);
+    }
+    let opening = analysis(ancestry(right).take_while(|&index| index >= right).last().unwrap_or(right));
+    // In "il a dit, il faut partir", the comma stands for "que".
+    let is_quoted =
+        opening.relation == "ccomp" && analysis(right).class != "SCONJ" && !speech.bare[right].contains("qu'");
+    opening.head.is_some() && !is_quoted && LEANS_LEFT.contains(&opening.relation.as_str())
+}
