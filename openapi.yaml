@@ -639,6 +639,190 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/live:
+    get:
+      summary: Follow a live job's cues
+      description: |-
+        Server-sent events, each with JSON as its data: `cue`, `interrupted` and `gap`, which are numbered, then `end`.
+        `status` tells when the job has a worker or waits for one. docs/live.md describes them. Needs the scope `read`.
+      operationId: events
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: last
+        in: query
+        description: Without `Last-Event-ID`, start with this many of the latest events. By default, start with the first.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          maximum: 65535
+          minimum: 1
+      - name: Last-Event-ID
+        in: header
+        description: Start after this event
+        required: false
+        schema:
+          type: string
+          pattern: ^([0-9]{1,9}|end)$
+      responses:
+        '200':
+          description: The events. The schema is that of a cue's data
+          content:
+            text/event-stream:
+              schema:
+                $ref: '#/components/schemas/LiveCue'
+        '204':
+          description: The client has had the last event
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job is not live
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: '`last` or `Last-Event-ID` is refused'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/live.m3u8:
+    get:
+      summary: Get a live job's subtitle playlist
+      description: An HLS playlist of WebVTT segments, on the source's clock. Needs the scope `read`.
+      operationId: playlist
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The playlist
+          content:
+            application/vnd.apple.mpegurl: {}
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job is not live
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/live/{segment}:
+    get:
+      summary: Get a segment of that playlist
+      description: Needs the scope `read`.
+      operationId: segment
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: segment
+        in: path
+        description: As the playlist names it, such as 12.vtt
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: WebVTT
+          content:
+            text/vtt: {}
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job is not live
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/pairs:
     get:
       summary: Get the training pairs
@@ -1330,6 +1514,60 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /v1/jobs/{id}/stop:
+    post:
+      summary: Stop a live job
+      description: |-
+        The words that have been heard get their cues. The job is then captioned in sync with its speech, and ends like
+        any other. Needs the scope `submit`, and `read` for another key's job.
+      operationId: stop
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '202':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: It is not live, or it has failed or been cancelled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /v1/jobs/{id}/subtitles.json:
     get:
       summary: Get the subtitles as JSON
@@ -1895,6 +2133,94 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '422':
           description: The revision is neither a number nor `approved`
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: 'The database or the storage is unavailable: try again'
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
+  /v1/jobs/{id}/vocabulary:
+    post:
+      summary: Add names to a live job's vocabulary
+      description: They apply within a second, to the cues that are not yet out. Needs the scope `review`, or `submit` and `read`.
+      operationId: vocabulary
+      parameters:
+      - name: id
+        in: path
+        description: The job's id.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Names'
+        required: true
+      responses:
+        '200':
+          description: The whole vocabulary
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Names'
+        '400':
+          description: The JSON cannot be read
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing, unknown or revoked
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The key lacks the scope
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '408':
+          description: The request stalled
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job is not on the air
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body is not JSON
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: A name is too long, or there are too many
           content:
             application/problem+json:
               schema:
@@ -2702,6 +3028,11 @@ components:
         id:
           type: string
           format: uuid
+        live:
+          oneOf:
+          - $ref: '#/components/schemas/LiveStatus'
+            description: Null unless the job's programme is a live stream.
+          - type: 'null'
         media:
           $ref: '#/components/schemas/Media'
         models:
@@ -2961,7 +3292,7 @@ components:
           type: string
           description: |-
             `queued`, `starting`, `fetching` (the programme), `downloading` or `converting` (a model, on first use),
-            `recognising`, `captioning` or `done`. A job that failed shows where.
+            `recognising`, `live`, `captioning` or `done`. A job that failed shows where.
     JobStatus:
       type: string
       enum:
@@ -3095,6 +3426,30 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Span'
+    LiveCue:
+      allOf:
+      - $ref: '#/components/schemas/Cue'
+      - type: object
+        required:
+        - speech
+        - delay
+        properties:
+          delay:
+            type: number
+            format: double
+            description: The seconds from its first word reaching Cartouche to the cue being out.
+          speech:
+            type: array
+            items:
+              $ref: '#/components/schemas/Time'
+            description: The start of its first word and the end of its last.
+      description: A cue as it goes out live. It never changes afterwards.
+    LiveStatus:
+      type: string
+      description: Whether a live job still follows its stream.
+      enum:
+      - on_air
+      - ended
     Media:
       type: object
       required:
@@ -3170,6 +3525,17 @@ components:
           - string
           - 'null'
           description: The operator's language model, as its server names it, if it answered.
+    Names:
+      type: object
+      description: Names to spell right.
+      required:
+      - names
+      properties:
+        names:
+          type: array
+          items:
+            type: string
+      additionalProperties: false
     Origin:
       type: string
       description: How the subtitles reached the corpus.
@@ -4367,6 +4733,12 @@ components:
           - string
           - 'null'
           description: 'The language spoken: fr (default), any Whisper language code, or auto'
+          default: null
+        live:
+          type:
+          - boolean
+          - 'null'
+          description: '`media_url` is a live stream: an HLS playlist, or an endless answer. docs/live.md describes live jobs.'
           default: null
         media_url:
           type: string

@@ -9,6 +9,7 @@ mod extract;
 mod form;
 mod health;
 mod layers;
+mod live;
 mod metrics;
 mod openapi;
 mod preview;
@@ -46,6 +47,11 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
         .routes(routes!(actions::retry))
         .routes(routes!(submit::recaption))
         .routes(routes!(actions::redeliver))
+        .routes(routes!(live::events))
+        .routes(routes!(live::playlist))
+        .routes(routes!(live::segment))
+        .routes(routes!(live::vocabulary))
+        .routes(routes!(live::stop))
         .routes(routes!(results::ttml))
         .routes(routes!(results::stl))
         .routes(routes!(results::vtt))

@@ -111,6 +111,6 @@ macro_rules! schema {
 }
 
 schema!(Binary, text(KnownFormat::Binary));
-schema!(UploadSubmission, fields(&["media_url"], Some(("media", Binary::schema()))));
+schema!(UploadSubmission, fields(&["media_url", "live"], Some(("media", Binary::schema()))));
 schema!(UrlSubmission, fields(&[], Some(("media_url", text(KnownFormat::Uri)))));
 schema!(Recaption, fields(&RECOGNITION_FIELDS, None));

@@ -26,6 +26,7 @@ const ASSETS: &[(&str, &str)] = embed![
     "job.js",
     "jobs.js",
     "keeping.js",
+    "live.js",
     "merge.js",
     "moving.js",
     "page.js",

@@ -40,7 +40,7 @@ impl Service {
 
     /// Loads a job that the caller may cancel or retry. Both actions answer with the job's document, so a key without
     /// the `read` scope may apply them only to its own jobs.
-    async fn job_to_steer(&self, caller: &Caller, id: Uuid) -> Result<JobRow, Problem> {
+    pub(super) async fn job_to_steer(&self, caller: &Caller, id: Uuid) -> Result<JobRow, Problem> {
         caller.require(Scope::Submit)?;
         let row = self.row(id).await?;
         if row.submitter_id != Some(caller.key_id) {

@@ -11,13 +11,15 @@ use crate::messages::Locale;
 use crate::outbound::redact;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
-use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, Pace, Pairing, Step};
+use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, LiveStatus, Pace, Pairing, Step};
 
 #[derive(Serialize, ToSchema)]
 pub struct Job {
     pub id: Uuid,
     pub status: JobStatus,
     pub progress: JobProgress,
+    /// Null unless the job's programme is a live stream.
+    pub live: Option<LiveStatus>,
     /// Why the job failed, or that it was cancelled.
     pub error: Option<Problem>,
     /// The job's place in the queue, from 1, while it is queued.
@@ -64,7 +66,7 @@ pub struct Job {
 #[derive(Serialize, ToSchema)]
 pub struct JobProgress {
     /// `queued`, `starting`, `fetching` (the programme), `downloading` or `converting` (a model, on first use),
-    /// `recognising`, `captioning` or `done`. A job that failed shows where.
+    /// `recognising`, `live`, `captioning` or `done`. A job that failed shows where.
     pub stage: String,
     /// How much of the stage is done, from 0 to 1.
     pub fraction: f32,
@@ -123,7 +125,7 @@ impl Job {
             (Some(seconds), _) => Some(seconds.into()),
             // The pace of recent recognitions cannot estimate a job that needs no recognition, nor one that waits for a
             // retry.
-            _ if row.step == Step::Caption || row.retry_at.is_some() => None,
+            _ if matches!(row.step, Step::Caption | Step::Live) || row.retry_at.is_some() => None,
             (_, JobStatus::Running) => pace.job_seconds,
             _ => queue_position.and_then(|position| wait(position, pace)),
         };
@@ -138,6 +140,7 @@ impl Job {
             id: row.id,
             status: row.status,
             progress: JobProgress { stage: row.stage, fraction: row.fraction },
+            live: row.live,
             error,
             queue_position,
             seconds_left: seconds_left.map(f64::ceil),

@@ -47,6 +47,9 @@ pub struct Envelope {
     /// Move `subtitles` onto the speech. In a recaption, those that the parent came with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conform: Option<bool>,
+    /// `media_url` is a live stream: an HLS playlist, or an endless answer. docs/live.md describes live jobs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live: Option<bool>,
 }
 
 /// A request's fields, each checked for a known name and a value of the right type. A null value unsets its field.

@@ -64,6 +64,10 @@ impl Service {
             }
             (resolved, _) => resolved?,
         };
+        let is_live = envelope.live == Some(true);
+        if is_live {
+            super::live::check(&envelope, &settings)?;
+        }
         let (saved, mut options) = (SavedSettings::of(&settings), settings.options);
         let conform = envelope.conform.unwrap_or(false);
         let subtitles = match envelope.subtitles_file.or(envelope.subtitles.map(String::into_bytes)) {
@@ -87,7 +91,8 @@ impl Service {
             external_id,
             options,
             settings: Some(saved),
-            is_text: envelope.media_url.as_deref().is_some_and(has_text_extension),
+            is_live,
+            is_text: !is_live && envelope.media_url.as_deref().is_some_and(has_text_extension),
             media_url: self.reachable(envelope.media_url).await.context("media_url")?,
             reference,
             reference_url: self.reachable(envelope.reference_url).await.context("reference_url")?,

@@ -14,13 +14,15 @@ use crate::store::{Deliver, Insertion, NewJob, Scope, StoredFile, persist};
 const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
 
 /// The fields that a recaption cannot change, since it does not listen to the programme again.
-pub const RECOGNITION_FIELDS: [&str; 8] =
-    ["media_url", "asr_model", "language", "audio_track", "audio_channels", "shots", "vocabulary", "script"];
+pub const RECOGNITION_FIELDS: [&str; 9] =
+    ["media_url", "live", "asr_model", "language", "audio_track", "audio_channels", "shots", "vocabulary", "script"];
 
 /// Proof that the caller may make a job and that the queue has room, checked before the request's body is read.
 pub struct Admission {
     caller: Caller,
     idempotency_key: Option<String>,
+    /// The idempotency key already has a job.
+    is_repeat: bool,
 }
 
 impl Admission {
@@ -56,7 +58,7 @@ impl Service {
         if !is_repeat {
             self.check_queue().await?;
         }
-        Ok(Admission { caller, idempotency_key })
+        Ok(Admission { caller, idempotency_key, is_repeat })
     }
 
     pub async fn check_queue(&self) -> Result<(), Problem> {
@@ -94,6 +96,9 @@ impl Service {
             return Err(
                 ProblemCode::Invalid.because("give either a file named media, in a multipart form, or a media_url")
             );
+        }
+        if job.is_live && !admission.is_repeat {
+            self.check_channels().await?;
         }
         if let Some(media) = media {
             (job.media, job.is_text) = (Some(media.file), media.is_text);

@@ -182,7 +182,7 @@ impl Follower<'_> {
         loop {
             let (open, backlog) = (self.listener.words(), self.screen.free - edge);
             let next_speech = |count: usize| open.get(count).map_or(edge, |word| word.start);
-            let Some(ready) = self.horizon.ready(open.clone(), edge, backlog, least)? else { break };
+            let Some(ready) = self.horizon.ready(open.clone(), self.listener.silence(), backlog, least)? else { break };
             let start = open[0].start;
             if self.listener.is_in_doubt(ready.words.len()) && self.pace.has_time(now - start, self.waited(start)) {
                 let began = Instant::now();

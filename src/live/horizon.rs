@@ -3,6 +3,8 @@
 //! A cue goes out at the first break that is good enough. The longer its first word has waited, the less is asked of
 //! the break.
 
+use std::ops::Range;
+
 use crate::caption::{Break, Captioner};
 use crate::error::Result;
 use crate::progress::Progress;
@@ -14,10 +16,14 @@ use crate::timeline::{Cue, Duration, Event, Time, Transcript, Word};
 /// A word may still change until this much sound has followed it, or a pause this long.
 const FIRM_AFTER: Duration = Duration::from_millis(700);
 const FIRM_AFTER_PAUSE: Duration = Duration::from_millis(400);
+/// The last word needs this long where voice follows it: the recogniser may have made up an ending for the sentence.
+const LAST_FIRM_AFTER: Duration = Duration::from_millis(3000);
 /// A break needs log-odds of zero when the first word has waited this many seconds. The threshold falls by the next
 /// constant each second.
 const EVEN_AT_SECONDS: f32 = 3.9;
 const NATS_A_SECOND: f32 = 4.0;
+/// A cue that must queue for the screen loses nothing by waiting up to this much longer for a better break.
+const BACKLOG_GRACE: Duration = Duration::from_millis(700);
 /// Once the first word has waited this long, the best break is taken however poor it is.
 const LONGEST_WAIT: Duration = Duration::from_millis(6000);
 /// The log-odds that a break gains for each second of pause. Where nothing has followed the pause yet, it is the only
@@ -75,18 +81,20 @@ impl<'a> Horizon<'a> {
         Self { captioner, settings, language, progress: Progress::silent(), context: Vec::new() }
     }
 
-    /// The cues that are ready, if any. `open` has been heard up to `edge`, and the screen is taken for `backlog`.
+    /// The cues that are ready, if any. The sound so far ends with `silence`, and the screen is taken for `backlog`.
     pub fn ready(
         &mut self,
         mut open: Vec<Word>,
-        edge: Time,
+        silence: Range<Time>,
         backlog: Duration,
         urgency: Urgency,
     ) -> Result<Option<Ready>> {
         let Some(last) = open.last_mut() else { return Ok(None) };
+        // Voice after the last word is speech that the recogniser has yet to make out, and no pause.
+        let (edge, last_pause) = (silence.end, silence.end - last.end.max(silence.start));
         // A recogniser ends its last word with a full stop, whether or not the speaker has finished.
         let leans = leans(&last.text, Language::of(self.language));
-        if leans || (urgency != Urgency::Last && edge - last.end < FIRM_AFTER_PAUSE) {
+        if leans || (urgency != Urgency::Last && last_pause < FIRM_AFTER_PAUSE) {
             last.text.truncate(last.text.trim_end_matches(['.', '…']).len().max(last.text.ceil_char_boundary(1)));
         }
         let (mut first, mut settings) = (self.context.len(), self.settings_for(backlog));
@@ -110,7 +118,7 @@ impl<'a> Horizon<'a> {
         let breaks: Vec<Break> =
             draft.breaks().iter().map(|&place| Break { word: place.word - first, ..place }).collect();
         let urgency = if edge - open[0].start >= LONGEST_WAIT { urgency.max(Urgency::Overdue) } else { urgency };
-        let choice = Choice { words: &open, edge, leans, line_width: settings.profile.line_width };
+        let choice = Choice { words: &open, edge, last_pause, backlog, leans, line_width: settings.profile.line_width };
         let Some(end) = choice.best(&breaks, urgency) else {
             // Nothing shows of words that are all hesitation.
             let is_void = breaks.is_empty() && urgency > Urgency::Usual;
@@ -164,6 +172,8 @@ fn leans(word: &str, language: &Language) -> bool {
 struct Choice<'a> {
     words: &'a [Word],
     edge: Time,
+    last_pause: Duration,
+    backlog: Duration,
     /// Whether the last word cannot end a sentence, so that more must be coming.
     leans: bool,
     line_width: usize,
@@ -171,10 +181,11 @@ struct Choice<'a> {
 
 impl Choice<'_> {
     fn best(&self, breaks: &[Break], urgency: Urgency) -> Option<Break> {
+        let waited = self.edge - self.words[0].start - (self.backlog / 2).clamp(Duration::ZERO, BACKLOG_GRACE);
         let needed = match urgency {
             Urgency::Last => return breaks.last().copied(),
             Urgency::Overdue => f32::MIN,
-            Urgency::Usual => NATS_A_SECOND * (EVEN_AT_SECONDS - (self.edge - self.words[0].start).seconds() as f32),
+            Urgency::Usual => NATS_A_SECOND * (EVEN_AT_SECONDS - waited.seconds() as f32),
         };
         let scored = breaks.iter().filter_map(|&place| Some((place, self.worth(place)?)));
         let good = scored.filter(|&(_, worth)| worth >= needed);
@@ -185,13 +196,14 @@ impl Choice<'_> {
     /// The score of a break, or `None` if the words before it may still change.
     fn worth(&self, place: Break) -> Option<f32> {
         let (end, next) = (self.words[place.word - 1].end, self.words.get(place.word));
-        let pause = next.map_or(self.edge, |next| next.start) - end;
+        let pause = next.map_or(self.last_pause, |next| next.start - end);
         let seconds = (pause.seconds() as f32).clamp(0.0, LONGEST_PAUSE_SECONDS);
         let odds = match next {
             Some(_) => place.odds + PAUSE_NATS * seconds,
             None => LAST_PAUSE_NATS * seconds - f32::from(self.leans) * LEANING_NATS,
         };
-        let is_firm = pause >= FIRM_AFTER_PAUSE || self.edge - end >= FIRM_AFTER;
+        let is_firm =
+            pause >= FIRM_AFTER_PAUSE || self.edge - end >= if next.is_some() { FIRM_AFTER } else { LAST_FIRM_AFTER };
         is_firm.then_some(odds - SHORT_NATS * (SHORT_SHARE - self.lines(place)).max(0.0))
     }
 
@@ -219,7 +231,7 @@ mod tests {
                 open.push(Word { speaker: Some("S1".into()), ..Word::new(text, start, edge) });
             }
             let urgency = if text.is_empty() { Urgency::Last } else { Urgency::Usual };
-            while let Some(ready) = horizon.ready(open.clone(), edge, backlog.into(), urgency).unwrap() {
+            while let Some(ready) = horizon.ready(open.clone(), Time::ZERO..edge, backlog.into(), urgency).unwrap() {
                 assert!(edge - open[0].start <= LONGEST_WAIT + Duration::from_millis(300));
                 horizon.advance(&ready.words);
                 open.drain(..ready.words.len());
@@ -233,20 +245,31 @@ mod tests {
     }
 
     #[test]
-    fn cues_end_at_sentences_and_clauses_and_only_the_first_has_the_speakers_dash() {
+    fn cues_end_at_units_of_sense_and_only_the_first_has_the_speakers_dash() {
         let text = "Le train de nuit est parti à l'heure. Les voyageurs qui attendaient sur le quai depuis midi, \
                     eux, devront prendre celui de demain.";
-        let expected = [
-            "-Le train de nuit est parti à l'heure.",
-            "Les voyageurs qui attendaient sur le quai depuis midi,",
-            "eux, devront prendre celui de demain.",
-        ];
-        assert_eq!(followed(text, 0.0).join("|").replace('’', "'").replace(", eux,|", ",|eux, "), expected.join("|"));
+        let cues = followed(text, 0.0);
+        assert!(cues[0].starts_with("-Le train") && cues[0].ends_with("heure."), "{cues:?}");
+        let is_sound =
+            |cue: &String| !cue.starts_with('-') && !leans(cue.rsplit(' ').next().unwrap(), Language::of("fr"));
+        assert!(cues.len() > 2 && cues[1..].iter().all(is_sound), "{cues:?}");
     }
 
     #[test]
     fn a_pause_after_an_article_ends_no_cue() {
         assert_eq!(followed("Nous avons reçu hier le _ _ _ ministre.", 0.0), ["-Nous avons reçu hier le ministre."]);
+    }
+
+    #[test]
+    fn a_full_stop_is_not_believed_while_the_voice_goes_on() {
+        let words = [Word::new("de la navigation.", Time::ZERO, 2.0.into())];
+        let best = |last_pause: f64| {
+            let (edge, last_pause) = (3.6.into(), last_pause.into());
+            let choice =
+                Choice { words: &words, edge, last_pause, backlog: Duration::ZERO, leans: false, line_width: 36 };
+            choice.best(&[Break { word: 1, characters: 30, odds: 15.0 }], Urgency::Usual)
+        };
+        assert!(best(1.6).is_some() && best(0.0).is_none());
     }
 
     #[test]

@@ -14,7 +14,11 @@ const LONGEST_HOLD: Duration = Duration::from_millis(2000);
 /// A cue gives up its `GLANCE` rather than put the next one this far behind its speech.
 const EASY_LAG: Duration = Duration::from_millis(4200);
 /// A cue is cut short of its reading time, and flagged, rather than put the next one this far behind its speech.
-const LONGEST_LAG: Duration = Duration::from_millis(6000);
+const LONG_LAG: Duration = Duration::from_millis(6000);
+/// It still keeps this share of its reading time, and this long in all, if that adds no more than this to the lag.
+const LEAST_PERCENT: i64 = 75;
+const LEAST_TIME: Duration = Duration::from_millis(1000);
+const MORE_LAG: Duration = Duration::from_millis(1200);
 
 pub struct Screen {
     pub rules: Rules,
@@ -38,7 +42,9 @@ impl Screen {
             [Duration::ZERO, GLANCE, LONGEST_HOLD].map(|more| rate.frames_covering(reading + more));
         let mut frames = until_lag(NEXT_READY).clamp(easy, held).min(until_lag(EASY_LAG)).max(needed);
         // A slow recogniser makes every cue late, and cutting them short would not mend that.
-        let most = until_lag(LONGEST_LAG.max(ready.end - ready.start));
+        let lag = LONG_LAG.max(ready.end - ready.start);
+        let least = rate.frames_covering(LEAST_TIME.max(reading * LEAST_PERCENT / 100));
+        let most = least.clamp(until_lag(lag), until_lag(lag + MORE_LAG));
         if !rules.is_hard(Rule::ReadingSpeed) {
             frames = frames.min(most);
         }
@@ -95,7 +101,7 @@ mod tests {
     #[test]
     fn an_hour_of_speech_too_fast_to_read_is_flagged_and_ends_no_later_than_it_began() {
         let cues = shown(21.0);
-        assert!(cues.iter().all(|(_, lag)| *lag < 6.05));
+        assert!(cues.iter().all(|(_, lag)| *lag < 7.25));
         assert!(cues[20..].iter().all(|(cue, _)| cue.flags == [Flag::Fast] && cue.duration().millis() >= 600));
     }
 }

@@ -135,6 +135,12 @@ impl Listener<'_> {
         Frame::silent(self.next_frame).start()
     }
 
+    /// The stretch at the end of the sound in which no voice has been detected.
+    pub fn silence(&self) -> Range<Time> {
+        let silent = self.frames.iter().rev().take_while(|frame| !frame.is_voiced).count();
+        Frame::silent(self.next_frame - silent).start()..self.edge()
+    }
+
     pub fn push(&mut self, samples: &[f32]) -> Result<()> {
         self.music.1.push(samples);
         for frame in self.detector.push_ungated(samples)? {

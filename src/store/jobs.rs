@@ -29,6 +29,8 @@ pub struct NewJob {
     /// The programme is a Transcript or a subtitle file.
     pub is_text: bool,
     pub media_url: Option<String>,
+    /// `media_url` is a live stream.
+    pub is_live: bool,
     pub reference: Option<Vec<u8>>,
     pub reference_url: Option<String>,
     pub subtitles: Option<super::SuppliedSubtitles>,
@@ -66,9 +68,9 @@ impl Store {
             "INSERT INTO jobs (id, priority, title, external_id, submitted_by, feed, parent_id, idempotency_key,
                                fingerprint, options, vocabulary, script, terms, media_id, media_bytes, media_url,
                                callback_url, deliver, reference, reference_url, split, submitter_id, settings_hash,
-                               is_text)
+                               is_text, live)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10 - 'vocabulary' - 'script' - 'terms', $10 ->> 'vocabulary',
-                     $10 ->> 'script', $10 ->> 'terms', $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
+                     $10 ->> 'script', $10 ->> 'terms', $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
              ON CONFLICT DO NOTHING",
         )
         .bind(job.id)
@@ -92,6 +94,7 @@ impl Store {
         .bind(job.submitter_id)
         .bind(settings_hash)
         .bind(job.is_text)
+        .bind(job.is_live.then_some(super::LiveStatus::OnAir))
         .execute(&mut *transaction)
         .await?;
         if inserted.rows_affected() == 0 {

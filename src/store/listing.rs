@@ -25,7 +25,7 @@ const SELECT_JOBS: &str = "
            callback_url, media_id, media_bytes, transcribed, step, revision, duration, models, error, attempts, stage,
            fraction, seconds_left, deliver, approved_revision, pairing, created_at, started_at, finished_at,
            CASE WHEN status = 'queued' AND run_at > now() THEN run_at END AS retry_at,
-           delivery, delivered_revision, replaced_by
+           delivery, delivered_revision, replaced_by, live
     FROM jobs LEFT JOIN LATERAL (
         SELECT d.status AS delivery, CASE WHEN held_job = job_id THEN held_revision END AS delivered_revision,
                CASE WHEN held_job <> job_id AND held_sequence > d.sequence THEN held_job END AS replaced_by
@@ -53,6 +53,7 @@ pub struct JobRow {
     pub media_bytes: Option<i64>,
     pub transcribed: bool,
     pub step: Step,
+    pub live: Option<super::LiveStatus>,
     pub revision: Option<i32>,
     pub approved_revision: Option<i32>,
     pub pairing: Option<Json<Pairing>>,
@@ -226,7 +227,7 @@ impl Store {
                     coalesce(sum(seconds_left), 0)::float8 AS running_seconds,
                     count(*) - count(seconds_left) AS starting,
                     (SELECT extract(epoch FROM avg(finished_at - started_at) FILTER (WHERE recognised))::float8
-                     FROM (SELECT started_at, finished_at, parent_id IS NULL AND NOT is_text AS recognised
+                     FROM (SELECT started_at, finished_at, parent_id IS NULL AND NOT is_text AND live IS NULL AS recognised
                            FROM jobs WHERE status = 'succeeded'
                            ORDER BY created_at DESC LIMIT 50) recent) AS job_seconds
              FROM jobs WHERE status = 'running'",

@@ -20,6 +20,8 @@ pub enum Step {
     Recognise,
     /// Captioning alone: the job has a Transcript, or its programme is text.
     Caption,
+    /// Its stream is to be followed. A worker that recognises files takes these first.
+    Live,
 }
 
 /// A worker's right to write to a job. `fence` is a fencing token: it rises each time the job is claimed, so an old
@@ -52,6 +54,7 @@ pub struct Claim {
     pub reference_url: Option<String>,
     pub feed: Option<String>,
     pub title: Option<String>,
+    pub live: Option<super::LiveStatus>,
 }
 
 /// How far a running job has got.
@@ -80,7 +83,7 @@ impl Store {
                            AND ($1 <> 'fetch' OR transcribed OR is_text OR id IN (SELECT id FROM next))
                          ORDER BY -priority, id LIMIT 1 FOR UPDATE SKIP LOCKED)
              RETURNING id, fence, attempts, failures, transcribed, media_id, media_url, reference, reference_url, feed,
-                       title,
+                       title, live,
                        options || jsonb_build_object('vocabulary', vocabulary, 'script', script, 'terms', terms) AS options",
         );
         Ok(query.bind(step).bind(lease.as_secs_f64()).fetch_optional(&self.pool).await?)
@@ -122,14 +125,15 @@ impl Store {
     }
 
     /// Records that a process with `slots` workers is alive, and deletes the records that have expired.
-    pub async fn announce_workers(&self, id: Uuid, slots: u16, alive_for: Duration) -> Result<()> {
+    pub async fn announce_workers(&self, id: Uuid, slots: u16, channels: usize, alive_for: Duration) -> Result<()> {
         let query = sqlx::query(
             "WITH forgotten AS (DELETE FROM workers WHERE id IN (
                  SELECT id FROM workers WHERE alive_until < now() AND id <> $1 FOR UPDATE SKIP LOCKED))
-             INSERT INTO workers VALUES ($1, $2, now() + make_interval(secs => $3))
+             INSERT INTO workers VALUES ($1, $2, now() + make_interval(secs => $3), $4)
              ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until",
         );
-        query.bind(id).bind(i32::from(slots)).bind(alive_for.as_secs_f64()).execute(&self.pool).await?;
+        let query = query.bind(id).bind(i32::from(slots)).bind(alive_for.as_secs_f64());
+        query.bind(channels as i32).execute(&self.pool).await?;
         Ok(())
     }
 }

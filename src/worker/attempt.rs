@@ -14,7 +14,7 @@ use crate::jobs::{Problem, ProblemCode, pair, public_name, read_reference, store
 use crate::pipeline::Checkpoint;
 use crate::progress::Stage;
 use crate::settings::JobSettings;
-use crate::store::{Counter, LocalFile, SavedSettings, Success, SuppliedSubtitles, persist};
+use crate::store::{Counter, LiveStatus, LocalFile, SavedSettings, Success, SuppliedSubtitles, persist};
 use crate::timeline::Transcript;
 
 /// Recognition waits no longer than this for a checkpoint to be stored.
@@ -31,9 +31,13 @@ impl Attempt<'_> {
         let LeasedJob { service, claim, tracker, .. } = self.job;
         let mut settings = self.settings().await?;
         settings.options.title.clone_from(&claim.title);
+        if claim.live == Some(LiveStatus::OnAir) {
+            return self.follow(settings).await;
+        }
         let mut counts = Vec::new();
         let transcript = match persist(|| service.store.transcript(claim.lease.job)).await? {
             Some(json) => self.engine.run(move |_| stored(&json)).await?,
+            None if claim.live.is_some() => self.join_passages(&settings).await?,
             None => self.transcribe(&settings, &mut counts).await?,
         };
         let success = self.caption(transcript, claim.reference.clone(), settings).await?;

@@ -9,10 +9,17 @@ use super::tracker::{FETCHING, Tracker};
 use crate::error::{ErrorKind, Result};
 use crate::jobs::{Problem, ProblemCode, Service};
 use crate::progress::Progress;
-use crate::store::{Claim, Counter, Lease, Requeue, Success, persist};
+use crate::settings::Config;
+use crate::store::{Claim, Counter, Lease, LiveStatus, Requeue, Success, persist};
 
 /// How often the lease is renewed. A cancellation is noticed at the next heartbeat.
 const HEARTBEAT: Duration = Duration::from_millis(500);
+
+/// How long a lease lasts. Viewers are waiting for a live job, so it is taken over sooner.
+pub fn length(config: &Config, is_live: bool) -> Duration {
+    let usual = config.worker.lease_seconds.0;
+    if is_live { usual.min(config.live.lease_seconds.0) } else { usual }
+}
 
 pub enum Outcome {
     /// The job's downloads are stored, and it goes back to the queue for its next step.
@@ -72,7 +79,7 @@ impl<'a> LeasedJob<'a> {
 
     /// Sends heartbeats. It returns only when the lease is lost, or has not been renewed for its whole length.
     async fn keep_lease(&self) -> Outcome {
-        let length = self.service.config.worker.lease_seconds.0;
+        let length = length(&self.service.config, self.claim.live == Some(LiveStatus::OnAir));
         let mut renewed = Instant::now();
         loop {
             tokio::time::sleep(HEARTBEAT.min(length / 4)).await;

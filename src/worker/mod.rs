@@ -3,12 +3,14 @@
 
 mod answers;
 mod attempt;
+mod channels;
 mod chores;
 mod deliveries;
 mod engine;
 mod feeds;
 mod fetch;
 mod lease;
+mod live;
 mod previews;
 mod runner;
 mod tracker;
@@ -24,6 +26,7 @@ use crate::error::{Error, Result};
 use crate::jobs::{Service, webhook_secret};
 use crate::outbound::Signer;
 use crate::store::Step;
+use channels::Channels;
 use runner::Runner;
 
 /// How long a shutdown waits for jobs to be handed back, and for deliveries under way to end.
@@ -44,13 +47,14 @@ impl Workers {
             let signer = Signer::new(&webhook_secret(&service.config, &service.store).await?)?;
             let (wake, woken) = watch::channel(());
             let pacer = Pacer { woken, poll: service.config.worker.poll_seconds.0, stop: stop.clone() };
+            let channels = Arc::new(Channels::new(&service.config, count)?);
             for step in [Step::Recognise, Step::Caption].repeat(count.into()) {
-                tasks.spawn(Runner::new(service.clone(), step, pacer.clone())?.run());
+                tasks.spawn(Runner::new(service.clone(), step, pacer.clone(), channels.clone())?.run());
             }
             tasks.spawn(fetch::run(service.clone(), pacer.clone()));
             tasks.spawn(deliveries::send(service.clone(), signer, pacer.clone()));
             tasks.spawn(previews::make(service.clone(), pacer.clone()));
-            tasks.spawn(chores::announce(service.clone(), count, stop.clone()));
+            tasks.spawn(chores::announce(service.clone(), count, channels.count, stop.clone()));
             tasks.spawn(chores::rescue(service.clone(), pacer.clone()));
             tasks.spawn(chores::sweep(service.clone(), pacer.clone()));
             for feed in &service.config.feeds {

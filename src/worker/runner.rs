@@ -6,8 +6,9 @@ use tracing::Instrument;
 
 use super::Pacer;
 use super::attempt::Attempt;
+use super::channels::Channels;
 use super::engine::Engine;
-use super::lease::LeasedJob;
+use super::lease::{self, LeasedJob, Outcome};
 use crate::error::{ErrorKind, Result};
 use crate::jobs::{Problem, Service};
 use crate::progress::Progress;
@@ -19,11 +20,12 @@ pub struct Runner {
     step: Step,
     pacer: Pacer,
     engine: Engine,
+    channels: Arc<Channels>,
 }
 
 impl Runner {
-    pub fn new(service: Arc<Service>, step: Step, pacer: Pacer) -> Result<Self> {
-        Ok(Self { engine: Engine::start(&service.config)?, service, step, pacer })
+    pub fn new(service: Arc<Service>, step: Step, pacer: Pacer, channels: Arc<Channels>) -> Result<Self> {
+        Ok(Self { engine: Engine::start(&service.config)?, service, step, pacer, channels })
     }
 
     pub async fn run(mut self) {
@@ -31,17 +33,10 @@ impl Runner {
         if self.step == Step::Recognise {
             self.warm_up(warm_up.clone());
         }
-        let lease = self.service.config.worker.lease_seconds.0;
         while !self.pacer.stop.is_cancelled() {
-            match self.service.store.claim(self.step, lease).await {
-                Ok(Some(claim)) => {
-                    // The warm-up is stopped, since the job may need other models, or none. If it needs these, their
-                    // download resumes.
-                    warm_up.cancel();
-                    self.run_job(claim).await;
-                    continue;
-                }
-                Ok(None) => {}
+            match self.run_next(&warm_up).await {
+                Ok(true) => continue,
+                Ok(false) => {}
                 Err(error) => tracing::warn!(%error, "cannot look for jobs"),
             }
             self.pacer.wait().await;
@@ -67,10 +62,39 @@ impl Runner {
         }));
     }
 
-    async fn run_job(&self, claim: Claim) {
+    /// Runs the next job, if one waits. A live job comes before any file.
+    async fn run_next(&self, warm_up: &Progress) -> Result<bool> {
+        let claim = |step| self.service.store.claim(step, lease::length(&self.service.config, step == Step::Live));
+        if self.step == Step::Recognise {
+            if let Some(_reserved) = self.channels.reserve()
+                && let Some(claim) = claim(Step::Live).await?
+            {
+                self.channels.follow(self.run_job(claim, warm_up)).await;
+                return Ok(true);
+            }
+            if !self.channels.leave_a_core() {
+                return Ok(false);
+            }
+        }
+        let Some(claim) = claim(self.step).await? else { return Ok(false) };
+        self.run_job(claim, warm_up).await;
+        Ok(true)
+    }
+
+    async fn run_job(&self, claim: Claim, warm_up: &Progress) {
+        // The warm-up is stopped, since the job may need other models, or none. If it needs these, their
+        // download resumes.
+        warm_up.cancel();
+        let gives_way = self.step == Step::Recognise && claim.live.is_none();
         let job = LeasedJob::new(&self.service, claim);
         let attempt = Attempt { job: &job, engine: &self.engine };
-        job.run(attempt.run(), &self.pacer.stop).instrument(job.span()).await;
+        let step = async {
+            tokio::select! {
+                outcome = attempt.run() => outcome,
+                () = self.channels.outrank(&job), if gives_way => Ok(Outcome::HandBack),
+            }
+        };
+        job.run(step, &self.pacer.stop).instrument(job.span()).await;
         // Wait for the model and ffmpeg to stop before another job is claimed.
         self.engine.run(|_| Ok(())).await.ok();
     }

@@ -12,6 +12,7 @@ mod feeds;
 mod jobs;
 mod language_model;
 mod leases;
+mod live;
 mod main_loop;
 mod messages;
 mod pairs;

@@ -1,5 +1,6 @@
 // One job: where it stands, its revisions, and every try at delivering it.
 
+import { followLive } from "./live.js";
 import { $, api, date, fill, h, jobPath, length, may, once, poll, randomId, redraw, request, t } from "./page.js";
 import { actionButton, badge, downloads, mainAction, stateOf, status, titleOf } from "./status.js";
 
@@ -99,6 +100,7 @@ async function refresh() {
   redraw($("revisions"), revisions, () => revisions.toReversed().map((revision) => revisionEntry(job, revision)));
   redraw($("deliveries"), deliveries, () => deliveries.toReversed().map(deliveryEntry));
   for (const list of [$("revisions"), $("deliveries")]) list.parentElement.hidden = !list.children.length;
+  followLive(job);
   $("job").hidden = false;
 }
 

@@ -6,13 +6,14 @@ export const titleOf = (job) => job.title || job.external_id || job.id;
 export const badge = (state) => h("span", { className: `badge ${state}` }, t(state));
 
 export function stateOf(job) {
+  if (job.status === "running" && job.live === "on_air") return "on_air";
   if (job.status !== "succeeded") return job.status;
   return job.approved_revision === job.revision ? "approved" : "to_review";
 }
 
 export function status(job) {
   const { stage, fraction } = job.progress;
-  const running = job.status === "running";
+  const running = job.status === "running" && stage !== "live";
   const notes = [
     running && `${t(`stage_${stage}`)} ${percent(fraction)}`,
     job.queue_position && t("queue_position", { n: job.queue_position }),
@@ -32,8 +33,9 @@ export function actionButton(job, action, done) {
   return may("submit") && h("button", { onclick }, t(action));
 }
 
-/** The main action for the job's state: cancel, retry or review. */
+/** The main action for the job's state: stop, cancel, retry or review. */
 export function mainAction(job, done) {
+  if (job.live === "on_air" && !job.finished_at) return actionButton(job, "stop", done);
   if (job.status !== "succeeded") return actionButton(job, job.finished_at ? "retry" : "cancel", done);
   const className = stateOf(job) === "approved" ? "button" : "button primary";
   return h("a", { className, href: `/jobs/${job.id}/review` }, t("review"));
