@@ -27,7 +27,9 @@ pub fn values(text: &str, language: &Language) -> Vec<u64> {
             continue;
         };
         if !(figures.is_empty() && open.as_mut().is_some_and(|number| number.take(value))) {
-            found.extend(open.replace(Number { done: 0, group: value }).map(Number::value));
+            // French says "mille" for one thousand.
+            let (done, group) = if figures.is_empty() && value >= 1000 { (value, 0) } else { (0, value) };
+            found.extend(open.replace(Number { done, group }).map(Number::value));
         }
     }
     found.extend(open.map(Number::value));

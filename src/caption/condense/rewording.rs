@@ -11,7 +11,7 @@ use crate::text::language::{Fact, Rewording, Tense};
 use crate::text::words;
 
 /// The caption model is a second opinion on what goes. These are the least probabilities that it must give to each
-/// lost word being optional, and to a drop as a whole. They pass nine tenths of sound edits, and a fifth of random ones.
+/// lost word being optional, and to a drop as a whole. Few sound edits fall below them, and most random ones do.
 const LEAST_OPTIONAL: f32 = 0.2;
 const LEAST_DROP: f32 = 0.03;
 /// A pronoun may stand for a noun that was said at most this many words before.
