@@ -75,7 +75,7 @@ impl Service {
         Ok(segment.vtt(cues.collect::<Result<_>>()?)?)
     }
 
-    /// Stopping twice is no error.
+    /// Stops a live job. Stopping it twice is no error.
     pub async fn stop(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
         self.job_to_steer(caller, id).await?.live.ok_or_else(not_live)?;
         self.store.stop_live(id).await?;
@@ -87,7 +87,7 @@ impl Service {
         Ok(job)
     }
 
-    /// Gives the whole vocabulary.
+    /// Adds names to a live job's vocabulary, and returns the whole of it.
     pub async fn add_names(&self, caller: &Caller, id: Uuid, Names { names }: Names) -> Result<Names, Problem> {
         caller.require(Scope::Read)?;
         caller.require(Scope::Review).or_else(|_| caller.require(Scope::Submit))?;

@@ -55,7 +55,8 @@ impl Store {
             return Ok(());
         }
         if !update.passage.is_empty() {
-            // A job that gets on with its stream is not what kills its workers, however many die in its hours.
+            // Progress resets the job's count of crashes: over hours of streaming, workers may die for reasons of their
+            // own.
             let passage = sqlx::query(
                 "WITH forgiven AS (UPDATE jobs SET crashes = 0, failures = 0 WHERE id = $1 AND crashes + failures > 0)
                  INSERT INTO live_passages VALUES ($1, $2, $3)",
@@ -143,7 +144,7 @@ impl Store {
         Ok(())
     }
 
-    /// The same, for the worker whose stream has ended.
+    /// Takes a job off the air, for the worker whose stream has ended.
     pub async fn end_live(&self, lease: Lease) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         sqlx::query("UPDATE jobs SET live = 'ended' WHERE id = $1").bind(lease.job).execute(&mut *transaction).await?;

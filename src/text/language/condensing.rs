@@ -31,7 +31,7 @@ pub struct Condensing {
     pub titles: Phrases,
 }
 
-/// What a word can tell that no edit may lose or add.
+/// A kind of information that no edit may lose or add.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
