@@ -23,8 +23,8 @@ GENRES = [
 
 ROLES = ["keep", "filler", "restart", "optional"]
 # What may be done to a span of words. `to_stem` drops all but what follows the last word's apostrophe ("sachez qu'il"
-# leaves "il"), and `to_elision` all but what precedes the first word's ("qu'en fait" leaves "que"). `replace` writes the
-# model's own phrase for these words. `reword` is any other rewording: the model cannot write it, but can judge one.
+# leaves "il"), and `to_elision` all but what precedes the first word's ("qu'en fait" leaves "que"). `replace` writes
+# the model's phrase for these words. `reword` is any other rewording: the model cannot write it, but can judge one.
 ACTIONS = ["keep", "drop", "to_stem", "to_elision", "replace", "reword"]
 # What the viewer loses by an edit: nothing, some style, or a secondary detail.
 LEVELS = [1, 2, 3]

@@ -125,8 +125,7 @@ class Network(nn.Module):
         mask: Tensor,
         kv_cache: list[Memory] | None = None,
     ) -> tuple[Tensor, list[Memory]]:
-        """The logits of the token after each of `written`. With a KV cache, `written` is one token for each sentence.
-        """
+        """The logits of the token after each of `written`. With a KV cache, that is one token for each sentence."""
         x = self.embed(written, length_encoding(self.shape, places, lengths))
         present = []
         for index, layer in enumerate(self.decoder):
