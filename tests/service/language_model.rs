@@ -137,7 +137,8 @@ fn a_server_that_is_broken_slow_or_talks_nonsense_costs_only_its_edits() {
     let said = spoken(TALK, FAST);
     let alone = pipeline("", 1.0)(&said, json!({})).unwrap();
     assert_eq!(alone.language_model, None);
-    let servers: [(fn(&Seen, Reply), f64, &str); 6] = [
+    type Server = fn(&Seen, Reply);
+    let servers: [(Server, f64, &str); 6] = [
         (|_, reply| drop(reply), 60.0, "cannot be reached"),
         (|_, reply| reply.stall(), 0.2, "no answer in time"),
         (|_, reply| reply.send(401, SECRET), 60.0, "answered 401: check language_model.key"),
