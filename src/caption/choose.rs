@@ -32,10 +32,13 @@ pub(super) fn condense(
     for edit in propose::cleaning(speech) {
         verifier.admit(edit).ok();
     }
-    let clean = mend(&verifier);
     if job.settings.options.condense == Some(Condense::Clean) {
-        return Ok(clean);
+        return Ok(mend(&verifier));
     }
+    for edit in propose::long_numbers(speech) {
+        verifier.admit(edit).ok();
+    }
+    let clean = mend(&verifier);
     let too_fast = too_fast(&clean, speech.tokens.len(), job)?;
     let sentences = speech.sentences.iter().filter(|sentence| too_fast[(*sentence).clone()].contains(&true));
     let plausible: Vec<Edit> =

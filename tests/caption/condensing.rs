@@ -146,3 +146,9 @@ fn replies_names_corrections_and_meant_repeats_survive_any_hurry() {
         assert!(shown.contains(kept), "{shown}");
     }
 }
+
+#[test]
+fn a_long_number_is_written_in_figures_at_any_speed() {
+    let said = "Il est né le six mars mille neuf cent quatre-vingt-neuf.";
+    assert_eq!(shown(said, 10.0, "standard"), "Il est né le 6 mars 1989.");
+}

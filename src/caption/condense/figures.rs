@@ -55,8 +55,10 @@ fn amount(speech: &Speech, start: usize) -> Option<(Range<usize>, String)> {
         speech.analyses[index].class == "PROPN"
             || (index > sentence.start && words::is_capitalised(&speech.tokens[index].text))
     };
-    let before = start.saturating_sub(NEAR).max(sentence.start)..start;
-    let after = tokens.end..(tokens.end + NEAR).min(sentence.end);
+    // A month stands between two numbers that are plainly apart: "six mars deux mille dix".
+    let is_date = |index: usize| speech.language.condensing.fact(speech.stem(index)) == Some(Fact::Date);
+    let before = (sentence.start..start).rev().take(NEAR).take_while(|&index| !is_date(index));
+    let after = (tokens.end..sentence.end).take(NEAR).take_while(|&index| !is_date(index));
     // "Trois millions" is one number, of which only the first word goes into figures.
     let is_multiplier = |index: usize| {
         index == tokens.end
@@ -70,7 +72,7 @@ fn amount(speech: &Speech, start: usize) -> Option<(Range<usize>, String)> {
         || (start.saturating_sub(1).max(sentence.start)..(tokens.end + 2 * NEAR).min(sentence.end)).any(is_fraction);
     let goes_on = start > sentence.start
         && speech.marks_after(start - 1).is_empty()
-        && (is_name(start - 1) || speech.language.units.has(speech.stem(start - 1)));
+        && (is_name(start - 1) || (speech.language.units.has(speech.stem(start - 1)) && !is_date(start - 1)));
     // One word alone must count the noun after it: "tout neuf" and "un sur dix" do not.
     let counts = || {
         let is_noun = |head: usize| head > start && matches!(speech.analyses[head].class.as_str(), "NOUN" | "NUM");

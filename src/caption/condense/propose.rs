@@ -90,6 +90,14 @@ fn likeliest_cover(speech: &Speech, tokens: &Range<usize>) -> f32 {
     spans.filter_map(|span| speech.span(&span)).map(|span| span.drop).fold(0.0, f32::max)
 }
 
+/// The figures of each sentence that spells out a long number, which is hard to read at any speed.
+pub fn long_numbers(speech: &Speech) -> Vec<Edit> {
+    const LONG: usize = 20;
+    let is_long = |edit: &Edit| speech.bare[edit.tokens.clone()].iter().map(|word| word.len() + 1).sum::<usize>() > LONG;
+    let by_sentence = speech.sentences.iter().map(|sentence| figures::numbers(speech, sentence.clone()));
+    by_sentence.filter(|edits| edits.iter().any(is_long)).flatten().collect()
+}
+
 /// What may go from a sentence for the reading speed: all that the model finds plausible.
 pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) -> Vec<Edit> {
     let mut edits = figures::numbers(speech, sentence.clone());
