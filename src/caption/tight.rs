@@ -50,7 +50,7 @@ fn opens_set_form(bare: &[String], language: &Language) -> bool {
         && language.conjunctions.has(right);
     let bounds_number = matches!(lists.fact(left), Some(Fact::Negation | Fact::Hedge))
         && language.prepositions.has(right)
-        && language.is_number(third);
+        && (language.is_number(third) || lists.fact(third) == Some(Fact::Number));
     let adds_fraction =
         language.units.has(left) && language.conjunctions.has(right) && lists.fact(third) == Some(Fact::Number);
     language.verb_negations.has(right) || opens_clause || bounds_number || adds_fraction
@@ -79,12 +79,14 @@ fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Rang
         }
         _ => false,
     };
+    // The tree can miss this one, as after the "niveau" of "au niveau national".
+    let is_qualified = before.class == "NOUN" && after.class == "ADJ" && after.relation != "xcomp";
     let is_in_verb_group = (right.saturating_sub(VERB_GROUP).max(sentence.start)..right).any(|index| {
         let verb = analyses[index].head.filter(|verb| (right..=index + VERB_GROUP).contains(verb));
         analyses[index].relation == "aux"
             && verb.is_some_and(|verb| width(&tokens[index..=verb]) <= 2 * SHORT_COMPLEMENT + 4)
     });
-    leads_on || follows || is_in_verb_group || opens_short_complement(tokens, analyses, right, sentence)
+    leads_on || follows || is_qualified || is_in_verb_group || opens_short_complement(tokens, analyses, right, sentence)
 }
 
 /// Whether a token opens a short complement of the noun just before it, with nothing hanging on its far end.

@@ -77,8 +77,8 @@ pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, probability: f32, is_retry: 
     let is_stock = |sentence: &[Heard]| {
         is_credit(sentence, lexicon) || sentence.iter().all(|word| lexicon.is_stock_word(&word.text))
     };
-    let least = if is_retry { lexicon.noise_chance } else { IMPLAUSIBLE_LANGUAGE };
-    (probability < lexicon.noise_chance && sentences(heard).all(is_stock))
+    let least = if is_retry { lexicon.noise_probability } else { IMPLAUSIBLE_LANGUAGE };
+    (probability < lexicon.noise_probability && sentences(heard).all(is_stock))
         || (probability < least && confidence(heard) < GUESSING)
 }
 

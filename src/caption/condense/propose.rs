@@ -93,7 +93,8 @@ fn likeliest_cover(speech: &Speech, tokens: &Range<usize>) -> f32 {
 /// The figures of each sentence that spells out a long number, which is hard to read at any speed.
 pub fn long_numbers(speech: &Speech) -> Vec<Edit> {
     const LONG: usize = 20;
-    let is_long = |edit: &Edit| speech.bare[edit.tokens.clone()].iter().map(|word| word.len() + 1).sum::<usize>() > LONG;
+    let is_long =
+        |edit: &Edit| speech.bare[edit.tokens.clone()].iter().map(|word| word.len() + 1).sum::<usize>() > LONG;
     let by_sentence = speech.sentences.iter().map(|sentence| figures::numbers(speech, sentence.clone()));
     by_sentence.filter(|edits| edits.iter().any(is_long)).flatten().collect()
 }

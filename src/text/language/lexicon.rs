@@ -15,7 +15,7 @@ use crate::text::words;
 pub struct Lexicon {
     credits: Vec<String>,
     stock_words: WordList,
-    pub noise_chance: f32,
+    pub noise_probability: f32,
     pub(super) figures: Vec<(u64, String)>,
     sounds: Vec<(String, String)>,
     #[serde(skip)]

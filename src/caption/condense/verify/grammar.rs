@@ -111,7 +111,6 @@ impl Verifier<'_> {
             "fixed" | "flat" => speech.analyses[head].relation != "cc",
             "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
             // With no comma to take its place, a link is all that parts two clauses.
-            "mark" if follows_coordinator => analysis.restart < 0.5,
             // "Qui est" may go before an adjective, and "c'est" from a frame. Any other clause needs its verb.
             "cop" | "aux" => {
                 let lists = &speech.language.condensing;
@@ -135,6 +134,22 @@ impl Verifier<'_> {
         let phrases = &self.speech.language.condensing.set_phrases;
         (place.saturating_sub(LONGEST - 1)..place)
             .any(|start| self.speech.phrase(phrases, start).is_some_and(|(phrase, _)| place < phrase.end))
+    }
+
+    /// Whether an edit takes a conjunction from the word that calls for it: "le fait [que]", "d'abord [parce que]".
+    /// `first` is the first word that it loses.
+    pub(super) fn unlinks_clause(&self, (index, first): (usize, &Part), tokens: &Range<usize>) -> bool {
+        let (speech, lists) = (self.speech, &self.speech.language.condensing);
+        let previous = self.around(tokens).0.next().filter(|&previous| speech.marks_after(previous).is_empty());
+        let is_bare_link = lists.repeated_links.has(&first.text) && !lists.relative_pronouns.has(&first.text);
+        let is_called_for =
+            |previous: usize| matches!(speech.analyses[previous].class.as_str(), "ADV" | "AUX" | "CCONJ");
+        index == tokens.start
+            && speech.language.conjunctions.has(&first.text)
+            && speech.analyses[index].restart < 0.5
+            && previous.is_some_and(|previous| {
+                is_bare_link || (speech.analyses[index].relation == "mark" && is_called_for(previous))
+            })
     }
 
     /// Whether the next speaker takes up an adjective or an adverb: "Une petite tache. -Petite comment ?"

@@ -118,6 +118,7 @@ impl<'a> Verifier<'a> {
             }
             require(!self.hides_question(edit) && !self.takes_most_of_sentence(edit), Refusal::Sentence)?;
             require(!edit.text.is_empty() || !self.halves_cleft(tokens), Refusal::Dependant)?;
+            require(lost.first().is_none_or(|&first| !self.unlinks_clause(first, tokens)), Refusal::Dependant)?;
             require(!lost.iter().any(|(_, part)| self.is_repeated_later(part, tokens)), Refusal::Head)?;
             let stems =
                 lost.iter().filter(|(index, part)| part.text == speech.stem(*index) && !speech.is_noise(*index));
