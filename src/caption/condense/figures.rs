@@ -76,7 +76,9 @@ fn amount(speech: &Speech, start: usize) -> Option<(Range<usize>, String)> {
     // One word alone must count the noun after it: "tout neuf" and "un sur dix" do not.
     let counts = || {
         let is_noun = |head: usize| head > start && matches!(speech.analyses[head].class.as_str(), "NOUN" | "NUM");
-        is_number(speech, start) && speech.unbroken(start).len() > 1 && speech.analyses[start].head.is_some_and(is_noun)
+        let is_counted =
+            |next: &&str| speech.language.units.has(next) || speech.analyses[start].head.is_some_and(is_noun);
+        is_number(speech, start) && speech.unbroken(start).get(1).is_some_and(is_counted)
     };
     let is_sure = length > 1 || counts();
     (is_sure && !is_crowded && !goes_on && !tokens.clone().any(is_name)).then_some((tokens, text))
