@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::planner::Planned;
+use super::planned::Planned;
 use super::shots::{MovableCue, Shots};
 use super::tokens::Token;
 use super::weights::Weights;

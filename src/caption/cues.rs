@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::edit_records::CueText;
-use super::planner::Planned;
+use super::planned::Planned;
 use super::tokens::{self, Token};
 use super::voices;
 use crate::check::Rules;

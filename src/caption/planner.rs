@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::clock::CueClock;
 use super::layout::{Cell, Layout, Shape};
+use super::planned::Planned;
 use crate::error::Result;
 use crate::progress::Progress;
 
@@ -21,19 +22,6 @@ pub struct Cut {
     pub width: usize,
     /// The cost for each character that it saves.
     pub price: f32,
-}
-
-#[derive(Clone, Debug)]
-pub struct Planned {
-    pub tokens: Range<usize>,
-    /// The token that opens the second line.
-    pub second_line: Option<usize>,
-    pub characters: usize,
-    /// The cuts that it makes, by their index.
-    pub cuts: Vec<usize>,
-    /// The frame at which it starts, and the frames that it can have.
-    pub start: i64,
-    pub frames: i64,
 }
 
 /// One way to set some tokens as a cue.

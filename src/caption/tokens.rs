@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::breaks::Gap;
 use super::condense::Edit;
+use super::gap::Gap;
 use super::{times, typeset};
 use crate::check::Rules;
 use crate::text::language::{self, Language};

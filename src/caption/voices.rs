@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::breaks::Gap;
+use super::gap::Gap;
 use super::tokens::Token;
 use crate::settings::{JobSettings, Profile, Speaker, Strategy};
 use crate::text::language;

@@ -268,10 +268,10 @@ proptest! {
             }
             let (speech, shown) = (verifier.speech(), text(&verifier));
             let mut rest = shown.split([' ', '\'']).map(words::bare);
-            for index in 0..needed.len() {
-                assert!(!needed[index] || !verifier.is_edited(index) || shown.contains(&speech.bare[index]), "{shown}");
+            for (index, &is_needed) in needed.iter().enumerate() {
+                assert!(!is_needed || !verifier.is_edited(index) || shown.contains(&speech.bare[index]), "{shown}");
                 let mut parts = speech.bare[index].split(['\u{a0}', '\'']);
-                assert!(!needed[index] || parts.all(|part| rest.any(|word| word == part)), "{parse}\n{shown}");
+                assert!(!is_needed || parts.all(|part| rest.any(|word| word == part)), "{parse}\n{shown}");
                 let head = speech.analyses[index].head.filter(|_| !verifier.is_edited(index));
                 assert!(head.is_none_or(|head| !verifier.is_dropped(head)), "{parse}\n{shown}");
             }

@@ -6,7 +6,7 @@ use super::commas;
 use super::edit::Edit;
 use super::speech::Speech;
 use super::verify::Verifier;
-use crate::caption::breaks::Gap;
+use crate::caption::gap::Gap;
 use crate::caption::tokens::{Change, Offer, Token};
 use crate::text::words::{self, NO_BREAK_SPACE};
 use crate::timeline::{Duration, EditSource};

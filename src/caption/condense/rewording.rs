@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::edit::Edit;
 use super::facts::{self, Part};
+use super::refusal::Refusal;
 use super::speech::Speech;
-use super::verify::Refusal;
 use crate::text::language::{Fact, Rewording, Tense};
 use crate::text::words;
 

@@ -9,6 +9,7 @@ use std::ops::{Range, RangeBounds};
 use super::edit::Edit;
 use super::facts::{self, Part, fact_of};
 use super::figures;
+use super::refusal::Refusal;
 use super::rewording;
 use super::speech::Speech;
 use crate::text::align::{self, Edit as Step};
@@ -18,33 +19,6 @@ use crate::timeline::EditSource;
 
 /// How far a word may be from the same word and still stand in for it.
 const ECHO: usize = 10;
-
-/// Why an edit is not admitted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    /// It is not inside one sentence of speech, makes it longer, or clashes with an edit that is admitted.
-    Malformed,
-    Quotation,
-    Loses(Fact),
-    Adds(Fact),
-    /// It leaves nothing of a sentence or a turn, or turns a statement into a question.
-    Sentence,
-    /// It changes what a negation or a condition bears on, or one side of a contrast or a correction.
-    Scope,
-    /// It takes the head of a word that stays.
-    Head,
-    /// It takes a word that its head cannot do without.
-    Dependant,
-    /// The words that it brings together do not fit: "ce ouvrage", "de le", "grave, grave".
-    Seam,
-    /// It writes a word that comes from none that was said.
-    Invents,
-    /// It changes who does what.
-    Role,
-    Tense,
-    /// It drops words that the caption model finds informative.
-    Informative,
-}
 
 /// Holds the edits that it has admitted, and judges each new one beside them.
 pub struct Verifier<'a> {
