@@ -26,7 +26,7 @@ def save(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     model.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     shape = model.network.shape
-    description = {
+    description: dict[str, object] = {
         "version": 2 if shape.scores_spans else 1,
         "languages": model.languages,
         "tags": model.tags,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::job::{Job, progress_bar};
+use super::job::{JobArguments, progress_bar};
 use super::outputs::Outputs;
 use crate::error::{Context, Result};
 use crate::formats::{self, Format};
@@ -22,7 +22,7 @@ pub struct Args {
     outputs: Outputs,
 
     #[command(flatten)]
-    job: Job,
+    job: JobArguments,
 }
 
 pub fn run(Args { subtitles: path, outputs, job }: Args, config: Config) -> Result<()> {

@@ -15,7 +15,7 @@ use crate::timeline::Transcript;
 
 #[derive(clap::Args)]
 #[group(id = "job")]
-pub struct Job {
+pub struct JobArguments {
     /// Audio or video, a Transcript, or a subtitle file
     pub input: PathBuf,
 
@@ -35,7 +35,7 @@ pub struct Job {
     terms: Option<PathBuf>,
 }
 
-impl Job {
+impl JobArguments {
     pub fn settings(&self, config: &Config) -> Result<JobSettings> {
         let read_script = |path: &Path| pipeline::script_text(&encoding::read_bytes(path)?).context(path.display());
         let read_names = |path: &Path| document::text(&encoding::read_bytes(path)?).context(path.display());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tokio::sync::mpsc::Sender;
 use url::{Host, Url};
 
-use super::job::Job;
+use super::job::JobArguments;
 use super::outputs::{self, Outputs};
 use super::worker::stop_on_signal;
 use crate::error::{Context, Error, Result};
@@ -33,7 +33,7 @@ pub struct Args {
     outputs: Outputs,
 
     #[command(flatten)]
-    job: Job,
+    job: JobArguments,
 }
 
 enum Input {
@@ -101,7 +101,7 @@ pub fn run(Args { outputs, job }: Args, config: Config) -> Result<()> {
 }
 
 /// The input, and its name in errors.
-fn open(job: &Job, config: &Config) -> Result<(Input, String)> {
+fn open(job: &JobArguments, config: &Config) -> Result<(Input, String)> {
     match job.input.to_string_lossy() {
         name if name == "-" => Ok((Input::Bytes(Box::new(io::stdin())), "standard input".into())),
         name if name.contains("://") => {

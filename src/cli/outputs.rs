@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::job::Job;
+use super::job::JobArguments;
 use crate::check;
 use crate::error::{Context, Error, Result};
 use crate::formats::{self, Format};
@@ -22,7 +22,7 @@ pub struct Outputs {
 
 impl Outputs {
     /// Refuses an output that could not be written, before any work is done.
-    pub fn check(&self, job: &Job) -> Result<()> {
+    pub fn check(&self, job: &JobArguments) -> Result<()> {
         for path in &self.output {
             job.check_output(path)?;
             if !is_viewing_copy(path) {
@@ -39,7 +39,7 @@ impl Outputs {
         &self,
         subtitles: &Subtitles,
         transcript: &Transcript,
-        job: &Job,
+        job: &JobArguments,
         settings: &JobSettings,
     ) -> Result<()> {
         let broken = check::report(subtitles, Some(transcript), settings).totals.errors;

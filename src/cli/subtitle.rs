@@ -1,6 +1,6 @@
 //! `cartouche subtitle`: takes a programme to subtitle files, with no server.
 
-use super::job::{Job, progress_bar};
+use super::job::{JobArguments, progress_bar};
 use super::outputs::Outputs;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
@@ -13,7 +13,7 @@ pub struct Args {
     outputs: Outputs,
 
     #[command(flatten)]
-    job: Job,
+    job: JobArguments,
 }
 
 pub fn run(Args { outputs, job }: Args, config: Config) -> Result<()> {

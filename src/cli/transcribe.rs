@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::job::{Job, progress_bar};
+use super::job::{JobArguments, progress_bar};
 use crate::error::{Error, Result};
 use crate::formats::{self, Format};
 use crate::pipeline::Pipeline;
@@ -16,7 +16,7 @@ pub struct Args {
     output: Option<PathBuf>,
 
     #[command(flatten)]
-    job: Job,
+    job: JobArguments,
 }
 
 pub fn run(Args { output, job }: Args, config: Config) -> Result<()> {

@@ -6,7 +6,7 @@ use m3u8_rs::{AlternativeMediaType, ByteRange, KeyMethod, MasterPlaylist, MediaP
 use url::Url;
 
 use super::Outbound;
-use super::stream::{Feed, Source, next_chunk};
+use super::feed::{Feed, Source, next_chunk};
 use crate::error::{Error, Result};
 use crate::media::stream::{Piece, Segment};
 use crate::settings::spoken_language;

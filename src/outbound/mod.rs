@@ -1,6 +1,7 @@
 //! The HTTP client for URLs that others give us. It connects only to addresses that the guard lets through.
 
 mod download;
+mod feed;
 mod guard;
 mod hls;
 mod rate;
@@ -16,8 +17,8 @@ use reqwest::{Client, RequestBuilder};
 use url::Url;
 
 pub use download::Download;
+pub use feed::Source;
 pub use signature::Signer;
-pub use stream::Source;
 
 use crate::error::{Error, Result};
 use crate::settings::{Config, Secret};

@@ -10,7 +10,7 @@ use crate::text::language::Fact;
 const SCOPE: usize = 8;
 const SIDE: usize = 4;
 /// A word in one of these relations does not need its head.
-const LOOSE: [&str; 7] =
+const NEEDS_NO_HEAD: [&str; 7] =
     ["discourse", "reparandum", "vocative", "dislocated", "parataxis", "parataxis:parenth", "parataxis:insert"];
 
 impl Verifier<'_> {
@@ -80,7 +80,7 @@ impl Verifier<'_> {
         };
         let dependants = gone.iter().filter(is_head).flat_map(|&head| &self.dependants[head]);
         let orphans = dependants
-            .filter(|(index, _)| stays(*index) && !LOOSE.contains(&speech.analyses[*index].relation.as_str()));
+            .filter(|(index, _)| stays(*index) && !NEEDS_NO_HEAD.contains(&speech.analyses[*index].relation.as_str()));
         orphans.map(|orphan| orphan.1).sum::<f32>() > 0.5
     }
 
