@@ -44,7 +44,7 @@ impl Text {
         }
     }
 
-    /// The sentences are those of the `.tagged` form: they end where a cue ends one.
+    /// The text is split after each cue that ends a sentence, as in the `.tagged` form.
     pub fn of_subtitles(mut subtitles: Subtitles) -> Self {
         subtitles.cues.sort_by_key(|cue| cue.start);
         let (language, mut sentences, mut open) = (Language::of(&subtitles.language), Vec::new(), Vec::new());

@@ -10,7 +10,7 @@ impl Store {
     pub async fn attach_media(&self, lease: Lease, file: StoredFile, is_text: bool) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         if !orphans::adopt(&mut transaction, file.id).await? {
-            return Err(Error::unavailable("the fetched programme was swept before it could be used"));
+            return Err(Error::unavailable("the fetched programme was deleted as unused before it could be used"));
         }
         let query = sqlx::query(
             "WITH outdated AS (DELETE FROM checkpoints WHERE job_id = $1)

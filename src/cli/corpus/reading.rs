@@ -40,7 +40,7 @@ pub struct StatsArgs {
     #[arg(long, value_name = "FOLDER")]
     write_genres: Option<PathBuf>,
 
-    /// The profile in whose lines a cue's length is given; csa by default
+    /// The profile whose line width is the unit of a cue's length; csa by default
     #[arg(long, env = "CARTOUCHE_PROFILE")]
     profile: Option<String>,
 

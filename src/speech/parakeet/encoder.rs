@@ -104,7 +104,7 @@ impl Encoder<'_> {
         let name = |part: &str| format!("{layer}.self_attn.{part}");
         let mut project =
             tensors.dense(&["q_proj", "k_proj", "v_proj"].map(name), Some(&format!("{layer}.norm_self_att")))?;
-        // The queries get `bias_u` to meet the keys. A shift turns that into `bias_v`, to meet the position keys.
+        // Queries add `bias_u` for their content scores. Adding a shift gives `bias_v`, for their position scores.
         let (content, position) = (tensors.tensor(&name("bias_u"))?, tensors.tensor(&name("bias_v"))?);
         project.bias.iter_mut().zip(&content).for_each(|(bias, content)| *bias += content);
         let shift: Vec<f32> = position.iter().zip(&content).map(|(position, content)| position - content).collect();

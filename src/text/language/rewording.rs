@@ -1,4 +1,4 @@
-//! What new words may stand for what was said, and which words are forms of one another.
+//! The word lists that decide which words a language model may write in place of those that were said.
 
 use serde::Deserialize;
 
@@ -12,16 +12,22 @@ const SHORTEST_STEM: usize = 3;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rewording {
+    /// Words that tell nothing by themselves, which a rewording may add or lose.
     pub grammar: WordList,
+    /// Verbs that only carry another word, as "procéder" does in "procéder à une évaluation".
     pub light: WordList,
+    /// The pronouns and determiners of each grammatical person.
     pub persons: Vec<WordList>,
     pub third_person: WordList,
+    /// Pronouns that may stand for a noun that has just been said.
     pub anaphors: WordList,
+    /// The words that open the agent of a passive.
     pub agent: WordList,
     endings: WordList,
     irregular: Vec<WordList>,
     future: Spelling,
     past: Spelling,
+    /// Pairs of lists: words that were said, and plainer words that may stand for them.
     plainer: Vec<(WordList, WordList)>,
 }
 
@@ -45,7 +51,7 @@ impl Rewording {
         self.plainer.is_empty()
     }
 
-    /// Whether two bare words are of one family: "évaluation" and "évaluer", or "doit" and "devra".
+    /// Whether two words, in lower case and without punctuation, are of one family: "évaluation" and "évaluer", or "doit" and "devra".
     pub fn are_akin(&self, a: &str, b: &str) -> bool {
         if self.irregular.iter().any(|forms| forms.has(a) && forms.has(b)) {
             return true;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ECHO, Verifier};
+use super::{REPEAT_REACH, Verifier};
 use crate::caption::condense::facts::{Part, fact_of};
 use crate::text::language::Fact;
 
@@ -34,7 +34,7 @@ impl Verifier<'_> {
     /// Whether a word was said twice, and the other one has gone already.
     pub(super) fn is_last_copy(&self, tokens: &Range<usize>, gone: &[usize]) -> bool {
         let speech = self.speech;
-        let near = tokens.start.saturating_sub(ECHO)..(tokens.end + ECHO).min(speech.tokens.len());
+        let near = tokens.start.saturating_sub(REPEAT_REACH)..(tokens.end + REPEAT_REACH).min(speech.tokens.len());
         gone.iter().filter(|&&index| speech.is_content(index) && speech.analyses[index].filler < 0.5).any(|&index| {
             let mut copies =
                 near.clone().filter(|other| !tokens.contains(other) && speech.stem(*other) == speech.stem(index));
@@ -98,8 +98,12 @@ impl Verifier<'_> {
             return false;
         };
         let (before, after) = self.around(tokens);
-        let is_echoed =
-            || before.take(ECHO).chain(after.take(ECHO)).any(|other| speech.bare[other] == speech.bare[index]);
+        let is_echoed = || {
+            before
+                .take(REPEAT_REACH)
+                .chain(after.take(REPEAT_REACH))
+                .any(|other| speech.bare[other] == speech.bare[index])
+        };
         let is_framed = || tokens.clone().any(|other| speech.language.condensing.empty_heads.has(speech.stem(other)));
         let is_object_pronoun =
             |other: usize| speech.language.condensing.object_pronouns.has(&self.parts[other][0].text);
@@ -129,7 +133,7 @@ impl Verifier<'_> {
     }
 
     /// Whether the place before a token is inside a set phrase, such as "petit ami".
-    pub(super) fn parts_set_phrase(&self, place: usize) -> bool {
+    pub(super) fn splits_set_phrase(&self, place: usize) -> bool {
         const LONGEST: usize = 4;
         let phrases = &self.speech.language.condensing.set_phrases;
         (place.saturating_sub(LONGEST - 1)..place)
@@ -170,7 +174,7 @@ impl Verifier<'_> {
     }
 
     /// Whether a drop takes only one half of "c'est lui qui part" or "il y a un homme qui dort".
-    pub(super) fn halves_cleft(&self, tokens: &Range<usize>) -> bool {
+    pub(super) fn breaks_cleft_sentence(&self, tokens: &Range<usize>) -> bool {
         const LONGEST_FOCUS: usize = 5;
         let (speech, lists, last) = (self.speech, &self.speech.language.condensing, tokens.end - 1);
         let is_relative = |index: usize| lists.relative_pronouns.has(&speech.bare[index]);

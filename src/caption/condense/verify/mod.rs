@@ -18,16 +18,17 @@ use crate::text::words;
 use crate::timeline::EditSource;
 
 /// How far a word may be from the same word and still stand in for it.
-const ECHO: usize = 10;
+const REPEAT_REACH: usize = 10;
 
 /// Holds the edits that it has admitted, and judges each new one beside them.
 pub struct Verifier<'a> {
     speech: &'a Speech<'a>,
+    /// Each token's words, with the fact that each carries: "n'est" has two.
     parts: Vec<Vec<Part>>,
     quoted: Vec<bool>,
     /// For each token, those that may depend on it, with the probability that they do.
     dependants: Vec<Vec<(usize, f32)>>,
-    /// By first token. An edit that another covers is forgotten.
+    /// The admitted edits, by first token. One that a later edit covers is removed.
     admitted: BTreeMap<usize, Edit>,
     is_edited: Vec<bool>,
 }
@@ -87,30 +88,34 @@ impl<'a> Verifier<'a> {
         }
         // Words that the speaker says again at once are not lost.
         if !(edit.text.is_empty() && self.is_said_again(tokens)) {
-            if let Some(fact) = lost.iter().find_map(|(_, part)| part.fact) {
-                return Err(Refusal::Loses(fact));
-            }
-            require(!self.hides_question(edit) && !self.takes_most_of_sentence(edit), Refusal::Sentence)?;
-            require(!edit.text.is_empty() || !self.halves_cleft(tokens), Refusal::Dependant)?;
-            require(lost.first().is_none_or(|&first| !self.unlinks_clause(first, tokens)), Refusal::Dependant)?;
-            require(!lost.iter().any(|(_, part)| self.is_repeated_later(part, tokens)), Refusal::Head)?;
-            let stems =
-                lost.iter().filter(|(index, part)| part.text == speech.stem(*index) && !speech.is_noise(*index));
-            let gone: Vec<usize> = stems.map(|lost| lost.0).collect();
-            // A new word can stand in for those that go, unless it is a mere article.
-            if added.iter().all(|part| speech.language.determiners.has(&part.text)) {
-                require(!self.is_last_copy(tokens, &gone), Refusal::Head)?;
-                require(gone.iter().all(|&index| !self.is_in_scope(index, &gone)), Refusal::Scope)?;
-                require(!self.leaves_orphan(tokens, &gone), Refusal::Head)?;
-                require(
-                    !added.is_empty() || gone.iter().all(|&index| !self.is_needed(index, tokens)),
-                    Refusal::Dependant,
-                )?;
-            }
+            self.check_losses(edit, &lost, &added)?;
         }
-        require(!self.parts_set_phrase(tokens.start) && !self.parts_set_phrase(tokens.end), Refusal::Dependant)?;
-        require(!edit.text.is_empty() || self.leaves_its_sentence(tokens), Refusal::Sentence)?;
+        require(!self.splits_set_phrase(tokens.start) && !self.splits_set_phrase(tokens.end), Refusal::Dependant)?;
+        require(!edit.text.is_empty() || self.sentence_survives(tokens), Refusal::Sentence)?;
         require(self.has_clean_seams(edit), Refusal::Seam)
+    }
+
+    /// Refuses an edit if the sentence's meaning or grammar needs a word that it loses.
+    fn check_losses(&self, edit: &Edit, lost: &[(usize, &Part)], added: &[&Part]) -> Result<(), Refusal> {
+        let (speech, tokens) = (self.speech, &edit.tokens);
+        if let Some(fact) = lost.iter().find_map(|(_, part)| part.fact) {
+            return Err(Refusal::Loses(fact));
+        }
+        require(!self.hides_question(edit) && !self.takes_most_of_sentence(edit), Refusal::Sentence)?;
+        // The words that join clauses, such as "qui" and "que".
+        require(!edit.text.is_empty() || !self.breaks_cleft_sentence(tokens), Refusal::Dependant)?;
+        require(lost.first().is_none_or(|&first| !self.unlinks_clause(first, tokens)), Refusal::Dependant)?;
+        require(!lost.iter().any(|(_, part)| self.is_repeated_later(part, tokens)), Refusal::Head)?;
+        // A new word takes the place in the tree of those that go, unless it is a mere article.
+        if !added.iter().all(|part| speech.language.determiners.has(&part.text)) {
+            return Ok(());
+        }
+        let stems = lost.iter().filter(|(index, part)| part.text == speech.stem(*index) && !speech.is_noise(*index));
+        let gone: Vec<usize> = stems.map(|lost| lost.0).collect();
+        require(!self.is_last_copy(tokens, &gone), Refusal::Head)?;
+        require(gone.iter().all(|&index| !self.is_in_scope(index, &gone)), Refusal::Scope)?;
+        require(!self.leaves_orphan(tokens, &gone), Refusal::Head)?;
+        require(!added.is_empty() || gone.iter().all(|&index| !self.is_needed(index, tokens)), Refusal::Dependant)
     }
 
     fn is_well_formed(&self, edit: &Edit) -> bool {
@@ -143,7 +148,7 @@ impl<'a> Verifier<'a> {
                 added.push(&shown[to]);
             }
         }
-        // A word that breaks off tells nothing, whatever it looks like.
+        // Dropping a half-spoken word loses no information, even if it looks like a fact.
         lost.retain(|(index, _)| !self.speech.is_broken(*index));
         (lost, added)
     }
@@ -155,8 +160,7 @@ impl<'a> Verifier<'a> {
         ((sentence.start..tokens.start).rev().filter(shows), (tokens.end..sentence.end).filter(shows))
     }
 
-    /// Whether the tokens are a restart: what follows opens as they do, and has all that they tell.
-    /// A negation, a number or a name that is repeated on its own is meant: "non, non", "un à un".
+    /// Whether the tokens are a restart: the words after them begin the same way, and repeat each fact and content word.
     fn is_said_again(&self, tokens: &Range<usize>) -> bool {
         let speech = self.speech;
         let parts = |index: usize| self.parts[index].iter().map(move |part| (index, part));
@@ -165,23 +169,26 @@ impl<'a> Verifier<'a> {
         let after: Vec<_> = self.around(tokens).1.filter(is_word).take(said.len() + 3).flat_map(parts).collect();
         let mut rest = after.iter();
         let mut telling = said.iter().filter(|(index, part)| part.fact.is_some() || speech.is_content(*index));
-        let stumbles =
-            speech.is_noise(tokens.end - 1) || speech.marks_after(tokens.end - 1).starts_with([',', '.', '…']);
+        let begins_alike = said.first().zip(after.first()).is_some_and(|(first, again)| first.1.text == again.1.text);
+        let is_all_repeated = telling.all(|(_, part)| rest.any(|again| again.1.text == part.text));
+
+        // A fact that is repeated with no stumble ("un à un"), or on its own ("non, non"), is repeated on purpose.
+        let last = tokens.end - 1;
+        let stumbles = speech.is_noise(last) || speech.marks_after(last).starts_with([',', '.', '…']);
+        let has_fact = said.iter().any(|(_, part)| part.fact.is_some());
         let is_only_facts = said.iter().all(|(_, part)| part.fact.is_some_and(|fact| fact != Fact::Condition));
-        let fillers_tell = || {
-            tokens
-                .clone()
-                .any(|index| !is_word(&index) && !speech.is_broken(index) && fact_of(&self.parts[index]).is_some())
+        let is_meant = (has_fact && !stumbles) || (is_only_facts && !speech.is_broken(last));
+
+        let is_filler_with_fact =
+            |index: usize| !is_word(&index) && !speech.is_broken(index) && fact_of(&self.parts[index]).is_some();
+        let ends_fixed_phrase = |index: usize| {
+            let analysis = &speech.analyses[index];
+            analysis.relation == "fixed" && analysis.head.is_none_or(|head| !tokens.contains(&head))
         };
-        said.first().zip(after.first()).is_some_and(|(first, again)| first.1.text == again.1.text)
-            && telling.all(|(_, part)| rest.any(|again| again.1.text == part.text))
-            && (stumbles || said.iter().all(|(_, part)| part.fact.is_none()))
-            && (!is_only_facts || speech.is_broken(tokens.end - 1))
-            && !fillers_tell()
-            && tokens.clone().all(|index| {
-                speech.analyses[index].relation != "fixed"
-                    || speech.analyses[index].head.is_some_and(|head| tokens.contains(&head))
-            })
+        begins_alike
+            && is_all_repeated
+            && !is_meant
+            && !tokens.clone().any(|index| is_filler_with_fact(index) || ends_fixed_phrase(index))
     }
 }
 

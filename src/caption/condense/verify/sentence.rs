@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ECHO, Verifier};
+use super::{REPEAT_REACH, Verifier};
 use crate::caption::condense::edit::Edit;
 use crate::text::language::starts_with_vowel;
 use crate::text::words;
@@ -17,7 +17,7 @@ impl Verifier<'_> {
         let is_inverted = edit.text.contains('-');
         edit.tokens.clone().any(|index| openers.has(speech.stem(index)))
             && !is_inverted
-            && !self.around(&edit.tokens).1.take(ECHO).any(|index| speech.marks_after(index).contains('?'))
+            && !self.around(&edit.tokens).1.take(REPEAT_REACH).any(|index| speech.marks_after(index).contains('?'))
     }
 
     /// Whether a drop takes more of the words that tell something than it leaves in their sentence.
@@ -34,7 +34,7 @@ impl Verifier<'_> {
     }
 
     /// Whether the sentence is still the same sentence without the tokens, or is one that may go whole.
-    pub(super) fn leaves_its_sentence(&self, tokens: &Range<usize>) -> bool {
+    pub(super) fn sentence_survives(&self, tokens: &Range<usize>) -> bool {
         let (speech, sentence) = (self.speech, self.speech.sentence_of(tokens.start));
         let (mut before, mut after) = self.around(tokens);
         let (left, right) = (before.next(), after.next());
