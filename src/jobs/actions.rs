@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::{Caller, Job, Problem, ProblemCode, Service, no_such_job};
-use crate::store::{JobRow, JobStatus, Redelivery, Scope};
+use crate::store::{JobRow, JobStatus, Redelivery, Scope, Step};
 
 impl Service {
     /// Cancels a job. Cancelling it twice is no error.
@@ -23,12 +23,15 @@ impl Service {
     /// Queues a failed or cancelled job again. It keeps its id, and resumes from its checkpoint or its Transcript if it
     /// has one.
     pub async fn retry(&self, caller: &Caller, id: Uuid) -> Result<Job, Problem> {
-        let status = self.job_to_steer(caller, id).await?.status;
+        let JobRow { status, step, .. } = self.job_to_steer(caller, id).await?;
         if !matches!(status, JobStatus::Failed | JobStatus::Cancelled) {
             let detail = format!("only a failed or cancelled job can be retried, and this one's status is {status}");
             return Err(ProblemCode::Conflict.because(detail));
         }
         self.check_queue().await?;
+        if step == Step::Live {
+            self.check_channels().await?;
+        }
         if !self.store.retry_job(id).await? {
             return Err(
                 ProblemCode::Conflict.because("the job's programme has expired or was never stored: submit it again")

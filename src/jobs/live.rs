@@ -36,7 +36,7 @@ fn has_finished(status: JobStatus) -> bool {
 
 impl Service {
     /// A live job cannot wait in the queue, so it is refused unless a worker can take it now.
-    pub(super) async fn check_channels(&self) -> Result<(), Problem> {
+    pub async fn check_channels(&self) -> Result<(), Problem> {
         let (channels, taken) = self.store.live_channels().await?;
         if taken >= channels {
             return Err(ProblemCode::Unavailable.because(format_args!(

@@ -10,7 +10,7 @@ use super::horizon::{self, Horizon, Ready, Urgency};
 use super::pace::Pace;
 use super::playlist::Unheard;
 use super::screen::Screen;
-use super::{Controls, LiveCue, LiveEvent, State, Update};
+use super::{Controls, LiveCue, LiveEvent, SHORTEST_GAP, State, Update};
 use crate::check::Rules;
 use crate::error::Result;
 use crate::media::stream::{Arrival, Opening, Sound};
@@ -31,8 +31,6 @@ const BEHIND_PIECES: usize = 10;
 const PIECES_AFTER_STOP: usize = 80;
 /// The arrival of each piece is remembered for this long.
 const REMEMBERED: Duration = Duration::from_millis(30_000);
-/// A shorter hole in the sound is no gap.
-const SHORTEST_GAP: Duration = Duration::from_millis(200);
 
 /// Follows a stream from `state` until it ends, is stopped, or reaches `limits.programme_hours`. `sound` is called once
 /// the models are loaded, and `out` after each step.
@@ -61,6 +59,7 @@ pub fn follow(
         arrivals: VecDeque::new(),
         unheard: Unheard::default(),
         is_interrupted: state.opening.is_some(),
+        is_taking_over: state.opening.is_some(),
         music_until: None,
         update: Update::default(),
         state,
@@ -101,6 +100,8 @@ struct Follower<'a> {
     arrivals: VecDeque<(Time, Instant)>,
     unheard: Unheard,
     is_interrupted: bool,
+    /// Whether the words that an earlier worker left open have yet to be reported as a gap.
+    is_taking_over: bool,
     /// The end of the latest stretch of music.
     music_until: Option<Time>,
     update: Update,
@@ -131,16 +132,19 @@ impl Follower<'_> {
     }
 
     fn open(&mut self, opening: Opening) -> Result<()> {
-        let (start, end) = (self.listener.edge(), opening.at);
-        self.step(if end - start >= SHORTEST_GAP { Urgency::Last } else { Urgency::Usual })?;
+        let (edge, end) = (self.listener.edge(), opening.at);
+        self.step(if end - edge >= SHORTEST_GAP { Urgency::Last } else { Urgency::Usual })?;
         // These segments are on the last decoder's timestamps.
         self.send(true)?;
         self.unheard.0.clear();
+        let start = if std::mem::take(&mut self.is_taking_over) { self.state.settled.min(edge) } else { edge };
         if std::mem::take(&mut self.is_interrupted) {
-            self.update.events.push(LiveEvent::Gap { start, end: end.max(start) });
+            self.update.events.push(LiveEvent::Gap { start, end: end.max(edge) });
         }
         if end - start >= SHORTEST_GAP {
             self.update.passage.append(Passage::gap(start..end));
+        }
+        if end - edge >= SHORTEST_GAP {
             self.listener.skip_to(end);
         }
         if self.state.opening.is_none() {
@@ -203,6 +207,9 @@ impl Follower<'_> {
         {
             self.show(cue, [music.start, music.end], now..now, edge);
         }
+        if urgency == Urgency::Last && !self.is_taking_over {
+            self.state.settled = edge;
+        }
         self.send(false)
     }
 
@@ -235,6 +242,9 @@ impl Follower<'_> {
         // A player that has fetched a segment does not fetch it again.
         self.screen.free = segments.last().map_or(Time::ZERO, |last| last.end()).max(self.screen.free);
         (self.state.screen_free, self.state.speakers) = (self.screen.free, self.listener.speakers());
+        if !self.is_taking_over {
+            self.state.settled = self.state.settled.max(self.listener.settled());
+        }
         if !is_last && segments.is_empty() && self.update.events.is_empty() && self.update.passage.is_empty() {
             return Ok(());
         }

@@ -24,7 +24,10 @@ use self::playlist::Published;
 use crate::error::{Error, Result};
 use crate::media::stream::{Opening, Segment};
 pub use crate::speech::live::{Passage, live_language};
-use crate::timeline::{Cue, Time, Transcript};
+use crate::timeline::{Cue, Duration, Time, Transcript};
+
+/// A shorter hole in the sound is no gap.
+const SHORTEST_GAP: Duration = Duration::from_millis(200);
 
 /// A cue as it goes out live. It never changes afterwards.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -70,6 +73,8 @@ pub struct Update {
 pub struct State {
     /// The end of the sound that has been heard.
     pub heard: Time,
+    /// The end of the sound whose words are out. Those that follow are lost if the worker dies.
+    settled: Time,
     pub opening: Option<Opening>,
     /// The last of the source's segments that has been heard.
     pub source_segment: Option<Segment>,
@@ -84,7 +89,10 @@ pub struct State {
 
 impl State {
     /// The Transcript of a stream that ended in this state, from all of its passages.
-    pub fn transcript(self, passages: Passage, language: &str) -> Result<Transcript> {
+    pub fn transcript(self, mut passages: Passage, language: &str) -> Result<Transcript> {
+        if self.heard - self.settled >= SHORTEST_GAP {
+            passages.append(Passage::gap(self.settled..self.heard));
+        }
         let (words, events) = passages.finish(language);
         if words.is_empty() {
             return Err(Error::invalid("no speech was heard on the stream"));

@@ -240,10 +240,11 @@ impl Feeder {
     fn start(&self, probe: &Probe, head: &Head) -> Result<Decoder> {
         let (audio, mix) = tracks::choose_unheard(probe, &self.settings)?;
         let (track, form) = (&probe.tracks[audio.tracks[0]], SoundFormat::for_mix(&mix, probe, &audio.tracks));
+        let timestamp = packed_timestamp(&head.bytes).unwrap_or(track.start);
         let at = self.clock.as_ref().map_or(Time::ZERO, |clock| {
             let waited = head.arrived.and_then(|arrived| arrived.duration_since(clock.when).ok()).unwrap_or_default();
             let waited = Duration::from_seconds(waited.as_secs_f64());
-            if self.is_interrupted { clock.place(track.start, waited) } else { clock.reached }
+            if self.is_interrupted { clock.place(timestamp, waited) } else { clock.reached }
         });
         // Sound that the source repeats is left out.
         let resumes_at = self.clock.as_ref().map_or(at, |clock| clock.reached.max(at));
@@ -251,7 +252,7 @@ impl Feeder {
         let filters = form.graph(&audio.tracks);
         let opening = Opening {
             at: resumes_at,
-            timestamp: track.start + (resumes_at - at),
+            timestamp: timestamp + (resumes_at - at),
             is_segmented: !head.segments.is_empty(),
             frame_rate: track.video.and_then(|video| video.frame_rate),
             audio,
@@ -306,6 +307,15 @@ impl Decoder {
     fn reached(&self) -> Time {
         self.opening.at + duration_of(self.samples.load(Ordering::Relaxed), SAMPLE_RATE)
     }
+}
+
+/// The time of the first sample of packed audio, which only its ID3 tag gives (RFC 8216, 3.4).
+fn packed_timestamp(bytes: &[u8]) -> Option<Time> {
+    const OWNER: &[u8] = b"com.apple.streaming.transportStreamTimestamp\0";
+    let frame = bytes.strip_prefix(b"ID3")?.windows(OWNER.len() + 8).find(|frame| frame.starts_with(OWNER))?;
+    let ticks = i64::from_be_bytes(*frame.last_chunk()?) & ((1 << 33) - 1);
+    // Rounding up gives the same ticks back in the subtitle playlist.
+    Some(Time::from_micros((ticks * 100 + 8) / 9))
 }
 
 fn send(output: &Sender<Arrival>, sound: Sound) -> Result<()> {

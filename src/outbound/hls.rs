@@ -42,7 +42,8 @@ pub fn is_playlist(bytes: &[u8]) -> bool {
 
 pub(super) async fn follow(outbound: &Outbound, source: &Source, feed: &mut Feed) -> Result<()> {
     let last = source.last_segment.clone();
-    let mut follower = Follower { outbound, source, url: source.url.clone(), last, has_sent: false, target: 0 };
+    let mut follower =
+        Follower { outbound, source, url: source.url.clone(), last, failed: None, has_sent: false, target: 0 };
     loop {
         let cause = match follower.poll(feed).await {
             Ok(true) => return Ok(()),
@@ -61,7 +62,10 @@ struct Follower<'a> {
     outbound: &'a Outbound,
     source: &'a Source,
     url: Url,
+    /// The last segment that was sent or skipped.
     last: Option<Segment>,
+    /// The number of the last segment that could not be fetched.
+    failed: Option<u64>,
     has_sent: bool,
     /// The playlist's target duration, in seconds.
     target: u64,
@@ -80,10 +84,30 @@ impl Follower<'_> {
         let listed = list(&playlist, &base)?;
         let first = self.first_to_send(&listed, playlist.end_list);
         for (index, Listed { segment, resource, header }) in listed.iter().enumerate().skip(first) {
-            let (bytes, _) = self.fetch(resource, LARGEST_SEGMENT_BYTES).await?;
             let follows = self.last.as_ref().is_some_and(|last| last.sequence.wrapping_add(1) == segment.sequence);
             let is_new_header = index > 0 && listed[index - 1].header != *header;
             let is_break = playlist.segments[index].discontinuity || is_new_header;
+            // Not every packager counts the discontinuities that have left its playlist.
+            let counted = self.last.as_ref().map_or(0, |last| last.discontinuity.saturating_add(is_break.into()));
+            let segment = Segment { discontinuity: segment.discontinuity.max(counted), ..segment.clone() };
+            if playlist.segments[index].unknown_tags.iter().any(|tag| tag.tag == "X-GAP") {
+                self.last = Some(segment);
+                feed.interrupt(&Error::unavailable("the playlist marks a gap")).await?;
+                continue;
+            }
+            let bytes = match self.fetch(resource, LARGEST_SEGMENT_BYTES).await {
+                Ok((bytes, _)) => bytes,
+                Err(error) => {
+                    // A segment that fails twice is skipped, unless it is the newest and may still come.
+                    let has_failed_before = self.failed.replace(segment.sequence) == Some(segment.sequence);
+                    let can_skip = index + 1 < listed.len() || (playlist.end_list && feed.has_begun);
+                    if can_skip && has_failed_before {
+                        self.last = Some(segment);
+                        feed.interrupt(&error).await?;
+                    }
+                    return Err(if can_skip { Error::unavailable(error) } else { error });
+                }
+            };
             let header = match header {
                 Some(header) if is_break || !follows || !self.has_sent || feed.is_interrupted() => {
                     self.fetch(header, LARGEST_SEGMENT_BYTES).await?.0
@@ -95,9 +119,6 @@ impl Follower<'_> {
             } else if is_break {
                 feed.send(Piece::Discontinuity).await?;
             }
-            // Not every packager counts the discontinuities that have left its playlist.
-            let counted = self.last.as_ref().map_or(0, |last| last.discontinuity.saturating_add(is_break.into()));
-            let segment = Segment { discontinuity: segment.discontinuity.max(counted), ..segment.clone() };
             feed.send(Piece::Segment(segment.clone())).await?;
             feed.send(Piece::Bytes([header, bytes].concat().into())).await?;
             (self.last, self.has_sent) = (Some(segment), true);

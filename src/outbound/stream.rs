@@ -11,8 +11,10 @@ use super::{Outbound, hls};
 use crate::error::{Error, ErrorKind, Result};
 use crate::media::stream::Piece;
 
-/// An answer is known by this many of its first bytes.
-const OPENING_BYTES: usize = 2048;
+/// This many bytes are read before any is sent, to tell a playlist from sound.
+const FIRST_BYTES: usize = 2048;
+/// An answer is known by this many of its first bytes. That is well past a header that every client gets, such as Ogg's.
+const OPENING_BYTES: usize = 64 << 10;
 
 impl Outbound {
     /// Sends the source's pieces until it ends or nothing takes them. It is an error only if the source gives nothing.
@@ -26,15 +28,16 @@ impl Outbound {
     }
 
     async fn follow_answers(&self, source: &Source, feed: &mut Feed) -> Result<()> {
-        // The opening of the last answer, if it ended by closing its connection, and the bytes sent of a file.
-        let (mut closed, mut sent) = (None, 0);
+        // Of the last answer: its opening, how many of its bytes were sent, and whether it ended by closing.
+        let (mut known, mut sent, mut was_closed) = (Vec::new(), 0, false);
         loop {
             let attempt = async {
                 let mut response = self.open(&source.url, None).await?;
-                let is_file = response.content_length().is_some();
-                let states_its_end = is_file || response.headers().contains_key(TRANSFER_ENCODING);
+                let has_length = response.content_length().is_some();
+                let states_its_end = has_length || response.headers().contains_key(TRANSFER_ENCODING);
+                // Bytes are held back only for as long as they repeat the last answer.
                 let mut opening = Vec::new();
-                while opening.len() < OPENING_BYTES
+                while (opening.len() < FIRST_BYTES || (opening.len() < OPENING_BYTES && known.starts_with(&opening)))
                     && let Some(chunk) = next_chunk(&mut response).await?
                 {
                     opening.extend(chunk);
@@ -42,29 +45,33 @@ impl Outbound {
                 if hls::is_playlist(&opening) {
                     return Ok(Answer::Playlist);
                 }
-                let known_by = opening[..opening.len().min(OPENING_BYTES)].to_vec();
-                if closed.as_ref() == Some(&known_by) {
+                if was_closed && opening[..opening.len().min(OPENING_BYTES)] == known {
                     // The server plays a recording from its start to each client.
                     return Ok(Answer::Ended);
                 }
-                feed.patience = source.patience;
-                let (mut next, mut to_skip) = (Some(Bytes::from(opening)), if is_file { sent } else { 0 });
+                // An endless source may state a length too, so a file is one that also opens the same way again.
+                if !(has_length && opening.starts_with(&known)) {
+                    (known, sent) = (Vec::new(), 0);
+                }
+                (feed.patience, was_closed) = (source.patience, false);
+                let (mut next, mut to_skip) = (Some(Bytes::from(opening)), sent);
                 while let Some(chunk) = next {
                     let new = chunk.slice(to_skip.min(chunk.len())..);
                     to_skip -= chunk.len() - new.len();
                     if !new.is_empty() {
                         sent += new.len();
+                        known.extend(new.iter().take(OPENING_BYTES - known.len()));
                         feed.send(Piece::Bytes(new)).await?;
                     }
                     next = next_chunk(&mut response).await?;
                 }
-                Ok(if states_its_end { Answer::Ended } else { Answer::Closed(known_by) })
+                Ok(if states_its_end { Answer::Ended } else { Answer::Closed })
             };
             let cause = match attempt.await {
                 Ok(Answer::Playlist) => return hls::follow(self, source, feed).await,
                 Ok(Answer::Ended) => return Ok(()),
-                Ok(Answer::Closed(opening)) => {
-                    (closed, feed.patience) = (Some(opening), SHORT_PATIENCE.min(source.patience));
+                Ok(Answer::Closed) => {
+                    (was_closed, feed.patience) = (true, SHORT_PATIENCE.min(source.patience));
                     Error::unavailable("the server closed the connection")
                 }
                 Err(error) => error,
@@ -77,6 +84,6 @@ impl Outbound {
 enum Answer {
     Playlist,
     Ended,
-    /// The connection closed, so the stream may have ended or been dropped. These were its first bytes.
-    Closed(Vec<u8>),
+    /// The connection closed, so the stream may have ended or been dropped.
+    Closed,
 }

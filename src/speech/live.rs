@@ -135,6 +135,11 @@ impl Listener<'_> {
         Frame::silent(self.next_frame).start()
     }
 
+    /// Where the open sound starts.
+    pub fn settled(&self) -> Time {
+        self.settled
+    }
+
     /// The stretch at the end of the sound in which no voice has been detected.
     pub fn silence(&self) -> Range<Time> {
         let silent = self.frames.iter().rev().take_while(|frame| !frame.is_voiced).count();

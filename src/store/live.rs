@@ -184,9 +184,9 @@ impl Store {
         let query = sqlx::query_scalar(
             "SELECT EXISTS (
                  SELECT FROM jobs WHERE status = 'queued' AND step = 'live' AND run_at < now() - make_interval(secs => $2)
-                   * (SELECT count(*) FROM jobs WHERE status = 'running' AND step = 'recognise'
+                   * (SELECT count(*) FROM jobs WHERE status = 'running' AND claimed_for = 'recognise'
                         AND (-priority, id) >= (-ours.priority, ours.id)))
-             FROM jobs ours WHERE id = $1 AND step = 'recognise'",
+             FROM jobs ours WHERE id = $1 AND claimed_for = 'recognise'",
         );
         Ok(query.bind(job).bind(turn.as_secs_f64()).fetch_optional(&self.pool).await? == Some(true))
     }

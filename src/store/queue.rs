@@ -78,7 +78,8 @@ impl Store {
                  ORDER BY -priority, id
                  LIMIT (SELECT 2 + 2 * coalesce(sum(slots), 1) FROM workers WHERE alive_until > now()))
              UPDATE jobs SET status = 'running', stage = 'starting', fraction = 0, error = NULL, fence = fence + 1,
-                             attempts = attempts + 1, started_at = now(), lease_until = now() + make_interval(secs => $2)
+                             attempts = attempts + 1, started_at = now(), claimed_for = $1,
+                             lease_until = now() + make_interval(secs => $2)
              WHERE id = (SELECT id FROM jobs WHERE status = 'queued' AND step = $1 AND run_at <= now()
                            AND ($1 <> 'fetch' OR transcribed OR is_text OR id IN (SELECT id FROM next))
                          ORDER BY -priority, id LIMIT 1 FOR UPDATE SKIP LOCKED)

@@ -34,8 +34,8 @@ pub async fn sweep(service: Arc<Service>, pacer: Pacer) {
 }
 
 /// Keeps telling the database that this process's workers are alive, for scheduling, estimates and metrics.
-pub async fn announce(service: Arc<Service>, slots: u16, channels: usize, stop: CancellationToken) {
-    let (id, lease) = (Uuid::new_v4(), service.config.worker.lease_seconds.0);
+pub async fn announce(service: Arc<Service>, id: Uuid, slots: u16, channels: usize, stop: CancellationToken) {
+    let lease = service.config.worker.lease_seconds.0;
     while !stop.is_cancelled() {
         service.store.announce_workers(id, slots, channels, lease).await.ok();
         stop.run_until_cancelled(tokio::time::sleep(lease / 3)).await;

@@ -93,11 +93,14 @@ async fn take_items(service: &Service, feed: &Feed, page_url: &Url, items: &[Val
     for (id, item) in identified.iter().filter(|(id, _)| !seen.contains(id)) {
         service.check_queue().await?;
         // An item that cannot be used becomes a failed job, so that the reason is posted back to the registry.
-        let job = draft(service, feed, page_url, item).await.unwrap_or_else(|error| NewJob {
+        let mut job = draft(service, feed, page_url, item).await.unwrap_or_else(|error| NewJob {
             id: Uuid::now_v7(),
             refusal: Some(Problem::from(error).to_json()),
             ..NewJob::default()
         });
+        if job.is_live {
+            job.refusal = service.check_channels().await.err().map(|problem| problem.to_json());
+        }
         let callback_url = Some(feed.result_url.to_string());
         let job = NewJob { feed: Some(name.clone()), external_id: Some(id.clone()), callback_url, ..job };
         if service.store.insert_job(&job).await? == Insertion::Done {

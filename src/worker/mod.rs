@@ -48,13 +48,16 @@ impl Workers {
             let (wake, woken) = watch::channel(());
             let pacer = Pacer { woken, poll: service.config.worker.poll_seconds.0, stop: stop.clone() };
             let channels = Arc::new(Channels::new(&service.config, count)?);
+            // A feed's first poll must find these workers, or it would refuse its live items.
+            let id = uuid::Uuid::new_v4();
+            service.store.announce_workers(id, count, channels.count, service.config.worker.lease_seconds.0).await?;
             for step in [Step::Recognise, Step::Caption].repeat(count.into()) {
                 tasks.spawn(Runner::new(service.clone(), step, pacer.clone(), channels.clone())?.run());
             }
             tasks.spawn(fetch::run(service.clone(), pacer.clone()));
             tasks.spawn(deliveries::send(service.clone(), signer, pacer.clone()));
             tasks.spawn(previews::make(service.clone(), pacer.clone()));
-            tasks.spawn(chores::announce(service.clone(), count, channels.count, stop.clone()));
+            tasks.spawn(chores::announce(service.clone(), id, count, channels.count, stop.clone()));
             tasks.spawn(chores::rescue(service.clone(), pacer.clone()));
             tasks.spawn(chores::sweep(service.clone(), pacer.clone()));
             for feed in &service.config.feeds {

@@ -103,3 +103,16 @@ fn a_registry_is_paged_its_bad_items_are_reported_and_its_token_goes_nowhere_els
     let site = with_feed(site, &registry.url(""), "gnere = 'jeu'");
     assert!(common::refusal(&mut site.command(&["worker"])).contains("gnere"));
 }
+
+#[test]
+fn a_live_item_that_no_worker_can_take_is_reported_at_once() {
+    let source = Mock::new(|_, reply| reply.stall());
+    let item = |id| json!({"id": id, "media_url": source.url("/channel"), "options": {"live": true}});
+    let page = json!({"items": [item("first"), item("second")]}).to_string();
+    let registry = Mock::new(move |_, reply| reply.send(200, &page));
+    let site = with_feed(Site::new(), &registry.url(""), "");
+    let _server = site.serve(1);
+    let result = eventually("a result", || registry.seen().into_iter().find(|seen| seen.path == "/results"));
+    assert_eq!(result.headers["cartouche-external-id"], "second");
+    assert!(result.body.contains("can follow 1, and have 1"), "{}", result.body);
+}

@@ -147,6 +147,47 @@ fn an_endless_stream_that_drops_is_taken_up_again_on_its_own_timestamps() {
     assert_near(&greetings(&records(&String::from_utf8_lossy(&output.stdout))), &[0.0, 20.0]);
 }
 
+#[test]
+fn new_sound_after_a_drop_is_heard_whatever_length_or_header_the_server_repeats() {
+    let studio = Studio::new();
+    let ogg = |name, arguments| {
+        std::fs::read(bulletin(&studio, 1, &format!("-c:a libvorbis -fflags +bitexact {arguments}"), name)).unwrap()
+    };
+    let parts = [ogg("first.ogg", ""), ogg("later.ogg", "-page_duration 500000")];
+    assert!(parts[0][..2048] == parts[1][..2048] && parts[0] != parts[1]);
+    for length in ["Content-Length: 2000000000\r\n", ""] {
+        let parts = parts.clone();
+        let server = Mock::new(move |seen, mut reply| {
+            // The stream ends with a recording that is played again, or with an empty file.
+            if seen.number == 2 && !length.is_empty() {
+                return reply.send(200, "");
+            }
+            let part = &parts[seen.number.min(1)];
+            reply.write(format!("HTTP/1.1 200 -\r\n{length}\r\n")).write(part);
+        });
+        let cues = records(&common::run(live().arg(server.url("/stream"))));
+        assert_eq!((greetings(&cues).len(), server.seen().len()), (2, 3), "{cues:?}");
+    }
+}
+
+#[test]
+fn a_segment_that_is_missing_or_marked_as_a_gap_is_skipped() {
+    let studio = Studio::new();
+    bulletin(&studio, 2, "-hls_time 2 -hls_list_size 0", "made.m3u8");
+    let (folder, marked) = (studio.path(""), listing(0..6).replace("made2.ts\n", "made2.ts\n#EXT-X-GAP\n"));
+    let server = Mock::new(move |seen, reply| match seen.path.as_str() {
+        "/channel.m3u8" => reply.send(200, format!("{marked}#EXT-X-ENDLIST\n")),
+        "/made2.ts" | "/made3.ts" => reply.send(404, ""),
+        path => reply.send(200, std::fs::read(folder.join(&path[1..])).unwrap()),
+    });
+    let output = live().arg(server.url("/channel.m3u8")).output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && log.contains("404") && log.contains("a gap from"), "{log}");
+    assert_near(&greetings(&records(&String::from_utf8_lossy(&output.stdout))), &[0.0, SECONDS]);
+    let asked = ["/made2.ts", "/made3.ts"].map(|path| server.seen().iter().filter(|seen| seen.path == path).count());
+    assert_eq!(asked, [2, 0]);
+}
+
 /// A live playlist of these two-second segments.
 fn listing(segments: std::ops::Range<usize>) -> String {
     let head = format!("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXT-X-MEDIA-SEQUENCE:{}\n", segments.start);
@@ -254,4 +295,54 @@ fn a_file_gives_way_to_a_live_job_and_goes_on_when_the_stream_ends() {
     *playlist.lock().unwrap() = listing(0..4) + "#EXT-X-ENDLIST\n";
     assert_near(&[seconds(&api.ends(&id, "succeeded")["media"]["duration"])], &[SECONDS]);
     assert_eq!(api.job_when(&file, |job| job["status"] == "running")["attempts"], 1);
+}
+
+#[test]
+fn a_file_that_waits_for_the_language_model_gives_way_to_packed_audio_which_keeps_its_clock() {
+    let (studio, model) = (Studio::new(), Mock::new(|_, reply| reply.stall()));
+    let sound = std::fs::read(bulletin(&studio, 1, "", "bare.aac")).unwrap();
+    let tag = b"ID3\x04\0\0\0\0\0\x3fPRIV\0\0\0\x35\0\0com.apple.streaming.transportStreamTimestamp\0";
+    std::fs::write(studio.path("0.aac"), [&tag[..], &5_000_000_001_u64.to_be_bytes(), &sound].concat()).unwrap();
+    let playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:8\n#EXTINF:8,\n0.aac\n";
+    let source = channel(&studio, &Arc::new(Mutex::new(playlist.into())));
+    let site = Site::new().with("LIVE_STEP_SECONDS", 2).with("LANGUAGE_MODEL_URL", model.url("/v1"));
+    let site = site.with("LANGUAGE_MODEL_TIMEOUT_SECONDS", 3600);
+    let (_server, api) = site.serve(1);
+    api.upload(sound, &[("translate", "true"), ("subtitle_language", "en")]).id();
+    model.request(0);
+
+    let request = json!({"live": true, "media_url": source.url("/channel.m3u8")});
+    let id = api.post("/v1/jobs", &request).id();
+    let segment = eventually("a segment", || Some(api.part(&id, "live/0.vtt")).filter(|answer| answer.status == 200));
+    assert!(segment.text().contains("MPEGTS:5000000001,LOCAL:00:00:00.000"), "{}", segment.text());
+
+    api.act(&id, "cancel");
+    api.post("/v1/jobs", &request).id();
+    api.act(&id, "retry").refused(503, "can follow 1, and have 1");
+}
+
+#[test]
+fn the_words_that_a_dead_worker_left_open_are_in_the_gap() {
+    let studio = Studio::new();
+    bulletin(&studio, 2, "-hls_time 2 -hls_list_size 0", "made.m3u8");
+    let playlist = Arc::new(Mutex::new(listing(0..2)));
+    let source = channel(&studio, &playlist);
+    let site = Site::new().with("LIVE_STEP_SECONDS", 1).with("LIVE_LEASE_SECONDS", 60);
+    let ((_server, api), first_worker) = (site.serve(0), site.worker());
+    let request = json!({"live": true, "media_url": source.url("/channel.m3u8")});
+    let id =
+        eventually("a channel", || Some(api.post("/v1/jobs", &request)).filter(|answer| answer.status == 202)).id();
+    until("a segment", || api.part(&id, "live/0.vtt").status == 200);
+
+    drop(first_worker);
+    *playlist.lock().unwrap() = listing(4..6);
+    site.sql("UPDATE jobs SET lease_until = now() - interval '1 second'");
+    let _second_worker = site.worker();
+    let mut sent = 0.0;
+    let gap = events(&api, &id, "").find(|(_, name, data)| {
+        sent = data["speech"][1].as_f64().unwrap_or(sent);
+        name == "gap"
+    });
+    // The speaker does not pause for as long as this, so no word lies between the cues and the gap.
+    assert!(seconds(&gap.as_ref().unwrap().2["start"]) - sent < 1.0, "{gap:?} after {sent}");
 }
