@@ -76,6 +76,7 @@ impl<'a> Layout<'a> {
                 opens_line: turns[index] || last.is_some_and(|last| last.style.colour != token.style.colour),
                 opens_cue: last.is_some_and(|last| {
                     (last.style.kind, last.style.place()) != (token.style.kind, token.style.place())
+                        || (last.ends_sentence && last.foreign != token.foreign)
                         || (!token.is_speech() && token.start > last.end)
                 }),
                 opens_sentence: last.is_none_or(|last| last.ends_sentence),

@@ -34,6 +34,8 @@ pub struct FaceDetector(StoredSession);
 impl FaceDetector {
     /// Fetches and converts the model on first use.
     pub fn load(cache: &Cache, progress: &Progress) -> Result<Self> {
+        // Opening a stored graph already calls ONNX Runtime.
+        let runtime = Runtime::load(cache, progress)?;
         let folder = cache.entry("graphs/blazeface-1", progress, |folder| {
             let model = fs::read(FACE_DETECTOR.fetch(cache, progress)?)?;
             fs::create_dir_all(folder)?;
@@ -44,7 +46,7 @@ impl FaceDetector {
             graph.output::<f32>(&outputs[1], "logits", &[1, 1, Graph::ANY, Graph::ANY]);
             graph.finish()
         })?;
-        StoredGraph::open(&folder, "faces")?.session(&Runtime::load(cache, progress)?, None).map(Self)
+        StoredGraph::open(&folder, "faces")?.session(&runtime, None).map(Self)
     }
 
     /// The faces in a sample, the largest first.

@@ -40,7 +40,7 @@ fn a_package_needs_no_pip_and_fills_a_folder_that_needs_no_package() {
     run(&mut fetch_without_pip(env!("CARGO_BIN_EXE_cartouche").as_ref(), &path("moved")));
     let notices =
         run(Command::new("find").arg(path("moved")).args(["-name", "LICENSE", "-o", "-name", "*Notices.txt"]));
-    assert_eq!(notices.lines().count(), 4, "{notices}");
+    assert_eq!(notices.lines().count(), 5, "{notices}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::harness::*;
 
 const SECRET: &str = "sk-the-operators-key";
 const TALK: &str = "Les deux équipes ont visité l'usine lundi. Nous étudions la manière dont elles interagissent entre \
-    elles. Le maire a procédé à une vérification de tous les comptes. Les habitants ne pourront pas traverser le pont.";
+    elles. Les habitants ne pourront pas traverser le pont. Le maire a procédé à une vérification de tous les comptes.";
 const MARKED: [&str; 2] = [
     "Nous étudions {2:la manière dont elles interagissent entre elles>leur interaction}.",
     "Le maire a {2:procédé à une vérification de>vérifié} tous les comptes.",
@@ -98,7 +98,7 @@ fn a_rephrasing_is_flagged_asked_for_once_and_judged_in_the_corpus() {
     assert!(questions(&seen).iter().all(|question| question["save"].as_u64() > Some(0)));
     let mut subtitles: Subtitles = serde_json::from_value(api.part(&id, "subtitles.json").json(200)).unwrap();
     let shown = text(&subtitles);
-    assert!(shown.contains("étudions leur interaction. Le maire a vérifié tous"), "{shown}");
+    assert!(shown.contains("étudions leur interaction.") && shown.contains("Le maire a vérifié tous"), "{shown}");
     let report = api.part(&id, "report").json(200);
     for (cue, checked) in subtitles.cues.iter().zip(report["cues"].as_array().unwrap()) {
         let is_reworded =

@@ -185,11 +185,12 @@ fn a_phrase_is_cut_only_where_time_is_short() {
 
 #[test]
 fn verbatim_and_clean_keep_the_speakers_words() {
-    let (folder, transcript) = (scripted("On va gagner.$", HOUSE), spoken("Nous allons euh gagner.", FAST));
+    let (folder, transcript) =
+        (scripted("On va gagner ce match.$", HOUSE), spoken("Nous allons euh gagner ce match.", FAST));
     let at = |level: &str| lines(&caption(Some(&folder), &transcript, &settings(json!({"condense": level}))));
-    assert_eq!(at("verbatim"), ["Nous allons euh gagner."]);
-    assert_eq!(at("clean"), ["Nous allons gagner."]);
-    assert_eq!(at("standard"), ["On va gagner."]);
+    assert_eq!(at("verbatim"), ["Nous allons euh gagner ce match."]);
+    assert_eq!(at("clean"), ["Nous allons gagner ce match."]);
+    assert_eq!(at("standard"), ["On va gagner ce match."]);
 }
 
 #[test]
