@@ -404,10 +404,12 @@ fn memory_stays_flat_through_a_long_programme_and_many_short_ones() {
     let mut pipeline = Pipeline::new(&config).unwrap();
     let mut run = |file: &Path| pipeline.transcribe(file, &settings, None, &mut |_| {}, &Progress::silent()).unwrap();
     let dense = data("programmes/dense.flac");
-    run(&studio.join(&[&*dense; 4], "short.wav"));
+    run(&studio.join(&[&*dense; 6], "short.wav"));
     let first = peak();
-    run(&studio.join(&[&*dense; 16], "long.wav"));
+    run(&studio.join(&[&*dense; 18], "long.wav"));
     let (clip, _) = turns(&studio, 6..7);
     (0..50).for_each(|_| drop(run(&clip)));
-    assert!(peak() < 1.1 * first, "{first} kB, then {}", peak());
+    // The peak wanders by some 80 MB with the work in flight. Keeping the 12 further copies' samples would take more.
+    let further_kilobytes = 12.0 * 166.0 * 16_000.0 * 4.0 / 1000.0;
+    assert!(peak() - first < further_kilobytes, "{first} kB, then {}", peak());
 }
