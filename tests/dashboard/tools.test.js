@@ -227,7 +227,7 @@ test("on small laptops the picture can be watched, and no finding hides behind t
   await open(NEWS);
   await page.locator("#text").fill("Une ligne beaucoup trop longue pour passer à l'antenne,\nune autre,\net une de trop.");
   await shows("#findings", "Over 2 lines");
-  for (const [width, height] of [[1366, 657], [1100, 650], [1280, 830]]) {
+  for (const [width, height] of [[1366, 657], [1100, 650], [1280, 830], [1280, 870]]) {
     await page.setViewportSize({ width, height });
     const [screen, finding, box] = await Promise.all(["#screen", "#findings > :last-child", "#text"].map((selector) => page.locator(selector).boundingBox()));
     if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/review-${width}.png` });
