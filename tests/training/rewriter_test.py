@@ -175,7 +175,9 @@ class Training(unittest.TestCase):
         before, after = (in_python(model.load(folder, []), "generic", SAID, 40) for folder in (HOUSE, tuned))
         self.assertEqual(after[1], "On va ouvrir le jardin <eol> avec les enfants. <eob>")
         self.assertNotEqual(after[1:], before[1:])
-        self.assertEqual(lines(subtitles([SAID], "--caption-model", tuned))[0], "On va ouvrir le jardin")
+        # At the game shows' reading speed, where the sentence is too fast as it was said.
+        cues = subtitles([SAID], "--caption-model", tuned, "--reading-speed", "14")
+        self.assertEqual(lines(cues)[0], "On va ouvrir le jardin")
 
     def test_the_reverse_model_gives_speech_to_subtitles_that_have_none(self):
         reverse, silent = WORK / "reverse", WORK / "silent.tagged"
