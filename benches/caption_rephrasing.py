@@ -74,6 +74,8 @@ def main() -> None:
     parser.add_argument("--prompts", type=Path, help="write the requests of the first run here, as JSON Lines")
     parser.add_argument("--cues", type=Path, help="keep the subtitles in this folder, to read them")
     arguments = parser.parse_args()
+    if arguments.cues:
+        arguments.cues.mkdir(parents=True, exist_ok=True)
     requests: list[Any] = []
     url = f"http://127.0.0.1:{replay(ANSWERS.read_text(encoding='utf-8').splitlines(), requests).server_port}/v1"
     rows = []
