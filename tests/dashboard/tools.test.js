@@ -125,7 +125,6 @@ test("a series offers the names and colours of its earlier programmes, and ratin
 
   await page.goto("/");
   await page.getByLabel("Series").fill("ete indien");
-  await press("Tab");
   await button("Add to the names").click();
   assert.equal(await page.locator("[name=vocabulary]").inputValue(), "Matignon");
 

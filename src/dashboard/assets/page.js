@@ -90,6 +90,9 @@ export function once(work) {
     isBusy = true;
     try {
       await work(event);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      notify(error);
     } finally {
       isBusy = false;
     }

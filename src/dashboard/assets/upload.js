@@ -23,6 +23,7 @@ async function offerNames() {
   const { series, vocabulary } = form.elements;
   const name = series.value.trim();
   const { names } = name && may("read") ? await api(`/v1/series?${new URLSearchParams({ name })}`) : { names: [] };
+  if (name !== series.value.trim()) return;
   const offered = [...new Set(names.map(({ to }) => to))].filter((known) => !vocabulary.value.split("\n").includes(known));
   const onclick = () => {
     vocabulary.value = [vocabulary.value.trim(), ...offered].filter(Boolean).join("\n");
@@ -85,7 +86,9 @@ export function offerUpload(done) {
   input.onchange = showChosen;
   // Subtitles from elsewhere wait for a reviewer, unless the user then says otherwise.
   form.elements.subtitles.onchange = () => (form.elements.deliver.value = "on_approval");
-  form.elements.series.onchange = offerNames;
+  form.elements.series.oninput = offerNames;
+  // The browser may have filled the field already.
+  offerNames();
   form.addEventListener("invalid", ({ target }) => unfold(target), { capture: true });
   // A file may be dropped anywhere on the page. A near miss would otherwise make the browser open it.
   document.ondragover = (event) => {
