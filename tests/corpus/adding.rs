@@ -140,7 +140,7 @@ fn subtitles_with_no_audio_teach_breaks_only_until_their_audio_comes() {
 
 #[test]
 fn media_is_recognised_once_and_a_killed_run_goes_on_from_where_it_was() {
-    const REPEATS: usize = 20;
+    const REPEATS: usize = 50;
     let (desk, studio) = (Desk::new(), Studio::new());
     let parts = [studio.say("fr", GREETING, "greeting.wav"), studio.silence(12.0)];
     let once = studio.join(&[&parts[0], &parts[1]], "once.wav");
@@ -153,7 +153,7 @@ fn media_is_recognised_once_and_a_killed_run_goes_on_from_where_it_was() {
     let mut first =
         desk.command("corpus add archive").env("CARTOUCHE_THREADS", "1").stdout(Stdio::null()).spawn().unwrap();
     while !has_stored("checkpoint") {
-        assert!(first.try_wait().unwrap().is_none(), "the run ended with no checkpoint");
+        assert_eq!(first.try_wait().unwrap(), None, "the run ended with no checkpoint");
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
     first.kill().unwrap();
