@@ -96,6 +96,8 @@ async function commands() {
 }
 
 async function routes() {
+  // The commands block this process for longer than the server keeps an idle connection. Node must see it close.
+  await new Promise((resolve) => setTimeout(resolve, 100));
   const json = { "Content-Type": "application/json" };
   let job;
   await time("POST a Transcript and a reference, to success", async () => {
