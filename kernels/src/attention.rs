@@ -9,7 +9,7 @@ use bytemuck::{Zeroable, cast_ref, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
 use crate::memory::{
-    self, BLOCK_FRAMES, BLOCK_PANELS, BLOCK_STEPS, HEAD_SIZE, KEY_HEADER_ROWS, Memory, STEPS, Summary,
+    self, BLOCK_FRAMES, BLOCK_PANELS, BLOCK_STEPS, ChannelScales, HEAD_SIZE, KEY_HEADER_ROWS, Memory, STEPS,
 };
 use crate::quantise;
 use crate::simd::{Floats, LANES, Simd};
@@ -43,7 +43,7 @@ pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f3
                 let packed = &mut storage[skipped..][..memory.words()];
                 let keys = gather(simd, input, heads + head, 3 * heads);
                 memory::pack(simd, memory, &keys, &gather(simd, input, 2 * heads + head, 3 * heads), packed);
-                let (mut tile, mut results) = ([Tile::new(simd, memory)], [FloatRow::zeroed(); TILE_ROWS]);
+                let (mut tile, mut results) = ([QueryTile::new(simd, memory)], [FloatRow::zeroed(); TILE_ROWS]);
                 for (t, queries) in gather(simd, input, head, 3 * heads).chunks(TILE_ROWS).enumerate() {
                     let results = &mut results[..queries.len()];
                     attend(simd, memory, packed, queries, &mut tile, results, None, |_, _| ());
@@ -75,9 +75,9 @@ fn gather<S: Simd>(simd: S, input: &[FloatRow], first: usize, stride: usize) -> 
 pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probabilities: &mut [f32]) {
     let Lookup { memory, packed, queries, watched_heads } = *lookup;
     assert_eq!((output.len(), probabilities.len()), (queries.len(), watched_heads.len() * memory.frames));
-    let mut tiles = vec![Tile::new(simd, memory); (queries.len() / memory.width).div_ceil(TILE_ROWS)];
+    let mut tiles = vec![QueryTile::new(simd, memory); (queries.len() / memory.width).div_ceil(TILE_ROWS)];
     let prefetcher = Prefetcher::new(memory.split(packed).1.as_ptr(), memory.key_rows(), tiles.len());
-    let watch = |first: usize, tiles: &[Tile<S>]| {
+    let watch = |first: usize, tiles: &[QueryTile<S>]| {
         for (head, row) in watched_heads.iter().zip(probabilities.chunks_mut(memory.frames)) {
             let (tile, r) = (&tiles[head / TILE_ROWS], head % TILE_ROWS);
             for (kept, score) in row[first..].iter_mut().zip(tile.scores[r].as_flattened().as_flattened()) {
@@ -103,10 +103,10 @@ fn attend<S: Simd>(
     memory: Memory,
     packed: &[i32],
     queries: &[FloatRow],
-    tiles: &mut [Tile<S>],
+    tiles: &mut [QueryTile<S>],
     results: &mut [FloatRow],
     mut prefetcher: Option<Prefetcher>,
-    mut watch: impl FnMut(usize, &[Tile<S>]),
+    mut watch: impl FnMut(usize, &[QueryTile<S>]),
 ) {
     let ((summaries, blocks), parts) = (memory.split(packed), memory.parts());
     for (tile, queries) in tiles.iter_mut().zip(queries.chunks(TILE_ROWS * parts)) {
@@ -146,7 +146,7 @@ fn top<S: Simd>() -> f32 {
 /// Up to six queries, and their running softmax. A score times its row's scale is a base-2 logarithm, and so is a peak.
 #[derive(Clone)]
 #[repr(C, align(64))]
-struct Tile<S: Simd> {
+struct QueryTile<S: Simd> {
     /// The current block's scores. `weights` holds their exponentials, quantised to bytes.
     scores: [[FloatRow; BLOCK_PANELS]; TILE_ROWS],
     weights: [[[u8; LANES]; BLOCK_PANELS * VECTORS]; TILE_ROWS],
@@ -164,7 +164,7 @@ struct Tile<S: Simd> {
 }
 
 #[expect(clippy::needless_range_loop, reason = "one index runs over several arrays of registers")]
-impl<S: Simd> Tile<S> {
+impl<S: Simd> QueryTile<S> {
     #[inline(always)]
     fn new(simd: S, memory: Memory) -> Self {
         let (zero, parts) = (simd.splat(0.0), memory.parts());
@@ -183,7 +183,7 @@ impl<S: Simd> Tile<S> {
     }
 
     #[inline(always)]
-    fn start(&mut self, simd: S, summaries: &[Summary], queries: &[FloatRow]) {
+    fn start(&mut self, simd: S, summaries: &[ChannelScales], queries: &[FloatRow]) {
         (self.peaks, self.totals) = ([f32::MIN; TILE_ROWS], [simd.splat(0.0); TILE_ROWS]);
         self.sums.fill([[simd.splat(0.0); VECTORS]; TILE_ROWS]);
         for (r, query) in queries.chunks(summaries.len()).enumerate() {
@@ -254,7 +254,7 @@ impl<S: Simd> Tile<S> {
     }
 
     #[inline(always)]
-    fn finish(&self, simd: S, summaries: &[Summary], results: &mut [FloatRow]) {
+    fn finish(&self, simd: S, summaries: &[ChannelScales], results: &mut [FloatRow]) {
         for (r, result) in results.chunks_mut(summaries.len()).enumerate() {
             let share = simd.splat(simd.sum_lanes(self.totals[r]).recip());
             for ((result, sums), summary) in result.iter_mut().zip(&self.sums).zip(summaries) {

@@ -115,7 +115,7 @@ fn pack_group<S: Simd>(simd: S, layer: Linear, gain: &[f32], weights: &[f32], bi
 }
 
 /// Up to six input rows, quantised.
-struct Tile {
+struct InputTile {
     rows: Vec<[i32; TILE_ROWS]>,
     scales: [f32; TILE_ROWS],
     len: usize,
@@ -156,11 +156,11 @@ pub fn apply<S: Simd>(
 }
 
 #[inline(always)]
-fn quantise_tiles<S: Simd>(simd: S, layer: Linear, group: usize, gain: &[Floats], input: &[f32]) -> Vec<Tile> {
+fn quantise_tiles<S: Simd>(simd: S, layer: Linear, group: usize, gain: &[Floats], input: &[f32]) -> Vec<InputTile> {
     let (mut buffer, mut tiles, width) = (RowBuffer::new(layer), Vec::new(), layer.groups * layer.inputs);
     for rows in input.chunks(TILE_ROWS * width) {
         let mut tile =
-            Tile { rows: vec![[0; TILE_ROWS]; layer.depth()], scales: [0.0; TILE_ROWS], len: rows.len() / width };
+            InputTile { rows: vec![[0; TILE_ROWS]; layer.depth()], scales: [0.0; TILE_ROWS], len: rows.len() / width };
         for (r, row) in rows.chunks(width).enumerate() {
             let row = &row[group * layer.inputs..][..layer.inputs];
             tile.scales[r] = buffer.quantise(simd, row, layer.normalise, gain, S::ZERO_BYTE);
@@ -182,7 +182,7 @@ struct Product<'a> {
 impl Product<'_> {
     /// Computes the outputs of `panels` for the rows of `tiles`, which no other task has.
     #[inline(always)]
-    fn compute<S: Simd>(&self, simd: S, tiles: &[Tile], first_row: usize, panels: Range<usize>) {
+    fn compute<S: Simd>(&self, simd: S, tiles: &[InputTile], first_row: usize, panels: Range<usize>) {
         let Linear { groups, outputs, activation, .. } = self.layer;
         let (panel_rows, stride) = (HEADER_ROWS + self.layer.depth(), groups * outputs);
         let mut prefetcher = Prefetcher::new(&self.panels[panels.start * panel_rows], panel_rows, tiles.len());

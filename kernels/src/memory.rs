@@ -19,7 +19,7 @@ pub const BLOCK_STEPS: usize = BLOCK_FRAMES / 4;
 /// A panel of 64 frames' keys opens with a row that cancels the queries' zero byte, and a row of scales.
 pub const KEY_HEADER_ROWS: usize = 2;
 
-/// The size of some packed keys and values. They are stored as a [`Summary`] for each 64 channels, then a block
+/// The size of some packed keys and values. They are stored as a [`ChannelScales`] for each 64 channels, then a block
 /// for each 256 frames: four panels of keys, then a panel of values for each 64 channels.
 #[derive(Clone, Copy, Debug)]
 pub struct Memory {
@@ -31,7 +31,7 @@ pub struct Memory {
 /// The means and scales of 64 channels, which are the same for every frame.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Summary {
+pub struct ChannelScales {
     /// Keys are divided by this and queries multiplied, which evens out their channels.
     pub query_gain: FloatRow,
     pub value_mean: FloatRow,
@@ -61,12 +61,12 @@ impl Memory {
 
     #[inline(always)]
     fn summary_words(self) -> usize {
-        self.parts() * size_of::<Summary>() / 4
+        self.parts() * size_of::<ChannelScales>() / 4
     }
 
     /// Splits the packed form into its summaries and its blocks' rows.
     #[inline(always)]
-    pub(crate) fn split(self, packed: &[i32]) -> (&[Summary], &[IntRow]) {
+    pub(crate) fn split(self, packed: &[i32]) -> (&[ChannelScales], &[IntRow]) {
         assert_eq!(packed.len(), self.words());
         let (summaries, blocks) = packed.split_at(self.summary_words());
         (cast_slice(summaries), cast_slice(blocks))
@@ -79,14 +79,14 @@ pub fn pack<S: Simd>(simd: S, memory: Memory, keys: &[FloatRow], values: &[Float
     let parts = memory.parts();
     assert_eq!((keys.len(), values.len(), packed.len()), (memory.frames * parts, keys.len(), memory.words()));
     let (summaries, blocks) = packed.split_at_mut(memory.summary_words());
-    let summaries: &mut [Summary] = cast_slice_mut(summaries);
+    let summaries: &mut [ChannelScales] = cast_slice_mut(summaries);
     let (mut key_scalers, mut value_scalers) = (Vec::new(), Vec::new());
     for (part, summary) in summaries.iter_mut().enumerate() {
         let (key_mean, key_reach) = mean_and_reach(simd, &keys[part..], parts);
         let (value_mean, value_reach) = mean_and_reach(simd, &values[part..], parts);
         let (query_gain, value_scales) =
             (key_reach.map(|reach| reach.map(f32::sqrt)), value_reach.map(|reach| reach.map(|reach| reach / 127.0)));
-        *summary = Summary { query_gain, value_mean, value_scales };
+        *summary = ChannelScales { query_gain, value_mean, value_scales };
         key_scalers.push(Scaler::new(key_mean, query_gain));
         value_scalers.push(Scaler::new(value_mean, value_scales));
     }

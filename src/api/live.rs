@@ -71,14 +71,14 @@ pub async fn events(
             id.parse::<u32>().map_err(|_| ProblemCode::Invalid.because("Last-Event-ID: no event has this id"))?.into()
         }
     };
-    let reader = Reader { service, id, after, status: None, has_ended: false };
+    let reader = CueFollower { service, id, after, status: None, has_ended: false };
     let events = stream::unfold(reader, async |mut reader| Some((stream::iter(reader.next().await?), reader)));
     let events = Sse::new(events.flatten().map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default());
     // nginx would otherwise hold events back.
     Ok(([("x-accel-buffering", "no")], events).into_response())
 }
 
-struct Reader {
+struct CueFollower {
     service: Arc<Service>,
     id: Uuid,
     after: i64,
@@ -87,7 +87,7 @@ struct Reader {
     has_ended: bool,
 }
 
-impl Reader {
+impl CueFollower {
     /// Waits for some events, through any outage of the database.
     async fn next(&mut self) -> Option<Vec<Event>> {
         while !self.has_ended {

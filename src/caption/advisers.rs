@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Captioning;
 use super::condense::{Edit, Verifier, propose};
-use super::model::{Model, Phrasebook, Purpose};
+use super::model::{CaptionModel, Phrasebook, Purpose};
 use super::tokens::{self, Token};
 use crate::error::Result;
 use crate::progress::Progress;
@@ -38,7 +38,7 @@ pub(super) trait Adviser: Send {
 
 /// A caption model that scores single words, as a folder of version 1 does, can serve as an adviser. Its break scores
 /// are used, and each run of words that it finds optional is proposed if the span model finds that plausible.
-impl Adviser for Model {
+impl Adviser for CaptionModel {
     fn version(&self) -> &str {
         &self.version
     }

@@ -6,7 +6,7 @@ use super::tokens::Token;
 
 /// A place in a draft where a cue could end.
 #[derive(Clone, Copy, Debug)]
-pub struct Break {
+pub struct DraftBreak {
     /// The Transcript word that follows it.
     pub word: usize,
     /// The characters that show before it.
@@ -40,7 +40,7 @@ impl Draft<'_> {
     }
 
     /// The places that are inside no word and no edit, in order. The last is the end of the draft.
-    pub fn breaks(&self) -> Vec<Break> {
+    pub fn breaks(&self) -> Vec<DraftBreak> {
         let (weights, mut characters, mut breaks) = (self.job.weights, 0, Vec::new());
         for (index, token) in self.tokens.iter().enumerate() {
             characters += token.text.chars().count() + usize::from(index > 0);
@@ -48,14 +48,14 @@ impl Draft<'_> {
             if self.tokens.get(index + 1).is_none_or(is_apart) {
                 let odds = weights.layout.model * token.after.odds + weights.layout.lists * token.after.by_lists
                     - f32::from(token.after.is_tight) * weights.limits.tight_group;
-                breaks.push(Break { word: token.source.end, characters, odds });
+                breaks.push(DraftBreak { word: token.source.end, characters, odds });
             }
         }
         breaks
     }
 
     /// Leaves out what follows one of its breaks.
-    pub fn end_at(&mut self, end: Break) {
+    pub fn end_at(&mut self, end: DraftBreak) {
         self.tokens.retain(|token| token.source.start < end.word);
     }
 }

@@ -37,7 +37,7 @@ pub struct Cell {
 
 /// The best way to set some cells as one cue.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Shape {
+pub struct CueShape {
     pub cost: f32,
     pub characters: usize,
     /// The number of cells on the first line, if there is a second line.
@@ -101,7 +101,7 @@ impl<'a> Layout<'a> {
 
     /// The cheapest layout of the cells as one cue, or `None` if they cannot make a legal one. One cell alone always
     /// can.
-    pub fn shape(&self, cells: &[Cell]) -> Option<Shape> {
+    pub fn shape(&self, cells: &[Cell]) -> Option<CueShape> {
         let (first, last) = (&cells[0], &cells[cells.len() - 1]);
         let taken = |cell: &Cell| cell.space + cell.dash + cell.room;
         let room = cells.iter().map(taken).sum::<usize>().saturating_sub(first.space);
@@ -113,12 +113,12 @@ impl<'a> Layout<'a> {
             (Some(index), None) => index..index + 1,
             _ => return None,
         };
-        let mut best: Option<Shape> = None;
+        let mut best: Option<CueShape> = None;
         let mut above = cells[..splits.start.saturating_sub(1)].iter().map(taken).sum::<usize>();
         for split in splits {
             let shape = if split == 0 {
                 let fits = room <= first.line_room || cells.len() == 1;
-                fits.then(|| Shape { cost: self.line_cost(room), characters, first_line: None })
+                fits.then(|| CueShape { cost: self.line_cost(room), characters, first_line: None })
             } else {
                 above += taken(&cells[split - 1]);
                 let (top, second) = (above.saturating_sub(first.space), &cells[split]);
@@ -126,7 +126,7 @@ impl<'a> Layout<'a> {
                     break;
                 }
                 let bottom = room.saturating_sub(top + second.space);
-                (bottom <= second.line_room && top > 0 && bottom > 0).then(|| Shape {
+                (bottom <= second.line_room && top > 0 && bottom > 0).then(|| CueShape {
                     cost: cells[split - 1].line_cost + self.pair_cost(top, bottom, cells[split - 1].ends_sentence),
                     characters: characters - second.space,
                     first_line: Some(split),
@@ -142,7 +142,7 @@ impl<'a> Layout<'a> {
         let marks = cells.iter().filter(|cell| cell.is_marked && cell.width > 0 && !last.is_marked);
         let runs_on = self.weights.limits.run_on * marks.map(|cell| cell.odds - last.odds).fold(0.0, f32::max);
         let ending = last.cue_cost + runs_on + f32::from(holds_full_stop) * straddle;
-        best.map(|shape| Shape { cost: shape.cost + length + ending, ..shape })
+        best.map(|shape| CueShape { cost: shape.cost + length + ending, ..shape })
     }
 
     fn pair_cost(&self, top: usize, bottom: usize, two_sentences: bool) -> f32 {

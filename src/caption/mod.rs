@@ -32,7 +32,7 @@ mod voices;
 mod weights;
 
 pub use from_subtitles::transcript_of;
-pub use horizon::Break;
+pub use horizon::DraftBreak;
 pub use model::Analysis;
 pub use rewrite::BackTranslator;
 pub use segment::ScoredText;
@@ -46,7 +46,7 @@ use self::advisers::Adviser;
 use self::clock::CueClock;
 use self::condense::Speech;
 use self::layout::Layout;
-use self::model::{Model, Purpose};
+use self::model::{CaptionModel, Purpose};
 use self::planned::Planned;
 use self::planner::Cut;
 use self::rewrite::Rewriter;
@@ -64,7 +64,7 @@ use crate::timeline::{Subtitles, Transcript};
 pub struct Captioner {
     /// The caption model. `None` is the rule-based baseline, which drops nothing and gives a cue only the time of its
     /// speech.
-    model: Option<Model>,
+    model: Option<CaptionModel>,
     advisers: Vec<Box<dyn Adviser>>,
 }
 
@@ -73,17 +73,17 @@ impl Captioner {
     pub fn load(name: Option<&str>, cache: &Cache, progress: &Progress) -> Result<Self> {
         let runtime = || Runtime::load(cache, progress);
         let advised_by = |adviser| {
-            Model::shipped(&runtime()?, true).map(|model| Self { model: Some(model), advisers: vec![adviser] })
+            CaptionModel::shipped(&runtime()?, true).map(|model| Self { model: Some(model), advisers: vec![adviser] })
         };
         let from_folder = |folder: &Path| match Rewriter::load(folder, cache, progress)? {
             Some(rewriter) => advised_by(Box::new(rewriter) as Box<dyn Adviser>),
-            None => match Model::load(folder, runtime)? {
+            None => match CaptionModel::load(folder, runtime)? {
                 model if model.scores_spans() => Ok(Self { model: Some(model), advisers: Vec::new() }),
                 model => advised_by(Box::new(model)),
             },
         };
         match name {
-            None => Ok(Self { model: Some(Model::shipped(&runtime()?, false)?), advisers: Vec::new() }),
+            None => Ok(Self { model: Some(CaptionModel::shipped(&runtime()?, false)?), advisers: Vec::new() }),
             Some(RULES_MODEL) => Ok(Self { model: None, advisers: Vec::new() }),
             Some(folder) => from_folder(Path::new(folder)).context(format_args!("caption_model: {folder}")),
         }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::clock::CueClock;
-use super::layout::{Cell, Layout, Shape};
+use super::layout::{Cell, CueShape, Layout};
 use super::planned::Planned;
 use crate::error::Result;
 use crate::progress::Progress;
@@ -28,7 +28,7 @@ pub struct Cut {
 #[derive(Clone, Copy, Default)]
 struct Candidate {
     first: usize,
-    shape: Shape,
+    shape: CueShape,
     /// A bit for each cut that it makes, from the first cut that starts at or after `first`.
     cuts: u32,
 }
@@ -99,7 +99,7 @@ fn add_candidates(layout: &Layout, cuts: &[Cut], tokens: Range<usize>, candidate
         let price: f32 = made.iter().map(|&bit| apply(&cuts[bit], first, &mut cells)).sum();
         if let Some(shape) = layout.shape(&cells).filter(|shape| shape.characters > 1) {
             let cuts = made.iter().fold(0, |bits, bit| bits | 1 << bit);
-            candidates.push(Candidate { first, shape: Shape { cost: shape.cost + price, ..shape }, cuts });
+            candidates.push(Candidate { first, shape: CueShape { cost: shape.cost + price, ..shape }, cuts });
         }
     }
 }

@@ -15,11 +15,11 @@ pub struct Args {
     data_dir: Option<PathBuf>,
 
     #[command(subcommand)]
-    action: Action,
+    action: KeyAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum KeyAction {
     /// Make a key and print it; only its hash is kept
     Create {
         /// Who or what holds the key; jobs record it [default: made from the time]
@@ -59,9 +59,9 @@ pub fn run(args: Args, mut config: Config) -> Result<()> {
     super::database::with_store(&config, async |store| act(args.action, &config, store).await)
 }
 
-async fn act(action: Action, config: &Config, store: &Store) -> Result<()> {
+async fn act(action: KeyAction, config: &Config, store: &Store) -> Result<()> {
     match action {
-        Action::Create { name, scopes } => {
+        KeyAction::Create { name, scopes } => {
             let name = name.unwrap_or_else(|| chrono::Utc::now().format("key-%Y%m%d-%H%M%S%.3f").to_string());
             let key = create_key(store, &identifier(&name).context("the name")?, &scopes).await?;
             println!(
@@ -69,7 +69,7 @@ async fn act(action: Action, config: &Config, store: &Store) -> Result<()> {
                 key.ok_or_else(|| Error::invalid(format_args!("a key named {name} is in use: revoke it first")))?
             );
         }
-        Action::List => {
+        KeyAction::List => {
             for key in store.keys().await? {
                 let scopes: Vec<String> = key.scopes.iter().map(Scope::to_string).collect();
                 let state = if key.revoked_at.is_some() { "revoked" } else { "active" };
@@ -82,12 +82,12 @@ async fn act(action: Action, config: &Config, store: &Store) -> Result<()> {
                 );
             }
         }
-        Action::Revoke { key } => {
+        KeyAction::Revoke { key } => {
             if !store.revoke_key(&key).await? {
                 return Err(Error::invalid("no key in use has that name or id: `cartouche keys list` shows them"));
             }
         }
-        Action::Secret => println!("{}", webhook_secret(config, store).await?),
+        KeyAction::Secret => println!("{}", webhook_secret(config, store).await?),
     }
     Ok(())
 }

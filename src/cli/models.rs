@@ -9,18 +9,18 @@ use crate::inference::Arithmetic;
 use crate::models::{BUILT_IN_MODELS, Cache, ModelSource, cache_wheel_files};
 use crate::settings::{Config, JobOptions, JobSettings};
 use crate::speech::Recogniser;
-use crate::speech::model::{self, Choice};
+use crate::speech::model::{self, ModelChoice};
 use crate::vision::FaceDetector;
 
 /// Fetch, list or export the recognition models
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: ModelAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ModelAction {
     /// Put the runtime and the models in the cache folder, so that no job has to download anything
     Fetch {
         #[command(flatten)]
@@ -66,7 +66,7 @@ pub fn run(args: Args, config: Config) -> Result<()> {
     let folder_line = format!("cache folder: {}\n", cache.path("").display());
     let mut lines = String::new();
     match args.action {
-        Action::Fetch { models, runtime_only } => {
+        ModelAction::Fetch { models, runtime_only } => {
             cache_wheel_files(&cache, &progress_bar())?;
             if !runtime_only {
                 FaceDetector::load(&cache, &progress_bar())?;
@@ -77,7 +77,7 @@ pub fn run(args: Args, config: Config) -> Result<()> {
             }
             lines += &folder_line;
         }
-        Action::List => {
+        ModelAction::List => {
             let arithmetic = Arithmetic::choose(config.kernels)?;
             for source in BUILT_IN_MODELS.iter().map(ModelSource::built_in) {
                 let state =
@@ -86,11 +86,11 @@ pub fn run(args: Args, config: Config) -> Result<()> {
             }
             lines += &folder_line;
         }
-        Action::Export { models, output, float } => {
+        ModelAction::Export { models, output, float } => {
             let arithmetic = if float { Arithmetic::Float } else { Arithmetic::Portable };
             for name in models.names(&config)? {
                 let progress = progress_bar();
-                let sources = Choice::resolve(&name, &cache, &progress)?.sources;
+                let sources = ModelChoice::resolve(&name, &cache, &progress)?.sources;
                 model::announce(sources.iter());
                 for source in sources {
                     let folder = output.join(source.version().replace('/', "--"));

@@ -3,7 +3,7 @@
 
 use super::matching::Matching;
 use crate::settings::Rule;
-use crate::text::align::{Edit, align};
+use crate::text::align::{Operation, align};
 use crate::text::language::lexicon::{Lexicon, likeness};
 use crate::text::language::{Fact, Language};
 use crate::text::words;
@@ -107,13 +107,13 @@ fn name(shown: &[&str], around: &[&str], code: &str) -> Option<String> {
     }
     let edits = align(&shown_keys, &heard_keys);
     // Each run of differences is one rewording.
-    edits.split(|edit| matches!(edit, Edit::Match(..))).find_map(|run| {
+    edits.split(|edit| matches!(edit, Operation::Match(..))).find_map(|run| {
         let written = run.iter().find_map(|edit| match *edit {
-            Edit::Substitute(at, _) | Edit::Delete(at) => Some(at).filter(|&at| is_name(shown, at)),
+            Operation::Substitute(at, _) | Operation::Delete(at) => Some(at).filter(|&at| is_name(shown, at)),
             _ => None,
         })?;
         let heard = run.iter().filter_map(|edit| match *edit {
-            Edit::Substitute(_, at) | Edit::Insert(at) => Some(at),
+            Operation::Substitute(_, at) | Operation::Insert(at) => Some(at),
             _ => None,
         });
         let heard: Vec<String> = (heard.filter(|&at| is_name(around, at) && !shown_keys.contains(&heard_keys[at])))

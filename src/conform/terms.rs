@@ -25,7 +25,7 @@ const LONGEST_WORD: f64 = 2.0;
 const MOST_CUE_TERMS: usize = 120;
 
 /// One term of the speech. Times are in seconds.
-pub struct Said {
+pub struct HeardTerm {
     /// Its index in the Transcript.
     pub word: usize,
     pub start: f64,
@@ -36,7 +36,7 @@ pub struct Said {
 
 pub struct HeardTerms {
     pub terms: Vec<Term>,
-    pub said: Vec<Said>,
+    pub said: Vec<HeardTerm>,
     numbers: HashMap<String, Term>,
     /// For each term, the evidence that a match gives: the log-likelihood ratio of finding it at the cue's true place,
     /// against finding it at random.
@@ -46,7 +46,7 @@ pub struct HeardTerms {
 impl HeardTerms {
     pub fn new(transcript: &Transcript) -> Self {
         let language = Language::of(&transcript.language);
-        let (mut terms, mut said, mut numbers) = (Vec::new(), Vec::<Said>::new(), HashMap::default());
+        let (mut terms, mut said, mut numbers) = (Vec::new(), Vec::<HeardTerm>::new(), HashMap::default());
         let mut order: Vec<usize> = (0..transcript.words.len()).collect();
         order.sort_by_key(|&index| transcript.words[index].start);
         let (mut punctuation, mut speaker) = (2.0, None);
@@ -60,7 +60,12 @@ impl HeardTerms {
             for stem in stems(&word.text) {
                 let next = numbers.len() as Term;
                 terms.push(*numbers.entry(stem).or_insert(next));
-                said.push(Said { word: index, start, end: end.max(start), boundary: std::mem::take(&mut boundary) });
+                said.push(HeardTerm {
+                    word: index,
+                    start,
+                    end: end.max(start),
+                    boundary: std::mem::take(&mut boundary),
+                });
             }
             let has_comma = word.text.ends_with([',', ';', ':']);
             punctuation = if language.ends_sentence(&word.text) { 2.0 } else { 0.8 * f64::from(has_comma) };

@@ -1,6 +1,6 @@
 //! Finds which subtitle word stands for which spoken word, by aligning their letters (Buet's thesis, 5.2.1.3).
 
-use crate::text::align::{Edit, align_in_runs};
+use crate::text::align::{Operation, align_in_runs};
 use crate::text::words;
 
 /// A run of more unlinked words than this is a passage that the other side lacks.
@@ -54,7 +54,9 @@ impl Letters {
 
 pub fn find(said: &Letters, shown: &Letters) -> Vec<Link> {
     let matches = align_in_runs(&said.letters, &shown.letters, &' ').into_iter().filter_map(|edit| match edit {
-        Edit::Match(i, j) if said.letters[i] != ' ' => Some(Link { said: said.word_at(i), shown: shown.word_at(j) }),
+        Operation::Match(i, j) if said.letters[i] != ' ' => {
+            Some(Link { said: said.word_at(i), shown: shown.word_at(j) })
+        }
         _ => None,
     });
     let matches: Vec<Link> = matches.collect();

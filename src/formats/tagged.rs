@@ -23,7 +23,7 @@ const GAP: Duration = Duration::from_millis(200);
 static ESCAPED: LazyLock<Regex> = LazyLock::new(|| Regex::new("&((?:amp;)*lt;eo[lb]>)").expect("a valid pattern"));
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Piece<'a> {
+pub enum TaggedPiece<'a> {
     Text(Cow<'a, str>),
     EndOfLine,
     EndOfCue,
@@ -34,14 +34,14 @@ pub(super) fn has_tags(text: &str) -> bool {
 }
 
 /// The pieces of each line of the file. An empty line is a sentence with none.
-pub fn sentences(text: &str) -> impl Iterator<Item = Vec<Piece<'_>>> {
+pub fn sentences(text: &str) -> impl Iterator<Item = Vec<TaggedPiece<'_>>> {
     super::markup::lines(text.trim_end()).map(|sentence| {
         let mut pieces = Vec::new();
         for (cue, text) in sentence.split(END_OF_CUE).enumerate() {
-            pieces.extend((cue > 0).then_some(Piece::EndOfCue));
+            pieces.extend((cue > 0).then_some(TaggedPiece::EndOfCue));
             for (line, text) in text.split(END_OF_LINE).map(str::trim).enumerate() {
-                pieces.extend((line > 0).then_some(Piece::EndOfLine));
-                pieces.extend((!text.is_empty()).then(|| Piece::Text(unescape(text))));
+                pieces.extend((line > 0).then_some(TaggedPiece::EndOfLine));
+                pieces.extend((!text.is_empty()).then(|| TaggedPiece::Text(unescape(text))));
             }
         }
         pieces
@@ -52,14 +52,14 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Vec<Piece<'_>>> {
 pub(super) fn read(text: &str) -> Result<Subtitles> {
     let (mut found, mut builder, mut start) = (Found::default(), LineBuilder::default(), Time::ZERO);
     let closed = sentences(text).flat_map(|mut pieces| {
-        pieces.extend(matches!(pieces.last(), Some(Piece::Text(_))).then_some(Piece::EndOfCue));
+        pieces.extend(matches!(pieces.last(), Some(TaggedPiece::Text(_))).then_some(TaggedPiece::EndOfCue));
         pieces
     });
-    for piece in closed.chain([Piece::EndOfCue]) {
+    for piece in closed.chain([TaggedPiece::EndOfCue]) {
         match piece {
-            Piece::Text(text) => builder.push(&text, Look::default()),
-            Piece::EndOfLine => builder.new_line(),
-            Piece::EndOfCue => {
+            TaggedPiece::Text(text) => builder.push(&text, Look::default()),
+            TaggedPiece::EndOfLine => builder.new_line(),
+            TaggedPiece::EndOfCue => {
                 let cue = Cue { start, lines: std::mem::take(&mut builder).finish(), ..Cue::default() };
                 let end = start + LEAST_TIME.max(CHARACTER_TIME * cue.characters() as i64);
                 start = if cue.lines.is_empty() { start } else { end + GAP };

@@ -6,7 +6,7 @@ mod place;
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use self::place::Anchor;
+use self::place::RegionAnchor;
 use super::markup::{self, TaggedText};
 use super::{Found, colour};
 use crate::error::{Context, Error, Result};
@@ -31,17 +31,17 @@ enum Block {
 
 /// What the blocks before the first cue define.
 #[derive(Default)]
-struct Head {
+struct Preamble {
     css: String,
     /// Each region's settings.
     regions: Vec<String>,
     language: Option<String>,
 }
 
-/// The colour of each CSS class and the position of each region, parsed from [`Head`].
+/// The colour of each CSS class and the position of each region, parsed from [`Preamble`].
 struct Definitions {
     colours: HashMap<String, Colour>,
-    regions: HashMap<String, Anchor>,
+    regions: HashMap<String, RegionAnchor>,
 }
 
 pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
@@ -49,7 +49,7 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
     if lines.next().and_then(|(line, _)| line.split_whitespace().next()) != Some("WEBVTT") {
         return Err(Error::invalid("line 1: a WebVTT file starts with WEBVTT"));
     }
-    let (mut head, mut definitions, mut found) = (Head::default(), None, Found::default());
+    let (mut head, mut definitions, mut found) = (Preamble::default(), None, Found::default());
     let mut current: Option<Pending> = None;
     let (mut block, mut after_blank) = (Block::Header, false);
     // In joined HLS segments, `first_origin` is the stream's time at the first segment's zero, and `shift` is how much
@@ -75,7 +75,7 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
         if let Some((start, end, settings)) = markup::timing(line) {
             let definitions = definitions.get_or_insert_with(|| head.definitions());
             let cue = Cue { start: start + shift, end: end + shift, ..Cue::default() };
-            let anchor = Anchor::of_cue(settings, &definitions.regions);
+            let anchor = RegionAnchor::of_cue(settings, &definitions.regions);
             let done = current.replace(Pending { cue, anchor, shift: word_by_word.then_some(shift), text: Vec::new() });
             done.map_or(Ok(()), |done| done.finish(definitions, &mut found))?;
             block = Block::Cue;
@@ -125,7 +125,7 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
     Ok(found.into_subtitles(head.language.as_deref()))
 }
 
-impl Head {
+impl Preamble {
     fn definitions(&self) -> Definitions {
         let class_colour = |rule: &str| {
             let (selector, declarations) = rule.split_once('{')?;
@@ -133,7 +133,7 @@ impl Head {
             let mut declarations = declarations.split(';').filter_map(|declaration| declaration.split_once(':'));
             Some((class.trim().into(), colour::parse(declarations.rfind(|(name, _)| name.trim() == "color")?.1)?))
         };
-        let region = |settings: &String| Some((setting(settings, "id")?.into(), Anchor::of_region(settings)?));
+        let region = |settings: &String| Some((setting(settings, "id")?.into(), RegionAnchor::of_region(settings)?));
         Definitions {
             colours: self.css.split('}').filter_map(class_colour).collect(),
             regions: self.regions.iter().filter_map(region).collect(),
@@ -156,7 +156,7 @@ fn setting<'a>(settings: &'a str, name: &str) -> Option<&'a str> {
 /// A cue, with its numbered lines of text still to be parsed.
 struct Pending<'a> {
     cue: Cue,
-    anchor: Anchor,
+    anchor: RegionAnchor,
     /// What to add to the timestamps inside the cue. `None` if they are ignored.
     shift: Option<Duration>,
     text: Vec<(&'a str, usize)>,

@@ -16,16 +16,16 @@ pub enum Arithmetic {
 }
 
 impl Arithmetic {
-    pub fn choose(setting: settings::Kernels) -> Result<Self> {
+    pub fn choose(setting: settings::KernelChoice) -> Result<Self> {
         match setting {
-            settings::Kernels::Auto => {
+            settings::KernelChoice::Auto => {
                 Ok(Kernels::avx512().or_else(Kernels::avx2).map_or(Self::Portable, Self::Kernels))
             }
-            settings::Kernels::Avx2 => Kernels::avx2()
+            settings::KernelChoice::Avx2 => Kernels::avx2()
                 .map(Self::Kernels)
                 .ok_or_else(|| Error::unsupported("kernels: this processor has no AVX2")),
-            settings::Kernels::Portable => Ok(Self::Portable),
-            settings::Kernels::Float => Ok(Self::Float),
+            settings::KernelChoice::Portable => Ok(Self::Portable),
+            settings::KernelChoice::Float => Ok(Self::Float),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use prost::Message;
 
-use super::onnx::{self, Element};
+use super::onnx::{self, TensorElement};
 use super::operators;
 use crate::error::Result;
 
@@ -26,7 +26,7 @@ pub enum Attribute<'a> {
 
 /// A graph that is being written. Values are named by strings, and an empty name is an optional input left out.
 pub struct Graph {
-    graph: onnx::Graph,
+    graph: onnx::GraphProto,
     path: PathBuf,
     weights: File,
     weights_name: String,
@@ -44,7 +44,7 @@ impl Graph {
     pub fn create(folder: &Path, name: &str) -> Result<Self> {
         let weights_name = format!("{name}.weights");
         Ok(Self {
-            graph: onnx::Graph { name: name.into(), ..Default::default() },
+            graph: onnx::GraphProto { name: name.into(), ..Default::default() },
             path: folder.join(format!("{name}.onnx")),
             weights: File::create(folder.join(&weights_name))?,
             weights_name,
@@ -53,19 +53,19 @@ impl Graph {
         })
     }
 
-    pub fn input<T: Element>(&mut self, name: &str, shape: &[usize]) -> String {
+    pub fn input<T: TensorElement>(&mut self, name: &str, shape: &[usize]) -> String {
         self.graph.input.push(describe::<T>(name, shape));
         name.into()
     }
 
     /// Makes `value`, which a node produced, an output of the graph called `name`.
-    pub fn output<T: Element>(&mut self, value: &str, name: &str, shape: &[usize]) {
+    pub fn output<T: TensorElement>(&mut self, value: &str, name: &str, shape: &[usize]) {
         let uses = self.graph.node.iter_mut().flat_map(|node| node.input.iter_mut().chain(&mut node.output));
         uses.filter(|used| *used == value).for_each(|used| *used = name.into());
         self.graph.output.push(describe::<T>(name, shape));
     }
 
-    pub fn constant<T: Element>(&mut self, shape: &[usize], data: &[T]) -> Result<String> {
+    pub fn constant<T: TensorElement>(&mut self, shape: &[usize], data: &[T]) -> Result<String> {
         assert_eq!(shape.iter().product::<usize>(), data.len());
         let (name, bytes) = (self.new_value(), bytemuck::cast_slice::<T, u8>(data));
         let dims = shape.iter().map(|&size| size as i64).collect();
@@ -78,7 +78,7 @@ impl Graph {
                 ("offset", self.weights_len.to_string()),
                 ("length", bytes.len().to_string()),
             ];
-            tensor.external_data = place.map(|(key, value)| onnx::Entry { key: key.into(), value }).into();
+            tensor.external_data = place.map(|(key, value)| onnx::EntryProto { key: key.into(), value }).into();
             tensor.data_location = onnx::LOCATION_EXTERNAL;
             let padded = bytes.len().next_multiple_of(ALIGNMENT);
             self.weights.write_all(bytes)?;
@@ -89,7 +89,7 @@ impl Graph {
         Ok(name)
     }
 
-    pub fn vector<T: Element>(&mut self, data: &[T]) -> Result<String> {
+    pub fn vector<T: TensorElement>(&mut self, data: &[T]) -> Result<String> {
         self.constant(&[data.len()], data)
     }
 
@@ -107,15 +107,17 @@ impl Graph {
     ) -> [String; N] {
         let (domain, op_type) = operator.rsplit_once('.').unwrap_or(("", operator));
         let outputs = std::array::from_fn(|_| self.new_value());
-        let named = |name: &str, kind| onnx::Attribute { name: name.into(), kind, ..Default::default() };
+        let named = |name: &str, kind| onnx::AttributeProto { name: name.into(), kind, ..Default::default() };
         let attribute = attributes.iter().map(|&attribute| match attribute {
-            Attribute::Int(name, int) => onnx::Attribute { int: Some(int), ..named(name, onnx::ATTRIBUTE_INT) },
-            Attribute::Ints(name, ints) => onnx::Attribute { ints: ints.into(), ..named(name, onnx::ATTRIBUTE_INTS) },
+            Attribute::Int(name, int) => onnx::AttributeProto { int: Some(int), ..named(name, onnx::ATTRIBUTE_INT) },
+            Attribute::Ints(name, ints) => {
+                onnx::AttributeProto { ints: ints.into(), ..named(name, onnx::ATTRIBUTE_INTS) }
+            }
             Attribute::Text(name, text) => {
-                onnx::Attribute { text: Some(text.into()), ..named(name, onnx::ATTRIBUTE_STRING) }
+                onnx::AttributeProto { text: Some(text.into()), ..named(name, onnx::ATTRIBUTE_STRING) }
             }
         });
-        self.graph.node.push(onnx::Node {
+        self.graph.node.push(onnx::NodeProto {
             input: inputs.iter().map(|&input| input.into()).collect(),
             output: outputs.to_vec(),
             op_type: op_type.into(),
@@ -140,7 +142,7 @@ impl Graph {
         )
     }
 
-    pub fn cast<T: Element>(&mut self, value: &str) -> String {
+    pub fn cast<T: TensorElement>(&mut self, value: &str) -> String {
         self.node("Cast", &[value], &[Attribute::Int("to", T::DATA_TYPE.into())])
     }
 
@@ -148,8 +150,12 @@ impl Graph {
         let used = OPERATOR_SETS.iter().filter(|(domain, _)| self.graph.node.iter().any(|node| node.domain == *domain));
         let opset_import =
             used.map(|&(domain, version)| onnx::OperatorSet { domain: domain.into(), version }).collect();
-        let model =
-            onnx::Model { ir_version: IR_VERSION, producer_name: "cartouche".into(), graph: self.graph, opset_import };
+        let model = onnx::ModelProto {
+            ir_version: IR_VERSION,
+            producer_name: "cartouche".into(),
+            graph: self.graph,
+            opset_import,
+        };
         Ok(fs::write(self.path, model.encode_to_vec())?)
     }
 
@@ -159,12 +165,12 @@ impl Graph {
     }
 }
 
-fn describe<T: Element>(name: &str, shape: &[usize]) -> onnx::ValueInfo {
+fn describe<T: TensorElement>(name: &str, shape: &[usize]) -> onnx::ValueInfo {
     let dim = shape.iter().map(|&size| match size {
         Graph::BATCH => onnx::Dimension { value: None, parameter: Some("batch".into()) },
         Graph::ANY => onnx::Dimension { value: None, parameter: None },
         size => onnx::Dimension { value: Some(size as i64), parameter: None },
     });
-    let tensor = onnx::TensorType { element: T::DATA_TYPE, shape: onnx::Shape { dim: dim.collect() } };
+    let tensor = onnx::TensorType { element: T::DATA_TYPE, shape: onnx::ShapeProto { dim: dim.collect() } };
     onnx::ValueInfo { name: name.into(), kind: onnx::Type { tensor } }
 }

@@ -3,13 +3,13 @@
 use prost::Message;
 
 #[derive(Message)]
-pub struct Model {
+pub struct ModelProto {
     #[prost(int64, tag = 1)]
     pub ir_version: i64,
     #[prost(string, tag = 2)]
     pub producer_name: String,
     #[prost(message, required, tag = 7)]
-    pub graph: Graph,
+    pub graph: GraphProto,
     #[prost(message, repeated, tag = 8)]
     pub opset_import: Vec<OperatorSet>,
 }
@@ -23,9 +23,9 @@ pub struct OperatorSet {
 }
 
 #[derive(Message)]
-pub struct Graph {
+pub struct GraphProto {
     #[prost(message, repeated, tag = 1)]
-    pub node: Vec<Node>,
+    pub node: Vec<NodeProto>,
     #[prost(string, tag = 2)]
     pub name: String,
     #[prost(message, repeated, tag = 5)]
@@ -37,7 +37,7 @@ pub struct Graph {
 }
 
 #[derive(Message)]
-pub struct Node {
+pub struct NodeProto {
     #[prost(string, repeated, tag = 1)]
     pub input: Vec<String>,
     #[prost(string, repeated, tag = 2)]
@@ -45,13 +45,13 @@ pub struct Node {
     #[prost(string, tag = 4)]
     pub op_type: String,
     #[prost(message, repeated, tag = 5)]
-    pub attribute: Vec<Attribute>,
+    pub attribute: Vec<AttributeProto>,
     #[prost(string, tag = 7)]
     pub domain: String,
 }
 
 #[derive(Message)]
-pub struct Attribute {
+pub struct AttributeProto {
     #[prost(string, tag = 1)]
     pub name: String,
     #[prost(int64, optional, tag = 3)]
@@ -79,7 +79,7 @@ pub struct Tensor {
     #[prost(bytes = "vec", optional, tag = 9)]
     pub raw_data: Option<Vec<u8>>,
     #[prost(message, repeated, tag = 13)]
-    pub external_data: Vec<Entry>,
+    pub external_data: Vec<EntryProto>,
     #[prost(int32, tag = 14)]
     pub data_location: i32,
 }
@@ -87,7 +87,7 @@ pub struct Tensor {
 pub const LOCATION_EXTERNAL: i32 = 1;
 
 #[derive(Message)]
-pub struct Entry {
+pub struct EntryProto {
     #[prost(string, tag = 1)]
     pub key: String,
     #[prost(string, tag = 2)]
@@ -113,11 +113,11 @@ pub struct TensorType {
     #[prost(int32, tag = 1)]
     pub element: i32,
     #[prost(message, required, tag = 2)]
-    pub shape: Shape,
+    pub shape: ShapeProto,
 }
 
 #[derive(Message)]
-pub struct Shape {
+pub struct ShapeProto {
     #[prost(message, repeated, tag = 1)]
     pub dim: Vec<Dimension>,
 }
@@ -131,22 +131,22 @@ pub struct Dimension {
 }
 
 /// A Rust type, and its number among ONNX's data types.
-pub trait Element: bytemuck::Pod {
+pub trait TensorElement: bytemuck::Pod {
     const DATA_TYPE: i32;
 }
 
-impl Element for f32 {
+impl TensorElement for f32 {
     const DATA_TYPE: i32 = 1;
 }
 
-impl Element for i8 {
+impl TensorElement for i8 {
     const DATA_TYPE: i32 = 3;
 }
 
-impl Element for i32 {
+impl TensorElement for i32 {
     const DATA_TYPE: i32 = 6;
 }
 
-impl Element for i64 {
+impl TensorElement for i64 {
     const DATA_TYPE: i32 = 7;
 }

@@ -13,7 +13,7 @@ use ort::session::{IoBinding, RunOptions, Session, SessionInputValue, SessionOut
 use ort::value::TensorElementType;
 use prost::Message;
 
-use super::onnx::{self, Element};
+use super::onnx::{self, TensorElement};
 use super::{Runtime, buffer, operators};
 use crate::error::{Error, Result};
 
@@ -58,7 +58,7 @@ impl StoredSession {
 impl StoredGraph {
     pub fn open(folder: &Path, name: &str) -> Result<Self> {
         let path = folder.join(format!("{name}.onnx"));
-        let mut tensors = onnx::Model::decode(&*fs::read(&path)?).map_err(|_| damaged())?.graph.initializer;
+        let mut tensors = onnx::ModelProto::decode(&*fs::read(&path)?).map_err(|_| damaged())?.graph.initializer;
         tensors.retain(|tensor| tensor.data_location == onnx::LOCATION_EXTERNAL);
         // SAFETY: an entry of the cache is never written once it has its name.
         let weights = Arc::new(unsafe { Mmap::map(&File::open(path.with_extension("weights"))?)? });

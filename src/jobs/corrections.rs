@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::settings::Speakers;
 use crate::store::{Changes, CorrectedName, KnownSpeaker, SeriesMemory};
-use crate::text::align::{Edit, align, distance};
+use crate::text::align::{Operation, align, distance};
 use crate::text::words;
 use crate::timeline::{Cue, CueKind, Line, Subtitles};
 
@@ -72,13 +72,13 @@ fn corrected_names(draft: &Subtitles, approved: &Subtitles, speakers: &[KnownSpe
         words::is_capitalised(new[at]) && !(opens_sentence && is_common)
     };
     let (edits, mut names) = (align(&old, &new), Vec::new());
-    for run in edits.split(|edit| matches!(edit, Edit::Match(..))) {
+    for run in edits.split(|edit| matches!(edit, Operation::Match(..))) {
         let (mut from, mut to) = (Vec::new(), Vec::new());
         for edit in run {
-            if let Edit::Substitute(at, _) | Edit::Delete(at) = *edit {
+            if let Operation::Substitute(at, _) | Operation::Delete(at) = *edit {
                 from.push(old[at]);
             }
-            if let Edit::Substitute(_, at) | Edit::Insert(at) = *edit {
+            if let Operation::Substitute(_, at) | Operation::Insert(at) = *edit {
                 to.push(at);
             }
         }

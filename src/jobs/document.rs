@@ -11,7 +11,7 @@ use crate::messages::Locale;
 use crate::outbound::redact;
 use crate::pipeline::ModelVersions;
 use crate::settings::JobOptions;
-use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, LiveStatus, Pace, Pairing, Step};
+use crate::store::{Deliver, DeliveryStatus, JobRow, JobStatus, LiveStatus, Pairing, Step, Throughput};
 
 #[derive(Serialize, ToSchema)]
 pub struct Job {
@@ -108,13 +108,13 @@ impl Service {
         let queued: Vec<_> = queued.map(|row| (row.priority, row.id)).collect();
         let positions = self.store.queue_positions(&queued).await?;
         let unpaced = rows.iter().any(|row| row.finished_at.is_none() && row.seconds_left.is_none());
-        let pace = if unpaced { self.store.pace().await? } else { Pace::default() };
+        let pace = if unpaced { self.store.pace().await? } else { Throughput::default() };
         Ok(rows.into_iter().map(|row| Job::new(positions.get(&row.id).copied(), row, &pace)).collect())
     }
 }
 
 impl Job {
-    fn new(queue_position: Option<i64>, row: JobRow, pace: &Pace) -> Self {
+    fn new(queue_position: Option<i64>, row: JobRow, pace: &Throughput) -> Self {
         let problem = row.error.and_then(|problem| serde_json::from_value::<Problem>(problem).ok());
         let problem = problem.map(|problem| problem.worded(Locale::current()));
         let (error, retry) = match row.status {
@@ -177,7 +177,7 @@ impl Job {
 
 /// Estimates the seconds until a queued job ends. The workers first share the running jobs and those ahead in the
 /// queue, and then this one runs.
-fn wait(position: i64, pace: &Pace) -> Option<f64> {
+fn wait(position: i64, pace: &Throughput) -> Option<f64> {
     let job_seconds = pace.job_seconds.filter(|_| pace.slots > 0)?;
     Some((pace.running_seconds + (pace.starting + position - 1) as f64 * job_seconds) / pace.slots as f64 + job_seconds)
 }
@@ -188,8 +188,8 @@ mod tests {
 
     #[test]
     fn the_wait_is_the_work_ahead_shared_among_the_workers_and_then_the_job() {
-        let pace = Pace { slots: 2, running_seconds: 100.0, starting: 1, job_seconds: Some(300.0) };
+        let pace = Throughput { slots: 2, running_seconds: 100.0, starting: 1, job_seconds: Some(300.0) };
         assert_eq!(wait(3, &pace), Some((100.0 + 3.0 * 300.0) / 2.0 + 300.0));
-        assert_eq!(wait(3, &Pace { slots: 0, ..pace }), None);
+        assert_eq!(wait(3, &Throughput { slots: 0, ..pace }), None);
     }
 }

@@ -15,7 +15,7 @@ use crate::models::Cache;
 use crate::progress::Progress;
 use crate::settings::{Condense, JobSettings, Length};
 use crate::store::Scope;
-use crate::text::align::{Edit, align};
+use crate::text::align::{Operation, align};
 use crate::text::words;
 use crate::timeline::{Cue, Duration, Subtitles, Time, Transcript, Word};
 
@@ -144,7 +144,7 @@ fn follow_speech(written: &mut [Word], passage: &Subtitles, speech: &[Word]) {
     let theirs: Vec<String> = spoken.iter().map(|word| words::key(&word.text)).collect();
     let mut said = vec![None; written.len()];
     for edit in align(&ours, &theirs) {
-        if let Edit::Match(at, index) | Edit::Substitute(at, index) = edit {
+        if let Operation::Match(at, index) | Operation::Substitute(at, index) = edit {
             said[at] = Some(spoken[index]);
         }
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
 
-use super::Task;
+use super::Assignment;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::retry_after;
@@ -63,7 +63,7 @@ impl LanguageModel {
     /// request that fails for good, and returns that error as its value. It returns `Err` only if the job is cancelled.
     pub(super) fn complete(
         &self,
-        task: &Task,
+        task: &Assignment,
         messages: &[String],
         progress: &Progress,
         mut receive: impl FnMut(usize, Reply) -> ControlFlow<Error>,

@@ -20,7 +20,7 @@ use crate::timeline::LanguageModelUse;
 const MOST_USELESS_REPLIES: usize = 4;
 
 /// What the model is asked to do with each of some sentences.
-pub struct Task<'a> {
+pub struct Assignment<'a> {
     pub instructions: &'a str,
     /// Whether the job can do without the answers. If so, asking stops at `language_model.rephrasing_seconds`.
     pub is_optional: bool,
@@ -53,7 +53,7 @@ impl Consultation {
     /// An answer is empty where the model passed over its question. Only cancelling makes this fail.
     pub fn ask(
         &self,
-        task: &Task,
+        task: &Assignment,
         questions: &[Question],
         progress: &Progress,
     ) -> Result<(Vec<Option<String>>, Option<Error>)> {

@@ -17,7 +17,7 @@ use crate::media::stream::{Arrival, Opening, Sound};
 use crate::pipeline::Pipeline;
 use crate::progress::{Progress, Stage};
 use crate::settings::{Config, JobOptions, JobSettings};
-use crate::speech::live::{Listener, Passage};
+use crate::speech::live::{LiveRecogniser, Passage};
 use crate::timeline::{Cue, Duration, Time};
 
 /// When no sound comes for this long, what is left is heard without waiting for a full step.
@@ -91,7 +91,7 @@ pub fn follow(
 }
 
 struct Follower<'a> {
-    listener: Listener<'a>,
+    listener: LiveRecogniser<'a>,
     horizon: Horizon<'a>,
     screen: Screen,
     pace: Pace,

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::caption::{Break, Captioner};
+use crate::caption::{Captioner, DraftBreak};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::settings::{JobSettings, Length, Strategy};
@@ -115,16 +115,17 @@ impl<'a> Horizon<'a> {
             }
         };
 
-        let breaks: Vec<Break> =
-            draft.breaks().iter().map(|&place| Break { word: place.word - first, ..place }).collect();
+        let breaks: Vec<DraftBreak> =
+            draft.breaks().iter().map(|&place| DraftBreak { word: place.word - first, ..place }).collect();
         let urgency = if edge - open[0].start >= LONGEST_WAIT { urgency.max(Urgency::Overdue) } else { urgency };
-        let choice = Choice { words: &open, edge, last_pause, backlog, leans, line_width: settings.profile.line_width };
+        let choice =
+            BreakChoice { words: &open, edge, last_pause, backlog, leans, line_width: settings.profile.line_width };
         let Some(end) = choice.best(&breaks, urgency) else {
             // Nothing shows of words that are all hesitation.
             let is_void = breaks.is_empty() && urgency > Urgency::Usual;
             return Ok(is_void.then_some(Ready { words: open, cues: Vec::new() }));
         };
-        draft.end_at(Break { word: end.word + first, ..end });
+        draft.end_at(DraftBreak { word: end.word + first, ..end });
         let mut cues = draft.subtitles(None)?.cues;
         cues.iter_mut().for_each(|cue| renumber(cue, |word| word.saturating_sub(first)));
         open.truncate(end.word);
@@ -169,7 +170,7 @@ fn leans(word: &str, language: &Language) -> bool {
     matches!(language.bond(words::parts(word).1, ""), Some(Bond::Determiner | Bond::Preposition | Bond::Conjunction))
 }
 
-struct Choice<'a> {
+struct BreakChoice<'a> {
     words: &'a [Word],
     edge: Time,
     last_pause: Duration,
@@ -179,8 +180,8 @@ struct Choice<'a> {
     line_width: usize,
 }
 
-impl Choice<'_> {
-    fn best(&self, breaks: &[Break], urgency: Urgency) -> Option<Break> {
+impl BreakChoice<'_> {
+    fn best(&self, breaks: &[DraftBreak], urgency: Urgency) -> Option<DraftBreak> {
         let waited = self.edge - self.words[0].start - (self.backlog / 2).clamp(Duration::ZERO, BACKLOG_GRACE);
         let needed = match urgency {
             Urgency::Last => return breaks.last().copied(),
@@ -189,12 +190,12 @@ impl Choice<'_> {
         };
         let scored = breaks.iter().filter_map(|&place| Some((place, self.worth(place)?)));
         let good = scored.filter(|&(_, worth)| worth >= needed);
-        let rank = |&(place, worth): &(Break, f32)| worth + LENGTH_NATS * self.lines(place).min(2.0);
+        let rank = |&(place, worth): &(DraftBreak, f32)| worth + LENGTH_NATS * self.lines(place).min(2.0);
         good.max_by(|a, b| rank(a).total_cmp(&rank(b))).map(|(place, _)| place)
     }
 
     /// The score of a break, or `None` if the words before it may still change.
-    fn worth(&self, place: Break) -> Option<f32> {
+    fn worth(&self, place: DraftBreak) -> Option<f32> {
         let (end, next) = (self.words[place.word - 1].end, self.words.get(place.word));
         let pause = next.map_or(self.last_pause, |next| next.start - end);
         let seconds = (pause.seconds() as f32).clamp(0.0, LONGEST_PAUSE_SECONDS);
@@ -207,7 +208,7 @@ impl Choice<'_> {
         is_firm.then_some(odds - SHORT_NATS * (SHORT_SHARE - self.lines(place)).max(0.0))
     }
 
-    fn lines(&self, place: Break) -> f32 {
+    fn lines(&self, place: DraftBreak) -> f32 {
         place.characters as f32 / self.line_width as f32
     }
 }
@@ -266,8 +267,8 @@ mod tests {
         let best = |last_pause: f64| {
             let (edge, last_pause) = (3.6.into(), last_pause.into());
             let choice =
-                Choice { words: &words, edge, last_pause, backlog: Duration::ZERO, leans: false, line_width: 36 };
-            choice.best(&[Break { word: 1, characters: 30, odds: 15.0 }], Urgency::Usual)
+                BreakChoice { words: &words, edge, last_pause, backlog: Duration::ZERO, leans: false, line_width: 36 };
+            choice.best(&[DraftBreak { word: 1, characters: 30, odds: 15.0 }], Urgency::Usual)
         };
         assert!(best(1.6).is_some() && best(0.0).is_none());
     }

@@ -22,7 +22,7 @@ use utoipa::ToSchema;
 pub use self::follow::follow;
 use self::playlist::Published;
 use crate::error::{Error, Result};
-use crate::media::stream::{Opening, Segment};
+use crate::media::stream::{HlsSegment, Opening};
 pub use crate::speech::live::{Passage, live_language};
 use crate::timeline::{Cue, Duration, Time, Transcript};
 
@@ -77,7 +77,7 @@ pub struct State {
     settled: Time,
     pub opening: Option<Opening>,
     /// The last of the source's segments that has been heard.
-    pub source_segment: Option<Segment>,
+    pub source_segment: Option<HlsSegment>,
     published: Option<Published>,
     /// When the screen is free for the next cue.
     screen_free: Time,

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::State;
 use crate::error::{Error, Result};
 use crate::formats::{self, Format};
-use crate::media::stream::Segment;
+use crate::media::stream::HlsSegment;
 use crate::settings::TtmlDialect;
 use crate::timeline::{Cue, Duration, Subtitles, Time};
 
@@ -28,7 +28,7 @@ const HELD_BACK: Duration = Duration::from_millis(700);
 pub struct Published {
     pub start: Time,
     #[serde(flatten)]
-    pub segment: Segment,
+    pub segment: HlsSegment,
     /// One instant, on our clock and on the source's.
     anchor: (Time, Time),
 }
@@ -49,7 +49,7 @@ impl Published {
 
 /// The source's segments whose sound is still to be heard.
 #[derive(Default)]
-pub(super) struct Unheard(pub VecDeque<(Time, Segment)>);
+pub(super) struct Unheard(pub VecDeque<(Time, HlsSegment)>);
 
 impl Unheard {
     /// Closes the segments that have been heard. With `is_last`, no more sound follows what has been.
@@ -69,10 +69,10 @@ impl Unheard {
                 }
                 (
                     start,
-                    Segment { sequence: 0, discontinuity: 0, duration: OWN_SEGMENT, date: None, listed: OWN_LISTED },
+                    HlsSegment { sequence: 0, discontinuity: 0, duration: OWN_SEGMENT, date: None, listed: OWN_LISTED },
                 )
             };
-            let segment = Segment { listed: segment.listed.min(MOST_LISTED), ..segment };
+            let segment = HlsSegment { listed: segment.listed.min(MOST_LISTED), ..segment };
             let next = Published { start, segment, anchor: (opening.at, opening.timestamp) };
             closed.extend(after(state.published.as_ref(), next));
             state.published = closed.last().cloned();
@@ -88,7 +88,7 @@ fn after(last: Option<&Published>, mut next: Published) -> Vec<Published> {
     let missed = (gap.seconds() / length.seconds()).round().max(0.0) as i64;
     let filler = |place: i64| {
         let (duration, sequence) = (gap / missed, last.segment.sequence.saturating_add(1 + place as u64));
-        let segment = Segment { sequence, duration, date: None, ..last.segment };
+        let segment = HlsSegment { sequence, duration, date: None, ..last.segment };
         Published { start: last.end() + duration * place, segment, anchor: last.anchor }
     };
     let mut all: Vec<Published> = ((missed - next.segment.listed as i64).max(0)..missed).map(filler).collect();
@@ -125,7 +125,7 @@ mod tests {
     use super::*;
 
     fn published(start: f64, sequence: u64, discontinuity: u64) -> Published {
-        let segment = Segment { sequence, discontinuity, duration: 4.0.into(), date: None, listed: 5 };
+        let segment = HlsSegment { sequence, discontinuity, duration: 4.0.into(), date: None, listed: 5 };
         Published { start: start.into(), segment, anchor: (10.0.into(), 95_444.717_689.into()) }
     }
 

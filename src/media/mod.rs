@@ -51,7 +51,7 @@ pub struct Programme {
 }
 
 enum SoundDecoder {
-    Plain(plain::Reader, Mix),
+    Plain(plain::PlainReader, Mix),
     Ffmpeg(ffmpeg::Plan, Mix),
 }
 
@@ -66,7 +66,7 @@ pub struct Decoded {
 pub struct Probed<'a> {
     path: &'a Path,
     probe: probe::Probe,
-    reader: Option<plain::Reader>,
+    reader: Option<plain::PlainReader>,
     max_duration: Duration,
 }
 

@@ -24,7 +24,7 @@ use crate::timeline::Duration;
 const MAX_BAD_MP3_FRAMES: usize = 25;
 const RATES: std::ops::RangeInclusive<usize> = 4_000..=384_000;
 
-pub struct Reader {
+pub struct PlainReader {
     format: Box<dyn FormatReader>,
     decoder: Box<dyn AudioDecoder>,
     rate: usize,
@@ -37,7 +37,7 @@ pub struct Reader {
 
 /// Opens a plain audio file, or returns `None` if ffmpeg must read it. A broadcast WAV goes to ffmpeg, for the timecode
 /// in its `bext` chunk.
-pub fn open(path: &Path) -> Result<Option<(Probe, Reader)>> {
+pub fn open(path: &Path) -> Result<Option<(Probe, PlainReader)>> {
     // symphonia searches for a signature anywhere, and would find an MP3's inside other formats.
     let head = header::head(path)?;
     let is_plain = match head[..] {
@@ -53,7 +53,7 @@ pub fn open(path: &Path) -> Result<Option<(Probe, Reader)>> {
     Ok(if is_plain { read_headers(File::open(path)?) } else { None })
 }
 
-fn read_headers(file: File) -> Option<(Probe, Reader)> {
+fn read_headers(file: File) -> Option<(Probe, PlainReader)> {
     let source = MediaSourceStream::new(Box::new(file), Default::default());
     let format = symphonia::default::get_probe()
         .probe(&Default::default(), source, Default::default(), Default::default())
@@ -72,7 +72,7 @@ fn read_headers(file: File) -> Option<(Probe, Reader)> {
     let promised = duration.filter(|_| !is_mp3 || track.delay.is_some());
     let channels = layout.count();
     let probe = Probe::of_plain_audio(Track { channels, has_centre, ..Track::default() }, duration);
-    Some((probe, Reader { format, decoder, rate, channels, is_mp3, promised, limit: None }))
+    Some((probe, PlainReader { format, decoder, rate, channels, is_mp3, promised, limit: None }))
 }
 
 /// A stretch of the file, in each of the mixes.
@@ -85,7 +85,7 @@ pub fn excerpts(path: &Path, mixes: &[Mix], start: Duration, length: Duration) -
         if start == Duration::ZERO
             || reader.format.seek(SeekMode::Coarse, SeekTo::Time { time, track_id: None }).is_ok()
         {
-            let _ = Reader { promised: None, limit: Some(length), ..reader }
+            let _ = PlainReader { promised: None, limit: Some(length), ..reader }
                 .decode(mix.clone(), &mut collect(&mut samples));
         }
         Ok(samples)
@@ -93,7 +93,7 @@ pub fn excerpts(path: &Path, mixes: &[Mix], start: Duration, length: Duration) -
     mixes.iter().map(excerpt).collect()
 }
 
-impl Reader {
+impl PlainReader {
     pub fn decode(mut self, mix: Mix, sink: Sink) -> Result<()> {
         let (mut downmix, mut resampling) = (Downmix::new(mix, self.channels, self.rate), Resampling::new(self.rate)?);
         let mut resample = |samples: &[f32]| resampling.push(samples, sink);

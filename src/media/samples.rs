@@ -35,14 +35,14 @@ impl Sample {
 }
 
 /// Cuts a stream into samples.
-pub(super) struct Reader {
+pub(super) struct SampleReader {
     waiting: Vec<u8>,
     /// Known once the stream's header has come.
     width: Option<usize>,
     next: Time,
 }
 
-impl Reader {
+impl SampleReader {
     pub fn new(first: Time) -> Self {
         Self { waiting: Vec::new(), width: None, next: first }
     }

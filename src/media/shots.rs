@@ -21,7 +21,7 @@ const FLASH: Duration = Duration::from_millis(130);
 const NEARLY: f32 = 0.7;
 
 /// A picture that differs much from the one before.
-struct Change {
+struct SceneChange {
     time: Time,
     /// The mean difference, in per cent.
     size: f32,
@@ -62,7 +62,7 @@ impl Picture {
             None => before.extend(["-progress", "pipe:1"]),
         }
         let mut tool = Tool::start("ffmpeg", &before, &self.path, &after)?;
-        let mut samples = samples::Reader::new(Time::ZERO - self.video.lateness);
+        let mut samples = samples::SampleReader::new(Time::ZERO - self.video.lateness);
         let (mut changes, mut time) = (Vec::new(), Time::ZERO);
         while let Some(output) = tool.next(progress)? {
             if abandoned.load(Ordering::Relaxed) {
@@ -84,7 +84,7 @@ impl Picture {
             if let Some(micros) = field("pts:").and_then(|pts| pts.parse().ok()) {
                 time = Time::from_micros(micros) - self.video.lateness;
             } else if let Some(size) = field("lavfi.scd.mafd=").and_then(|size| size.parse().ok()) {
-                changes.push(Change { time, size, is_sudden: false });
+                changes.push(SceneChange { time, size, is_sudden: false });
             } else if let Some(change) = field("lavfi.scd.time=").and(changes.last_mut()) {
                 change.is_sudden = true;
             }
@@ -95,7 +95,7 @@ impl Picture {
             );
         }
         changes.sort_by_key(|change| change.time);
-        let is_cut = |change: &&Change| {
+        let is_cut = |change: &&SceneChange| {
             let near = changes[changes.partition_point(|other| other.time < change.time - FLASH)..].iter();
             let rivals = near
                 .take_while(|other| other.time <= change.time + FLASH)

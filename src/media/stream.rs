@@ -49,7 +49,7 @@ const DECODER_IDLE: std::time::Duration = std::time::Duration::from_millis(500);
 pub enum Piece {
     Bytes(Bytes),
     /// The bytes that follow are this segment of a playlist.
-    Segment(Segment),
+    Segment(HlsSegment),
     /// The bytes that follow come straight after the last, but their timestamps or their encoding may differ.
     Discontinuity,
     /// Some of the stream was lost here, for this reason.
@@ -58,7 +58,7 @@ pub enum Piece {
 
 /// A segment of an HLS playlist.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Segment {
+pub struct HlsSegment {
     pub sequence: u64,
     pub discontinuity: u64,
     pub duration: Duration,
@@ -73,7 +73,7 @@ pub enum Sound {
     Opening(Opening),
     Samples(Vec<f32>),
     /// A segment, and where it starts. It may come ahead of the samples before it.
-    Segment(Time, Segment),
+    Segment(Time, HlsSegment),
     Interruption(String),
 }
 
@@ -120,7 +120,7 @@ pub fn decode(settings: &JobSettings, resumed: Option<Clock>) -> (mpsc::Sender<R
         output: output.clone(),
         is_interrupted: resumed.is_some(),
         clock: resumed,
-        head: Head::default(),
+        head: PendingInput::default(),
         decoder: None,
     };
     std::thread::spawn(move || feeder.run(input).or_else(|error| output.send(Err(error))));
@@ -132,22 +132,22 @@ struct Feeder {
     output: Sender<Arrival>,
     clock: Option<Clock>,
     is_interrupted: bool,
-    head: Head,
-    decoder: Option<Decoder>,
+    head: PendingInput,
+    decoder: Option<StreamDecoder>,
 }
 
 /// What has come while no decoder runs.
 #[derive(Default)]
-struct Head {
+struct PendingInput {
     bytes: Vec<u8>,
-    segments: Vec<Segment>,
+    segments: Vec<HlsSegment>,
     arrived: Option<SystemTime>,
     probed: Option<Instant>,
     probes: usize,
     is_unprobed: bool,
 }
 
-struct Decoder {
+struct StreamDecoder {
     opening: Opening,
     input: ChildStdin,
     written: (Instant, SystemTime),
@@ -197,7 +197,7 @@ impl Feeder {
         Ok(())
     }
 
-    fn mark(&mut self, segment: Segment) -> Result<()> {
+    fn mark(&mut self, segment: HlsSegment) -> Result<()> {
         let Some(decoder) = &mut self.decoder else {
             self.head.segments.push(segment);
             return Ok(());
@@ -237,7 +237,7 @@ impl Feeder {
         self.write(&head.bytes)
     }
 
-    fn start(&self, probe: &Probe, head: &Head) -> Result<Decoder> {
+    fn start(&self, probe: &Probe, head: &PendingInput) -> Result<StreamDecoder> {
         let (audio, mix) = tracks::choose_unheard(probe, &self.settings)?;
         let (track, form) = (&probe.tracks[audio.tracks[0]], SoundFormat::for_mix(&mix, probe, &audio.tracks));
         let timestamp = packed_timestamp(&head.bytes).unwrap_or(track.start);
@@ -281,7 +281,7 @@ impl Feeder {
             downmix.finish(&mut sink).map(|()| complaint)
         });
         let written = (Instant::now(), SystemTime::now());
-        Ok(Decoder { opening, input, written, samples, next_segment: at, reader })
+        Ok(StreamDecoder { opening, input, written, samples, next_segment: at, reader })
     }
 
     /// Decodes all that has come, and ends the decoder.
@@ -289,7 +289,9 @@ impl Feeder {
         if !self.head.bytes.is_empty() {
             self.open(true)?;
         }
-        let Some(Decoder { opening, input, written, samples, reader, .. }) = self.decoder.take() else { return Ok(()) };
+        let Some(StreamDecoder { opening, input, written, samples, reader, .. }) = self.decoder.take() else {
+            return Ok(());
+        };
         drop(input);
         let complaint = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let samples = samples.load(Ordering::Relaxed);
@@ -303,7 +305,7 @@ impl Feeder {
     }
 }
 
-impl Decoder {
+impl StreamDecoder {
     fn reached(&self) -> Time {
         self.opening.at + duration_of(self.samples.load(Ordering::Relaxed), SAMPLE_RATE)
     }

@@ -1,10 +1,10 @@
 //! Compares two sets of breaks in the same words, as SegEval does.
 
 use super::Scores;
-use super::vocabulary::TokenId;
+use super::vocabulary::WordId;
 
 /// The break after each word, if any.
-type Breaks = [Option<TokenId>];
+type Breaks = [Option<WordId>];
 
 /// Fills in the scores that compare breaks: `precision`, and the fields after it.
 pub fn compare(found: &Breaks, wanted: &Breaks, scores: &mut Scores) {
@@ -25,7 +25,7 @@ pub fn compare(found: &Breaks, wanted: &Breaks, scores: &mut Scores) {
 
     let (edits, cost) = boundary_edits(found, wanted);
     let matches = found.iter().zip(wanted).filter(|(found, wanted)| found.is_some() && found == wanted).count();
-    let kinds = [TokenId::END_OF_LINE, TokenId::END_OF_CUE].map(Some);
+    let kinds = [WordId::END_OF_LINE, WordId::END_OF_CUE].map(Some);
     let kinds = kinds.iter().filter(|kind| found.contains(kind) || wanted.contains(kind)).count();
     // The divisor counts each place once for each pair of kinds of break. SegEval does that, and published figures come
     // from it.
@@ -47,11 +47,11 @@ fn window_counts(breaks: &Breaks, window: usize) -> impl Iterator<Item = usize> 
 /// to change its kind, or to move it by one word, a half.
 fn boundary_edits(found: &Breaks, wanted: &Breaks) -> (usize, f64) {
     let mut left: Vec<_> = found.iter().zip(wanted).map(|(&a, &b)| if a == b { [None; 2] } else { [a, b] }).collect();
-    let is_change = |place: [Option<TokenId>; 2]| place[0].and(place[1]).is_some();
+    let is_change = |place: [Option<WordId>; 2]| place[0].and(place[1]).is_some();
     let (mut halves, mut wholes) = (0, 0);
     for at in 0..left.len() {
         for side in [0, 1] {
-            let moves = |next: &[Option<TokenId>; 2]| left[at][side].is_some() && left[at][side] == next[1 - side];
+            let moves = |next: &[Option<WordId>; 2]| left[at][side].is_some() && left[at][side] == next[1 - side];
             if left.get(at + 1).is_some_and(|next| moves(next) && !(is_change(left[at]) && is_change(*next))) {
                 (left[at][side], left[at + 1][1 - side]) = (None, None);
                 halves += 1;

@@ -14,7 +14,7 @@ use serde::Serialize;
 pub use text::Text;
 
 use self::ngrams::Bleu;
-use self::vocabulary::{Normalisation, Sentence, TokenId, Vocabulary};
+use self::vocabulary::{Normalisation, Sentence, Vocabulary, WordId};
 use crate::error::{Error, Result};
 use crate::text::align;
 
@@ -73,7 +73,7 @@ pub fn score(hypothesis: &Text, reference: &Text, source: Option<&Text>) -> Resu
     };
     if hypothesis.has_breaks() && reference.has_breaks() {
         let with_breaks = bleu(Normalisation::TokenisedWithBreaks);
-        let (breaks, words): (Vec<&TokenId>, Vec<_>) = found.iter().flatten().partition(|token| token.is_break());
+        let (breaks, words): (Vec<&WordId>, Vec<_>) = found.iter().flatten().partition(|token| token.is_break());
         scores.bleu_br = Some(with_breaks.score());
         scores.sigma = ngrams::sigma(&no_breaks, &with_breaks, breaks.len() as f64 / words.len() as f64);
         scores.ter_br =
@@ -85,7 +85,7 @@ pub fn score(hypothesis: &Text, reference: &Text, source: Option<&Text>) -> Resu
 }
 
 /// Edits as a percentage of the reference's length.
-fn error_rate(found: &[Sentence], wanted: &[Sentence], edits: fn(&[TokenId], &[TokenId]) -> usize) -> Option<f64> {
+fn error_rate(found: &[Sentence], wanted: &[Sentence], edits: fn(&[WordId], &[WordId]) -> usize) -> Option<f64> {
     let errors: usize = found.iter().zip(wanted).map(|(found, wanted)| edits(found, wanted)).sum();
     let length: usize = wanted.iter().map(Vec::len).sum();
     (length > 0).then(|| 100.0 * errors as f64 / length as f64)

@@ -1,15 +1,15 @@
 //! The measures that count n-grams: BLEU, Sigma and SARI.
 
-use super::vocabulary::{Sentence, TokenId};
+use super::vocabulary::{Sentence, WordId};
 
 const ORDERS: usize = 4;
 
 /// Calls `tally` for each distinct n-gram, with how often it comes in each of the sentences.
-fn count<const N: usize>(sentences: [&[TokenId]; N], n: usize, mut tally: impl FnMut([usize; N])) {
+fn count<const N: usize>(sentences: [&[WordId]; N], n: usize, mut tally: impl FnMut([usize; N])) {
     let mut all = Vec::with_capacity(sentences.iter().map(|sentence| sentence.len()).sum());
     for (side, sentence) in sentences.iter().enumerate() {
         // A file within the size limit has fewer than 2^30 distinct words.
-        let pack = |gram: &[TokenId]| gram.iter().fold(0, |packed, token| packed << 30 | u128::from(token.0));
+        let pack = |gram: &[WordId]| gram.iter().fold(0, |packed, token| packed << 30 | u128::from(token.0));
         all.extend(sentence.windows(n).map(|gram| pack(gram) << 8 | side as u128));
     }
     all.sort_unstable();

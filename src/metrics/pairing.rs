@@ -3,8 +3,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::vocabulary::{Normalisation, Sentence, TokenId, Vocabulary};
-use crate::text::align::{self, Edit};
+use super::vocabulary::{Normalisation, Sentence, Vocabulary, WordId};
+use crate::text::align::{self, Operation};
 
 /// Two texts' sentences are taken to pair up if aligning them one by one costs at most this many times the edits of
 /// aligning the whole. Output that follows its reference line for line comes to about 1.02, and output that has slipped
@@ -13,25 +13,25 @@ const PAIRED_EDITS: f64 = 1.15;
 
 /// For each position in the first text, before a word or at the end, the range of positions in the second that
 /// correspond to it equally well.
-fn places(edits: &[Edit]) -> Vec<RangeInclusive<usize>> {
+fn places(edits: &[Operation]) -> Vec<RangeInclusive<usize>> {
     let (mut places, mut first, mut last) = (Vec::with_capacity(edits.len() + 1), 0, 0);
     for edit in edits {
-        if !matches!(edit, Edit::Insert(_)) {
+        if !matches!(edit, Operation::Insert(_)) {
             places.push(first..=last);
         }
-        last += usize::from(!matches!(edit, Edit::Delete(_)));
-        first = if matches!(edit, Edit::Insert(_)) { first } else { last };
+        last += usize::from(!matches!(edit, Operation::Delete(_)));
+        first = if matches!(edit, Operation::Insert(_)) { first } else { last };
     }
     places.push(first..=last);
     places
 }
 
-fn words(tokens: &[TokenId]) -> Vec<TokenId> {
+fn words(tokens: &[WordId]) -> Vec<WordId> {
     tokens.iter().copied().filter(|token| !token.is_break()).collect()
 }
 
 /// Of several places among `words`, the last that follows punctuation, or else the first.
-fn choose(places: &RangeInclusive<usize>, words: &[TokenId], vocabulary: &Vocabulary) -> usize {
+fn choose(places: &RangeInclusive<usize>, words: &[WordId], vocabulary: &Vocabulary) -> usize {
     let mut later = *places.start() + 1..=*places.end();
     later.rfind(|&place| vocabulary.closes(words[place - 1])).unwrap_or(*places.start())
 }
@@ -42,7 +42,7 @@ pub fn realign(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabular
     let edits = align::align(&wanted.concat(), &own.concat());
     if own.len() == wanted.len() {
         let one_by_one: usize = own.iter().zip(&wanted).map(|(own, wanted)| align::distance(own, wanted)).sum();
-        let at_once = edits.iter().filter(|edit| !matches!(edit, Edit::Match(..))).count();
+        let at_once = edits.iter().filter(|edit| !matches!(edit, Operation::Match(..))).count();
         if one_by_one as f64 <= PAIRED_EDITS * at_once as f64 {
             return None;
         }
@@ -61,7 +61,7 @@ pub fn realign(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabular
 }
 
 /// The break, if any, that `text` puts after each word of the reference. Their sentences pair up.
-pub fn project(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Vec<Option<TokenId>> {
+pub fn project(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Vec<Option<WordId>> {
     let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Normalisation::Key));
     let mut breaks = Vec::new();
     for (index, sentence) in text.iter().enumerate() {

@@ -2,14 +2,14 @@
 //! can match. The figures are those of `subtitle-edit-rate`.
 
 use super::ter::{self, FORBIDDEN};
-use super::vocabulary::{Numbering, TokenId};
+use super::vocabulary::{Numbering, WordId};
 use crate::timeline::{Cue, Time};
 
 const BEAM: usize = 100;
 
 #[derive(Clone, Copy)]
 struct TimedToken {
-    token: TokenId,
+    token: WordId,
     start: Time,
     end: Time,
 }
@@ -47,6 +47,6 @@ fn push_tokens(cue: &Cue, numbering: &mut Numbering, out: &mut Vec<TimedToken>) 
             let bare = word.replace(|c: char| c.is_ascii_punctuation() || c == '…', "");
             push(numbering.token(if bare.is_empty() { word } else { &bare }));
         }
-        push(if number < cue.lines.len() { TokenId::END_OF_LINE } else { TokenId::END_OF_CUE });
+        push(if number < cue.lines.len() { WordId::END_OF_LINE } else { WordId::END_OF_CUE });
     }
 }

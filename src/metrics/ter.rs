@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::vocabulary::TokenId;
+use super::vocabulary::WordId;
 
 const MAX_SHIFT_LENGTH: usize = 10;
 const MAX_SHIFT_DISTANCE: usize = 50;
@@ -15,7 +15,7 @@ const PLAIN_BEAM: usize = 25;
 /// The cost of an edit that is not allowed. Several can be added without overflow.
 pub const FORBIDDEN: u32 = u32::MAX / 8;
 
-pub fn plain_edits(found: &[TokenId], wanted: &[TokenId]) -> usize {
+pub fn plain_edits(found: &[WordId], wanted: &[WordId]) -> usize {
     edits(found, wanted, PLAIN_BEAM, |a, b| u32::from(a != b))
 }
 

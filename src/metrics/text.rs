@@ -1,7 +1,7 @@
 //! Reads subtitles, a Transcript or plain text as sentences of words and breaks, ready to be scored.
 
 use crate::error::Result;
-use crate::formats::tagged::{self, Piece};
+use crate::formats::tagged::{self, TaggedPiece};
 use crate::formats::{self, Document, Format, ReadOptions};
 use crate::text::encoding;
 use crate::text::language::Language;
@@ -13,7 +13,7 @@ const MAX_LINES: usize = 16;
 const MAX_WORDS: usize = 100;
 
 pub struct Text {
-    pub(super) sentences: Vec<Vec<Piece<'static>>>,
+    pub(super) sentences: Vec<Vec<TaggedPiece<'static>>>,
     cues: Option<Vec<Cue>>,
 }
 
@@ -34,9 +34,9 @@ impl Text {
     /// One sentence a line.
     pub fn of_sentences(text: &str) -> Self {
         let owned = |piece| match piece {
-            Piece::Text(text) => Piece::Text(text.into_owned().into()),
-            Piece::EndOfLine => Piece::EndOfLine,
-            Piece::EndOfCue => Piece::EndOfCue,
+            TaggedPiece::Text(text) => TaggedPiece::Text(text.into_owned().into()),
+            TaggedPiece::EndOfLine => TaggedPiece::EndOfLine,
+            TaggedPiece::EndOfCue => TaggedPiece::EndOfCue,
         };
         Self {
             sentences: tagged::sentences(text).map(|pieces| pieces.into_iter().map(owned).collect()).collect(),
@@ -49,9 +49,11 @@ impl Text {
         subtitles.cues.sort_by_key(|cue| cue.start);
         let (language, mut sentences, mut open) = (Language::of(&subtitles.language), Vec::new(), Vec::new());
         for cue in subtitles.cues.iter().filter(|cue| !cue.lines.is_empty()) {
-            open.extend(cue.lines.iter().flat_map(|line| [Piece::Text(line.text().into()), Piece::EndOfLine]));
+            open.extend(
+                cue.lines.iter().flat_map(|line| [TaggedPiece::Text(line.text().into()), TaggedPiece::EndOfLine]),
+            );
             open.pop();
-            open.push(Piece::EndOfCue);
+            open.push(TaggedPiece::EndOfCue);
             if tagged::ends_sentence(cue, language) || open.len() >= 2 * MAX_LINES {
                 sentences.push(std::mem::take(&mut open));
             }
@@ -65,7 +67,7 @@ impl Text {
         let sentences = transcript.words.split_inclusive(|word| language.ends_sentence(&word.text));
         let pieces = sentences
             .flat_map(|words| words.chunks(MAX_WORDS))
-            .map(|words| words.iter().map(|word| Piece::Text(word.text.clone().into())));
+            .map(|words| words.iter().map(|word| TaggedPiece::Text(word.text.clone().into())));
         Self { sentences: pieces.map(Iterator::collect).collect(), cues: None }
     }
 
@@ -74,6 +76,6 @@ impl Text {
     }
 
     pub(super) fn has_breaks(&self) -> bool {
-        self.cues.is_some() || self.sentences.iter().flatten().any(|piece| !matches!(piece, Piece::Text(_)))
+        self.cues.is_some() || self.sentences.iter().flatten().any(|piece| !matches!(piece, TaggedPiece::Text(_)))
     }
 }

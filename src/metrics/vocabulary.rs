@@ -9,15 +9,15 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Text;
-use crate::formats::tagged::Piece;
+use crate::formats::tagged::TaggedPiece;
 use crate::text::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TokenId(pub u32);
+pub struct WordId(pub u32);
 
-pub type Sentence = Vec<TokenId>;
+pub type Sentence = Vec<WordId>;
 
-impl TokenId {
+impl WordId {
     pub const END_OF_LINE: Self = Self(0);
     pub const END_OF_CUE: Self = Self(1);
     const MASK: Self = Self(2);
@@ -46,11 +46,11 @@ pub enum Normalisation {
 
 /// Gives equal strings equal tokens.
 #[derive(Default)]
-pub struct Numbering(HashMap<String, TokenId>);
+pub struct Numbering(HashMap<String, WordId>);
 
 impl Numbering {
-    pub fn token(&mut self, word: &str) -> TokenId {
-        let next = TokenId((TokenId::RESERVED + self.0.len()) as u32);
+    pub fn token(&mut self, word: &str) -> WordId {
+        let next = WordId((WordId::RESERVED + self.0.len()) as u32);
         self.0.get(word).copied().unwrap_or_else(|| *self.0.entry(word.into()).or_insert(next))
     }
 }
@@ -72,26 +72,26 @@ impl Vocabulary {
         for (pieces, tokens) in text.sentences.iter().zip(&mut sentences) {
             for piece in pieces {
                 match piece {
-                    Piece::Text(text) => tokens.extend(text.split_whitespace().map(|word| self.add(word))),
-                    Piece::EndOfLine => tokens.push(TokenId::END_OF_LINE),
-                    Piece::EndOfCue => tokens.push(TokenId::END_OF_CUE),
+                    TaggedPiece::Text(text) => tokens.extend(text.split_whitespace().map(|word| self.add(word))),
+                    TaggedPiece::EndOfLine => tokens.push(WordId::END_OF_LINE),
+                    TaggedPiece::EndOfCue => tokens.push(WordId::END_OF_CUE),
                 }
             }
         }
         sentences
     }
 
-    fn add(&mut self, word: &str) -> TokenId {
+    fn add(&mut self, word: &str) -> WordId {
         let token = self.numbering.token(word);
-        if token.0 as usize == TokenId::RESERVED + self.words.len() {
+        if token.0 as usize == WordId::RESERVED + self.words.len() {
             self.words.push(word.nfc().collect());
         }
         token
     }
 
     /// Whether a word ends with a mark that a break would follow rather than precede.
-    pub fn closes(&self, word: TokenId) -> bool {
-        self.words[word.0 as usize - TokenId::RESERVED].ends_with(['.', ',', ';', ':', '?', '!', '…', '»', ')'])
+    pub fn closes(&self, word: WordId) -> bool {
+        self.words[word.0 as usize - WordId::RESERVED].ends_with(['.', ',', ';', ':', '?', '!', '…', '»', ')'])
     }
 
     pub fn spell(&self, sentences: &[Sentence], form: Normalisation) -> Vec<Sentence> {
@@ -107,7 +107,7 @@ impl Vocabulary {
             for &token in sentence {
                 match token.is_break() {
                     true => tokens.extend(keeps_breaks.then_some(token)),
-                    false => tokens.extend(&spellings[token.0 as usize - TokenId::RESERVED]),
+                    false => tokens.extend(&spellings[token.0 as usize - WordId::RESERVED]),
                 }
             }
             tokens
@@ -118,7 +118,7 @@ impl Vocabulary {
 
 fn spelling(word: &str, form: Normalisation, numbering: &mut Numbering) -> Sentence {
     let spaced = match form {
-        Normalisation::Masked => return vec![TokenId::MASK],
+        Normalisation::Masked => return vec![WordId::MASK],
         Normalisation::Strict => word.into(),
         Normalisation::Lax => word
             .to_lowercase()

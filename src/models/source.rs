@@ -97,10 +97,10 @@ pub struct ModelSource {
     name: String,
     /// The commit, or a hash for a folder. It changes when the weights do.
     revision: String,
-    place: Place,
+    place: Location,
 }
 
-enum Place {
+enum Location {
     Hub { repository: String, built_in: Option<&'static BuiltInModel> },
     Folder(PathBuf),
 }
@@ -134,12 +134,12 @@ impl ModelSource {
         Ok(Self {
             name: name.into(),
             revision: fs::read_to_string(pin)?,
-            place: Place::Hub { repository: name.into(), built_in: None },
+            place: Location::Hub { repository: name.into(), built_in: None },
         })
     }
 
     pub fn built_in(model: &'static BuiltInModel) -> Self {
-        let place = Place::Hub { repository: model.repository.into(), built_in: Some(model) };
+        let place = Location::Hub { repository: model.repository.into(), built_in: Some(model) };
         Self { name: model.name.into(), revision: model.commit.into(), place }
     }
 
@@ -154,7 +154,7 @@ impl ModelSource {
             hasher.update(format!("{file} {} {modified:?}", metadata.len()));
         }
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, revision: hex::encode(hasher.finalize()), place: Place::Folder(folder) })
+        Ok(Self { name, revision: hex::encode(hasher.finalize()), place: Location::Folder(folder) })
     }
 
     /// Such as `small@973afd24965f`.
@@ -164,7 +164,7 @@ impl ModelSource {
 
     /// The size of the download, if this is a built-in model.
     pub fn megabytes(&self) -> Option<u64> {
-        if let Place::Hub { built_in, .. } = self.place { built_in.map(|model| model.megabytes) } else { None }
+        if let Location::Hub { built_in, .. } = self.place { built_in.map(|model| model.megabytes) } else { None }
     }
 
     /// Calls `convert` with the checkpoint's folder and the files of its weights. A checkpoint from the hub is
@@ -180,8 +180,8 @@ impl ModelSource {
             convert(folder, &weights).context(format_args!("converting {}", self.version()))
         };
         let (repository, built_in) = match &self.place {
-            Place::Folder(folder) => return convert(folder),
-            Place::Hub { repository, built_in } => (repository, built_in),
+            Location::Folder(folder) => return convert(folder),
+            Location::Hub { repository, built_in } => (repository, built_in),
         };
         let folder = format!("checkpoints/{repository}/{}", self.revision);
         // The lock is needed because another process may be converting the same checkpoint for other kernels.

@@ -12,7 +12,7 @@ use url::Url;
 use super::download::refusal;
 use super::{Outbound, describe};
 use crate::error::{Error, ErrorKind, Result};
-use crate::media::stream::{Piece, Segment};
+use crate::media::stream::{HlsSegment, Piece};
 
 /// A server that sends nothing for this long has stalled.
 const STALL: Duration = Duration::from_secs(8);
@@ -29,11 +29,11 @@ pub struct Source {
     pub patience: Duration,
     /// Whether an earlier worker had sound from the source, and the last segment that it heard.
     pub is_resumed: bool,
-    pub last_segment: Option<Segment>,
+    pub last_segment: Option<HlsSegment>,
 }
 
 /// Sends a source's pieces, and knows how long it has given none.
-pub(super) struct Feed {
+pub(super) struct PieceSender {
     pub pieces: Sender<Result<Piece>>,
     pub patience: Duration,
     pub has_begun: bool,
@@ -41,7 +41,7 @@ pub(super) struct Feed {
     is_interrupted: bool,
 }
 
-impl Feed {
+impl PieceSender {
     pub fn new(source: &Source, pieces: Sender<Result<Piece>>) -> Self {
         let (patience, has_begun) = (source.patience, source.is_resumed);
         Self { pieces, patience, has_begun, fed: Instant::now(), is_interrupted: false }

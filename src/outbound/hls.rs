@@ -6,9 +6,9 @@ use m3u8_rs::{AlternativeMediaType, ByteRange, KeyMethod, MasterPlaylist, MediaP
 use url::Url;
 
 use super::Outbound;
-use super::feed::{Feed, Source, next_chunk};
+use super::feed::{PieceSender, Source, next_chunk};
 use crate::error::{Error, Result};
-use crate::media::stream::{Piece, Segment};
+use crate::media::stream::{HlsSegment, Piece};
 use crate::settings::spoken_language;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -30,7 +30,7 @@ const DESCRIPTION: &str = "public.accessibility.describes-video";
 type Resource = (Url, Option<(u64, u64)>);
 
 struct Listed {
-    segment: Segment,
+    segment: HlsSegment,
     resource: Resource,
     /// The header that a fragmented MP4 segment needs.
     header: Option<Resource>,
@@ -40,10 +40,10 @@ pub fn is_playlist(bytes: &[u8]) -> bool {
     bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).starts_with(b"#EXTM3U")
 }
 
-pub(super) async fn follow(outbound: &Outbound, source: &Source, feed: &mut Feed) -> Result<()> {
+pub(super) async fn follow(outbound: &Outbound, source: &Source, feed: &mut PieceSender) -> Result<()> {
     let last = source.last_segment.clone();
     let mut follower =
-        Follower { outbound, source, url: source.url.clone(), last, failed: None, has_sent: false, target: 0 };
+        PlaylistFollower { outbound, source, url: source.url.clone(), last, failed: None, has_sent: false, target: 0 };
     loop {
         let cause = match follower.poll(feed).await {
             Ok(true) => return Ok(()),
@@ -58,12 +58,12 @@ pub(super) async fn follow(outbound: &Outbound, source: &Source, feed: &mut Feed
     }
 }
 
-struct Follower<'a> {
+struct PlaylistFollower<'a> {
     outbound: &'a Outbound,
     source: &'a Source,
     url: Url,
     /// The last segment that was sent or skipped.
-    last: Option<Segment>,
+    last: Option<HlsSegment>,
     /// The number of the last segment that could not be fetched.
     failed: Option<u64>,
     has_sent: bool,
@@ -71,14 +71,14 @@ struct Follower<'a> {
     target: u64,
 }
 
-impl Follower<'_> {
+impl PlaylistFollower<'_> {
     fn stall(&self) -> Duration {
         Duration::from_secs(self.target.clamp(SHORTEST_TARGET_SECONDS, LONGEST_SEGMENT_SECONDS as u64))
             * STALLED_SEGMENTS
     }
 
     /// Sends the segments that are new. Returns whether the playlist has ended.
-    async fn poll(&mut self, feed: &mut Feed) -> Result<bool> {
+    async fn poll(&mut self, feed: &mut PieceSender) -> Result<bool> {
         let (playlist, base) = self.playlist().await?;
         self.target = playlist.target_duration;
         let listed = list(&playlist, &base)?;
@@ -89,7 +89,7 @@ impl Follower<'_> {
             let is_break = playlist.segments[index].discontinuity || is_new_header;
             // Not every packager counts the discontinuities that have left its playlist.
             let counted = self.last.as_ref().map_or(0, |last| last.discontinuity.saturating_add(is_break.into()));
-            let segment = Segment { discontinuity: segment.discontinuity.max(counted), ..segment.clone() };
+            let segment = HlsSegment { discontinuity: segment.discontinuity.max(counted), ..segment.clone() };
             if playlist.segments[index].unknown_tags.iter().any(|tag| tag.tag == "X-GAP") {
                 self.last = Some(segment);
                 feed.interrupt(&Error::unavailable("the playlist marks a gap")).await?;
@@ -209,7 +209,7 @@ fn list(playlist: &MediaPlaylist, base: &Url) -> Result<Vec<Listed>> {
         }
         discontinuity = discontinuity.saturating_add(media.discontinuity.into());
         date = media.program_date_time.or(date);
-        let segment = Segment {
+        let segment = HlsSegment {
             sequence: playlist.media_sequence.saturating_add(place),
             discontinuity,
             duration: f64::from(media.duration).into(),

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use reqwest::header::TRANSFER_ENCODING;
 use tokio::sync::mpsc::Sender;
 
-use super::feed::{Feed, SHORT_PATIENCE, Source, next_chunk};
+use super::feed::{PieceSender, SHORT_PATIENCE, Source, next_chunk};
 use super::{Outbound, hls};
 use crate::error::{Error, ErrorKind, Result};
 use crate::media::stream::Piece;
@@ -19,7 +19,7 @@ const OPENING_BYTES: usize = 64 << 10;
 impl Outbound {
     /// Sends the source's pieces until it ends or nothing takes them. It is an error only if the source gives nothing.
     pub async fn follow(&self, source: Source, pieces: Sender<Result<Piece>>) {
-        let mut feed = Feed::new(&source, pieces);
+        let mut feed = PieceSender::new(&source, pieces);
         match self.follow_answers(&source, &mut feed).await {
             Err(error) if !feed.has_begun => drop(feed.pieces.send(Err(error)).await),
             Err(error) if error.kind() != ErrorKind::Cancelled => tracing::warn!(%error, "the source is given up"),
@@ -27,7 +27,7 @@ impl Outbound {
         }
     }
 
-    async fn follow_answers(&self, source: &Source, feed: &mut Feed) -> Result<()> {
+    async fn follow_answers(&self, source: &Source, feed: &mut PieceSender) -> Result<()> {
         // Of the last answer: its opening, how many of its bytes were sent, and whether it ended by closing.
         let (mut known, mut sent, mut was_closed) = (Vec::new(), 0, false);
         loop {
@@ -43,11 +43,11 @@ impl Outbound {
                     opening.extend(chunk);
                 }
                 if hls::is_playlist(&opening) {
-                    return Ok(Answer::Playlist);
+                    return Ok(SourceReply::Playlist);
                 }
                 if was_closed && opening[..opening.len().min(OPENING_BYTES)] == known {
                     // The server plays a recording from its start to each client.
-                    return Ok(Answer::Ended);
+                    return Ok(SourceReply::Ended);
                 }
                 // An endless source may state a length too, so a file is one that also opens the same way again.
                 if !(has_length && opening.starts_with(&known)) {
@@ -65,12 +65,12 @@ impl Outbound {
                     }
                     next = next_chunk(&mut response).await?;
                 }
-                Ok(if states_its_end { Answer::Ended } else { Answer::Closed })
+                Ok(if states_its_end { SourceReply::Ended } else { SourceReply::Closed })
             };
             let cause = match attempt.await {
-                Ok(Answer::Playlist) => return hls::follow(self, source, feed).await,
-                Ok(Answer::Ended) => return Ok(()),
-                Ok(Answer::Closed) => {
+                Ok(SourceReply::Playlist) => return hls::follow(self, source, feed).await,
+                Ok(SourceReply::Ended) => return Ok(()),
+                Ok(SourceReply::Closed) => {
                     (was_closed, feed.patience) = (true, SHORT_PATIENCE.min(source.patience));
                     Error::unavailable("the server closed the connection")
                 }
@@ -81,7 +81,7 @@ impl Outbound {
     }
 }
 
-enum Answer {
+enum SourceReply {
     Playlist,
     Ended,
     /// The connection closed, so the stream may have ended or been dropped.

@@ -27,7 +27,7 @@ pub struct Config {
     #[serde(deserialize_with = "unless_empty")]
     pub genres_dir: Option<PathBuf>,
     pub threads: usize,
-    pub kernels: Kernels,
+    pub kernels: KernelChoice,
     pub listen: String,
     #[serde(deserialize_with = "unless_empty")]
     pub data_dir: Option<PathBuf>,
@@ -55,7 +55,7 @@ pub struct Config {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kernels {
+pub enum KernelChoice {
     Auto,
     Avx2,
     Portable,

@@ -23,13 +23,13 @@ const LANGUAGE_HEADINGS: [&str; 6] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Term {
+pub struct GlossaryEntry {
     pub source: String,
     pub target: String,
 }
 
 /// A row's line in the file, and its cells.
-type Row = (u64, Vec<String>);
+type TableRow = (u64, Vec<String>);
 
 pub(super) fn check_translation(options: &JobOptions, config: &Config) -> Result<()> {
     let is_tag = |tag: &str| tag.len() <= LONGEST_TAG && tag.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
@@ -46,9 +46,9 @@ pub(super) fn check_translation(options: &JobOptions, config: &Config) -> Result
 }
 
 /// The first two columns are the source and the target, unless headings say otherwise. `language` is the target's.
-pub fn listed_terms(table: &str, language: &str) -> Result<Vec<Term>> {
+pub fn listed_terms(table: &str, language: &str) -> Result<Vec<GlossaryEntry>> {
     let table = table.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let pairs = |rows: &Vec<Row>| rows.iter().filter(|row| filled(&row.1).count() > 1).count();
+    let pairs = |rows: &Vec<TableRow>| rows.iter().filter(|row| filled(&row.1).count() > 1).count();
     // On a tie the last wins, since a term is likelier to hold a comma than a tab.
     let rows = [b'|', b',', b';', b'\t'].map(|delimiter| rows(&table, delimiter)).into_iter().max_by_key(pairs);
     let rows = rows.unwrap_or_default();
@@ -64,17 +64,18 @@ pub fn listed_terms(table: &str, language: &str) -> Result<Vec<Term>> {
     if rows.len() - start > MOST_TERMS {
         return Err(Error::over_limit(format_args!("there are more than {MOST_TERMS} terms")));
     }
-    let term = |(line, cells): &Row| match columns.map(|column| cells.get(column).cloned().unwrap_or_default()) {
+    let term = |(line, cells): &TableRow| match columns.map(|column| cells.get(column).cloned().unwrap_or_default()) {
         pair if pair.iter().any(|term| words::key(term).is_empty() || term.chars().count() > LONGEST_TERM) => {
             Err(Error::invalid(format_args!(
                 "line {line}: give a term and its translation, each of {LONGEST_TERM} characters at most"
             )))
         }
-        [source, target] => Ok(Term { source, target }),
+        [source, target] => Ok(GlossaryEntry { source, target }),
     };
     // Headings come again where two exports were joined.
-    let is_heading = |row: &&Row| headed.is_some() && row.1 == rows[start - 1].1;
-    let terms: Vec<Term> = rows[start..].iter().filter(|row| !is_heading(row)).map(term).collect::<Result<_>>()?;
+    let is_heading = |row: &&TableRow| headed.is_some() && row.1 == rows[start - 1].1;
+    let terms: Vec<GlossaryEntry> =
+        rows[start..].iter().filter(|row| !is_heading(row)).map(term).collect::<Result<_>>()?;
     if terms.is_empty() { Err(no_terms()) } else { Ok(terms) }
 }
 
@@ -83,7 +84,7 @@ fn no_terms() -> Error {
 }
 
 /// The rows that hold anything.
-fn rows(table: &str, delimiter: u8) -> Vec<Row> {
+fn rows(table: &str, delimiter: u8) -> Vec<TableRow> {
     let mut builder = csv::ReaderBuilder::new();
     let reader = builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(table.as_bytes());
     let cell = |cell: &str| cell.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -91,7 +92,7 @@ fn rows(table: &str, delimiter: u8) -> Vec<Row> {
         (record.position().map_or(0, csv::Position::line), record.iter().map(cell).collect())
     };
     let rows = reader.into_records().flatten().map(row);
-    rows.filter(|row: &Row| row.1.iter().any(|cell| !words::key(cell).is_empty())).collect()
+    rows.filter(|row: &TableRow| row.1.iter().any(|cell| !words::key(cell).is_empty())).collect()
 }
 
 fn filled(cells: &[String]) -> impl Iterator<Item = usize> {

@@ -70,7 +70,7 @@ impl Passage {
     }
 }
 
-pub struct Listener<'a> {
+pub struct LiveRecogniser<'a> {
     cascade: &'a Cascade,
     detector: Detector<'a>,
     brief: Brief,
@@ -91,9 +91,9 @@ pub struct Listener<'a> {
 
 impl Recogniser {
     /// Starts on a stream. Its speakers are numbered after the `speakers` that an earlier worker named.
-    pub fn listen(&mut self, settings: &JobSettings, speakers: usize) -> Result<Listener<'_>> {
+    pub fn listen(&mut self, settings: &JobSettings, speakers: usize) -> Result<LiveRecogniser<'_>> {
         let language = live_language(settings)?;
-        Ok(Listener {
+        Ok(LiveRecogniser {
             cascade: &self.cascade,
             detector: self.voice.detector(0),
             brief: Brief { language, aids: Aids::new(&settings.options, language) },
@@ -115,7 +115,7 @@ pub fn live_language(settings: &JobSettings) -> Result<&'static str> {
     settings.language().ok_or_else(|| Error::invalid("language: name the language of a live stream, such as fr"))
 }
 
-impl Listener<'_> {
+impl LiveRecogniser<'_> {
     pub fn language(&self) -> &'static str {
         self.brief.language
     }

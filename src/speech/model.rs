@@ -20,14 +20,14 @@ const GRAPH_VERSION: u32 = 5;
 const DEFAULT_PAIR: &str = "parakeet+large-v3-turbo";
 
 /// The checkpoints that an `asr_model` names.
-pub struct Choice {
+pub struct ModelChoice {
     /// The first hears everything. A second, if there is one, gives a second opinion.
     pub sources: Vec<ModelSource>,
     /// Whether the second also hears everything, and not only the doubtful parts.
     pub is_ensemble: bool,
 }
 
-impl Choice {
+impl ModelChoice {
     /// `name` is `cascade`, `ensemble`, one model, or two joined by `+`.
     pub fn resolve(name: &str, cache: &Cache, progress: &Progress) -> Result<Self> {
         let models = if matches!(name, "cascade" | "ensemble") { DEFAULT_PAIR } else { name };
@@ -114,12 +114,12 @@ impl Architecture {
 }
 
 /// A loaded model, with an engine for each thread.
-pub(super) struct Model {
+pub(super) struct LoadedModel {
     pub capabilities: Capabilities,
     engines: Vec<Mutex<Box<dyn Engine>>>,
 }
 
-impl Model {
+impl LoadedModel {
     pub fn load(
         folder: &Path,
         arithmetic: Arithmetic,

@@ -9,7 +9,7 @@ use super::aid::Aids;
 use super::cascade::{Cascade, SecondOpinion};
 use super::checkpoint::Checkpoint;
 use super::hear::Brief;
-use super::model::Choice;
+use super::model::ModelChoice;
 use super::music::MusicDetector;
 use super::sounds::Levels;
 use super::speakers::{self, CHUNK_FRAMES};
@@ -46,7 +46,7 @@ pub struct Recogniser {
 impl Recogniser {
     /// Loads the models that an `asr_model` names, fetching and converting them on first use.
     pub fn load(name: &str, config: &Config, cache: &Cache, progress: &Progress) -> Result<Self> {
-        let choice = Choice::resolve(name, cache, progress)?;
+        let choice = ModelChoice::resolve(name, cache, progress)?;
         let runtime = Runtime::load(cache, progress)?;
         Ok(Self {
             version: choice.version(),

@@ -134,7 +134,7 @@ pub struct JobFilter {
 
 /// What is needed to say how long a queued job has to wait.
 #[derive(Default, sqlx::FromRow)]
-pub struct Pace {
+pub struct Throughput {
     /// Jobs that living workers can run at once.
     pub slots: i64,
     /// The total seconds left for the running jobs that have an estimate.
@@ -221,7 +221,7 @@ impl Store {
         Ok(query.fetch_all(&self.pool).await?.into_iter().collect())
     }
 
-    pub async fn pace(&self) -> Result<Pace> {
+    pub async fn pace(&self) -> Result<Throughput> {
         let query = sqlx::query_as(
             "SELECT (SELECT coalesce(sum(slots), 0) FROM workers WHERE alive_until > now()) AS slots,
                     coalesce(sum(seconds_left), 0)::float8 AS running_seconds,

@@ -15,7 +15,7 @@ pub use self::runs::align_in_runs;
 
 /// A step from the first sequence to the second, with the indices of its items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Edit {
+pub enum Operation {
     Match(usize, usize),
     Substitute(usize, usize),
     /// An item of the first sequence that the second lacks.
@@ -38,7 +38,7 @@ const MAX_REPEATS: usize = 64;
 
 /// The edits that turn `a` into `b`, in order. For up to 256 items on each side, they are the fewest possible. Beyond
 /// that, passages that the two share are kept matched even where substitutions would take fewer edits.
-pub fn align<T: Hash + Eq>(a: &[T], b: &[T]) -> Vec<Edit> {
+pub fn align<T: Hash + Eq>(a: &[T], b: &[T]) -> Vec<Operation> {
     let (a, b, mut table) = number(a, b);
     let pins = if a.len() * b.len() > UNPINNED_CELLS { pins(&a, &b, table.len(), in_order) } else { Vec::new() };
     let mut edits = Vec::with_capacity(a.len().max(b.len()));
@@ -187,9 +187,9 @@ fn sweep(a: &[u32], b: &[u32], table: &mut [u64], mut keep: impl FnMut(Steps)) -
 
 /// Appends the fewest edits for a piece that starts at `origin`. Among equally good alignments, it prefers one that
 /// keeps insertions or deletions together.
-fn trace(a: &[u32], b: &[u32], origin: Point, table: &mut [u64], edits: &mut Vec<Edit>) {
+fn trace(a: &[u32], b: &[u32], origin: Point, table: &mut [u64], edits: &mut Vec<Operation>) {
     let same = a.iter().zip(b).take_while(|(x, y)| x == y).count();
-    edits.extend((0..same).map(|at| Edit::Match(origin.0 + at, origin.1 + at)));
+    edits.extend((0..same).map(|at| Operation::Match(origin.0 + at, origin.1 + at)));
     let (a, b, origin) = (&a[same..], &b[same..], (origin.0 + same, origin.1 + same));
     let mut steps = Vec::with_capacity(a.len().div_ceil(64) * b.len());
     sweep(a, b, table, |column| steps.push(column));
@@ -205,15 +205,15 @@ fn trace(a: &[u32], b: &[u32], origin: Point, table: &mut [u64], edits: &mut Vec
         };
         let (i, j) = ((origin.0 + row).wrapping_sub(1), (origin.1 + column).wrapping_sub(1));
         let edit = match edits[first..].last() {
-            Some(Edit::Delete(_)) if can_delete => Edit::Delete(i),
-            Some(Edit::Insert(_)) if can_insert => Edit::Insert(j),
-            _ if is_equal => Edit::Match(i, j),
-            _ if can_delete => Edit::Delete(i),
-            _ if can_insert => Edit::Insert(j),
-            _ => Edit::Substitute(i, j),
+            Some(Operation::Delete(_)) if can_delete => Operation::Delete(i),
+            Some(Operation::Insert(_)) if can_insert => Operation::Insert(j),
+            _ if is_equal => Operation::Match(i, j),
+            _ if can_delete => Operation::Delete(i),
+            _ if can_insert => Operation::Insert(j),
+            _ => Operation::Substitute(i, j),
         };
-        row -= usize::from(!matches!(edit, Edit::Insert(_)));
-        column -= usize::from(!matches!(edit, Edit::Delete(_)));
+        row -= usize::from(!matches!(edit, Operation::Insert(_)));
+        column -= usize::from(!matches!(edit, Operation::Delete(_)));
         edits.push(edit);
     }
     edits[first..].reverse();
@@ -240,20 +240,20 @@ mod tests {
     }
 
     /// The number of edits, after checking that they cover both sequences in order.
-    pub(super) fn cost(a: &[u32], b: &[u32], edits: &[Edit]) -> usize {
+    pub(super) fn cost(a: &[u32], b: &[u32], edits: &[Operation]) -> usize {
         let (mut i, mut j) = (0, 0);
         for &edit in edits {
             match edit {
-                Edit::Match(x, y) | Edit::Substitute(x, y) => {
-                    assert_eq!((x, y, a[x] == b[y]), (i, j, matches!(edit, Edit::Match(..))));
+                Operation::Match(x, y) | Operation::Substitute(x, y) => {
+                    assert_eq!((x, y, a[x] == b[y]), (i, j, matches!(edit, Operation::Match(..))));
                     (i, j) = (i + 1, j + 1);
                 }
-                Edit::Delete(x) => assert_eq!(x, std::mem::replace(&mut i, x + 1)),
-                Edit::Insert(y) => assert_eq!(y, std::mem::replace(&mut j, y + 1)),
+                Operation::Delete(x) => assert_eq!(x, std::mem::replace(&mut i, x + 1)),
+                Operation::Insert(y) => assert_eq!(y, std::mem::replace(&mut j, y + 1)),
             }
         }
         assert_eq!((i, j), (a.len(), b.len()));
-        edits.iter().filter(|edit| !matches!(edit, Edit::Match(..))).count()
+        edits.iter().filter(|edit| !matches!(edit, Operation::Match(..))).count()
     }
 
     /// Random words with Zipf's distribution, as in a real language.
@@ -297,7 +297,7 @@ mod tests {
         let shared = text(&mut rng, 1000);
         let a = [text(&mut rng, 5000), shared.clone()].concat();
         let b = [misheard(&mut rng, &shared, 0.2), text(&mut rng, 5000)].concat();
-        let found = align(&a, &b).into_iter().filter(|edit| matches!(edit, Edit::Match(5000.., ..1100))).count();
+        let found = align(&a, &b).into_iter().filter(|edit| matches!(edit, Operation::Match(5000.., ..1100))).count();
         assert!(found > 820, "{found}");
     }
 

@@ -1,7 +1,7 @@
 //! Quality estimation for a translation, from what can be checked without understanding it.
 
 use super::{glossary, numbers};
-use crate::settings::{Term, spoken_language};
+use crate::settings::{GlossaryEntry, spoken_language};
 use crate::text::language::{Fact, Language};
 use crate::text::words;
 use crate::timeline::{Translation, TranslationFault};
@@ -19,11 +19,11 @@ const NAME_LETTERS: usize = 3;
 const WEAK_NEGATIONS: [&str; 4] = ["ne", "non", "plus", "personne"];
 
 /// A sentence to translate, and the codes of the two languages.
-pub struct Source {
+pub struct Original {
     pub text: String,
     pub from: String,
     pub to: String,
-    pub terms: Vec<Term>,
+    pub terms: Vec<GlossaryEntry>,
 }
 
 pub struct Verdict {
@@ -32,7 +32,7 @@ pub struct Verdict {
 }
 
 /// `None` if the answer is not a translation at all, and so must not be shown.
-pub fn judge(source: &Source, answer: &str) -> Option<Verdict> {
+pub fn judge(source: &Original, answer: &str) -> Option<Verdict> {
     let (from, to) = (Language::of(&source.from), Language::of(&source.to));
     let is_markup = |c: char| "<>{}[]\\`*#_|\u{fffd}".contains(c) && !source.text.contains(c);
     let (said, shown) = (bare_words(&source.text), bare_words(answer));
@@ -71,14 +71,14 @@ fn is_small_word(bare: &str, language: &Language) -> bool {
     language.unelided(bare) != bare || lists.iter().any(|list| list.has(bare))
 }
 
-fn has_length(source: &Source, answer: &str, [least, most]: [f64; 2]) -> bool {
+fn has_length(source: &Original, answer: &str, [least, most]: [f64; 2]) -> bool {
     let (said, shown) = (words::width(&source.text) as f64, words::width(answer) as f64);
     (said * least - SLACK / 2.0..=said * most + SLACK).contains(&shown)
 }
 
 /// The most words in a row that both sides have, names and numbers aside. A run with the small words of the subtitles'
 /// language does not count: the speaker said it in that language.
-fn copied(source: &Source, said: &[String], shown: &[String], to: &Language) -> usize {
+fn copied(source: &Original, said: &[String], shown: &[String], to: &Language) -> usize {
     let is_common = |word: &&String| word.contains(char::is_alphabetic) && source.text.contains(word.as_str());
     let runs = shown.split(|word| !said.contains(word));
     let foreign = runs.filter(|run| run.iter().filter(|word| is_small_word(word, to)).count() * 5 < run.len());
@@ -86,7 +86,7 @@ fn copied(source: &Source, said: &[String], shown: &[String], to: &Language) -> 
 }
 
 /// Where a language's number words are not known, only its figures are looked for on the other side.
-fn has_numbers(source: &Source, answer: &str, from: &Language, to: &Language) -> bool {
+fn has_numbers(source: &Original, answer: &str, from: &Language, to: &Language) -> bool {
     let is_known = |language: &Language| language.numbers.iter().next().is_some();
     let values = |text: &str, language| {
         numbers::values(text, if is_known(from) && is_known(to) { language } else { Language::of("") })
@@ -95,7 +95,7 @@ fn has_numbers(source: &Source, answer: &str, from: &Language, to: &Language) ->
     said.iter().all(|value| shown.contains(value)) && (!is_known(from) || !is_known(to) || said.len() == shown.len())
 }
 
-fn has_names(source: &Source, shown: &[String], from: &Language) -> bool {
+fn has_names(source: &Original, shown: &[String], from: &Language) -> bool {
     let opening = |word: &str| words::key(word).chars().take(NAME_LETTERS).collect::<String>();
     let shown: Vec<String> = shown.iter().flat_map(|word| word.split(['\'', '-'])).map(opening).collect();
     let is_name = |word: &&str| {
@@ -133,9 +133,10 @@ mod tests {
     use TranslationFault::{Length, Name, Negation, Number, Term, Untranslated};
 
     fn faults(said: &str, answer: &str) -> Option<Vec<TranslationFault>> {
-        let terms = vec![crate::settings::Term { source: "shutdown".into(), target: "paralysie budgétaire".into() }];
+        let terms =
+            vec![crate::settings::GlossaryEntry { source: "shutdown".into(), target: "paralysie budgétaire".into() }];
         let terms = glossary::Glossary::new(terms).find(said);
-        let source = Source { text: said.into(), from: "en".into(), to: "fr".into(), terms };
+        let source = Original { text: said.into(), from: "en".into(), to: "fr".into(), terms };
         judge(&source, answer).map(|verdict| verdict.translation.faults)
     }
 

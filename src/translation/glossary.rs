@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use crate::settings::Term;
+use crate::settings::GlossaryEntry;
 use crate::text::words;
 
 pub struct Glossary {
     /// By the stem of their first word, with the stems of all their words, the longest first.
-    terms: HashMap<String, Vec<(Vec<String>, Term)>>,
+    terms: HashMap<String, Vec<(Vec<String>, GlossaryEntry)>>,
 }
 
 impl Glossary {
-    pub fn new(all: Vec<Term>) -> Self {
+    pub fn new(all: Vec<GlossaryEntry>) -> Self {
         let mut terms: HashMap<String, Vec<_>> = HashMap::new();
         for term in all {
             let stems = stems(&term.source);
@@ -22,10 +22,10 @@ impl Glossary {
     }
 
     /// A term inside a longer one does not count. An acronym counts only in capitals, so "WHO" is not "who".
-    pub fn find(&self, sentence: &str) -> Vec<Term> {
+    pub fn find(&self, sentence: &str) -> Vec<GlossaryEntry> {
         let (stems, mut found, mut at) = (stems(sentence), Vec::new(), 0);
         while at < stems.len() {
-            let is_here = |(own, term): &&(Vec<String>, Term)| {
+            let is_here = |(own, term): &&(Vec<String>, GlossaryEntry)| {
                 let is_acronym = !term.source.contains(char::is_lowercase);
                 stems[at..].starts_with(own) && (!is_acronym || sentence.contains(&term.source))
             };
@@ -37,7 +37,7 @@ impl Glossary {
     }
 }
 
-pub fn is_used(term: &Term, translation: &str) -> bool {
+pub fn is_used(term: &GlossaryEntry, translation: &str) -> bool {
     format!(" {} ", stems(translation).join(" ")).contains(&format!(" {} ", stems(&term.target).join(" ")))
 }
 

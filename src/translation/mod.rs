@@ -13,12 +13,12 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use self::checks::{Source, Verdict};
+use self::checks::{Original, Verdict};
 use self::glossary::Glossary;
 pub use self::translated::Translated;
 use crate::caption::tokens::{self, Token};
 use crate::error::{Context, Error, Result};
-use crate::language_model::{self, Consultation, Question, Task};
+use crate::language_model::{self, Assignment, Consultation, Question};
 use crate::progress::Progress;
 use crate::settings::{JobSettings, listed_terms, spoken_language};
 use crate::text::language;
@@ -31,7 +31,7 @@ const FAILED: &str = "the translation failed";
 const LEAST_ROOM: f64 = 0.8;
 
 /// A sentence's tokens, and its translation.
-struct Sentence {
+struct TranslatedSentence {
     tokens: Range<usize>,
     text: String,
     translation: Translation,
@@ -55,7 +55,7 @@ pub fn translate(
         let from = code(transcript.words[own[0].source.start].language.as_ref().unwrap_or(&transcript.language));
         let text = text_of(own);
         if from != code(target) && text.contains(char::is_alphabetic) {
-            let source = Source { terms: glossary.find(&text), text, from, to: code(target) };
+            let source = Original { terms: glossary.find(&text), text, from, to: code(target) };
             let before = number.checked_sub(1).map(|before| text_of(&tokens[all[before].clone()]));
             questions.push(question(&source, own, before.unwrap_or_default(), settings));
             places.push(place.clone());
@@ -74,7 +74,7 @@ pub fn translate(
             let message = format!("the language model gave nothing usable for the speech at {at}");
             return Err(Error::unsupported(message)).context(FAILED);
         };
-        sentences.push(Sentence { tokens: place, text, translation });
+        sentences.push(TranslatedSentence { tokens: place, text, translation });
     }
     let count = sentences.len();
     consultation.note(|record| (record.asked, record.answered) = (record.asked + count, record.answered + count));
@@ -83,7 +83,7 @@ pub fn translate(
 
 /// Asks for each translation, and once more for those that fail a check. `None` where neither answer can be shown.
 fn best_of_two(
-    sources: &[Source],
+    sources: &[Original],
     questions: &[Question],
     target: &str,
     consultation: &Consultation,
@@ -91,7 +91,7 @@ fn best_of_two(
 ) -> Result<Vec<Option<Verdict>>> {
     let instructions = &INSTRUCTIONS.replace("LANGUAGE", target);
     let ask = |questions: &[Question], stores: &dyn Fn(usize, &str) -> bool| {
-        consultation.ask(&Task { instructions, is_optional: false, stores }, questions, progress)
+        consultation.ask(&Assignment { instructions, is_optional: false, stores }, questions, progress)
     };
     let (first, failure) = ask(questions, &|_, _| true)?;
     failure.map_or(Ok(()), Err)?;
@@ -124,7 +124,7 @@ fn best_of_two(
     failure.filter(|_| verdicts.iter().any(Option::is_none)).map_or(Ok(verdicts), Err)
 }
 
-fn question(source: &Source, tokens: &[Token], before: String, settings: &JobSettings) -> Question {
+fn question(source: &Original, tokens: &[Token], before: String, settings: &JobSettings) -> Question {
     let mut details = json!({"from": source.from});
     for term in &source.terms {
         details["terms"][&term.source] = json!(term.target);

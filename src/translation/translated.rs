@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Sentence, code};
+use super::{TranslatedSentence, code};
 use crate::caption::tokens::Token;
 use crate::settings::JobSettings;
 use crate::text::language::Language;
@@ -23,7 +23,7 @@ impl Translated {
     pub(super) fn new(
         said: &Transcript,
         tokens: &[Token],
-        sentences: Vec<Sentence>,
+        sentences: Vec<TranslatedSentence>,
         target: &str,
         settings: &JobSettings,
     ) -> Self {
@@ -31,7 +31,7 @@ impl Translated {
         let is_whole = code(target) != code(&said.language);
         let mut all = Self { transcript, is_whole, origins: Vec::new(), translations: Vec::new() };
         let mut next = 0;
-        for Sentence { tokens: place, text, translation } in sentences {
+        for TranslatedSentence { tokens: place, text, translation } in sentences {
             let own = &tokens[place];
             all.copy(said, next..own[0].source.start, settings);
             all.write(own, &text, translation);

@@ -26,7 +26,7 @@ const SUDDEN: f32 = 1.3;
 const TURNED_AWAY: Duration = Duration::from_millis(6000);
 
 /// The faces in one sample.
-struct Look {
+struct FacesSeen {
     time: Time,
     faces: Vec<Face>,
 }
@@ -39,14 +39,14 @@ pub fn watch(
     progress: &Progress,
 ) -> Result<(Vec<Time>, Option<Sightings>)> {
     let Some(detector) = detector else { return Ok((picture.decode(None, abandoned, progress)?, None)) };
-    let (mut text, mut looks) = (TextFinder::default(), Vec::<Look>::new());
+    let (mut text, mut looks) = (TextFinder::default(), Vec::<FacesSeen>::new());
     let (mut last, mut last_step) = (None::<Sample>, 0.0);
     let mut see = |sample: Sample| {
         text.push(&sample);
         let step = last.as_ref().map_or(0.0, |last| mean_step(last, &sample));
         let may_be_new_shot = step >= NEW_SHOT_STEP && step >= SUDDEN * last_step;
         if may_be_new_shot || looks.last().is_none_or(|look| sample.time >= look.time + LOOK_INTERVAL) {
-            looks.push(Look { time: sample.time, faces: detector.find(&sample)? });
+            looks.push(FacesSeen { time: sample.time, faces: detector.find(&sample)? });
         }
         (last, last_step) = (Some(sample), step);
         Ok(())
@@ -70,14 +70,14 @@ fn mean_step(a: &Sample, b: &Sample) -> f32 {
 /// Each look stands for the time up to the cut on either side of it, or else half way to its neighbour.
 /// A face that stays in one place through several looks of a shot makes one sighting. A doubtful one must be
 /// seen twice if its shot allows, since leaves and fruit pass for a face now and then.
-fn faces_over_time(looks: &[Look], shots: &[Time], until: Time) -> Vec<Sighting> {
+fn faces_over_time(looks: &[FacesSeen], shots: &[Time], until: Time) -> Vec<Sighting> {
     let cuts = |after: Time, up_to: Time| {
         &shots[shots.partition_point(|&cut| cut <= after)..shots.partition_point(|&cut| cut <= up_to)]
     };
     let (mut found, mut open) = (Vec::<Sighting>::new(), Vec::<usize>::new());
     let mut is_believed = Vec::new();
     for (index, look) in looks.iter().enumerate() {
-        let halfway = |other: &Look| look.time + (other.time - look.time) / 2;
+        let halfway = |other: &FacesSeen| look.time + (other.time - look.time) / 2;
         let before = index.checked_sub(1).map(|before| &looks[before]);
         // A shot too short for a look of its own is taken to show the faces of both its neighbours.
         let cut = before.and_then(|before| cuts(before.time, look.time).first().copied());

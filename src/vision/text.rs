@@ -12,11 +12,11 @@ const STILL: f32 = 0.8;
 
 #[derive(Default)]
 pub struct TextFinder {
-    showing: Vec<Track>,
+    showing: Vec<FollowedLine>,
     found: Vec<Sighting>,
 }
 
-struct Track {
+struct FollowedLine {
     line: Bounds,
     /// The line with its band.
     block: Bounds,
@@ -47,12 +47,12 @@ impl TextFinder {
         self.close(|track| track.last < sample.time, sample);
         for line in lines {
             // A line that has grown gets a track of its own, since the new part may not last as long as the old.
-            let holds = |track: &Track| {
+            let holds = |track: &FollowedLine| {
                 lines::is_same_line(line, track.line)
                     && line.shared_columns(track.line) + 2 * line.height() >= line.width()
             };
             if !self.showing.iter().any(holds) {
-                self.showing.push(Track::new(line, sample));
+                self.showing.push(FollowedLine::new(line, sample));
             }
         }
         let showing: Vec<Bounds> = self.showing.iter().map(|track| track.line).collect();
@@ -69,10 +69,10 @@ impl TextFinder {
         self.found
     }
 
-    fn close(&mut self, has_gone: impl Fn(&Track) -> bool, sample: &Sample) {
+    fn close(&mut self, has_gone: impl Fn(&FollowedLine) -> bool, sample: &Sample) {
         let gone = self.showing.extract_if(.., |track| has_gone(track));
         // A still picture that passed for text only now and then is not text.
-        for Track { block, mut groups, first, last, .. } in
+        for FollowedLine { block, mut groups, first, last, .. } in
             gone.filter(|track| track.readings >= 2.max(track.samples / 3))
         {
             let (width, height) = (sample.width as f32, sample.height as f32);
@@ -91,7 +91,7 @@ impl TextFinder {
     }
 }
 
-impl Track {
+impl FollowedLine {
     fn new(line: Bounds, sample: &Sample) -> Self {
         let columns = line.left.max(1)..line.right.min(sample.width - 1);
         let pixels = (line.top..line.bottom).flat_map(|y| columns.clone().map(move |x| (x, y, step(sample, x, y))));

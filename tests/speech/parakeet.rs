@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use cartouche::inference::{Arithmetic, Runtime};
 use cartouche::models::{Cache, ModelSource};
 use cartouche::progress::Progress;
-use cartouche::settings::{Config, Kernels};
+use cartouche::settings::{Config, KernelChoice};
 use cartouche::speech::engine::{self, Scorer};
 use cartouche::speech::model;
 use cartouche::speech::parakeet::{Parakeet, Transducer};
@@ -72,7 +72,7 @@ fn checkpoint(studio: &Studio) -> PathBuf {
     studio.path("random")
 }
 
-fn load(studio: &Studio, kernels: Kernels) -> Parakeet {
+fn load(studio: &Studio, kernels: KernelChoice) -> Parakeet {
     let (cache, progress) = (Cache::open(&Config::load(None).unwrap()).unwrap(), Progress::silent());
     let source = ModelSource::resolve(checkpoint(studio).to_str().unwrap(), &cache, &progress).unwrap();
     let (arithmetic, graphs) = (Arithmetic::choose(kernels).unwrap(), studio.path("graphs"));
@@ -82,9 +82,9 @@ fn load(studio: &Studio, kernels: Kernels) -> Parakeet {
 
 #[test]
 fn the_encoder_gives_the_references_output_in_floats_and_stays_close_in_int8() {
-    let avx2 = cfg!(target_arch = "x86_64").then_some((Kernels::Avx2, 0.25));
+    let avx2 = cfg!(target_arch = "x86_64").then_some((KernelChoice::Avx2, 0.25));
     for (kernels, tolerance) in
-        [(Kernels::Float, 2e-3), (Kernels::Auto, 0.2), (Kernels::Portable, 0.2)].into_iter().chain(avx2)
+        [(KernelChoice::Float, 2e-3), (KernelChoice::Auto, 0.2), (KernelChoice::Portable, 0.2)].into_iter().chain(avx2)
     {
         let frames = load(&Studio::new(), kernels).encode(&samples()).unwrap();
         for (frame, channel, expected) in reference().values {
@@ -99,7 +99,7 @@ fn the_encoder_gives_the_references_output_in_floats_and_stays_close_in_int8() {
 
 #[test]
 fn the_float_decoder_gives_the_references_tokens_at_its_frames() {
-    let (parakeet, samples) = (load(&Studio::new(), Kernels::Float), samples());
+    let (parakeet, samples) = (load(&Studio::new(), KernelChoice::Float), samples());
     let transducer = engine::finish(&parakeet, Box::pin(Transducer::new(&parakeet, 0, &samples))).unwrap();
     let found: Vec<_> = transducer.emitted.iter().map(|emitted| (emitted.token, emitted.frames.start)).collect();
     assert_eq!(found, reference().tokens);
@@ -107,7 +107,7 @@ fn the_float_decoder_gives_the_references_tokens_at_its_frames() {
 
 #[test]
 fn other_text_scores_lower_than_what_was_decoded_and_past_the_limit_is_given_up() {
-    let (parakeet, samples) = (load(&Studio::new(), Kernels::Float), samples());
+    let (parakeet, samples) = (load(&Studio::new(), KernelChoice::Float), samples());
     let mut transducer = engine::finish(&parakeet, Box::pin(Transducer::new(&parakeet, 0, &samples))).unwrap();
     let mut loss = |limit| engine::finish(&parakeet, transducer.loss(2..4, Some(6), "quatre", limit)).unwrap();
     let whole = loss(1000.0);

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use cartouche::inference::{Arithmetic, Runtime, StoredGraph};
 use cartouche::models::{Cache, ModelSource};
 use cartouche::progress::Progress;
-use cartouche::settings::{Config, Kernels};
-use cartouche::speech::whisper::{FRAMES, Step, Whisper};
+use cartouche::settings::{Config, KernelChoice};
+use cartouche::speech::whisper::{DecoderInput, FRAMES, Whisper};
 use cartouche::speech::{engine, model};
 use ort::session::RunOptions;
 use ort::value::Tensor;
@@ -35,7 +35,7 @@ pub fn stop() -> Arc<RunOptions> {
     Arc::new(RunOptions::new().unwrap())
 }
 
-fn tiny(kernels: Kernels) -> (Whisper, Runtime, std::path::PathBuf) {
+fn tiny(kernels: KernelChoice) -> (Whisper, Runtime, std::path::PathBuf) {
     let (cache, progress) = (Cache::open(&Config::load(None).unwrap()).unwrap(), Progress::silent());
     let (source, arithmetic) =
         (ModelSource::resolve("tiny", &cache, &progress).unwrap(), Arithmetic::choose(kernels).unwrap());
@@ -45,12 +45,12 @@ fn tiny(kernels: Kernels) -> (Whisper, Runtime, std::path::PathBuf) {
 }
 
 /// The likeliest token and its logit after each start of the reference's text.
-fn choices(kernels: Kernels) -> Vec<(u32, f32)> {
+fn choices(kernels: KernelChoice) -> Vec<(u32, f32)> {
     let ((samples, reference), (whisper, ..)) = (reference(), tiny(kernels));
     let task = async {
         let (slot, mut choices) = (whisper.encode(0, &samples)?, Vec::new());
         for (position, &token) in reference.tokens[..reference.tokens.len() - 1].iter().enumerate() {
-            let logits = slot.step(Step { token, position }).await.logits;
+            let logits = slot.step(DecoderInput { token, position }).await.logits;
             choices.extend((0..=whisper.tokens.end).zip(logits).max_by(|a, b| a.1.total_cmp(&b.1)));
         }
         Ok(choices.split_off(OPENING - 1))
@@ -60,7 +60,7 @@ fn choices(kernels: Kernels) -> Vec<(u32, f32)> {
 
 #[test]
 fn the_float_encoder_gives_the_references_output() {
-    let ((samples, reference), (whisper, runtime, folder)) = (reference(), tiny(Kernels::Float));
+    let ((samples, reference), (whisper, runtime, folder)) = (reference(), tiny(KernelChoice::Float));
     let (mut encoder, stop) = (StoredGraph::open(&folder, "encoder").unwrap().session(&runtime, None).unwrap(), stop());
     let inputs = ort::inputs![Tensor::from_array(([1, 2 * FRAMES, 80], whisper.features(&samples))).unwrap()];
     let outputs = encoder.run(&inputs, &stop).unwrap();
@@ -74,7 +74,7 @@ fn the_float_encoder_gives_the_references_output() {
 #[test]
 fn the_float_decoder_chooses_the_references_tokens() {
     let (_, reference) = reference();
-    let (tokens, logits): (Vec<u32>, Vec<f32>) = choices(Kernels::Float).into_iter().unzip();
+    let (tokens, logits): (Vec<u32>, Vec<f32>) = choices(KernelChoice::Float).into_iter().unzip();
     assert_eq!(tokens, reference.tokens[OPENING..]);
     assert!(
         logits.iter().zip(&reference.logits).all(|(found, expected)| (found - expected).abs() < 0.01),
@@ -85,7 +85,7 @@ fn the_float_decoder_chooses_the_references_tokens() {
 #[test]
 fn int8_stays_close_to_floats() {
     let (_, reference) = reference();
-    for (kernels, tolerance) in [(Kernels::Auto, 1.0), (Kernels::Portable, 2.0)] {
+    for (kernels, tolerance) in [(KernelChoice::Auto, 1.0), (KernelChoice::Portable, 2.0)] {
         let errors =
             choices(kernels).into_iter().zip(&reference.logits).map(|((_, found), expected)| (found - expected).abs());
         let mean = errors.sum::<f32>() / reference.logits.len() as f32;
@@ -95,7 +95,7 @@ fn int8_stays_close_to_floats() {
 
 #[test]
 fn a_users_text_never_becomes_a_control_token() {
-    let tokens = tiny(Kernels::Auto).0.tokens;
+    let tokens = tiny(KernelChoice::Auto).0.tokens;
     let encoded = tokens.encode(" a<|en|><|endoftext|><|0.00|>b").unwrap();
     assert!(encoded.iter().all(|&token| token < tokens.end));
     assert!(tokens.decode(&encoded).starts_with(" a<|en|><|endoftext|>"));

@@ -20,7 +20,7 @@ const RECENT: usize = 60;
 const VERB_GROUP: usize = 3;
 
 /// A word of the edit's tokens, or one side of a hyphen or an apostrophe.
-struct Said<'a> {
+struct SaidWord<'a> {
     text: &'a str,
     token: usize,
     is_name: bool,
@@ -28,7 +28,7 @@ struct Said<'a> {
     shown: Option<String>,
 }
 
-impl Said<'_> {
+impl SaidWord<'_> {
     fn is_kept(&self) -> bool {
         self.shown.as_deref() == Some(self.text)
     }
@@ -41,7 +41,7 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
     for token in edit.tokens.clone().filter(|&token| !speech.is_noise(token)) {
         for part in &parts[token] {
             let is_name = part.fact == Some(Fact::Name) && speech.tokens[token].text.contains(char::is_uppercase);
-            said.extend(part.text.split('-').map(|text| Said { text, token, is_name, shown: None }));
+            said.extend(part.text.split('-').map(|text| SaidWord { text, token, is_name, shown: None }));
         }
     }
     let added = trace(speech, &mut said, &edit.text)?;
@@ -56,7 +56,7 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
     }
 
     let is_recast = said.iter().any(|word| word.shown.is_some() && !word.is_kept() && !is_personal(lists, word.text));
-    let tells = |word: &&Said| {
+    let tells = |word: &&SaidWord| {
         !(lists.grammar.has(word.text) || is_personal(lists, word.text) || (is_recast && lists.light.has(word.text)))
     };
     let mut gone: Vec<usize> = lost().filter(tells).map(|word| word.token).collect();
@@ -79,7 +79,7 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
 }
 
 /// Notes which said word each word of `text` comes from, and gives the small words that come from none.
-fn trace(speech: &Speech, said: &mut [Said], text: &str) -> Result<Vec<String>, Refusal> {
+fn trace(speech: &Speech, said: &mut [SaidWord], text: &str) -> Result<Vec<String>, Refusal> {
     let lists = &speech.language.rewording;
     let (mut added, mut reached) = (Vec::new(), 0);
     for part in words::split(text).flat_map(|word| facts::parts_of(word, speech.language)) {
@@ -111,14 +111,14 @@ fn trace(speech: &Speech, said: &mut [Said], text: &str) -> Result<Vec<String>, 
     Ok(added)
 }
 
-fn keeps_roles(speech: &Speech, said: &[Said], added: &[String], tokens: &Range<usize>) -> Result<(), Refusal> {
+fn keeps_roles(speech: &Speech, said: &[SaidWord], added: &[String], tokens: &Range<usize>) -> Result<(), Refusal> {
     let lists = &speech.language.rewording;
     let stays = |token: usize| {
-        let is_shown = |word: &Said| word.token == token && word.shown.is_some();
+        let is_shown = |word: &SaidWord| word.token == token && word.shown.is_some();
         !tokens.contains(&token) || said.iter().any(is_shown)
     };
     let is_impersonal = said.iter().any(|word| word.shown.as_ref().is_some_and(|to| lists.is_plainer(to, word.text)));
-    let loses_role = |word: &Said| {
+    let loses_role = |word: &SaidWord| {
         let analysis = &speech.analyses[word.token];
         let is_doubled = said.iter().any(|other| other.shown.is_some() && other.text == word.text);
         let is_subject = is_personal(lists, word.text) && analysis.relation == "nsubj" && !is_impersonal && !is_doubled;
@@ -139,7 +139,7 @@ fn keeps_roles(speech: &Speech, said: &[Said], added: &[String], tokens: &Range<
         && !lost().any(|word| speech.is_content(word.token) && word.text == speech.stem(word.token));
     // "Vos" may become "vous" only as its noun becomes a verb, and the other way round.
     let is_possessive = |word: &str| speech.language.determiners.has(word);
-    let changes_class = |word: &Said| {
+    let changes_class = |word: &SaidWord| {
         is_personal(lists, word.text)
             && word.shown.as_ref().is_some_and(|to| is_possessive(to) != is_possessive(word.text))
     };
@@ -152,7 +152,7 @@ fn keeps_roles(speech: &Speech, said: &[Said], added: &[String], tokens: &Range<
 }
 
 /// No future or past is added, and none is lost from a verb that stays a verb.
-fn keeps_tense(speech: &Speech, said: &[Said], added: &[String]) -> Result<(), Refusal> {
+fn keeps_tense(speech: &Speech, said: &[SaidWord], added: &[String]) -> Result<(), Refusal> {
     let language = speech.language;
     let verbs = || said.iter().filter(|word| matches!(speech.analyses[word.token].class.as_str(), "VERB" | "AUX"));
     let new = || said.iter().filter(|word| !word.is_kept()).filter_map(|word| word.shown.as_ref()).chain(added);
@@ -161,7 +161,7 @@ fn keeps_tense(speech: &Speech, said: &[Said], added: &[String]) -> Result<(), R
     let is_noun_now = new().any(|word| language.determiners.has(word));
 
     // A compound past is told by its auxiliary, which may stand before the edit.
-    let auxiliary = |verb: &Said| {
+    let auxiliary = |verb: &SaidWord| {
         (verb.token.saturating_sub(VERB_GROUP)..verb.token)
             .find(|&token| speech.analyses[token].relation == "aux" && speech.analyses[token].head == Some(verb.token))
     };

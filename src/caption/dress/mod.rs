@@ -3,7 +3,7 @@
 mod off_screen;
 mod straps;
 
-use self::off_screen::Passage;
+use self::off_screen::ColouredPassage;
 use super::tokens::{self, Token};
 use crate::settings::JobSettings;
 use crate::timeline::{Colour, Cue, Flag, Sightings, Transcript};
@@ -12,7 +12,7 @@ fn sightings<'a>(transcript: &'a Transcript, settings: &JobSettings) -> Option<&
     transcript.picture.as_ref().filter(|_| settings.options.picture != Some(false))
 }
 
-fn passages(tokens: &[Token], transcript: &Transcript, settings: &JobSettings) -> Vec<Passage> {
+fn passages(tokens: &[Token], transcript: &Transcript, settings: &JobSettings) -> Vec<ColouredPassage> {
     let sightings = sightings(transcript, settings).filter(|_| settings.profile.colours);
     sightings.map_or(Vec::new(), |sightings| off_screen::passages(tokens, sightings, settings))
 }

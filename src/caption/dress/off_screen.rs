@@ -33,7 +33,7 @@ const CAST_TALK: Duration = Duration::from_millis(120_000);
 const CAST_FACES: f64 = 0.05;
 
 /// One voice's sentence, and what the picture shows meanwhile.
-struct Sentence {
+struct WatchedSentence {
     tokens: Range<usize>,
     time: Range<Time>,
     voice: Option<String>,
@@ -43,7 +43,7 @@ struct Sentence {
     framed: Duration,
 }
 
-impl Sentence {
+impl WatchedSentence {
     fn length(&self) -> Duration {
         self.time.end - self.time.start
     }
@@ -58,7 +58,7 @@ impl Sentence {
 }
 
 /// Sentences of one turn that take one colour.
-pub struct Passage {
+pub struct ColouredPassage {
     pub tokens: Range<usize>,
     pub colour: Colour,
     /// Whether the passage stays white although its speaker is probably off screen.
@@ -66,9 +66,9 @@ pub struct Passage {
 }
 
 /// The passages of the speakers to whom the job gives no colour.
-pub fn passages(tokens: &[Token], sightings: &Sightings, settings: &JobSettings) -> Vec<Passage> {
+pub fn passages(tokens: &[Token], sightings: &Sightings, settings: &JobSettings) -> Vec<ColouredPassage> {
     let sentences = sentences(tokens, sightings);
-    let mut voices: HashMap<Option<&str>, Vec<&Sentence>> = HashMap::new();
+    let mut voices: HashMap<Option<&str>, Vec<&WatchedSentence>> = HashMap::new();
     sentences.iter().for_each(|sentence| voices.entry(sentence.voice.as_deref()).or_default().push(sentence));
     let (talk, faces) = totals(&sentences);
     let is_unseen_cast = voices.len() >= CAST && talk >= CAST_TALK && faces < CAST_FACES;
@@ -92,7 +92,8 @@ pub fn passages(tokens: &[Token], sightings: &Sightings, settings: &JobSettings)
             continue;
         }
         let (is_commentary, is_mostly_unseen) = (voices.contains_key(&voice), totals(turn).1 < 0.5);
-        let is_off = |sentence: &Sentence| sentence.is_unseen() || (is_commentary && !sentence.may_show_speaker());
+        let is_off =
+            |sentence: &WatchedSentence| sentence.is_unseen() || (is_commentary && !sentence.may_show_speaker());
         for passage in turn.chunk_by(|a, b| is_off(a) == is_off(b)) {
             let (first, last) = (&passage[0], &passage[passage.len() - 1]);
             let is_long = last.time.end - first.time.start >= LONGEST_CUTAWAY;
@@ -103,23 +104,24 @@ pub fn passages(tokens: &[Token], sightings: &Sightings, settings: &JobSettings)
             };
             // White is flagged as doubtful only for a voice-over that passes over faces. Elsewhere it is more likely to
             // be right.
-            let passes_over = is_commentary || (is_mostly_unseen && !passage.iter().any(Sentence::may_show_speaker));
+            let passes_over =
+                is_commentary || (is_mostly_unseen && !passage.iter().any(WatchedSentence::may_show_speaker));
             let is_doubtful = colour == Colour::White && passes_over;
-            passages.push(Passage { tokens: first.tokens.start..last.tokens.end, colour, is_doubtful });
+            passages.push(ColouredPassage { tokens: first.tokens.start..last.tokens.end, colour, is_doubtful });
         }
     }
     passages
 }
 
 /// How long the sentences last, and the share of that time in which faces show.
-fn totals<'a>(sentences: impl IntoIterator<Item = &'a Sentence>) -> (Duration, f64) {
-    let add = |(talk, faces), sentence: &Sentence| (talk + sentence.length(), faces + sentence.faces);
+fn totals<'a>(sentences: impl IntoIterator<Item = &'a WatchedSentence>) -> (Duration, f64) {
+    let add = |(talk, faces), sentence: &WatchedSentence| (talk + sentence.length(), faces + sentence.faces);
     let (talk, faces): (Duration, Duration) = sentences.into_iter().fold(Default::default(), add);
     (talk, faces.seconds() / talk.seconds().max(f64::EPSILON))
 }
 
 /// The sentences that are spoken while the picture is known.
-fn sentences(tokens: &[Token], sightings: &Sightings) -> Vec<Sentence> {
+fn sentences(tokens: &[Token], sightings: &Sightings) -> Vec<WatchedSentence> {
     let faces = Presence::new(sightings.faces.iter());
     let mut framed = Presence::new(sightings.faces.iter().filter(|face| face.area.height() >= SPEAKER_HEIGHT));
     framed.0.retain(|stretch| stretch.end - stretch.start >= SPEAKER_STAY);
@@ -130,9 +132,9 @@ fn sentences(tokens: &[Token], sightings: &Sightings) -> Vec<Sentence> {
         let opens_turn = turns[own.start] || own.start == 0 || first.start - tokens[own.start - 1].end >= TURN_PAUSE;
         let (faces, framed, voice) = (faces.during(&time), framed.during(&time), first.speaker.clone());
         let is_known = first.is_speech() && time.end <= sightings.until + OVERRUN && time.start < time.end;
-        is_known.then_some(Sentence { tokens: own, time, voice, opens_turn, faces, framed })
+        is_known.then_some(WatchedSentence { tokens: own, time, voice, opens_turn, faces, framed })
     };
-    let mut sentences: Vec<Sentence> = tokens::sentences(tokens).into_iter().filter_map(sentence).collect();
+    let mut sentences: Vec<WatchedSentence> = tokens::sentences(tokens).into_iter().filter_map(sentence).collect();
     // A sentence that was left out may have opened a turn.
     for index in 1..sentences.len() {
         sentences[index].opens_turn |= sentences[index].tokens.start != sentences[index - 1].tokens.end;

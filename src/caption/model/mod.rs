@@ -17,7 +17,7 @@ use tokenizers::{EncodeOptions, Tokenizer};
 
 pub use self::folder::Phrasebook;
 use self::folder::{Description, FILES};
-use self::outputs::Outputs;
+use self::outputs::WindowOutputs;
 pub use self::outputs::{Analysis, SpanScore};
 use super::tokens::{self, Token};
 use crate::error::{Context, Error, Result};
@@ -34,7 +34,7 @@ const WINDOW_WORDS: usize = 80;
 /// The model also sees this many words before a window, so that it can tell a reply or a repeat.
 const CONTEXT_WORDS: usize = 10;
 
-pub struct Model {
+pub struct CaptionModel {
     session: Session,
     tokenizer: Tokenizer,
     description: Description,
@@ -52,7 +52,7 @@ pub enum Purpose {
     BreaksAndEdits,
 }
 
-impl Model {
+impl CaptionModel {
     /// The model that is built into the binary. As an assistant, it works beside a model of the operator's.
     pub fn shipped(runtime: &Runtime, is_assistant: bool) -> Result<Self> {
         Ok(Self { is_assistant, ..Self::from_files("built-in", cartouche_caption_model::FILES, runtime)? })
@@ -182,7 +182,7 @@ impl Model {
         parts
     }
 
-    fn run(&mut self, tags: [i64; TAGS], words: &[WordPieces], window: Range<usize>) -> Result<Outputs<'_, '_>> {
+    fn run(&mut self, tags: [i64; TAGS], words: &[WordPieces], window: Range<usize>) -> Result<WindowOutputs<'_, '_>> {
         let (mut pieces, mut first, mut last) = (Vec::new(), Vec::new(), Vec::new());
         for word in &words[window.clone()] {
             pieces.extend(word.turn);
@@ -194,7 +194,7 @@ impl Model {
         let values = self.session.run(ort::inputs![
             "tags" => tensor(tags.into())?, "pieces" => tensor(pieces)?, "first" => tensor(first)?, "last" => tensor(last)?
         ])?;
-        Ok(Outputs { values, description: &self.description, window })
+        Ok(WindowOutputs { values, description: &self.description, window })
     }
 }
 

@@ -44,14 +44,14 @@ pub struct SpanScore {
 }
 
 /// The outputs for one window of words.
-pub struct Outputs<'a, 's> {
+pub struct WindowOutputs<'a, 's> {
     pub values: SessionOutputs<'s>,
     pub description: &'a Description,
     /// The tokens that it was given.
     pub window: Range<usize>,
 }
 
-impl Outputs<'_, '_> {
+impl WindowOutputs<'_, '_> {
     /// The log-odds of a break after a token, and those of its being a cue break rather than a line break.
     pub fn break_odds(&self, token: usize) -> Result<(f32, f32)> {
         // Probabilities are floored at this, so that no place is taken to be certain either way.

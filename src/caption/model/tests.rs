@@ -8,7 +8,7 @@ use crate::models::Cache;
 use crate::settings::{Config, JobOptions, Strategy};
 
 #[derive(Deserialize)]
-struct Question {
+struct AgreementCase {
     /// Each word, and whether it opens a turn.
     words: Vec<(String, bool)>,
     strategy: Strategy,
@@ -20,8 +20,8 @@ struct Question {
 fn every_question_from_python_is_answered() {
     let folder = std::path::PathBuf::from(std::env::var_os("QUESTIONS").expect("QUESTIONS names a folder"));
     let config = Config::load(None).unwrap();
-    let mut model = Model::load(&folder, || Runtime::load(&Cache::open(&config)?, &Progress::silent())).unwrap();
-    let questions: Vec<Question> =
+    let mut model = CaptionModel::load(&folder, || Runtime::load(&Cache::open(&config)?, &Progress::silent())).unwrap();
+    let questions: Vec<AgreementCase> =
         serde_json::from_slice(&std::fs::read(folder.join("questions.json")).unwrap()).unwrap();
     let mut answers: Vec<Value> = Vec::new();
     for question in questions {

@@ -7,7 +7,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::caption::condense::{Edit, Speech};
-use crate::text::align::{Edit as Step, align};
+use crate::text::align::{Operation, align};
 use crate::text::{typography, words};
 use crate::timeline::EditSource;
 
@@ -37,7 +37,7 @@ pub fn edits(speech: &Speech, sentence: Range<usize>, line: &str) -> Option<Vec<
     let copied: Vec<String> = places.iter().map(|place| words::key(&copy[place.clone()])).collect();
     let mut partners = vec![None; places.len()];
     for step in align(&copied, &said.iter().map(|word| word.1.clone()).collect::<Vec<_>>()) {
-        if let Step::Match(word, partner) = step {
+        if let Operation::Match(word, partner) = step {
             partners[word] = Some(partner);
         }
     }

@@ -14,7 +14,7 @@ use super::model::Phrasebook;
 use super::tokens::Token;
 use super::{Captioner, Captioning};
 use crate::error::Result;
-use crate::language_model::{self, Consultation, Question, Task};
+use crate::language_model::{self, Assignment, Consultation, Question};
 use crate::progress::Progress;
 use crate::settings::JobSettings;
 use crate::text::words;
@@ -73,7 +73,7 @@ impl Adviser for Rephraser {
                 });
             }
         }
-        let task = Task { instructions: INSTRUCTIONS, is_optional: true, stores: &|_, _| true };
+        let task = Assignment { instructions: INSTRUCTIONS, is_optional: true, stores: &|_, _| true };
         let (answers, failure) = self.0.ask(&task, &questions, job.progress)?;
 
         let read = |(sentence, answer): (Range<usize>, Option<String>)| marks::edits(speech, sentence, &answer?);

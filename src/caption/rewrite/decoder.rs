@@ -151,7 +151,7 @@ impl Decoder {
         for (index, request) in requests.iter().enumerate() {
             let source = self.source(&request.text, genre, strategy)?;
             if source.len() <= self.description.max_symbols && !request.text.is_empty() {
-                rows.push(Row::new(index, request, source, self.description.end));
+                rows.push(BatchRow::new(index, request, source, self.description.end));
             }
         }
         rows.sort_by_key(|row| row.length);
@@ -166,7 +166,7 @@ impl Decoder {
         Ok(all)
     }
 
-    fn decode_batch(&mut self, rows: &mut [Row], progress: &Progress) -> Result<()> {
+    fn decode_batch(&mut self, rows: &mut [BatchRow], progress: &Progress) -> Result<()> {
         let RewriterDescription { end, max_symbols, .. } = self.description;
         let longest = rows.iter().map(|row| row.source.len()).max().unwrap_or_default();
         let padded = rows.iter().flat_map(|row| row.source.iter().copied().chain(std::iter::repeat(end)).take(longest));
@@ -179,7 +179,7 @@ impl Decoder {
                 break;
             }
             let column =
-                |of: fn(&Row) -> i64| Tensor::from_array(([rows.len()], rows.iter().map(of).collect::<Vec<_>>()));
+                |of: fn(&BatchRow) -> i64| Tensor::from_array(([rows.len()], rows.iter().map(of).collect::<Vec<_>>()));
             let mut inputs = ort::inputs![
                 "symbol" => column(|row| row.symbol)?,
                 "place" => column(|row| row.place as i64)?,
@@ -216,7 +216,7 @@ enum RowState {
 }
 
 /// One text on its way through the decoder.
-struct Row {
+struct BatchRow {
     index: usize,
     source: Vec<i64>,
     /// Three counts of characters, including the space before the first word: the `length` asked for, the `place`
@@ -231,7 +231,7 @@ struct Row {
     state: RowState,
 }
 
-impl Row {
+impl BatchRow {
     fn new(index: usize, request: &RewriteRequest, source: Vec<i64>, start: i64) -> Self {
         Self {
             index,

@@ -25,7 +25,7 @@ use crate::error::{Context, Error, Result};
 use crate::models::Cache;
 use crate::progress::Progress;
 use crate::settings::JobSettings;
-use crate::text::align::{self, Edit as Step};
+use crate::text::align::{self, Operation};
 use crate::text::{encoding, words};
 use crate::timeline::{Duration, EditSource};
 
@@ -154,11 +154,11 @@ fn weigh_breaks(tokens: &mut [Token], explained: &[Explained]) {
         let (mut found, mut last) = (vec![None; shown.len()], 0);
         for edit in align::align(&shown_keys, &keys) {
             match edit {
-                Step::Match(token, word) | Step::Substitute(token, word) => {
+                Operation::Match(token, word) | Operation::Substitute(token, word) => {
                     (found[token], last) = (breaks[word], token)
                 }
-                Step::Insert(word) if last < found.len() => found[last] = breaks[word].or(found[last]),
-                Step::Insert(_) | Step::Delete(_) => {}
+                Operation::Insert(word) if last < found.len() => found[last] = breaks[word].or(found[last]),
+                Operation::Insert(_) | Operation::Delete(_) => {}
             }
         }
         let weight = BREAK_ODDS * written.sureness;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::decoder::{Decoder, RewriteRequest};
 use crate::error::{Context, Error, Result};
-use crate::formats::tagged::{self, Piece};
+use crate::formats::tagged::{self, TaggedPiece};
 use crate::models::Cache;
 use crate::progress::Progress;
 use crate::settings::{Genre, Strategy};
@@ -36,8 +36,8 @@ impl BackTranslator {
     ) -> Result<Vec<Option<String>>> {
         let request = |target: &&str| {
             let lines = tagged::sentences(target).flatten().filter_map(|piece| match piece {
-                Piece::Text(line) => Some(line),
-                Piece::EndOfLine | Piece::EndOfCue => None,
+                TaggedPiece::Text(line) => Some(line),
+                TaggedPiece::EndOfLine | TaggedPiece::EndOfCue => None,
             });
             let text = lines.collect::<Vec<_>>().join(" ");
             RewriteRequest { characters: (self.0.ratio() * text.chars().count() as f32).round() as usize, text }

@@ -13,7 +13,7 @@ use crate::pipeline::Checkpoint;
 
 /// The file is a series of these, in JSON. An entry's words follow the first `words_kept` of the entries before it.
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct CheckpointEntry {
     #[serde(default)]
     words_kept: usize,
     #[serde(flatten)]
@@ -34,8 +34,9 @@ impl CheckpointFile {
     /// The last checkpoint that was written whole. An entry that a crash cut short is ignored.
     pub fn read(&self) -> Option<Checkpoint> {
         let bytes = fs::read(&self.path).ok()?;
-        let entries = serde_json::Deserializer::from_slice(&bytes).into_iter::<Entry>().map_while(|entry| entry.ok());
-        entries.fold(None, |earlier: Option<Checkpoint>, Entry { words_kept, checkpoint }| {
+        let entries =
+            serde_json::Deserializer::from_slice(&bytes).into_iter::<CheckpointEntry>().map_while(|entry| entry.ok());
+        entries.fold(None, |earlier: Option<Checkpoint>, CheckpointEntry { words_kept, checkpoint }| {
             let mut words = earlier.map(|earlier| earlier.words).unwrap_or_default();
             words.truncate(words_kept);
             words.extend(checkpoint.words);
@@ -48,7 +49,7 @@ impl CheckpointFile {
         // If this write fails, `stored` stays empty, so nothing is ever appended to a broken entry.
         let words_kept =
             std::mem::take(&mut self.stored).iter().zip(&words).take_while(|(old, new)| old == new).count();
-        let mut entry = Entry { words_kept, checkpoint: checkpoint.clone() };
+        let mut entry = CheckpointEntry { words_kept, checkpoint: checkpoint.clone() };
         entry.checkpoint.words.drain(..words_kept);
         let bytes = formats::json::write(&entry);
         if words_kept == 0 {

@@ -19,11 +19,11 @@ pub struct Args {
     data_dir: Option<PathBuf>,
 
     #[command(subcommand)]
-    action: Action,
+    action: CorpusAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum CorpusAction {
     Add(add::Args),
     Stats(reading::StatsArgs),
     Export(reading::ExportArgs),
@@ -32,8 +32,8 @@ enum Action {
 pub fn run(args: Args, mut config: Config) -> Result<()> {
     config.data_dir = args.data_dir.or(config.data_dir);
     match args.action {
-        Action::Add(args) => add::run(args, &config),
-        Action::Stats(args) => reading::stats(args, &config),
-        Action::Export(args) => reading::export(args, &config),
+        CorpusAction::Add(args) => add::run(args, &config),
+        CorpusAction::Stats(args) => reading::stats(args, &config),
+        CorpusAction::Export(args) => reading::export(args, &config),
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::style::{Style, Styles};
+use super::style::{StyleProperties, Styles};
 use super::time::TimeBase;
 use super::xml::{Element, Node};
 use crate::error::Result;
@@ -13,8 +13,8 @@ use crate::timeline::Time;
 /// The end time of an element that never ends.
 pub const NEVER: Time = Time::from_micros(i64::MAX / 2);
 
-pub struct Document<'a> {
-    pub initial: Style,
+pub struct TtmlDocument<'a> {
+    pub initial: StyleProperties,
     pub regions: Vec<Content<'a>>,
     pub body: Option<Content<'a>>,
 }
@@ -25,9 +25,9 @@ pub struct Content<'a> {
     pub active: Range<Time>,
     /// The element states a begin, and an end that is no later.
     pub is_reversed: bool,
-    pub style: Style,
+    pub style: StyleProperties,
     /// The style changes made by the element's `set` children, and when each applies.
-    pub changes: Vec<(Range<Time>, Style)>,
+    pub changes: Vec<(Range<Time>, StyleProperties)>,
     /// An index in the document's regions.
     pub region: Option<usize>,
     pub children: Vec<Child<'a>>,
@@ -48,7 +48,7 @@ struct Builder<'a> {
     has_begun: bool,
 }
 
-impl<'a> Document<'a> {
+impl<'a> TtmlDocument<'a> {
     pub fn new(root: &'a Element<'a>, clock: &'a TimeBase, source: &'a str) -> Result<Self> {
         let in_head = |section, name| {
             root.named("head").flat_map(move |head| head.named(section)).flat_map(move |section| section.named(name))
@@ -60,7 +60,7 @@ impl<'a> Document<'a> {
         let mut build = |element| builder.build(element, Time::ZERO, false, keeps_lines);
         Ok(Self {
             initial: in_head("styling", "initial")
-                .try_fold(Style::default(), |all, one| build(one).map(|one| one.style.over(all)))?,
+                .try_fold(StyleProperties::default(), |all, one| build(one).map(|one| one.style.over(all)))?,
             regions: in_head("layout", "region").map(&mut build).collect::<Result<_>>()?,
             body: root.named("body").next().map(build).transpose()?,
         })

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::content::{Child, Content, Document, NEVER};
-use super::style::Style;
+use super::content::{Child, Content, NEVER, TtmlDocument};
+use super::style::StyleProperties;
 use crate::error::{Error, Result};
 use crate::formats::Found;
 use crate::formats::lines::{LineBuilder, Look};
@@ -18,13 +18,13 @@ const MAX_STEPS: usize = 200_000_000;
 const STEPS_AN_ELEMENT: usize = 16;
 
 struct Finder<'a> {
-    document: &'a Document<'a>,
+    document: &'a TtmlDocument<'a>,
     found: Found,
     last_change: Time,
     steps: usize,
 }
 
-pub fn find(document: &Document, origin: Duration) -> Result<Found> {
+pub fn find(document: &TtmlDocument, origin: Duration) -> Result<Found> {
     let mut finder = Finder { document, found: Found::default(), last_change: Time::ZERO, steps: 0 };
     if let Some(body) = &document.body {
         finder.descend(&mut vec![body])?;
@@ -143,7 +143,7 @@ struct ParagraphLayout {
 
 impl ParagraphLayout {
     /// The style that applies inside an element, or `None` if the element is not shown.
-    fn enter(&mut self, element: &Content, inherited: Style) -> Option<Style> {
+    fn enter(&mut self, element: &Content, inherited: StyleProperties) -> Option<StyleProperties> {
         self.steps += STEPS_AN_ELEMENT * (1 + element.changes.len());
         let is_active = self.at.is_none_or(|at| element.active.contains(&at));
         let changes = element.changes.iter().filter(|change| self.at.is_some_and(|at| change.0.contains(&at)));
@@ -153,7 +153,7 @@ impl ParagraphLayout {
     }
 
     /// Adds an element's text. `is_inside` says that an ancestor names the region: without one, the text is not shown.
-    fn lay_out(&mut self, element: &Content, inherited: Style, is_inside: bool) {
+    fn lay_out(&mut self, element: &Content, inherited: StyleProperties, is_inside: bool) {
         let Some(style) = self.enter(element, inherited) else { return };
         let is_inside = is_inside || element.region.is_some();
         let look = Look { colour: style.colour.unwrap_or_default(), italic: style.italic.unwrap_or_default() };

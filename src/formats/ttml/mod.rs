@@ -19,7 +19,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     let text = xml::decode(bytes)?;
     let root = xml::parse(&text)?;
     let clock = time::TimeBase::new(&root, options).map_err(|error| root.locate(error, &text))?;
-    let document = content::Document::new(&root, &clock, &text)?;
+    let document = content::TtmlDocument::new(&root, &clock, &text)?;
     let subtitles = cues::find(&document, clock.origin())?.into_subtitles(root.attribute("lang"));
     let title = xml::TITLES.into_iter().find_map(|name| root.metadata(name));
     let metadata = Metadata { title, episode: root.metadata(xml::EPISODE), publisher: root.metadata(xml::PUBLISHER) };

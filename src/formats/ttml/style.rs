@@ -13,7 +13,7 @@ const EDGE_BAND: f32 = 0.33;
 
 /// The style properties that an element sets. Measures are fractions of the picture's width or height.
 #[derive(Clone, Copy, Default)]
-pub struct Style {
+pub struct StyleProperties {
     pub colour: Option<Colour>,
     pub italic: Option<bool>,
     pub displayed: Option<bool>,
@@ -28,7 +28,7 @@ pub struct Style {
     text_align: Option<f32>,
 }
 
-impl Style {
+impl StyleProperties {
     pub fn over(self, under: Self) -> Self {
         Self {
             colour: self.colour.or(under.colour),
@@ -64,7 +64,7 @@ impl Style {
 
 pub struct Styles<'a> {
     defined: HashMap<&'a str, &'a Element<'a>>,
-    resolved: HashMap<&'a str, Style>,
+    resolved: HashMap<&'a str, StyleProperties>,
     /// The size of the picture, across and down.
     pixels: [Option<f32>; 2],
     cells: [f32; 2],
@@ -85,15 +85,15 @@ impl<'a> Styles<'a> {
 
     /// An element's style. Its own attributes override its nested `style` elements, which override the styles that it
     /// refers to.
-    pub fn specified(&mut self, element: &'a Element<'a>) -> Result<Style> {
+    pub fn specified(&mut self, element: &'a Element<'a>) -> Result<StyleProperties> {
         self.follow(element, 0)
     }
 
-    fn follow(&mut self, element: &'a Element<'a>, depth: usize) -> Result<Style> {
+    fn follow(&mut self, element: &'a Element<'a>, depth: usize) -> Result<StyleProperties> {
         if depth > MAX_CHAIN {
             return Err(Error::over_limit(format_args!("styles name each other in a loop, or over {MAX_CHAIN} deep")));
         }
-        let mut style = Style::default();
+        let mut style = StyleProperties::default();
         for id in element.attribute("style").unwrap_or_default().split_whitespace() {
             let named = match (self.resolved.get(id), self.defined.get(id)) {
                 (Some(&named), _) => named,
@@ -111,10 +111,10 @@ impl<'a> Styles<'a> {
         Ok(self.inline(element).over(style))
     }
 
-    fn inline(&self, element: &Element) -> Style {
+    fn inline(&self, element: &Element) -> StyleProperties {
         let measure = |name, axis| self.share(element.attribute(name)?.split_whitespace().nth(axis)?, axis);
         let edge = element.attribute("position").map(|edges| if edges.contains("top") { 0.0 } else { 1.0 });
-        Style {
+        StyleProperties {
             colour: element.attribute("color").and_then(colour::parse),
             italic: element.attribute("fontStyle").map(|style| style != "normal"),
             displayed: element.attribute("display").map(|display| display != "none"),

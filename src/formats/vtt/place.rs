@@ -10,14 +10,14 @@ const LINES: f32 = 16.0;
 
 /// A point of the picture, and the point of the text that stands on it. All four are shares, from the top left.
 #[derive(Clone, Copy)]
-pub struct Anchor {
+pub struct RegionAnchor {
     x: f32,
     pub y: f32,
     text_x: f32,
     text_y: f32,
 }
 
-impl Anchor {
+impl RegionAnchor {
     const USUAL: Self = Self { x: 0.5, y: 1.0, text_x: 0.5, text_y: 1.0 };
 
     /// Where the last line of a region's text stands. Lines fill a region from its bottom.

@@ -8,7 +8,7 @@ mod script;
 
 use std::ops::Range;
 
-use self::names::Names;
+use self::names::NameList;
 use self::script::Script;
 use super::engine::{Aided, Heard, Hypothesis};
 use crate::error::Result;
@@ -28,14 +28,14 @@ struct Proposal {
 
 pub struct Aids {
     script: Option<Script>,
-    names: Option<Names>,
+    names: Option<NameList>,
 }
 
 impl Aids {
     pub fn new(options: &JobOptions, language: &str) -> Self {
         Self {
             script: options.script.as_deref().map(|text| Script::new(text, language)),
-            names: options.vocabulary.as_deref().map(|text| Names::new(text, language)),
+            names: options.vocabulary.as_deref().map(|text| NameList::new(text, language)),
         }
     }
 

@@ -7,7 +7,7 @@ use super::Proposal;
 use crate::speech::engine::{self, Heard};
 use crate::text::align::distance;
 use crate::text::language::Language;
-use crate::text::language::lexicon::{Lexicon, Sound, likeness};
+use crate::text::language::lexicon::{Lexicon, Pronunciation, likeness};
 use crate::text::words;
 
 /// A name that the engine does not know may come out as this many words more than it has.
@@ -26,13 +26,13 @@ const ALLOWANCE_A_SOUND: f32 = 4.0;
 
 struct Name {
     words: Vec<String>,
-    sound: Sound,
+    sound: Pronunciation,
     letters: u64,
     /// The sounds of its first words alone, and of its last words alone.
-    parts: Vec<Sound>,
+    parts: Vec<Pronunciation>,
 }
 
-pub struct Names {
+pub struct NameList {
     names: Vec<Name>,
     /// Each word of each name, as it is spelt.
     spellings: HashSet<String>,
@@ -41,7 +41,7 @@ pub struct Names {
     language: &'static Language,
 }
 
-impl Names {
+impl NameList {
     /// A surname is also a name by itself.
     pub fn new(list: &str, language: &str) -> Self {
         let lexicon = Lexicon::of(language);
@@ -63,7 +63,7 @@ impl Names {
 
     /// The best match first. Several may be for the same words.
     pub fn proposals(&self, heard: &[Heard]) -> Vec<Proposal> {
-        let sounds: Vec<Sound> = heard.iter().map(|word| self.lexicon.sound(&word.text)).collect();
+        let sounds: Vec<Pronunciation> = heard.iter().map(|word| self.lexicon.sound(&word.text)).collect();
         let mut found: Vec<(f32, Proposal)> = Vec::new();
         for start in 0..heard.len() {
             // "d'Orléans" is "Orléans", but "d'Artagnan" is itself.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Proposal;
 use crate::speech::engine::{self, Heard};
-use crate::text::align::{Edit, align};
+use crate::text::align::{Operation, align};
 use crate::text::language::Language;
 use crate::text::language::lexicon::{Lexicon, likeness};
 use crate::text::{typography, words};
@@ -116,7 +116,7 @@ impl Script {
             ..self.keys.len().min((start + (range.len() + DRIFT) as isize) as usize);
 
         let all = align(&keys[range.clone()], &self.keys[nearby.clone()]).into_iter().filter_map(|edit| match edit {
-            Edit::Match(word, place) => Some((range.start + word, nearby.start + place)),
+            Operation::Match(word, place) => Some((range.start + word, nearby.start + place)),
             _ => None,
         });
         // Common words match by chance. Where speech follows the script, matches come close together and in step.

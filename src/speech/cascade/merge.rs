@@ -8,7 +8,7 @@ use super::select::Excerpt;
 use crate::speech::engine::Aided;
 use crate::speech::word::{self, Recognised};
 use crate::speech::{languages, stitch};
-use crate::text::align::{Edit, align};
+use crate::text::align::{Operation, align};
 use crate::text::language::Language;
 use crate::text::language::lexicon::Lexicon;
 use crate::text::words;
@@ -68,7 +68,7 @@ fn merge_excerpt(first: &[Recognised], second: &[Recognised], core: &Range<Time>
     let [first_keys, second_keys] =
         [first, second].map(|side| side.iter().map(|word| words::bare(&word.text)).collect::<Vec<_>>());
     let matches = align(&first_keys, &second_keys).into_iter().filter_map(|edit| match edit {
-        Edit::Match(a, b)
+        Operation::Match(a, b)
             if first[a].start < second[b].end + SAME_WORD && second[b].start < first[a].end + SAME_WORD =>
         {
             Some((a, b))

@@ -16,7 +16,7 @@ use ort::session::RunOptions;
 pub use self::select::SecondOpinion;
 use self::threads::{Pass, Threads};
 use super::hear::{Brief, Retries};
-use super::model::{self, Choice, Model};
+use super::model::{self, LoadedModel, ModelChoice};
 use super::speakers::SpeakerModels;
 use super::voice::Frame;
 use super::window::{Packer, Window};
@@ -39,7 +39,7 @@ pub struct Section {
 }
 
 pub struct Cascade {
-    models: Vec<Model>,
+    models: Vec<LoadedModel>,
     speakers: SpeakerModels,
     threads: Threads,
     /// Terminating this makes the work in progress fail within milliseconds.
@@ -48,7 +48,7 @@ pub struct Cascade {
 
 impl Cascade {
     pub fn load(
-        choice: &Choice,
+        choice: &ModelChoice,
         runtime: &Runtime,
         config: &Config,
         cache: &Cache,
@@ -56,7 +56,7 @@ impl Cascade {
     ) -> Result<Self> {
         let (arithmetic, stop) = (Arithmetic::choose(config.kernels)?, Arc::new(RunOptions::new()?));
         let threads = Threads::start(config.threads, arithmetic)?;
-        let load = |folder: &std::path::PathBuf| Model::load(folder, arithmetic, runtime, threads.count(), &stop);
+        let load = |folder: &std::path::PathBuf| LoadedModel::load(folder, arithmetic, runtime, threads.count(), &stop);
         let (models, speakers) = threads.pool.join(
             || model::convert(&choice.sources, arithmetic, cache, progress)?.iter().map(load).collect::<Result<_>>(),
             || SpeakerModels::load(threads.count(), runtime, cache, progress),
@@ -69,8 +69,8 @@ impl Cascade {
     }
 
     /// The models that know `language`, in the order in which they hear it. There is at least one.
-    fn models_for(&self, language: &str) -> Result<Vec<&Model>> {
-        let models: Vec<&Model> = self.models.iter().filter(|model| model.knows(language)).collect();
+    fn models_for(&self, language: &str) -> Result<Vec<&LoadedModel>> {
+        let models: Vec<&LoadedModel> = self.models.iter().filter(|model| model.knows(language)).collect();
         if models.is_empty() {
             return Err(Error::unsupported(format_args!("language: this asr_model does not know `{language}`")));
         }

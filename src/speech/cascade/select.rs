@@ -55,7 +55,7 @@ pub struct Excerpt {
     pub core: Range<Time>,
 }
 
-struct Candidate {
+struct DoubtfulStretch {
     core: Range<Time>,
     /// The core with its context.
     frames: Range<usize>,
@@ -93,14 +93,14 @@ pub fn select(
 }
 
 /// Each phrase, and each stretch of voice that has no words.
-fn candidates(words: &[Recognised], frames: &[Frame], language: &str) -> Vec<Candidate> {
+fn candidates(words: &[Recognised], frames: &[Frame], language: &str) -> Vec<DoubtfulStretch> {
     let rules = Language::of(language);
     let with_context = |core: &Range<Time>| with_context(core, words, frames, rules);
     let hole = |hole| {
         let core = window::frame_times(frames, &hole);
-        Candidate { frames: with_context(&core), core, doubt: f32::INFINITY, is_foreign: false }
+        DoubtfulStretch { frames: with_context(&core), core, doubt: f32::INFINITY, is_foreign: false }
     };
-    let mut found: Vec<Candidate> = events::holes(words, frames).into_iter().map(hole).collect();
+    let mut found: Vec<DoubtfulStretch> = events::holes(words, frames).into_iter().map(hole).collect();
 
     let mut rest = words;
     while let Some(first) = rest.first() {
@@ -125,7 +125,7 @@ fn candidates(words: &[Recognised], frames: &[Frame], language: &str) -> Vec<Can
         let errors: f32 = phrase.iter().enumerate().map(doubt).sum();
         let doubt =
             if is_required { f32::INFINITY } else { errors * frames_in(1.0) as f32 / frames.len().max(1) as f32 };
-        found.push(Candidate { core, frames, doubt, is_foreign });
+        found.push(DoubtfulStretch { core, frames, doubt, is_foreign });
     }
     found
 }
@@ -161,7 +161,7 @@ fn with_margins(times: Range<Time>, words: &[Recognised], frames: &[Frame]) -> R
         ..(own.end + MARGIN_FRAMES).min(latest).max(own.end)
 }
 
-fn pack(candidates: &[Candidate], frames: &[Frame], size: &WindowSize, is_foreign: bool) -> Selection {
+fn pack(candidates: &[DoubtfulStretch], frames: &[Frame], size: &WindowSize, is_foreign: bool) -> Selection {
     let mut is_chosen = vec![false; frames.len()];
     candidates.iter().for_each(|candidate| is_chosen[candidate.frames.clone()].fill(true));
     for gap in doubt::runs(&is_chosen, |&is_chosen| !is_chosen) {

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::inference::Arithmetic;
 use crate::speech::engine::{self, MAX_SLOTS};
 use crate::speech::hear::{Brief, Retries, hear};
-use crate::speech::model::{Model, lock};
+use crate::speech::model::{LoadedModel, lock};
 use crate::speech::stitch;
 use crate::speech::voice::Frame;
 use crate::speech::window::Window;
@@ -52,7 +52,7 @@ impl Threads {
     /// Gives `None` if there is no window.
     pub fn pass(
         &self,
-        model: &Model,
+        model: &LoadedModel,
         windows: impl Iterator<Item = Window> + Send,
         brief: &Brief,
         retries: Retries,
@@ -95,7 +95,7 @@ impl Threads {
     }
 
     /// The language spoken in one window.
-    pub fn language(&self, model: &Model, frames: &[Frame]) -> Result<Option<&'static str>> {
+    pub fn language(&self, model: &LoadedModel, frames: &[Frame]) -> Result<Option<&'static str>> {
         self.pool.install(|| {
             let engine = &**model.engine(0);
             engine::finish(engine, engine.language(0, frames))

@@ -4,7 +4,7 @@
 
 use cartouche_kernels::{Activation, POSITION_MARGIN, position_keys};
 
-use super::settings::{MAX_FRAMES, SUBSAMPLING, Settings};
+use super::settings::{MAX_FRAMES, ParakeetSettings, SUBSAMPLING};
 use crate::error::Result;
 use crate::inference::Attribute::{Int, Ints};
 use crate::inference::weights::transposed;
@@ -16,7 +16,7 @@ const REACH: usize = MAX_FRAMES + POSITION_MARGIN;
 const BATCH_NORM_EPSILON: f32 = 1e-5;
 
 pub struct Encoder<'a> {
-    pub settings: &'a Settings,
+    pub settings: &'a ParakeetSettings,
     pub tensors: &'a Tensors,
     pub layers: Layers,
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ort::session::RunOptions;
 use ort::value::Tensor;
 
-use super::settings::{ENCODER_FRAME_SAMPLES, MAX_FRAMES, Settings};
+use super::settings::{ENCODER_FRAME_SAMPLES, MAX_FRAMES, ParakeetSettings};
 use super::tokens::Tokens;
 use crate::error::{Error, Result};
 use crate::inference::{Arithmetic, Runtime, StoredGraph, StoredSession};
@@ -21,14 +21,14 @@ const LOG_GUARD: f32 = 1.0 / (1 << 24) as f32;
 const DEVIATION_GUARD: f32 = 1e-5;
 
 /// One slot's input to the decoder.
-pub struct Step {
+pub struct TransducerInput {
     pub token: u32,
     /// The prediction network's state before `token`.
     pub state: Vec<f32>,
     pub frame: Vec<f32>,
 }
 
-pub struct Prediction {
+pub struct TransducerOutput {
     /// The tokens' logits, then the durations'.
     pub logits: Vec<f32>,
     /// The prediction network's state after the step's token.
@@ -37,9 +37,9 @@ pub struct Prediction {
 
 /// One thread's Parakeet. The weights and the tokenizer are shared with the other threads'.
 pub struct Parakeet {
-    pub(super) settings: Settings,
+    pub(super) settings: ParakeetSettings,
     pub(super) tokens: Arc<Tokens>,
-    pub(super) queue: StepQueue<Step, Prediction>,
+    pub(super) queue: StepQueue<TransducerInput, TransducerOutput>,
     mel: Mel,
     encoder: RefCell<StoredSession>,
     decoder: RefCell<StoredSession>,
@@ -55,7 +55,7 @@ impl Parakeet {
         threads: usize,
         stop: &Arc<RunOptions>,
     ) -> Result<Vec<Self>> {
-        let (settings, tokens) = (Settings::read(folder)?, Arc::new(Tokens::read(folder)?));
+        let (settings, tokens) = (ParakeetSettings::read(folder)?, Arc::new(Tokens::read(folder)?));
         let (encoder, decoder) = (StoredGraph::open(folder, "encoder")?, StoredGraph::open(folder, "decoder")?);
         let instance = |_| {
             Ok(Self {
@@ -110,7 +110,7 @@ impl Parakeet {
     pub(super) fn decode(&self) -> Result<()> {
         self.queue.answer(|steps| {
             let (slots, state_len) = (steps.len(), self.settings.state_len());
-            let rows = |len: usize, part: fn(&Step) -> &[f32]| {
+            let rows = |len: usize, part: fn(&TransducerInput) -> &[f32]| {
                 let mut all = vec![0.0; slots * len];
                 for (row, step) in all.chunks_mut(len).zip(steps) {
                     step.iter().for_each(|step| row.copy_from_slice(part(step)));
@@ -128,7 +128,7 @@ impl Parakeet {
             let logits = outputs["logits"].try_extract_tensor::<f32>()?.1;
             let states = outputs["next_state"].try_extract_tensor::<f32>()?.1;
             let rows = logits.chunks(logits.len() / slots).zip(states.chunks(state_len));
-            Ok(rows.map(|(logits, state)| Prediction { logits: logits.into(), state: state.into() }).collect())
+            Ok(rows.map(|(logits, state)| TransducerOutput { logits: logits.into(), state: state.into() }).collect())
         })
     }
 }

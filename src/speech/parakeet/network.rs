@@ -9,7 +9,7 @@ use std::path::Path;
 use cartouche_kernels::Activation;
 
 use super::encoder::Encoder;
-use super::settings::Settings;
+use super::settings::ParakeetSettings;
 use crate::error::Result;
 use crate::inference::Attribute::Int;
 use crate::inference::{Arithmetic, Dense, Graph, Layers, Tensors};
@@ -17,13 +17,13 @@ use crate::progress::Progress;
 
 /// Writes `encoder.onnx`, `decoder.onnx` and their weights in `folder`, which holds the checkpoint's settings.
 pub fn write(tensors: &Tensors, arithmetic: Arithmetic, folder: &Path, progress: &Progress) -> Result<()> {
-    let settings = &Settings::read(folder)?;
+    let settings = &ParakeetSettings::read(folder)?;
     Encoder { settings, tensors, layers: Layers { graph: Graph::create(folder, "encoder")?, arithmetic } }
         .write(progress)?;
     decoder(settings, tensors, Layers { graph: Graph::create(folder, "decoder")?, arithmetic })
 }
 
-fn decoder(settings: &Settings, tensors: &Tensors, mut layers: Layers) -> Result<()> {
+fn decoder(settings: &ParakeetSettings, tensors: &Tensors, mut layers: Layers) -> Result<()> {
     let (width, state_shape) = (settings.decoder_width, [Graph::BATCH, 1, settings.state_len()]);
     let token = layers.graph.input::<i32>("token", &[Graph::BATCH]);
     let state = layers.graph.input::<f32>("state", &state_shape);

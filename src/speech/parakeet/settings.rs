@@ -18,9 +18,9 @@ pub const MAX_FRAMES: usize = 200;
 const WIDTH_MULTIPLE: usize = 64;
 
 #[derive(Clone, Deserialize)]
-pub struct Settings {
+pub struct ParakeetSettings {
     #[serde(rename = "encoder_config")]
-    pub encoder: Encoder,
+    pub encoder: EncoderSettings,
     #[serde(rename = "decoder_hidden_size")]
     pub decoder_width: usize,
     #[serde(rename = "num_decoder_layers")]
@@ -37,7 +37,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Deserialize)]
-pub struct Encoder {
+pub struct EncoderSettings {
     #[serde(rename = "hidden_size")]
     pub width: usize,
     #[serde(rename = "num_hidden_layers")]
@@ -57,7 +57,7 @@ pub struct Encoder {
     subsampling_factor: usize,
 }
 
-impl Settings {
+impl ParakeetSettings {
     pub fn read(folder: &Path) -> Result<Self> {
         let settings: Self = read_json(folder, "config.json")?;
         let encoder = &settings.encoder;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::model::{Parakeet, Step};
+use super::model::{Parakeet, TransducerInput};
 use crate::error::Result;
 use crate::speech::engine::{Scorer, Task, log_sum_exp};
 
@@ -31,7 +31,7 @@ pub struct Transducer<'a> {
 }
 
 /// The joint network's output, as log probabilities.
-struct Choices {
+struct JointOutput {
     tokens: Vec<f32>,
     durations: Vec<f32>,
     likeliest: (u32, usize),
@@ -73,10 +73,11 @@ impl<'a> Transducer<'a> {
         self.frames.len() / self.parakeet.settings.decoder_width
     }
 
-    async fn choices(&self, token: u32, state: &[f32], frame: usize) -> Choices {
+    async fn choices(&self, token: u32, state: &[f32], frame: usize) -> JointOutput {
         let settings = &self.parakeet.settings;
         let frame = self.frames[frame * settings.decoder_width..][..settings.decoder_width].into();
-        let prediction = self.parakeet.queue.ask(self.slot, Step { token, state: state.into(), frame }).await;
+        let prediction =
+            self.parakeet.queue.ask(self.slot, TransducerInput { token, state: state.into(), frame }).await;
         let mut tokens = prediction.logits;
         let mut durations = tokens.split_off(settings.vocabulary);
         let [token, duration] = [&mut tokens, &mut durations].map(|logits| {
@@ -84,7 +85,12 @@ impl<'a> Transducer<'a> {
             logits.iter_mut().for_each(|logit| *logit -= total);
             likeliest
         });
-        Choices { tokens, durations, likeliest: (token as u32, settings.durations[duration]), state: prediction.state }
+        JointOutput {
+            tokens,
+            durations,
+            likeliest: (token as u32, settings.durations[duration]),
+            state: prediction.state,
+        }
     }
 
     /// The log probability of the best alignment of `text`, after the first `kept` emitted tokens, that starts its last

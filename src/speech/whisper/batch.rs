@@ -6,7 +6,7 @@ use ort::session::{IoBinding, RunOptions};
 use ort::value::{Outlet, Tensor, ValueType};
 
 use super::settings::{FRAMES, MAX_TOKENS};
-use super::tokens::Token;
+use super::tokens::TokenId;
 use crate::error::{Error, Result};
 use crate::inference::{Buffer, StoredSession};
 use crate::speech::engine::MAX_SLOTS;
@@ -16,14 +16,14 @@ const IDLE: i32 = -1;
 
 /// A token for one slot to read.
 #[derive(Clone)]
-pub struct Step {
-    pub token: Token,
+pub struct DecoderInput {
+    pub token: TokenId,
     /// Going back to an earlier position forgets what followed it.
     pub position: usize,
 }
 
 /// A slot's logits for the next token, and its cross-attention over the window.
-pub struct Prediction {
+pub struct DecoderOutput {
     pub logits: Vec<f32>,
     pub alignment: Vec<f32>,
 }
@@ -60,7 +60,7 @@ impl Batch {
     }
 
     /// Runs the decoder on the first slots. A slot that skips a step has the start of its KV cache overwritten.
-    pub fn decode(&mut self, steps: &[Option<Step>], stop: &Arc<RunOptions>) -> Result<Vec<Prediction>> {
+    pub fn decode(&mut self, steps: &[Option<DecoderInput>], stop: &Arc<RunOptions>) -> Result<Vec<DecoderOutput>> {
         let slots = steps.len();
         if steps.iter().flatten().any(|step| step.position >= MAX_TOKENS) {
             return Err(Error::internal("a decoder step is out of range"));
@@ -69,7 +69,7 @@ impl Batch {
             Some((binding, bound_rows)) if bound_rows == slots => binding,
             _ => self.bind(slots)?,
         };
-        let column = |idle: i32, value: fn(&Step) -> i32| {
+        let column = |idle: i32, value: fn(&DecoderInput) -> i32| {
             Tensor::from_array((
                 [slots],
                 steps.iter().map(|step| step.as_ref().map_or(idle, value)).collect::<Vec<_>>(),
@@ -83,7 +83,7 @@ impl Batch {
             (outputs["logits"].try_extract_tensor::<f32>()?.1, outputs["alignment"].try_extract_tensor::<f32>()?.1);
         let predictions = logits.chunks(logits.len() / slots).zip(alignment.chunks(FRAMES));
         let predictions = predictions
-            .map(|(logits, alignment)| Prediction { logits: logits.into(), alignment: alignment.into() })
+            .map(|(logits, alignment)| DecoderOutput { logits: logits.into(), alignment: alignment.into() })
             .collect();
         drop(outputs);
         self.bound = Some((binding, slots));

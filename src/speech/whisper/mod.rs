@@ -11,7 +11,7 @@ mod settings;
 mod tokens;
 mod transcription;
 
-pub use self::batch::Step;
+pub use self::batch::DecoderInput;
 pub use self::model::Whisper;
 pub(super) use self::network::write;
 pub use self::settings::FRAMES;

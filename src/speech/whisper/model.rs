@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ort::session::RunOptions;
 
-use super::batch::{Batch, Prediction, Step};
+use super::batch::{Batch, DecoderInput, DecoderOutput};
 use super::features::spectrogram;
 use super::settings::Dimensions;
 use super::tokens::Tokens;
@@ -20,7 +20,7 @@ pub struct Whisper {
     pub tokens: Arc<Tokens>,
     mel: Mel,
     batch: RefCell<Batch>,
-    queue: StepQueue<Step, Prediction>,
+    queue: StepQueue<DecoderInput, DecoderOutput>,
     stop: Arc<RunOptions>,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Slot<'a> {
         &self.whisper.tokens
     }
 
-    pub async fn step(self, step: Step) -> Prediction {
+    pub async fn step(self, step: DecoderInput) -> DecoderOutput {
         self.whisper.queue.ask(self.index, step).await
     }
 }

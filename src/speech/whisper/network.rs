@@ -8,7 +8,7 @@ use std::path::Path;
 use cartouche_kernels::Activation;
 
 use super::attention::Transformer;
-use super::settings::{FRAMES, MAX_TOKENS, Settings};
+use super::settings::{FRAMES, MAX_TOKENS, WhisperSettings};
 use crate::error::Result;
 use crate::inference::Attribute::Int;
 use crate::inference::{Arithmetic, Dense, Graph, Layers, Tensors};
@@ -16,7 +16,7 @@ use crate::progress::{Progress, Stage};
 
 /// Writes `encoder.onnx`, `decoder.onnx` and their weights in `folder`, which holds the checkpoint's settings.
 pub fn write(tensors: &Tensors, arithmetic: Arithmetic, folder: &Path, progress: &Progress) -> Result<()> {
-    let settings = &Settings::read(folder)?;
+    let settings = &WhisperSettings::read(folder)?;
     let sizes = &settings.dimensions;
     let layer_done = |layer: usize| {
         progress.report(Stage::Converting, (layer + 1) as f32 / (sizes.encoder_layers + sizes.decoder_layers) as f32);
@@ -31,7 +31,7 @@ pub fn write(tensors: &Tensors, arithmetic: Arithmetic, folder: &Path, progress:
 }
 
 struct Network<'a> {
-    settings: &'a Settings,
+    settings: &'a WhisperSettings,
     tensors: &'a Tensors,
     transformer: Transformer,
 }

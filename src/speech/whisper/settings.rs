@@ -47,12 +47,12 @@ pub struct Generation {
     pub is_multilingual: Option<bool>,
 }
 
-pub struct Settings {
+pub struct WhisperSettings {
     pub dimensions: Dimensions,
     pub generation: Generation,
 }
 
-impl Settings {
+impl WhisperSettings {
     pub fn read(folder: &Path) -> Result<Self> {
         let dimensions: Dimensions = read_json(folder, "config.json")?;
         let is_whisper = dimensions.model_type == "whisper"

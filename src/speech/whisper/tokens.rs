@@ -8,19 +8,19 @@ use super::settings::Generation;
 use crate::error::{Context, Error, Result};
 use crate::settings::spoken_languages;
 
-pub type Token = u32;
+pub type TokenId = u32;
 
 pub struct Tokens {
     tokenizer: Tokenizer,
     /// Ends a text. Every token below it is text, and every token above it is a control token.
-    pub end: Token,
-    pub start: Token,
-    transcribe: Token,
-    no_timestamps: Token,
+    pub end: TokenId,
+    pub start: TokenId,
+    transcribe: TokenId,
+    no_timestamps: TokenId,
     /// Empty if the model knows English alone.
-    pub languages: Vec<(&'static str, Token)>,
+    pub languages: Vec<(&'static str, TokenId)>,
     /// Text tokens that are never chosen.
-    pub suppressed: Vec<Token>,
+    pub suppressed: Vec<TokenId>,
 }
 
 impl Tokens {
@@ -46,7 +46,7 @@ impl Tokens {
     }
 
     /// The tokens that ask for a transcription in `language`.
-    pub fn opening(&self, language: &str) -> Result<Vec<Token>> {
+    pub fn opening(&self, language: &str) -> Result<Vec<TokenId>> {
         match self.languages.iter().find(|(code, _)| *code == language) {
             Some(&(_, language)) => Ok(vec![self.start, language, self.transcribe, self.no_timestamps]),
             None if language == "en" => Ok(vec![self.start, self.no_timestamps]),
@@ -55,7 +55,7 @@ impl Tokens {
     }
 
     /// Text tokens only, whatever `text` holds: `<|en|>` is spelt out, and `<|0.00|>` is left out.
-    pub fn encode(&self, text: &str) -> Result<Vec<Token>> {
+    pub fn encode(&self, text: &str) -> Result<Vec<TokenId>> {
         let mut options = EncodeOptions::default();
         (options.add_special_tokens, options.encode_special_tokens) = (false, true);
         let encodings = self.tokenizer.encode(text, &options).wait().map_err(Error::internal)?;
@@ -63,7 +63,7 @@ impl Tokens {
     }
 
     /// Where a character is split between two tokens, each half alone gives U+FFFD.
-    pub fn decode(&self, tokens: &[Token]) -> String {
+    pub fn decode(&self, tokens: &[TokenId]) -> String {
         self.tokenizer.decode(tokens, &DecodeOptions::default()).unwrap_or_default()
     }
 }

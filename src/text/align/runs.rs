@@ -3,7 +3,7 @@
 
 use std::hash::Hash;
 
-use super::{Edit, Point, Run, UNPINNED_CELLS, number, pieces, pins, places};
+use super::{Operation, Point, Run, UNPINNED_CELLS, number, pieces, pins, places};
 
 /// The operations, in the order that settles a tie.
 const MATCH: usize = 0;
@@ -26,14 +26,14 @@ const PAIRINGS: usize = 3;
 
 /// The edits that turn `a` into `b`, in few runs, which start and end at a `separator` where they can. If `a` repeats a
 /// phrase that `b` has once, the second occurrence is the one matched.
-pub fn align_in_runs<T: Hash + Eq>(a: &[T], b: &[T], separator: &T) -> Vec<Edit> {
+pub fn align_in_runs<T: Hash + Eq>(a: &[T], b: &[T], separator: &T) -> Vec<Operation> {
     let borders = [a, b].map(|items| {
         let is_separator = |at: usize| items.get(at).is_none_or(|item| item == separator);
         (0..=items.len()).map(|at| is_separator(at.wrapping_sub(1)) || is_separator(at)).collect::<Vec<_>>()
     });
     let (a, b, table) = number(a, b);
     if a == b {
-        return (0..a.len()).map(|at| Edit::Match(at, at)).collect();
+        return (0..a.len()).map(|at| Operation::Match(at, at)).collect();
     }
     let mut pins = if a.len() * b.len() > UNPINNED_CELLS { pins(&a, &b, table.len(), every_way) } else { Vec::new() };
     pins.dedup_by(|next, kept| next.0 < kept.0 + PIN_SPACING);
@@ -68,7 +68,7 @@ struct Side<'a> {
 }
 
 /// Appends the cheapest edits for a piece that starts at `origin`.
-fn trace(a: &Side, b: &Side, origin: Point, edits: &mut Vec<Edit>) {
+fn trace(a: &Side, b: &Side, origin: Point, edits: &mut Vec<Operation>) {
     let width = b.items.len() + 1;
     // Each cell's two low bits hold the cheapest operation to arrive by. Then there is a bit for each operation, set if
     // the cheapest way to leave by that operation is to have arrived by it too.
@@ -103,7 +103,10 @@ fn trace(a: &Side, b: &Side, origin: Point, edits: &mut Vec<Edit>) {
         row -= usize::from(operation != INSERT);
         column -= usize::from(operation != DELETE);
         let (i, j) = (origin.0 + row, origin.1 + column);
-        edits.push([Edit::Match(i, j), Edit::Substitute(i, j), Edit::Delete(i), Edit::Insert(j)][operation]);
+        edits.push(
+            [Operation::Match(i, j), Operation::Substitute(i, j), Operation::Delete(i), Operation::Insert(j)]
+                [operation],
+        );
         next = Some(operation);
     }
     edits[first..].reverse();
@@ -120,9 +123,9 @@ mod tests {
     /// The first text, with a dot for each letter that is not matched.
     fn matched(a: &str, b: &str) -> String {
         let shown = |edit| match edit {
-            Edit::Match(at, _) => Some(&a[at..=at]),
-            Edit::Substitute(at, _) | Edit::Delete(at) => Some(if &a[at..=at] == " " { " " } else { "." }),
-            Edit::Insert(_) => None,
+            Operation::Match(at, _) => Some(&a[at..=at]),
+            Operation::Substitute(at, _) | Operation::Delete(at) => Some(if &a[at..=at] == " " { " " } else { "." }),
+            Operation::Insert(_) => None,
         };
         align_in_runs(a.as_bytes(), b.as_bytes(), &b' ').into_iter().filter_map(shown).collect()
     }

@@ -23,7 +23,7 @@ pub struct Lexicon {
 }
 
 /// A word or a phrase as it sounds, roughly.
-pub type Sound = Vec<char>;
+pub type Pronunciation = Vec<char>;
 
 impl Lexicon {
     pub fn of(language: &str) -> &'static Self {
@@ -44,7 +44,7 @@ impl Lexicon {
                 .is_some_and(|start| self.stock_words.has(start) && bare.trim_start_matches(start).len() < 2)
     }
 
-    pub fn sound(&self, text: &str) -> Sound {
+    pub fn sound(&self, text: &str) -> Pronunciation {
         let text: String = text.to_lowercase().nfc().collect();
         let mut spelt = String::new();
         for run in text.chars().collect::<Vec<_>>().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
@@ -64,7 +64,7 @@ impl Lexicon {
         {
             spelt = pattern.replace_all(&spelt, replacement).into_owned();
         }
-        let mut sound: Sound = spelt.chars().filter(|&c| c != ' ').collect();
+        let mut sound: Pronunciation = spelt.chars().filter(|&c| c != ' ').collect();
         sound.dedup();
         sound
     }

@@ -12,7 +12,7 @@ use super::figures;
 use super::refusal::Refusal;
 use super::rewording;
 use super::speech::Speech;
-use crate::text::align::{self, Edit as Step};
+use crate::text::align::{self, Operation};
 use crate::text::language::Fact;
 use crate::text::words;
 use crate::timeline::EditSource;
@@ -141,10 +141,10 @@ impl<'a> Verifier<'a> {
         let after: Vec<&str> = shown.iter().map(|part| part.text.as_str()).collect();
         let (mut lost, mut added) = (Vec::new(), Vec::new());
         for step in align::align(&before, &after) {
-            if let Step::Delete(from) | Step::Substitute(from, _) = step {
+            if let Operation::Delete(from) | Operation::Substitute(from, _) = step {
                 lost.push(said[from]);
             }
-            if let Step::Insert(to) | Step::Substitute(_, to) = step {
+            if let Operation::Insert(to) | Operation::Substitute(_, to) = step {
                 added.push(&shown[to]);
             }
         }
