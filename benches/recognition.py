@@ -109,13 +109,17 @@ def with_music(speech: Recording, data: Path, work: Path) -> Recording:
     return Recording("music", save(work / f"{speech.name}-music.wav", samples.tobytes()), speech.reference)
 
 
+def unpack_debian(package: str, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["apt-get", "download", package], check=True, cwd=folder, stdout=subprocess.DEVNULL)
+    subprocess.run(["dpkg-deb", "--extract", *folder.glob("*.deb"), folder], check=True)
+
+
 def stamps(work: Path) -> Recording:
     """Ten minutes of Tux Paint's stamps, named aloud in French. Nothing is to be tuned on them."""
     folder, path, text = work / "stamps", work / "stamps.wav", work / "stamps.txt"
     if not path.exists():
-        folder.mkdir(exist_ok=True)
-        fetch = "apt-get download tuxpaint-stamps-default && dpkg-deb --extract *.deb ."
-        subprocess.run(fetch, shell=True, check=True, cwd=folder, stdout=subprocess.DEVNULL)
+        unpack_debian("tuxpaint-stamps-default", folder)
         clips, samples, names = sorted(folder.rglob("*_desc_fr.ogg")), bytearray(), []
         random.Random(0).shuffle(clips)
         for clip in clips:

@@ -15,13 +15,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from recognition import RATE, SPONTANEOUS, Recording, decode, errors, joined, rows, save, spoken_words, with_music
+from recognition import RATE, SPONTANEOUS, Recording, decode, errors, joined, rows, save, spoken_words, unpack_debian, with_music
 
 Word = dict[str, Any]
 Turn = tuple[float, float, str]
 
 LISTED_NAMES = 1000
 MOST_TURNS_A_VOICE = 8
+# The lines of each character of the drama, by the letters in its files' names.
+CAST = {"m": 26, "v": 20, "hs": 8, "pap": 4, "c": 4}
 
 
 def transcribe(options: argparse.Namespace, model: str, path: Path, *arguments: str | Path) -> list[Word]:
@@ -45,7 +47,7 @@ def phrases(samples: np.ndarray, longest: float) -> list[np.ndarray]:
 
 
 def dialogue(options: argparse.Namespace, longest: float) -> tuple[Path, list[Turn]]:
-    """The phrases of SPPAS's speakers and of two other voices, brought to one level, shuffled and joined."""
+    """The phrases of SPPAS's speakers and of two other voices."""
     speech, voices = options.data / "speech", dict[str, list[np.ndarray]]()
     speakers = {row["file"]: row["speaker"] for row in rows(speech / "sppas-fr/transcripts.tsv")}
     clips = [
@@ -57,6 +59,22 @@ def dialogue(options: argparse.Namespace, longest: float) -> tuple[Path, list[Tu
     for speaker, source in clips:
         voices.setdefault(speaker, []).extend(phrases(np.frombuffer(decode(*source), np.int16).astype(float), longest))
     order = [(speaker, phrase) for speaker, own in voices.items() for phrase in own[:MOST_TURNS_A_VOICE]]
+    return in_turn(order, options.work / f"dialogue-{longest:g}.wav")
+
+
+def drama(options: argparse.Namespace) -> tuple[Path, list[Turn]]:
+    """Acted lines from Debian's Czech dubbing of the game Fish Fillets (GPL). Two leads have most of them."""
+    folder, rng, order = options.work / "fillets", random.Random(0), []
+    if not folder.exists():
+        unpack_debian("fillets-ng-data-cs", folder)
+    for character, count in CAST.items():
+        lines = rng.sample(sorted(folder.rglob(f"cs/*-{character}-*.ogg")), count)
+        order += [(character, np.frombuffer(decode("-i", line, "-t", "6"), np.int16).astype(float)) for line in lines]
+    return in_turn(order, options.work / "drama.wav")
+
+
+def in_turn(order: list[tuple[str, np.ndarray]], path: Path) -> tuple[Path, list[Turn]]:
+    """Each speaker's phrase, brought to one level, shuffled and joined."""
     random.Random(0).shuffle(order)
     turns, sound, start = [], [], 0.0
     for speaker, phrase in order:
@@ -64,7 +82,7 @@ def dialogue(options: argparse.Namespace, longest: float) -> tuple[Path, list[Tu
         sound += [phrase * 1500 / phrase.std(), np.zeros(RATE // 4)]
         start = turns[-1][1] + 0.25
     samples = np.concatenate(sound).clip(-32767, 32767).astype(np.int16)
-    return save(options.work / f"dialogue-{longest:g}.wav", samples.tobytes()), turns
+    return save(path, samples.tobytes()), turns
 
 
 def speaker_scores(words: list[Word], turns: list[Turn]) -> str:
@@ -81,12 +99,17 @@ def speaker_scores(words: list[Word], turns: list[Turn]) -> str:
 
 def speakers(options: argparse.Namespace, model: str) -> dict[str, str]:
     found = {}
-    for longest, has_music in ((5.0, False), (2.5, True)):
-        path, turns = dialogue(options, longest)
+    for name, language, has_music, (path, turns) in (
+        ("phrases of up to 5 s", "fr", False, dialogue(options, 5.0)),
+        ("fragments of up to 2.5 s", "fr", True, dialogue(options, 2.5)),
+        ("acted lines", "cs", False, drama(options)),
+        ("acted lines", "cs", True, drama(options)),
+    ):
         if has_music:
-            path = with_music(Recording("dialogue", path, ""), options.data, options.work).path
-        label = f"speaker F1, {len(turns)} turns of up to {longest:g} s by {len({turn[2] for turn in turns})} voices"
-        found[label + ", over music" * has_music] = speaker_scores(transcribe(options, model, path), turns)
+            path = with_music(Recording(path.stem, path, ""), options.data, options.work).path
+        label = f"speaker F1, {len(turns)} {name} by {len({turn[2] for turn in turns})} voices"
+        words = transcribe(options, model, path, "--language", language)
+        found[label + ", over music" * has_music] = speaker_scores(words, turns)
     return found
 
 

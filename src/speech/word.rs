@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut, Range};
 use serde::{Deserialize, Serialize};
 
 use super::engine::Aided;
+use super::vector::direction;
 use crate::timeline::{Time, Word};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,11 +25,24 @@ pub struct Recognised {
 /// What a phrase sounds like. It is kept until the programme's end, when the phrases are grouped by speaker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PhraseVoice {
-    /// The speaker embedding, in hexadecimal with a byte for each value.
-    pub embedding: String,
+    /// The speaker embedding, in hexadecimal with a signed byte for each value.
+    embedding: String,
     pub seconds: f32,
     /// The segmentation model's probability that someone else said the phrase before.
     pub change: f32,
+}
+
+impl PhraseVoice {
+    /// `embedding` has a length of 1. With hundreds of values, none of them reaches a half.
+    pub fn new(embedding: &[f32], seconds: f32, change: f32) -> Self {
+        let bytes: Vec<u8> = embedding.iter().map(|value| ((value * 256.0).round() as i8).cast_unsigned()).collect();
+        Self { embedding: hex::encode(bytes), seconds, change }
+    }
+
+    pub fn embedding(&self) -> Vec<f32> {
+        let bytes = hex::decode(&self.embedding).into_iter().flatten();
+        direction(&bytes.map(|byte| f32::from(byte.cast_signed())).collect::<Vec<_>>())
+    }
 }
 
 impl From<Word> for Recognised {

@@ -10,8 +10,14 @@ use crate::timeline::Word;
 
 /// The embedding of a phrase that lasts this many seconds is half signal and half noise.
 const NOISY_SECONDS: f32 = 0.3;
-/// Two clusters are one voice if their phrases have this mean similarity: the cosine, corrected for that noise.
-const SAME_VOICE: f32 = 0.87;
+/// Two clusters are one voice up to this [`Cluster::distance`]. A similarity is a cosine, corrected for that noise.
+const SAME_VOICE: f32 = 0.12;
+/// The usual similarity of two phrases of one voice. It stands in for a cluster's own until that has a few phrases: it
+/// counts as much as two phrases of about 3 seconds.
+const USUAL_COHESION: f32 = 0.8;
+const USUAL_COHESION_WEIGHT: f32 = 10.0;
+/// Without this floor, a cluster that wrongly held two voices would take in ever more.
+const LEAST_COHESION: f32 = 0.76;
 /// Phrases are first clustered this many at a time, because the work grows with the square of their number.
 const BLOCK_PHRASES: usize = 400;
 /// A phrase's score for a voice is its similarity times its seconds, counting no more seconds than this.
@@ -25,19 +31,23 @@ const COSTS_MID_SENTENCE: (f32, f32) = (0.8, 0.05);
 #[derive(Clone)]
 pub struct Cluster {
     /// The mean of their corrected embeddings, weighted by seconds. A dot product of two is a mean similarity.
-    pub mean: Vec<f32>,
+    mean: Vec<f32>,
     seconds: f32,
+    /// The sum of the similarities of each two of its phrases, and the sum of their weights. A pair weighs the product
+    /// of its phrases' seconds.
+    pair_similarities: f32,
+    pair_weights: f32,
 }
 
 impl Cluster {
     fn new(embedding: &[f32], seconds: f32) -> Self {
         let correction = (1.0 + NOISY_SECONDS / seconds).sqrt();
-        Self { mean: direction(embedding).iter().map(|value| value * correction).collect(), seconds }
+        let mean = direction(embedding).iter().map(|value| value * correction).collect();
+        Self { mean, seconds, pair_similarities: 0.0, pair_weights: 0.0 }
     }
 
     pub fn of(voice: &PhraseVoice) -> Self {
-        let embedding: Vec<f32> = hex::decode(&voice.embedding).into_iter().flatten().map(f32::from).collect();
-        Self::new(&embedding, voice.seconds)
+        Self::new(&voice.embedding(), voice.seconds)
     }
 
     /// What a phrase's similarity to a voice is multiplied by.
@@ -45,7 +55,22 @@ impl Cluster {
         self.seconds.min(TELLING_SECONDS)
     }
 
+    /// How much less alike the two clusters' phrases are than those within each cluster. An actor's phrases differ more
+    /// than a newsreader's, so no fixed similarity tells both from another voice.
+    pub fn distance(&self, other: &Cluster) -> f32 {
+        self.cohesion().midpoint(other.cohesion()) - dot(&self.mean, &other.mean)
+    }
+
+    /// The mean similarity of its own phrases.
+    fn cohesion(&self) -> f32 {
+        let similarities = self.pair_similarities + USUAL_COHESION * USUAL_COHESION_WEIGHT;
+        (similarities / (self.pair_weights + USUAL_COHESION_WEIGHT)).max(LEAST_COHESION)
+    }
+
     pub fn absorb(&mut self, other: &Cluster) {
+        let new_pairs = self.seconds * other.seconds;
+        self.pair_similarities += other.pair_similarities + new_pairs * dot(&self.mean, &other.mean);
+        self.pair_weights += other.pair_weights + new_pairs;
         self.seconds += other.seconds;
         let share = other.seconds / self.seconds;
         self.mean.iter_mut().zip(&other.mean).for_each(|(mean, other)| *mean += share * (other - *mean));
@@ -92,10 +117,10 @@ pub fn identify(words: Vec<Recognised>, language: &str) -> Vec<Word> {
 fn agglomerate(mut open: Vec<Cluster>) -> Vec<Cluster> {
     let (mut chain, mut closed): (Vec<Cluster>, Vec<Cluster>) = Default::default();
     while let Some(tip) = chain.pop().or_else(|| open.pop()) {
-        let similarity = |other: &Cluster| dot(&tip.mean, &other.mean);
-        let nearest = open.iter().map(similarity).enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
-        let to_previous = chain.last().map_or(f32::MIN, similarity);
-        match nearest.filter(|&(_, similarity)| similarity > to_previous && similarity >= SAME_VOICE) {
+        let distance = |other: &Cluster| tip.distance(other);
+        let nearest = open.iter().map(distance).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+        let to_previous = chain.last().map_or(f32::MAX, distance);
+        match nearest.filter(|&(_, distance)| distance < to_previous && distance <= SAME_VOICE) {
             Some((index, _)) => chain.extend([tip, open.swap_remove(index)]),
             None => match chain.pop() {
                 Some(mut previous) => {
@@ -138,8 +163,8 @@ mod tests {
     use crate::speech::word::said;
 
     /// One sentence for each embedding.
-    fn phrases(embeddings: impl IntoIterator<Item = [u8; 3]>) -> Vec<Recognised> {
-        let voice = |embedding| Some(PhraseVoice { embedding: hex::encode(embedding), seconds: 3.0, change: 0.5 });
+    fn phrases<const N: usize>(embeddings: impl IntoIterator<Item = [u8; N]>) -> Vec<Recognised> {
+        let voice = |values: [u8; N]| Some(PhraseVoice::new(&values.map(|value| f32::from(value) / 512.0), 3.0, 0.5));
         embeddings
             .into_iter()
             .map(|embedding| Recognised { voice: voice(embedding), ..said(0.0, "Oui.").remove(0) })
@@ -156,6 +181,23 @@ mod tests {
         let found = speakers(phrases([[200, 20, 0]].into_iter().chain(others).chain([[0, 10, 200], [190, 0, 30]])));
         assert!(found[1..found.len() - 2].iter().all(|speaker| speaker == "S2"));
         assert_eq!([&found[0], &found[found.len() - 2], &found[found.len() - 1]], ["S1", "S3", "S1"]);
+    }
+
+    /// Eight phrases of each of two groups. `own` is how much each phrase has of a direction that no other has.
+    fn ids_of_two_groups(shared: u8, apart: u8, own: u8) -> usize {
+        let phrase = |index: usize| {
+            let mut values = [0; 19];
+            (values[0], values[1 + index / 8], values[3 + index]) = (shared, apart, own);
+            values
+        };
+        speakers(phrases((0..16).map(phrase))).into_iter().collect::<std::collections::HashSet<_>>().len()
+    }
+
+    #[test]
+    fn two_steady_voices_are_told_apart_where_one_changeable_voice_is_not_split() {
+        // In both, the groups' similarity is 0.71. Within a group it is 0.99 in the first, and 0.76 in the second.
+        assert_eq!(ids_of_two_groups(161, 100, 63), 2);
+        assert_eq!(ids_of_two_groups(161, 43, 111), 1);
     }
 
     #[test]

@@ -2,9 +2,10 @@
 //! [`identify`] groups all the phrases by voice.
 
 mod cluster;
-mod encoder;
 mod online;
+mod resemblyzer;
 mod segmenter;
+mod timbre;
 
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
@@ -13,11 +14,13 @@ use ort::session::{RunOptions, Session};
 use rayon::prelude::*;
 
 pub use self::cluster::identify;
-use self::encoder::VoiceEncoder;
 pub use self::online::Voices;
+use self::resemblyzer::Resemblyzer;
 pub use self::segmenter::CHUNK_FRAMES;
 use self::segmenter::Segmentation;
+use self::timbre::TimbreModel;
 use super::model::lock;
+use super::vector::direction;
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::word::{self, PhraseVoice, Recognised};
 use super::{doubt, events, window};
@@ -26,12 +29,14 @@ use crate::inference::Runtime;
 use crate::media::SAMPLE_RATE;
 use crate::models::{Cache, speaker_segmenter};
 use crate::progress::Progress;
-use crate::text::language::Language;
+use crate::text::language::{Bond, Language};
 use crate::text::words;
 use crate::timeline::{Duration, Event, EventKind};
 
 /// A speaker may change at punctuation, or at a pause this long.
 const PAUSE: Duration = Duration::from_millis(200);
+/// Between two parts of a name, it takes a pause this long.
+const PAUSE_IN_NAME: Duration = Duration::from_millis(800);
 /// Inside a sentence, each side must then have this much speech, unless the segmentation model hears a change.
 const SHORTEST_CLAUSE: Duration = Duration::from_millis(1200);
 /// How much of each side the segmentation model compares.
@@ -40,15 +45,37 @@ const COMPARED_FRAMES: usize = frames_in(1.2);
 const SHORTEST_OVERLAP_FRAMES: usize = frames_in(0.7);
 /// The phrases that go through the voice encoder together.
 const BATCH_PHRASES: usize = 8;
+/// A phrase's embedding is Resemblyzer's vector times this, and then the timbre model's.
+const RESEMBLYZER_WEIGHT: f32 = 1.5;
 
-/// The segmentation model and the voice encoder, for each thread of a pool.
-pub struct SpeakerModels(Vec<Mutex<(Session, VoiceEncoder)>>);
+/// The models for each thread of a pool.
+pub struct SpeakerModels(Vec<Mutex<ThreadModels>>);
+
+struct ThreadModels {
+    segmenter: Session,
+    resemblyzer: Resemblyzer,
+    timbre: TimbreModel,
+}
+
+impl ThreadModels {
+    /// A speaker embedding of length 1 for each of the sounds.
+    fn embed(&mut self, sounds: &[Vec<f32>], stop: &RunOptions) -> Result<Vec<Vec<f32>>> {
+        let joined = |(first, sound): (Vec<f32>, &Vec<f32>)| {
+            let first = first.into_iter().map(|value| value * RESEMBLYZER_WEIGHT);
+            Ok(direction(&first.chain(self.timbre.encode(sound, stop)?).collect::<Vec<_>>()))
+        };
+        self.resemblyzer.encode(sounds, stop)?.into_iter().zip(sounds).map(joined).collect()
+    }
+}
 
 impl SpeakerModels {
     pub fn load(threads: usize, runtime: &Runtime, cache: &Cache, progress: &Progress) -> Result<Self> {
         let segmenter = std::fs::read(speaker_segmenter(cache, progress)?)?;
-        let pair = |encoder| Ok(Mutex::new((runtime.session(&segmenter)?, encoder)));
-        Ok(Self(VoiceEncoder::load(threads, runtime, cache, progress)?.into_iter().map(pair).collect::<Result<_>>()?))
+        let models = |resemblyzer| {
+            let (segmenter, timbre) = (runtime.session(&segmenter)?, TimbreModel::load(runtime)?);
+            Ok(Mutex::new(ThreadModels { segmenter, resemblyzer, timbre }))
+        };
+        Ok(Self(Resemblyzer::load(threads, runtime, cache, progress)?.into_iter().map(models).collect::<Result<_>>()?))
     }
 
     /// Gives the first word of each phrase its voice, and finds where two people speak at once. Call it in the pool.
@@ -62,7 +89,7 @@ impl SpeakerModels {
         if words.is_empty() || frames.is_empty() {
             return Ok(Vec::new());
         }
-        let segment = |chunk| segmenter::segment(&mut self.own().0, frames, chunk, stop);
+        let segment = |chunk| segmenter::segment(&mut self.own().segmenter, frames, chunk, stop);
         let segmentation =
             Segmentation(segmenter::chunks(frames.len()).into_par_iter().map(segment).collect::<Result<_>>()?);
 
@@ -73,14 +100,11 @@ impl SpeakerModels {
         };
         let (phrases, sounds): (Vec<_>, Vec<_>) =
             phrases(words, frames, &segmentation, Language::of(language)).into_iter().filter_map(sound).unzip();
-        let embeddings = sounds.par_chunks(BATCH_PHRASES).map(|sounds| self.own().1.encode(sounds, stop));
+        let embeddings = sounds.par_chunks(BATCH_PHRASES).map(|sounds| self.own().embed(sounds, stop));
         let embeddings = embeddings.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         for ((phrase, sound), embedding) in phrases.iter().zip(&sounds).zip(embeddings) {
-            // The encoder's values are all from 0 to 1, and nearly all under a half.
-            let embedding =
-                hex::encode(embedding.iter().map(|value| (value * 512.0).round() as u8).collect::<Vec<_>>());
             let seconds = sound.len() as f32 / SAMPLE_RATE as f32;
-            words[phrase.words.start].voice = Some(PhraseVoice { embedding, seconds, change: phrase.change });
+            words[phrase.words.start].voice = Some(PhraseVoice::new(&embedding, seconds, phrase.change));
         }
 
         let is_overlap: Vec<bool> = (0..frames.len()).map(|frame| segmentation.overlap(frame) > 0.5).collect();
@@ -91,11 +115,11 @@ impl SpeakerModels {
 
     /// Each frame's probability of speech, by the segmentation model. There may be up to [`CHUNK_FRAMES`] frames.
     pub fn speech(&self, frames: &[Frame], stop: &RunOptions) -> Result<Vec<f32>> {
-        Ok(segmenter::segment(&mut self.own().0, frames, 0..frames.len(), stop)?.speech())
+        Ok(segmenter::segment(&mut self.own().segmenter, frames, 0..frames.len(), stop)?.speech())
     }
 
     /// The calling thread's models. A thread outside the pool borrows the first thread's.
-    fn own(&self) -> MutexGuard<'_, (Session, VoiceEncoder)> {
+    fn own(&self) -> MutexGuard<'_, ThreadModels> {
         lock(&self.0[rayon::current_thread_index().unwrap_or(0)])
     }
 }
@@ -108,7 +132,10 @@ struct Phrase {
 }
 
 fn phrases(words: &[Recognised], frames: &[Frame], segmentation: &Segmentation, language: &Language) -> Vec<Phrase> {
-    let is_unbroken = |a: &Recognised, b: &Recognised| b.start - a.end < PAUSE && words::parts(&a.text).2.is_empty();
+    let is_unbroken = |a: &Recognised, b: &Recognised| {
+        let is_one_name = language.bond(&a.text, &b.text) == Some(Bond::Name) && b.start - a.end < PAUSE_IN_NAME;
+        is_one_name || (b.start - a.end < PAUSE && words::parts(&a.text).2.is_empty())
+    };
     let (mut phrases, mut before): (Vec<Phrase>, _) = (Vec::new(), None::<Range<usize>>);
     for clause in words.chunk_by(is_unbroken) {
         let (first, own) =

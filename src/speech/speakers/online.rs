@@ -1,13 +1,12 @@
 //! Gives each phrase of a live stream to a voice as it comes, with no look at what follows.
 
 use super::cluster::Cluster;
-use crate::speech::vector::dot;
 use crate::speech::word::{PhraseVoice, Recognised};
 use crate::text::language::Language;
 
-/// A phrase belongs to a known voice if it has this mean similarity to that voice's phrases. It is lower than for a
+/// A phrase belongs to a known voice up to this [`Cluster::distance`]. It is more than for a
 /// whole programme, because a voice that is split here can never be joined again.
-const SAME_VOICE: f32 = 0.84;
+const SAME_VOICE: f32 = 0.15;
 /// Past this many voices, the one that has been silent longest is forgotten.
 const MOST_VOICES: usize = 64;
 
@@ -45,7 +44,7 @@ impl Voices {
         let phrase = Cluster::of(voice);
         let score = |(place, (_, known)): (usize, &(usize, Cluster))| {
             let stays = if place + 1 == self.known.len() { voice.cost_of_change(opens_sentence) } else { 0.0 };
-            (place, (dot(&phrase.mean, &known.mean) - SAME_VOICE) * phrase.weight() + stays)
+            (place, (SAME_VOICE - phrase.distance(known)) * phrase.weight() + stays)
         };
         let best = self.known.iter().enumerate().map(score).max_by(|a, b| a.1.total_cmp(&b.1));
         let speaking = match best.filter(|&(_, score)| score >= 0.0) {
@@ -73,7 +72,7 @@ mod tests {
     fn a_voice_that_comes_back_has_its_number_and_numbers_go_on_from_an_earlier_workers() {
         let mut words = said(0.0, "Un. Deux. Trois. Quatre.");
         for (word, embedding) in words.iter_mut().zip([[200u8, 20, 0], [0, 10, 200], [5, 0, 190], [190, 0, 30]]) {
-            word.voice = Some(PhraseVoice { embedding: hex::encode(embedding), seconds: 3.0, change: 0.5 });
+            word.voice = Some(PhraseVoice::new(&embedding.map(|value| f32::from(value) / 512.0), 3.0, 0.5));
         }
         Voices::after(2).name(&mut words, None, "fr");
         assert_eq!(words.iter().flat_map(|word| word.speaker.as_deref()).collect::<Vec<_>>(), ["S3", "S4", "S4", "S3"]);

@@ -31,12 +31,12 @@ const LAYERS: [[usize; 4]; 3] = [
 ];
 const PROJECTION: [usize; 2] = [7731, 6699];
 
-pub struct VoiceEncoder {
+pub struct Resemblyzer {
     session: StoredSession,
     mel: Mel,
 }
 
-impl VoiceEncoder {
+impl Resemblyzer {
     /// One for each of `count` threads.
     pub fn load(count: usize, runtime: &Runtime, cache: &Cache, progress: &Progress) -> Result<Vec<Self>> {
         let folder = cache.entry("graphs/resemblyzer-2", progress, |folder| {

@@ -1,0 +1,1 @@
+"""Trains the timbre model, a small network that helps to tell voices apart."""
