@@ -133,6 +133,7 @@ impl Cascade {
         if models[0].capabilities.hears_rejected_sound {
             unvoiced::mark(&mut words, &frames);
         }
+        let first_words = words.clone();
         if let Some((model, second_opinion)) = second {
             let (speech, size) = (unvoiced::with_words_as_voice(&frames, &words), &model.capabilities.windows);
             for selection in select::select(&words, &speech, brief.language, size, second_opinion) {
@@ -146,7 +147,8 @@ impl Cascade {
                 );
             }
         }
-        let mut events = unvoiced::drop_unconfirmed(&mut words);
+        unvoiced::drop_unconfirmed(&mut words);
+        let mut events = unvoiced::flag_discarded(&first_words, &words);
         events.extend(events::find(&words, &frames, brief.language));
         let speech = unvoiced::with_words_as_voice(&frames, &words);
         events.extend(

@@ -39,18 +39,41 @@ pub fn with_words_as_voice(frames: &[Frame], words: &[Recognised]) -> Vec<Frame>
     frames
 }
 
-/// Removes the phrases that nothing confirms, and gives an event for each that was long enough to be speech.
-pub fn drop_unconfirmed(words: &mut Vec<Recognised>) -> Vec<Event> {
-    let (mut kept, mut flags) = (Vec::new(), Vec::new());
-    for phrase in words.chunk_by(|a, b| b.start - a.end < SAME_PHRASE) {
-        let is_long = phrase.len() >= PHRASE_WORDS;
-        if phrase.iter().any(|word| !word.is_unconfirmed) || (is_long && word::mean_confidence(phrase) >= CONFIDENT) {
-            kept.extend_from_slice(phrase);
-        } else {
-            tracing::debug!(at = %phrase[0].start, text = word::text_of(phrase), "unconfirmed");
-            flags.extend(is_long.then(|| events::event(EventKind::Unrecognised, word::span(phrase))));
-        }
+/// Removes the phrases that nothing confirms.
+pub fn drop_unconfirmed(words: &mut Vec<Recognised>) {
+    let is_kept = |phrase: &&[Recognised]| {
+        let is_confident = phrase.len() >= PHRASE_WORDS && word::mean_confidence(phrase) >= CONFIDENT;
+        is_confident || phrase.iter().any(|word| !word.is_unconfirmed)
+    };
+    *words = words.chunk_by(is_one_phrase).filter(is_kept).flatten().cloned().collect();
+}
+
+/// An event for each phrase that the first engine heard and that nothing stands for in the end. Its words were too
+/// doubtful to show, but someone may have spoken there, and neither the voice detector nor the second engine could tell.
+pub fn flag_discarded(first: &[Recognised], kept: &[Recognised]) -> Vec<Event> {
+    let is_discarded = |word: &&Recognised| {
+        let next = kept.get(kept.partition_point(|other| other.end < word.start));
+        next.is_none_or(|next| next.start > word.end)
+    };
+    let discarded: Vec<Recognised> = first.iter().filter(is_discarded).cloned().collect();
+    let phrases = discarded.chunk_by(is_one_phrase).filter(|phrase| phrase.len() >= PHRASE_WORDS);
+    phrases.map(|phrase| events::event(EventKind::Unrecognised, word::span(phrase))).collect()
+}
+
+fn is_one_phrase(word: &Recognised, next: &Recognised) -> bool {
+    next.start - word.end < SAME_PHRASE
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::speech::word::said;
+
+    #[test]
+    fn a_discarded_phrase_is_flagged_but_not_a_replaced_one_or_a_lone_word() {
+        let first = [said(0.0, "Le train part."), said(3.0, "Oh my god, it is."), said(8.0, "Euh.")].concat();
+        let flags = flag_discarded(&first, &said(0.0, "Le tram passe."));
+        let times: Vec<_> = flags.iter().map(|event| (event.start.seconds(), event.end.seconds())).collect();
+        assert_eq!(times, [(3.0, 4.5)]);
     }
-    *words = kept;
-    flags
 }
