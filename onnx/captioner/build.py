@@ -1,4 +1,4 @@
-"""Rebuilds the shipped model. Large teachers learn the labels, and the small model that ships learns from them."""
+"""Rebuilds the shipped model. A large teacher learns the labels, and the small model that ships learns from it."""
 
 import argparse
 import random
@@ -12,11 +12,11 @@ from . import export, marks, pretrained, sources, variations
 from .batches import Batch, batches
 from .labels import Document
 from .model import Model
-from .network import Linear, Network
+from .network import Linear
 from .report import report
 from .training import train
 
-TEACHERS, TEACHER_ROUNDS, TEACHER_RATE = 1, 3, 3.5e-5
+TEACHER_ROUNDS, TEACHER_RATE = 3, 3.5e-5
 STUDENT_ROUNDS, STUDENT_RATE = 10, 1.5e-4
 BATCH_PIECES = 6144
 
@@ -41,18 +41,16 @@ def main() -> None:
     pieces = pretrained.vocabulary(text.words())
     student = pretrained.model(pretrained.STUDENT, pieces, phrases)
 
-    teachers: list[Network] = []
-    for name in (f"teacher-{number}" for number in range(TEACHERS)):
-        teachers.append(pretrained.model(pretrained.TEACHER, pieces, phrases).network.to(device))
-        rounds = varied_rounds(name, lambda _: text.labelled(), student)
-        train(teachers[-1], rounds, TEACHER_ROUNDS, TEACHER_RATE, arguments.checkpoints / f"{name}.pt")
+    teacher = pretrained.model(pretrained.TEACHER, pieces, phrases).network.to(device)
+    rounds = varied_rounds("teacher", lambda _: text.labelled(), student)
+    train(teacher, rounds, TEACHER_ROUNDS, TEACHER_RATE, arguments.checkpoints / "teacher.pt")
 
     for layer in student.network.modules():
         if isinstance(layer, Linear):
             layer.rounds_input = True
     rounds = varied_rounds("student", text.with_plain, student)
     checkpoint = arguments.checkpoints / "student.pt"
-    train(student.network.to(device), rounds, STUDENT_ROUNDS, STUDENT_RATE, checkpoint, teachers)
+    train(student.network.to(device), rounds, STUDENT_ROUNDS, STUDENT_RATE, checkpoint, teacher)
     student.network.cpu()
     export.save(student, arguments.out)
     report(export.load(arguments.out), text.held_out)

@@ -1,4 +1,4 @@
-"""What training minimises: the error on the labels, and the distance from the teachers' probabilities."""
+"""What training minimises: the error on the labels, and the distance from the teacher's probabilities."""
 
 import torch
 from torch import Tensor
@@ -26,7 +26,7 @@ def on_labels(scores: Scores, batch: Batch) -> Tensor:
     return loss
 
 
-def on_teachers(scores: Scores, teachers: list[Scores], batch: Batch) -> Tensor:
+def on_teacher(scores: Scores, teacher: Scores, batch: Batch) -> Tensor:
     """Every output is taught on every word, whatever labels its text has."""
     is_word = batch.inputs[2] >= 0
     is_span = functional.pad(is_word, (0, LONGEST_SPAN - 1)).unfold(1, LONGEST_SPAN, 1)
@@ -35,7 +35,7 @@ def on_teachers(scores: Scores, teachers: list[Scores], batch: Batch) -> Tensor:
         assert of.spans is not None and of.levels is not None
         return [logits.float() for logits in (of.spans, of.levels, of.breaks, of.roles, *_tree(of))]
 
-    targets = [torch.stack(each).softmax(-1).mean(0) for each in zip(*map(outputs, teachers), strict=True)]
+    targets = [logits.softmax(-1) for logits in outputs(teacher)]
     # A span's level matters only as far as it may be edited.
     is_edit = is_span * (1 - targets[0][..., 0])
     weights = [SPAN_WEIGHT * is_span, LEVEL_WEIGHT * is_edit, BREAK_WEIGHT * is_span[..., 1]]

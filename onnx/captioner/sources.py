@@ -21,7 +21,7 @@ class Sources:
     edits: list[Document]
     trees: list[Document]
     breaks: list[Document]
-    # Text with no labels. Only the teachers' scores make use of it.
+    # Text with no labels. Only the teacher's scores make use of it.
     plain: list[Document]
     held_out: dict[str, list[Document]]
 
@@ -30,7 +30,7 @@ class Sources:
         return self.edits + 2 * (self.trees + self.breaks)
 
     def with_plain(self, rng: random.Random) -> list[Document]:
-        """One round of training under teachers."""
+        """One round of training under the teacher."""
         return self.edits + self.trees + self.breaks + rng.sample(self.plain, len(self.plain) // 2)
 
     def words(self) -> set[str]:

@@ -3,7 +3,7 @@
 import random
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -17,8 +17,8 @@ from .network import Network, Scores
 # The learning rate of the layers that are not pretrained.
 HEAD_RATE = 7e-4
 WARM_UP = 0.06
-# What the labels count for beside the teachers, whose probabilities are less noisy.
-LABELS_BESIDE_TEACHERS = 0.15
+# What the labels count for beside the teacher, whose probabilities are less noisy.
+LABELS_BESIDE_TEACHER = 0.15
 
 
 def train(
@@ -27,7 +27,7 @@ def train(
     rounds: int,
     rate: float,
     checkpoint: Path,
-    teachers: Sequence[Network] = (),
+    teacher: Network | None = None,
 ) -> None:
     """Trains on the network's own device. The run resumes from `checkpoint`, which it writes after each round."""
     groups: dict[float, list[Tensor]] = {rate: [], HEAD_RATE: []}
@@ -47,10 +47,10 @@ def train(
                 group["lr"] = peak * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
             scores = _run(network, batch)
             loss = losses.on_labels(scores, batch)
-            if teachers:
+            if teacher is not None:
                 with torch.no_grad():
-                    taught = [_run(teacher, batch) for teacher in teachers]
-                loss = LABELS_BESIDE_TEACHERS * loss + losses.on_teachers(scores, taught, batch)
+                    taught = _run(teacher, batch)
+                loss = LABELS_BESIDE_TEACHER * loss + losses.on_teacher(scores, taught, batch)
             (loss / words_a_batch).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
             optimiser.step()

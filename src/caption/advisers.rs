@@ -54,8 +54,7 @@ impl Adviser for CaptionModel {
         /// words make a phrase.
         const LEAST_PLAUSIBLE: f32 = propose::PLAUSIBLE / 10.0;
         let speech = verifier.speech();
-        let sentences: Vec<Range<usize>> =
-            speech.sentences.iter().filter(|sentence| too_fast[(*sentence).clone()].contains(&true)).cloned().collect();
+        let sentences: Vec<Range<usize>> = speech.sentences_with(too_fast).collect();
         let text = (job.transcript.language.as_str(), job.settings);
         let words = self.read(&mut speech.tokens.to_vec(), &sentences, Purpose::BreaksAndEdits, text, job.progress)?;
         let mut edits = Vec::new();

@@ -40,9 +40,8 @@ pub(super) fn condense(
     }
     let clean = mend(&verifier);
     let too_fast = too_fast(&clean, speech.tokens.len(), job)?;
-    let sentences = speech.sentences.iter().filter(|sentence| too_fast[(*sentence).clone()].contains(&true));
     let plausible: Vec<Edit> =
-        sentences.flat_map(|sentence| propose::plausible(speech, phrases, sentence.clone())).collect();
+        speech.sentences_with(&too_fast).flat_map(|sentence| propose::plausible(speech, phrases, sentence)).collect();
     let mut edits: Vec<Edit> = plausible.iter().filter(|edit| job.weights.is_sure_of(edit)).cloned().collect();
     for adviser in advisers {
         edits.extend(adviser.propose(&verifier, phrases, &too_fast, job)?);
@@ -120,7 +119,7 @@ fn within_depth(mut edits: Vec<Edit>, verifier: &Verifier, job: &Captioning) -> 
         let left = is_gone[edit.tokens.clone()].iter().filter(|gone| !**gone).count();
         let dropped =
             if edit.source == EditSource::Figures { 0 } else { left.saturating_sub(words::split(&edit.text).count()) };
-        let fits = dropped <= *spare && (edit.level < 2.5 || depth >= DEPTH_FOR_DETAILS);
+        let fits = dropped <= *spare && (edit.level < propose::DETAIL || depth >= DEPTH_FOR_DETAILS);
         if fits {
             *spare -= dropped;
             is_gone[edit.tokens.clone()].fill(true);

@@ -11,35 +11,34 @@ use crate::text::words;
 const SHORT_COMPLEMENT: usize = 13;
 /// How many words may stand between an auxiliary and its verb, and still be one group with them: "n'a jamais été dit".
 const VERB_GROUP: usize = 3;
-const LONGEST_PHRASE: usize = 4;
 
 pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis], language: &Language) {
+    let all_bare: Vec<String> = tokens[sentence.clone()].iter().map(|token| words::bare(&token.text)).collect();
     let mut phrase_end = 0;
     for left in sentence.start..sentence.end - 1 {
         let (text, is_parsed) = (&tokens[left].text, !analyses[left].relation.is_empty());
         let by_lists = match language.bond(text, &tokens[left + 1].text) {
-            Some(Bond::Number | Bond::Negation | Bond::Pronoun) => true,
+            Some(Bond::Number | Bond::Pronoun) => true,
             // A sentence's first word has a capital, and so looks like a name.
             Some(Bond::Name) => left > sentence.start || !is_parsed || !words::parts(text).2.is_empty(),
             Some(Bond::Determiner) => !is_parsed,
             _ => false,
         };
         let by_syntax = || is_parsed && words::parts(text).2.is_empty() && is_tied(tokens, analyses, left, &sentence);
-        let words = tokens[left..sentence.end].iter().take(LONGEST_PHRASE);
-        let bare: Vec<String> = words.map(|token| words::bare(&token.text)).collect();
+        let bare = &all_bare[left - sentence.start..];
         if let Some((length, _)) = language.condensing.set_phrases.opening(bare.iter().map(String::as_str)) {
             phrase_end = left + length;
         }
         // A word that is said twice ("très, très") and a rough number ("deux, trois") hold across their comma.
         let is_set_phrase = bare[0] == bare[1]
             || (language.numbers.has(&bare[0]) && language.numbers.has(&bare[1]))
-            || (words::parts(text).2.is_empty() && (left + 1 < phrase_end || opens_set_form(&bare, language)));
+            || (words::parts(text).2.is_empty() && (left + 1 < phrase_end || opens_set_form(bare, language)));
         tokens[left].after.is_tight = by_lists || is_set_phrase || by_syntax();
     }
 }
 
-/// Whether the first two bare words belong together in a way that the tree does not show: "est-ce que", "moins de deux",
-/// "un mois et demi".
+/// Whether the first two bare words belong together in a way that the tree does not show: "vient pas", "est-ce que",
+/// "moins de deux", "un mois et demi".
 fn opens_set_form(bare: &[String], language: &Language) -> bool {
     const SHORT_FRAME: usize = 3;
     let (left, right, lists) = (language.unelided(&bare[0]), language.first_word(&bare[1]), &language.condensing);

@@ -147,3 +147,54 @@ fn an_exclamation_is_not_a_restart() {
 fn each_side_of_an_either_keeps_its_preposition() {
     assert_cuts(&[], &["Ce métier s'exerce ou dans le privé, ou dans le public."]);
 }
+
+#[test]
+fn a_name_that_is_spelt_like_a_hesitation_stays_before_its_apposition() {
+    assert_cuts(
+        &[("Bah, le gardien a arrêté deux tirs.", "Le gardien a arrêté deux tirs.")],
+        &["Bah, le gardien guinéen, a arrêté le tir.", "Eu, en Seine-Maritime, accueillera la course."],
+    );
+}
+
+#[test]
+fn a_hesitation_that_corrects_a_figure_stays() {
+    assert_cuts(&[], &["Il y avait quinze, euh, cinquante blessés.", "Il revient mardi, euh, mercredi."]);
+}
+
+#[test]
+fn an_adverb_that_dates_an_apposition_or_adds_to_the_last_sentence_stays() {
+    assert_cuts(&[], &["Le ministre, alors âgé de 40 ans, a démissionné.", "Il est malade. Sa sœur tousse aussi."]);
+}
+
+#[test]
+fn commas_still_part_the_phrases_that_a_drop_brings_together() {
+    assert_cuts(
+        &[
+            ("Tu as oublié, mais ton gamin, il se souvient.", "Tu as oublié, mais ton gamin se souvient."),
+            ("Ce qui m'inquiète, en fait, c'est le prix.", "Ce qui m'inquiète, c'est le prix."),
+        ],
+        &[],
+    );
+    let shown = squeezed("La femme du maire, ce matin, elle avait un bleu.");
+    assert!(shown.starts_with("La femme du maire, ce matin, "), "{shown}");
+}
+
+#[test]
+fn a_clause_stays_if_the_next_would_join_the_one_before() {
+    let shown = squeezed("C'est un système injuste. Et je m'excuse de vous le dire, mais c'est votre système.");
+    assert!(!shown.contains(". Mais"), "{shown}");
+    let shown = squeezed("La nuit je suis au four, ça veut dire qu'à la maison il n'y a personne.");
+    assert!(!shown.contains("four, à la maison"), "{shown}");
+}
+
+#[test]
+fn a_rewording_that_fits_only_some_contexts_is_never_made() {
+    assert_cuts(
+        &[],
+        &[
+            "Ils ont ressenti la même chose.",
+            "Il a bâti le projet à partir d'une ruine.",
+            "La situation est difficile.",
+        ],
+    );
+}

@@ -30,7 +30,11 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
     let theirs = if theirs.is_empty() && has_comma && speech.analyses[last].filler > 0.5 { "," } else { theirs };
     let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index))
         || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[last]);
-    let is_tight = if !stumbled && is_doubling_subject(speech, last) {
+    // "Ce qui m'inquiète, c'est" keeps its comma.
+    let resumes = own == "," && speech.language.condensing.resuming_words.has(&speech.bare[right]);
+    let is_tight = if resumes && !stumbled && !is_linked(speech, left, right) {
+        false
+    } else if !stumbled && is_doubling_subject(speech, last) {
         // "Le ministre, il a dit" loses its comma, but "les gens, quand ils rentrent, ils dorment" keeps both.
         !closes_aside(speech, left)
     } else {
@@ -54,11 +58,16 @@ fn is_doubling_subject(speech: &Speech, index: usize) -> bool {
         || (speech.analyses[index].relation == "nsubj" && speech.analyses[index].class == "PRON")
 }
 
-/// Whether a token ends a clause that a comma and a conjunction opened.
+/// Whether a token ends an aside that a comma opened: ", quand ils rentrent," or ", tout à l'heure,". A noun phrase
+/// is no aside, unless it renames the one before.
 fn closes_aside(speech: &Speech, index: usize) -> bool {
     let mut inner = speech.sentence_of(index).start + 1..=index;
     let opening = inner.rfind(|&other| speech.marks_after(other - 1) == ",");
-    opening.is_some_and(|opening| speech.language.conjunctions.has(speech.language.first_word(&speech.bare[opening])))
+    opening.is_some_and(|opening| {
+        let mut words = speech.analyses[opening..=index].iter();
+        let first = words.clone().find(|word| word.class != "CCONJ").map_or("", |word| word.class.as_str());
+        !matches!(first, "DET" | "PROPN" | "NOUN" | "NUM" | "PRON") || words.any(|word| word.relation == "appos")
+    })
 }
 
 /// Whether the words alone show that no comma can stand here: "mais [bon,] il part", "rappelons, [euh,] qu'il pleut".

@@ -124,11 +124,13 @@ fn by_place(speech: &Speech, index: usize, before: Option<Fact>) -> Option<Fact>
     let is_bare_verb = |other: usize| {
         matches!(speech.analyses[other].class.as_str(), "VERB" | "AUX") && speech.stem(other) == speech.bare[other]
     };
-    // "Ben est parti": a hesitation is no verb's subject.
-    let is_subject = speech.is_noise(index)
+    // "Ben est parti", "Bah, le gardien, a plongé": a hesitation is no verb's subject.
+    let is_subject = (speech.is_noise(index) || analysis.filler > 0.5 && analysis.class == "INTJ")
         && words::is_capitalised(&speech.tokens[index].text)
-        && speech.unbroken(index).len() > 1
-        && (analysis.relation == "nsubj" || is_bare_verb(index + 1));
+        && match speech.unbroken(index).len() {
+            1 => after_apposition(speech, index).is_some_and(is_bare_verb),
+            _ => speech.is_noise(index) && (analysis.relation == "nsubj" || is_bare_verb(index + 1)),
+        };
     let is_unit = before == Some(Fact::Number) && (language.units.has(stem) || language.symbols.has(stem));
     if (analysis.class == "PROPN" && !speech.is_noise(index)) || opens_name || is_in_name || is_particle || is_subject {
         Some(Fact::Name)
@@ -136,9 +138,35 @@ fn by_place(speech: &Speech, index: usize, before: Option<Fact>) -> Option<Fact>
         let next = speech.analyses.get(phrase.end).map_or("", |next| next.class.as_str());
         (takes_back(speech, index) && matches!(next, "DET" | "NUM" | "NOUN" | "PROPN" | "ADP"))
             .then_some(Fact::Correction)
+    } else if corrects_figure(speech, index) {
+        Some(Fact::Correction)
     } else {
         (is_unit || analysis.class == "NUM").then_some(Fact::Number)
     }
+}
+
+/// The token that follows ", le gardien," where such a phrase, with no verb or pronoun, comes after `index`.
+fn after_apposition(speech: &Speech, index: usize) -> Option<usize> {
+    let end = speech.sentence_of(index).end;
+    let last = (index + 1..end - 1).find(|&other| !speech.marks_after(other).is_empty())?;
+    let is_in_clause = |other: usize| matches!(speech.analyses[other].class.as_str(), "VERB" | "AUX" | "PRON");
+    let is_set_off = speech.marks_after(index) == "," && speech.marks_after(last) == ",";
+    (is_set_off && (index + 1..=last).any(|other| speech.is_content(other)) && !(index + 1..=last).any(is_in_clause))
+        .then_some(last + 1)
+}
+
+/// Whether a hesitation is all that shows a number or a date to be taken back: "quinze, euh, cinquante".
+fn corrects_figure(speech: &Speech, index: usize) -> bool {
+    let (sentence, language) = (speech.sentence_of(index), speech.language);
+    let figure = |other: usize| {
+        fact_of(&parts_of(&speech.bare[other], language)).filter(|fact| matches!(fact, Fact::Number | Fact::Date))
+    };
+    language.condensing.hesitations.has(&speech.bare[index])
+        && index > sentence.start
+        && index + 1 < sentence.end
+        && speech.marks_after(index - 1) == ","
+        && speech.bare[index - 1] != speech.bare[index + 1]
+        && figure(index - 1).is_some_and(|fact| figure(index + 1) == Some(fact))
 }
 
 /// Whether each token is inside quotation marks or brackets. One that is never closed ends with the turn.

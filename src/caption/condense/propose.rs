@@ -20,7 +20,7 @@ const PHRASE_GAIN: f32 = 4.0;
 /// A filler with no mark after it may belong to its phrase ("du coup reçu"), so the model must be this sure of it.
 const SURE_OF_FILLER: f32 = 0.85;
 /// The least level of loss for a drop that takes a word which tells something, whatever the model says of it.
-const DETAIL: f32 = 2.5;
+pub const DETAIL: f32 = 2.5;
 /// The least probability of a restart, which goes whatever the reading speed.
 const SURE_OF_RESTART: f32 = 0.6;
 

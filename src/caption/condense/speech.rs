@@ -29,6 +29,11 @@ impl<'a> Speech<'a> {
         self.sentences[self.sentences.partition_point(|sentence| sentence.end <= index)].clone()
     }
 
+    /// The sentences in which any token is flagged.
+    pub fn sentences_with(&self, flags: &[bool]) -> impl Iterator<Item = Range<usize>> {
+        self.sentences.iter().filter(|&sentence| flags[sentence.clone()].contains(&true)).cloned()
+    }
+
     /// Only speech in the programme's language is condensed.
     pub fn may_condense(&self, index: usize) -> bool {
         self.tokens[index].is_speech() && !self.tokens[index].foreign && !self.bare[index].is_empty()

@@ -21,6 +21,8 @@ pub struct Condensing {
     pub correcting_phrases: Phrases,
     pub repeated_links: WordList,
     pub object_pronouns: WordList,
+    pub adding_adverbs: WordList,
+    pub resuming_words: WordList,
     pub elided: WordList,
     pub never_elided_before: WordList,
     pub sensitive: WordList,

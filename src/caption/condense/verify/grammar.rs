@@ -114,7 +114,6 @@ impl Verifier<'_> {
             _ if analysis.filler > 0.5 && analysis.relation != "fixed" => false,
             "fixed" | "flat" => speech.analyses[head].relation != "cc",
             "case" | "det" => analysis.restart < 0.5 && !is_echoed() && !is_framed(),
-            // With no comma to take its place, a link is all that parts two clauses.
             // "Qui est" may go before an adjective, and "c'est" from a frame. Any other clause needs its verb.
             "cop" | "aux" => {
                 let lists = &speech.language.condensing;
@@ -122,6 +121,7 @@ impl Verifier<'_> {
                 let is_relative = tokens.clone().any(|other| lists.relative_pronouns.has(&speech.bare[other]));
                 analysis.restart < 0.5 && !is_frame && !is_relative
             }
+            // With no comma to take its place, a link is all that parts two clauses.
             "mark" | "cc" => {
                 analysis.restart < 0.5 && index == tokens.start && runs_on && !self.is_followed_by_link(tokens)
             }
@@ -154,6 +154,26 @@ impl Verifier<'_> {
             && previous.is_some_and(|previous| {
                 is_bare_link || (speech.analyses[index].relation == "mark" && is_called_for(previous))
             })
+    }
+
+    /// Whether a lost clause would leave what follows it attached to the clause before. "[Je m'excuse,] mais c'est faux"
+    /// would oppose the last sentence, and in "je travaille, [ça veut dire qu']à la maison…" the work would be at home.
+    pub(super) fn joins_wrong_clauses(&self, tokens: &Range<usize>, lost: &[(usize, &Part)]) -> bool {
+        let speech = self.speech;
+        let is_verb = |index: usize| speech.analyses[index].class == "VERB" && speech.analyses[index].filler < 0.5;
+        let (mut before, mut after) = self.around(tokens);
+        let (Some(&(last, link)), Some(next)) = (lost.last(), after.next()) else { return false };
+        // The edit keeps the end of its last token if that holds an elided link: "qu'à".
+        let next = if link.text == speech.stem(last) { next } else { last };
+        let is_torn = match before.next() {
+            None => fact_of(&self.parts[next]) == Some(Fact::Contrast) && speech.analyses[next].class == "CCONJ",
+            Some(previous) => {
+                speech.marks_after(previous) == ","
+                    && speech.language.conjunctions.has(&link.text)
+                    && speech.language.prepositions.has(speech.stem(next))
+            }
+        };
+        is_torn && tokens.clone().any(is_verb) && speech.mean(tokens, |word| word.restart) < 0.5
     }
 
     /// Whether the next speaker takes up an adjective or an adverb: "Une petite tache. -Petite comment ?"
@@ -224,12 +244,16 @@ impl Verifier<'_> {
     }
 
     /// Whether an adverb carries the news of its clause. It does when it comes last, straight after its verb
-    /// ("parlez-lui franchement"), and when it outbids the word before ("grave, très grave").
+    /// ("parlez-lui franchement") or adding to what came before ("sa sœur aussi"). It also does when it opens an
+    /// adjective after a comma ("grave, très grave", "le ministre, alors âgé de 40 ans").
     fn is_the_point(&self, adverb: usize, head: usize) -> bool {
         let (speech, class) = (self.speech, |index: usize| self.speech.analyses[index].class.as_str());
         let Some(before) = adverb.checked_sub(1) else { return false };
         let closes_verb = head == before && class(head) == "VERB" && speech.marks_after(before).is_empty();
-        (closes_verb && !speech.marks_after(adverb).is_empty())
-            || (head == adverb + 1 && speech.marks_after(before) == "," && class(before) == class(head))
+        let adds = speech.language.condensing.adding_adverbs.has(&speech.bare[adverb])
+            && speech.marks_after(before).is_empty();
+        let is_apposed = matches!(class(before), "NOUN" | "PROPN") && matches!(class(head), "ADJ" | "VERB");
+        ((closes_verb || adds) && !speech.marks_after(adverb).is_empty())
+            || (head == adverb + 1 && speech.marks_after(before) == "," && (is_apposed || class(before) == class(head)))
     }
 }

@@ -105,6 +105,7 @@ impl<'a> Verifier<'a> {
         // The words that join clauses, such as "qui" and "que".
         require(!edit.text.is_empty() || !self.breaks_cleft_sentence(tokens), Refusal::Dependant)?;
         require(lost.first().is_none_or(|&first| !self.unlinks_clause(first, tokens)), Refusal::Dependant)?;
+        require(!self.joins_wrong_clauses(tokens, lost), Refusal::Dependant)?;
         require(!lost.iter().any(|(_, part)| self.is_repeated_later(part, tokens)), Refusal::Head)?;
         // A new word takes the place in the tree of those that go, unless it is a mere article.
         if !added.iter().all(|part| speech.language.determiners.has(&part.text)) {
