@@ -27,7 +27,8 @@ deb:
 tools:
 	@bash scripts/install-tools.sh
 
+# Version 19 of av lacks an argument that faster-whisper passes.
 $(PEER)/ready:
 	python3 -m venv $(PEER)
-	$(PEER)/bin/pip install --quiet faster-whisper==1.2.1 num2words 'transformers<5' torch
+	$(PEER)/bin/pip install --quiet faster-whisper==1.2.1 'av<17' num2words 'transformers<5' torch
 	touch $@
