@@ -20,6 +20,7 @@ mod mel;
 pub mod model;
 mod music;
 pub mod parakeet;
+mod questions;
 mod recogniser;
 mod sounds;
 mod speakers;

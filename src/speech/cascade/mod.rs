@@ -21,7 +21,7 @@ use super::speakers::SpeakerModels;
 use super::voice::Frame;
 use super::window::{Packer, Window};
 use super::word::Recognised;
-use super::{events, languages, masked};
+use super::{events, languages, masked, questions};
 use crate::error::{Error, Result};
 use crate::inference::{Arithmetic, Runtime};
 use crate::models::Cache;
@@ -148,6 +148,7 @@ impl Cascade {
             }
         }
         unvoiced::drop_unconfirmed(&mut words);
+        questions::punctuate(&mut words, brief.language);
         let mut events = unvoiced::flag_discarded(&first_words, &words);
         events.extend(events::find(&words, &frames, brief.language));
         let speech = unvoiced::with_words_as_voice(&frames, &words);
