@@ -198,3 +198,26 @@ fn a_rewording_that_fits_only_some_contexts_is_never_made() {
         ],
     );
 }
+
+#[test]
+fn no_drop_leaves_half_a_restart_or_makes_a_new_repeat() {
+    for (said, wrong) in [
+        ("Soit j'augmente, soit je, enfin, soit je ferme, il y a pas 36 solutions.", "soit soit"),
+        ("Le directeur, il a même pas, il a même pas levé les yeux.", "directeur, a"),
+        ("Que des policiers tuent et justement tuent sans raison est un problème.", "tuent et tuent"),
+        ("Mais, euh, c'est un début.", "Mais, c'est"),
+    ] {
+        assert!(!squeezed(said).contains(wrong), "{}", squeezed(said));
+    }
+}
+
+#[test]
+fn a_noun_keeps_the_adjective_and_the_verb_that_tell_which_one_is_meant() {
+    assert_cuts(
+        &[],
+        &[
+            "Il cite un plan de Gérald Durand, qui s'appelle le Beauvau de la sécurité.",
+            "La violence est une souffrance pour des familles françaises qui n'osent plus sortir.",
+        ],
+    );
+}

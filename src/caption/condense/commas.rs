@@ -32,7 +32,7 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
         || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[last]);
     // "Ce qui m'inquiète, c'est" keeps its comma.
     let resumes = own == "," && speech.language.condensing.resuming_words.has(&speech.bare[right]);
-    let is_tight = if resumes && !stumbled && !is_linked(speech, left, right) {
+    let is_tight = if resumes && !stumbled && !speech.language.conjunctions.has(&speech.bare[left]) {
         false
     } else if !stumbled && is_doubling_subject(speech, last) {
         // "Le ministre, il a dit" loses its comma, but "les gens, quand ils rentrent, ils dorment" keeps both.

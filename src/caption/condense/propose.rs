@@ -58,7 +58,8 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
             };
             let is_stutter = is_repeat && (speech.is_broken(end - 1) || is_unfinished());
             if (stumbles && span.drop > least && span.level < 1.5) || is_stutter {
-                others.push(Edit { probability: span.drop, ..Edit::new(EditSource::Restart, index..end, "") });
+                let tokens = from_start_of_repeat(speech, index..end);
+                others.push(Edit { probability: span.drop, ..Edit::new(EditSource::Restart, tokens, "") });
             }
         }
         // Speech says "parce que il", and writing does not. Mending elides a word that an edit has touched.
@@ -80,6 +81,17 @@ fn is_repeated(speech: &Speech, tokens: Range<usize>) -> bool {
     let (said, rest) = (words(tokens.clone()), words(tokens.end..speech.sentence_of(tokens.start).end));
     let is_same = |(said, again): (&String, &String)| said == again || said == speech.language.first_word(again);
     !speech.is_noise(tokens.start) && said.clone().zip(rest).take_while(|&pair| is_same(pair)).count() == said.count()
+}
+
+/// A restart with the word before it, if the speaker takes that word up again: "[soit je, enfin,] soit je ferme".
+fn from_start_of_repeat(speech: &Speech, tokens: Range<usize>) -> Range<usize> {
+    let sentence = speech.sentence_of(tokens.start);
+    let is_taken_up = tokens.start > sentence.start
+        && tokens.end < sentence.end
+        && speech.marks_after(tokens.start - 1).is_empty()
+        && speech.bare[tokens.start - 1] == speech.bare[tokens.end]
+        && !is_repeated(speech, tokens.clone());
+    tokens.start - usize::from(is_taken_up)..tokens.end
 }
 
 /// A filler is often marked together with its neighbours, so it is as likely as the likeliest drop that covers it.
@@ -128,7 +140,7 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
     edits
 }
 
-/// Whether a word is a noun, a verb, an adjective or an adverb of manner that the viewer reads nowhere near it.
+/// Whether a word is a noun, a verb or an adverb of manner that the viewer reads nowhere near it.
 fn tells_more(speech: &Speech, index: usize) -> bool {
     const NEAR: usize = 15;
     const SHORT_ADVERB: usize = 9;
@@ -136,10 +148,8 @@ fn tells_more(speech: &Speech, index: usize) -> bool {
     let is_manner = analysis.class == "ADV"
         && words::width(stem) > SHORT_ADVERB
         && analysis.head.is_some_and(|head| speech.analyses[head].class == "VERB");
-    // An adjective after its noun tells which kind is meant: "énergies fossiles".
-    let is_kind = analysis.relation == "amod" && analysis.head.is_some_and(|head| head < index);
     let mut near = index.saturating_sub(NEAR)..(index + NEAR).min(speech.tokens.len());
-    (is_manner || is_kind || (matches!(analysis.class.as_str(), "NOUN" | "VERB") && analysis.relation != "fixed"))
+    (is_manner || (matches!(analysis.class.as_str(), "NOUN" | "VERB") && analysis.relation != "fixed"))
         && analysis.filler < 0.5
         && !speech.language.condensing.empty_heads.has(stem)
         && !near.any(|other| other != index && speech.stem(other) == stem)

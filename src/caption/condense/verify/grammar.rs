@@ -84,13 +84,15 @@ impl Verifier<'_> {
         orphans.map(|orphan| orphan.1).sum::<f32>() > 0.5
     }
 
-    /// Whether a word is part of a set phrase, an article, a preposition, a subject or an object whose head stays.
+    /// Whether a word is part of a set phrase, an article, a preposition, a subject, an object or an adjective
+    /// that its head needs.
     pub(super) fn is_needed(&self, index: usize, tokens: &Range<usize>) -> bool {
         let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
         if self.opens_exclamation(index, tokens)
             || (index + 1 == tokens.end && self.has_other_topic(index))
             || self.is_only_subject(index, tokens)
             || self.is_taken_up(index)
+            || self.is_part_of_restart(index, tokens)
         {
             return true;
         }
@@ -125,6 +127,8 @@ impl Verifier<'_> {
             "mark" | "cc" => {
                 analysis.restart < 0.5 && index == tokens.start && runs_on && !self.is_followed_by_link(tokens)
             }
+            // An adjective after its noun tells which kind is meant: "énergies fossiles".
+            "amod" => head < index && analysis.restart < 0.5,
             "advmod" => tokens.len() == 1 && self.is_the_point(index, head),
             "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
@@ -203,11 +207,16 @@ impl Verifier<'_> {
         if is_relative(last) {
             return previous.is_some_and(|previous| speech.analyses[previous].class != "CCONJ");
         }
-        if is_relative(tokens.start) && previous.is_some_and(|previous| speech.marks_after(previous).is_empty()) {
-            // "Un plan [qui s'appelle] le Beauvau" would run two noun phrases together.
-            let next = after.take(1).filter(|_| speech.marks_after(last).is_empty());
-            let mut classes = next.map(|next| speech.analyses[next].class.as_str());
-            return classes.any(|class| matches!(class, "DET" | "NOUN" | "PROPN" | "PRON"));
+        if let Some(previous) = previous.filter(|_| is_relative(tokens.start)) {
+            // The rest of a relative clause can do without "qui est", but not without another verb, nor if two noun
+            // phrases would run together: "un plan [qui s'appelle] le Beauvau".
+            let class = |index: usize| speech.analyses[index].class.as_str();
+            let loses_verb = tokens.clone().any(|index| class(index) == "VERB" && speech.analyses[index].restart < 0.5);
+            let runs_together = |next: usize| {
+                speech.marks_after(previous).is_empty() && matches!(class(next), "DET" | "NOUN" | "PROPN" | "PRON")
+            };
+            let mut next = after.take(1).filter(|_| speech.marks_after(last).is_empty());
+            return next.any(|next| loses_verb || runs_together(next));
         }
         let mut focus = after.take(LONGEST_FOCUS + 1).take_while(|&index| speech.marks_after(index - 1).is_empty());
         let is_frame = lists.empty_heads.has(speech.stem(last)) && speech.language.auxiliaries.has(speech.stem(last));
@@ -222,6 +231,17 @@ impl Verifier<'_> {
         let determiner = speech.bare[opening..pronoun].iter().find(|word| speech.language.determiners.has(word));
         let is_after_comma = pronoun > start && speech.marks_after(pronoun - 1) == ",";
         is_after_comma && speech.analyses[pronoun].restart < 0.5 && determiner.is_some_and(|word| !own.has(word))
+    }
+
+    /// Whether a subject goes while the rest of its false start stays: "[il] a même pas, il a même pas souri".
+    fn is_part_of_restart(&self, index: usize, tokens: &Range<usize>) -> bool {
+        let (speech, next) = (self.speech, self.around(tokens).1.next().filter(|_| index + 1 == tokens.end));
+        let is_repeated = |next: usize| {
+            let later = &speech.bare[next + 1..speech.sentence_of(index).end.min(next + SCOPE)];
+            later.windows(2).any(|pair| pair[0] == speech.bare[index] && pair[1] == speech.bare[next])
+        };
+        speech.language.pronouns.has(&speech.bare[index])
+            && next.is_some_and(|next| speech.analyses[next].restart > 0.5 && is_repeated(next))
     }
 
     /// Whether a word is the first half of "oh non" or "ah oui".

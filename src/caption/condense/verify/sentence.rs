@@ -72,7 +72,10 @@ impl Verifier<'_> {
         let bare = |indexes: &[usize]| indexes.iter().map(|&index| speech.bare[index].clone()).collect::<Vec<_>>();
         let shown = [bare(&before), words::split(&edit.text).map(words::bare).collect(), bare(&after)].concat();
         let said = [bare(&before), speech.bare[edit.tokens.clone()].to_vec(), bare(&after)].concat();
-        let repeats = |words: &[String]| (1..=REPEAT).any(|n| words.windows(2 * n).any(|pair| pair[..n] == pair[n..]));
+        let repeats = |words: &[String]| {
+            (1..=REPEAT).any(|n| words.windows(2 * n).any(|pair| pair[..n] == pair[n..]))
+                || words.windows(3).any(|three| three[0] == three[2] && speech.language.conjunctions.has(&three[1]))
+        };
         let fits = |seam: usize, was_next: &str| {
             let Some((left, right)) = seam.checked_sub(1).map(|left| &shown[left]).zip(shown.get(seam)) else {
                 return true;
