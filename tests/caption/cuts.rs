@@ -206,6 +206,7 @@ fn no_drop_leaves_half_a_restart_or_makes_a_new_repeat() {
         ("Le directeur, il a même pas, il a même pas levé les yeux.", "directeur, a"),
         ("Que des policiers tuent et justement tuent sans raison est un problème.", "tuent et tuent"),
         ("Mais, euh, c'est un début.", "Mais, c'est"),
+        ("Je ne suis pas sûr, mais, euh, mais ça y ressemble.", "mais mais"),
     ] {
         assert!(!squeezed(said).contains(wrong), "{}", squeezed(said));
     }
@@ -220,4 +221,18 @@ fn a_noun_keeps_the_adjective_and_the_verb_that_tell_which_one_is_meant() {
             "La violence est une souffrance pour des familles françaises qui n'osent plus sortir.",
         ],
     );
+}
+
+#[test]
+fn a_cleft_a_question_and_a_link_keep_the_words_that_make_their_point() {
+    for (said, kept) in [
+        ("C'est moi qui lui ai dit de partir.", "C'est moi qui"),
+        ("Vous voyez où on en est là ?", "Vous voyez où"),
+        ("Il a été courageux, puisque, contrairement à ce que disait Paul, le sujet est ancien.", "puisque"),
+        ("Je voudrais saluer le fait que vous ayez dit la vérité.", "le fait que"),
+        ("Si on veut recommencer à légiférer, etc. je pense qu'on se trompe.", "etc."),
+        ("C'est la manière dont elles interagissent entre elles, et ce qu'il dit sur la photo est juste.", ", et ce"),
+    ] {
+        assert!(squeezed(said).contains(kept), "{}", squeezed(said));
+    }
 }

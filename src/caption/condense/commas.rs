@@ -30,9 +30,10 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
     let theirs = if theirs.is_empty() && has_comma && speech.analyses[last].filler > 0.5 { "," } else { theirs };
     let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index))
         || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[last]);
-    // "Ce qui m'inquiète, c'est" keeps its comma.
+    // "Ce qui m'inquiète, c'est" keeps its comma, and so does "elles jouent [entre elles], et on le voit".
+    let goes_on = theirs == "," && speech.analyses[right].class == "CCONJ" && speech.analyses[left].class == "VERB";
     let resumes = own == "," && speech.language.condensing.resuming_words.has(&speech.bare[right]);
-    let is_tight = if resumes && !stumbled && !speech.language.conjunctions.has(&speech.bare[left]) {
+    let is_tight = if (resumes || goes_on) && !stumbled && !speech.language.conjunctions.has(&speech.bare[left]) {
         false
     } else if !stumbled && is_doubling_subject(speech, last) {
         // "Le ministre, il a dit" loses its comma, but "les gens, quand ils rentrent, ils dorment" keeps both.

@@ -131,6 +131,8 @@ impl Verifier<'_> {
             "amod" => head < index && analysis.restart < 0.5,
             "advmod" => tokens.len() == 1 && self.is_the_point(index, head),
             "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
+            // Few verbs take a clause without its noun: "saluer [le fait] que".
+            "obj" if analysis.class == "NOUN" && self.is_followed_by_link(tokens) => true,
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
             _ => false,
         }
@@ -152,12 +154,13 @@ impl Verifier<'_> {
         let is_bare_link = lists.repeated_links.has(&first.text) && !lists.relative_pronouns.has(&first.text);
         let is_called_for =
             |previous: usize| matches!(speech.analyses[previous].class.as_str(), "ADV" | "AUX" | "CCONJ");
+        let is_mark = speech.analyses[index].relation == "mark";
+        // In "c'est juste, puisque, selon lui, il pleut", it alone tells which clause the aside belongs to.
+        let opens_aside = is_mark && speech.marks_after(index) == "," && self.around(tokens).0.next().is_some();
         index == tokens.start
             && speech.language.conjunctions.has(&first.text)
             && speech.analyses[index].restart < 0.5
-            && previous.is_some_and(|previous| {
-                is_bare_link || (speech.analyses[index].relation == "mark" && is_called_for(previous))
-            })
+            && (opens_aside || previous.is_some_and(|previous| is_bare_link || (is_mark && is_called_for(previous))))
     }
 
     /// Whether a lost clause would leave what follows it attached to the clause before. "[Je m'excuse,] mais c'est faux"

@@ -13,7 +13,6 @@ use super::refusal::Refusal;
 use super::rewording;
 use super::speech::Speech;
 use crate::text::align::{self, Operation};
-use crate::text::language::Fact;
 use crate::text::words;
 use crate::timeline::EditSource;
 
@@ -101,7 +100,7 @@ impl<'a> Verifier<'a> {
         if let Some(fact) = lost.iter().find_map(|(_, part)| part.fact) {
             return Err(Refusal::Loses(fact));
         }
-        require(!self.hides_question(edit) && !self.takes_most_of_sentence(edit), Refusal::Sentence)?;
+        require(!self.changes_question(edit) && !self.takes_most_of_sentence(edit), Refusal::Sentence)?;
         // The words that join clauses, such as "qui" and "que".
         require(!edit.text.is_empty() || !self.breaks_cleft_sentence(tokens), Refusal::Dependant)?;
         require(lost.first().is_none_or(|&first| !self.unlinks_clause(first, tokens)), Refusal::Dependant)?;
@@ -177,7 +176,8 @@ impl<'a> Verifier<'a> {
         let last = tokens.end - 1;
         let stumbles = speech.is_noise(last) || speech.marks_after(last).starts_with([',', '.', '…']);
         let has_fact = said.iter().any(|(_, part)| part.fact.is_some());
-        let is_only_facts = said.iter().all(|(_, part)| part.fact.is_some_and(|fact| fact != Fact::Condition));
+        let is_only_facts =
+            said.iter().all(|(_, part)| part.fact.is_some() && !speech.language.conjunctions.has(&part.text));
         let is_meant = (has_fact && !stumbles) || (is_only_facts && !speech.is_broken(last));
 
         let is_filler_with_fact =

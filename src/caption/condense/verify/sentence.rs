@@ -11,13 +11,18 @@ use crate::text::words;
 const REPEAT: usize = 6;
 
 impl Verifier<'_> {
-    /// Whether a question would read as a statement, because it loses its "est-ce que" far from any question mark.
-    pub(super) fn hides_question(&self, edit: &Edit) -> bool {
+    /// Whether a question would read as a statement, because it loses its "est-ce que" far from any question mark. Or
+    /// whether it would ask something else, because it loses its opening verb: "[Vous voyez] où on en est ?"
+    pub(super) fn changes_question(&self, edit: &Edit) -> bool {
         let (speech, openers) = (self.speech, &self.speech.language.condensing.question_openers);
-        let is_inverted = edit.text.contains('-');
-        edit.tokens.clone().any(|index| openers.has(speech.stem(index)))
-            && !is_inverted
-            && !self.around(&edit.tokens).1.take(REPEAT_REACH).any(|index| speech.marks_after(index).contains('?'))
+        let (mut before, after) = self.around(&edit.tokens);
+        let is_asked = after.take(REPEAT_REACH).any(|index| speech.marks_after(index).contains('?'));
+        if edit.tokens.clone().any(|index| openers.has(speech.stem(index))) {
+            return !is_asked && !edit.text.contains('-');
+        }
+        let is_verb = |index: usize| speech.analyses[index].class == "VERB" && speech.analyses[index].restart < 0.5;
+        let opens = before.next().is_none() && speech.marks_after(edit.tokens.end - 1).is_empty();
+        is_asked && opens && edit.text.is_empty() && edit.tokens.clone().any(is_verb)
     }
 
     /// Whether a drop takes more of the words that tell something than it leaves in their sentence.
