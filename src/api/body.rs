@@ -10,7 +10,8 @@ use futures::StreamExt;
 use crate::jobs::{Fields, LONGEST_TEXT_BYTES, Problem, ProblemCode};
 use crate::text::encoding;
 
-/// The most bytes that a request's fields may take: enough for its three long texts, and for JSON's escapes in them.
+/// The most bytes that a request's fields may take in all. It leaves room for three long text fields (such as `script`
+/// and `vocabulary`), and for JSON's escapes in them.
 pub const LARGEST_FIELDS_BYTES: usize = 4 * LONGEST_TEXT_BYTES;
 
 /// The body's media type, in lower case and without its parameters.

@@ -1,4 +1,5 @@
-//! The routes behind the editor's aids: planning a passage again, ratings, and what a series remembers.
+//! The routes that help a reviewer in the dashboard's editor: breaking and timing a corrected passage again, rating a
+//! first draft, and listing the names and speakers that reviewers settled in earlier programmes of a series.
 
 use axum::Json;
 use axum::body::Body;

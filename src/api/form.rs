@@ -33,6 +33,7 @@ pub struct Form {
 struct FormReader<'a> {
     service: &'a Service,
     idle: Duration,
+    /// The bytes given to the multipart parser since it last returned a field or a chunk.
     unparsed: Arc<AtomicUsize>,
 }
 
@@ -64,6 +65,7 @@ pub async fn read(service: &Service, request: Request, hashed: bool) -> Result<F
 }
 
 impl FormReader<'_> {
+    /// Wraps the body so that it fails once the parser has buffered over `MOST_UNPARSED_BYTES`.
     fn bounded(&self, body: Body) -> Body {
         let unparsed = self.unparsed.clone();
         Body::from_stream(body.into_data_stream().map(move |chunk| {
@@ -99,6 +101,7 @@ impl FormReader<'_> {
         if is_subtitles && (!bytes.is_empty() || field.file_name().is_some_and(|name| !name.is_empty())) {
             return Ok(fields.set_file(name, bytes)?);
         }
+        // Setting the name on an empty `Fields` checks that the field exists, before its bytes are decoded.
         Fields::default().set(name, serde_json::Value::Null).map_err(|unknown| match field.file_name() {
             Some(_) => ProblemCode::Invalid.because(format_args!("{unknown}; a programme goes in the field media")),
             None => unknown.into(),
@@ -118,6 +121,7 @@ impl FormReader<'_> {
         hashed: bool,
     ) -> Result<(UploadedMedia, Uploaded), Problem> {
         let name = field.file_name().and_then(title_of);
+        // A short line of text with no file name is probably a path sent by mistake (curl's `media=FILE`, without `@`).
         let mut is_a_name = field.file_name().is_none();
         let mut hasher = hashed.then(Sha256::new);
         let mut upload = self.service.files.upload(length).await?;

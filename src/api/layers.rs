@@ -22,7 +22,9 @@ use crate::jobs::Problem;
 use crate::messages::{LOCALE, Locale};
 
 const REQUEST_ID: &str = "x-request-id";
+/// How long a browser may cache the answer to a CORS preflight request.
 const PREFLIGHT_LIFE: Duration = Duration::from_secs(600);
+/// The longest that `linger` goes on discarding the body of a refused request.
 const LINGER: Duration = Duration::from_secs(10);
 
 /// Lets pages of these origins call the API with a key. They are never allowed to send the dashboard's cookie.
@@ -92,6 +94,7 @@ pub async fn linger(request: Request, next: Next) -> Response {
     next.run(request.map(|body| Body::from_stream(Lingering { body: Some(body.into_data_stream()), flowing }))).await
 }
 
+/// A request body that, if it is dropped while the client is still sending (`flowing`), is drained in the background.
 struct Lingering {
     body: Option<BodyDataStream>,
     flowing: bool,

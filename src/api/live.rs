@@ -1,4 +1,5 @@
-//! The routes of a live job.
+//! The routes of a live job, which subtitles a stream as it is broadcast. Clients read its cues as server-sent events
+//! or as an HLS subtitle playlist, add names to its vocabulary, and stop it.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -81,6 +82,7 @@ pub async fn events(
 struct CueFollower {
     service: Arc<Service>,
     id: Uuid,
+    /// The number of the last event sent. Before the first poll it may be negative, to count back from the latest.
     after: i64,
     /// The status that the client has been told.
     status: Option<JobStatus>,

@@ -1,4 +1,5 @@
-//! The routes that the dashboard's player needs: the preview, its state and its waveform.
+//! The routes that the dashboard's player needs: a job's preview (a small MP4 copy of its programme), whether that is
+//! ready yet, and its waveform.
 
 use axum::Json;
 use axum::body::Body;

@@ -1,5 +1,6 @@
 //! Compares an approved revision with the first draft: how much was changed, which names were corrected, and which
-//! colour each named speaker has.
+//! colour each named speaker has. The counts measure the drafts' quality, and the names and colours are suggested to
+//! reviewers of later programmes in the series.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,8 +10,9 @@ use crate::text::align::{Operation, align, distance};
 use crate::text::words;
 use crate::timeline::{Cue, CueKind, Line, Subtitles};
 
-/// A longer change is a rewording, and not the spelling of a name.
+/// A change of more words than this is taken for a rewording, and not for the corrected spelling of a name.
 const LONGEST_NAME_WORDS: usize = 4;
+/// The most corrected names, and the most speakers, that are kept from one programme.
 const MOST_NAMES: usize = 200;
 
 fn words_of<'a>(cues: impl IntoIterator<Item = &'a Cue>) -> Vec<String> {

@@ -1,5 +1,5 @@
-//! What approvals tell the broadcaster: how much of each first draft was changed, how reviewers rated it, and what
-//! the next programme of a series can be offered.
+//! Records and reports what reviewers did with first drafts: how much they changed, how they rated them, and the names
+//! and speakers that they settled, which are suggested when the next programme of the series is reviewed.
 
 use std::collections::HashSet;
 
@@ -12,6 +12,7 @@ use super::{Caller, Problem, ProblemCode, Service, corrections, stored};
 use crate::settings::GENERIC_GENRE;
 use crate::store::{GenreReviews, JobRow, NewReview, Rating, Scope, SeriesMemory};
 
+/// The most corrected names, and the most speakers, that are returned for a series.
 const MOST_REMEMBERED: usize = 500;
 
 #[derive(Serialize, ToSchema)]

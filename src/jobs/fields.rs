@@ -1,4 +1,5 @@
-//! A request's fields, from a form or from JSON. Both are checked against `Envelope` and `JobOptions`.
+//! Collects a request's fields, from a form or from JSON, so that both are validated in the same way. Each field
+//! belongs either to `JobOptions` (how to subtitle) or to `Envelope` (the rest, such as URLs, title and priority).
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -11,7 +12,9 @@ use crate::store::Deliver;
 
 /// The most that `vocabulary` or `script` may hold. A 12-hour script as a subtitle file is about half of it.
 pub const LONGEST_TEXT_BYTES: usize = 4_000_000;
+/// The name of the field that holds a programme's professional subtitles, from which training data is made.
 pub const REFERENCE: &str = "reference";
+/// The name of the field that holds existing subtitles, to be checked against the speech or retimed to it.
 pub const SUBTITLES: &str = "subtitles";
 
 /// The fields of a request that are not job options.

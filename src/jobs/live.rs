@@ -1,4 +1,5 @@
-//! What can be done with a live job: admit it, read what it sends, add names to it, and stop it.
+//! The operations on a live job, which subtitles a stream as it is broadcast: admitting it, reading its subtitle
+//! playlist, adding names to its vocabulary, and stopping it.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -35,7 +36,8 @@ fn has_finished(status: JobStatus) -> bool {
 }
 
 impl Service {
-    /// A live job cannot wait in the queue, so it is refused unless a worker can take it now.
+    /// Refuses a live job unless a channel (a worker's capacity for one live stream) is free, since a live job cannot
+    /// wait in the queue.
     pub async fn check_channels(&self) -> Result<(), Problem> {
         let (channels, taken) = self.store.live_channels().await?;
         if taken >= channels {

@@ -1,4 +1,5 @@
-//! What can be done to a job, and by whom. The API and the dashboard call these; so do feeds.
+//! The service's operations on jobs, as methods of `Service`, with their validation and access checks. The API, the
+//! dashboard and feeds (which poll a broadcaster's list of programmes) all call these, and so follow the same rules.
 
 mod access;
 mod actions;
@@ -57,7 +58,7 @@ impl Service {
         let outbound = Outbound::new(&config)?;
         let files = Files::open(&config, store.clone()).await?;
         let service = Self { config, store, files, outbound, captioner: Arc::default() };
-        // These two complete the data of an earlier release, in ways that a migration in SQL cannot.
+        // These two steps backfill rows that an earlier release wrote, in ways that a migration in SQL cannot.
         service.store.save_missing_settings(&service.config).await?;
         for job in service.store.jobs_sending_outdated_subtitles().await? {
             if let Err(problem) = service.send_again(job).await {

@@ -1,4 +1,6 @@
-//! The training pairs of a job: its Transcript with its reference, or else with the revision that was approved.
+//! Makes and serves a job's training pairs: stretches of its Transcript, each with the subtitles that a person gave it,
+//! for training the caption model. The subtitles come from the job's reference (professional subtitles sent with it),
+//! or else from the revision that a reviewer approved.
 
 use uuid::Uuid;
 
@@ -25,6 +27,7 @@ pub async fn check_reference(bytes: Vec<u8>, options: &JobOptions) -> Result<Vec
     off_thread(move || read_reference(&bytes, &options, None).map(|_| bytes)).await
 }
 
+/// Aligns the subtitles' dialogue with the Transcript to make training pairs. An error is kept in the result.
 pub fn pair(dialogue: Result<Dialogue>, transcript: &Transcript, settings: &JobSettings, origin: Origin) -> NewPairs {
     NewPairs {
         origin,

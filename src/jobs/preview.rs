@@ -33,6 +33,7 @@ impl Service {
         Ok(Preview { status, fraction, error, peaks_per_second: PEAKS_PER_SECOND })
     }
 
+    /// The preview's stored MP4 file ("proxy" in the video editor's sense of a small stand-in copy).
     pub async fn proxy(&self, caller: &Caller, id: Uuid) -> Result<StoredFile, Problem> {
         let file = self.preview_row(caller, id).await?.and_then(|row| row.file_id.zip(row.bytes));
         file.map(|(id, bytes)| StoredFile { id, bytes: bytes as u64 }).ok_or_else(not_ready)

@@ -73,6 +73,7 @@ impl ProblemCode {
         }
     }
 
+    /// Makes a problem of this kind. URLs and paths in `detail` are redacted, and its length is capped.
     pub fn because(self, detail: impl Display) -> Problem {
         let (status, title) = self.status_and_title();
         let printable = |c: char| if c.is_control() { ' ' } else { c };

@@ -1,4 +1,5 @@
-//! Breaks and times a corrected passage again with the planner, and changes none of its words.
+//! Breaks and times a passage again after a reviewer has corrected its text, and changes none of its words. It runs the
+//! planner, the part of captioning that chooses cue breaks, line breaks and times, on that passage alone.
 
 use std::collections::HashMap;
 
@@ -19,7 +20,9 @@ use crate::text::align::{Operation, align};
 use crate::text::words;
 use crate::timeline::{Cue, Duration, Subtitles, Time, Transcript, Word};
 
+/// The most cues that one passage may hold.
 const MOST_CUES: usize = 100;
+/// The most characters that one passage may hold.
 const MOST_CHARACTERS: usize = 10_000;
 /// A cue's words are looked for in the speech up to this far outside the passage.
 const REACH: Duration = Duration::from_millis(2000);

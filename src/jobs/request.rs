@@ -1,4 +1,5 @@
-//! Checks what a client asks for, before any work is done. Nothing that a client says can be used as a path.
+//! Validates a request for a job and builds the `NewJob` to store, before any work is done. Genres, profiles and models
+//! are accepted only by name, so that a client cannot make the server read a path of its choosing.
 
 use std::path::Path;
 
@@ -14,9 +15,13 @@ use crate::settings::{JobOptions, JobSettings};
 use crate::store::{Deliver, NewJob, SavedSettings};
 
 const PRIORITIES: std::ops::RangeInclusive<i32> = -1_000_000..=1_000_000;
+/// The most characters in `title`, `episode` or `publisher`.
 pub const LONGEST_TITLE: usize = 500;
+/// The most characters in `series`.
 const LONGEST_SERIES: usize = 200;
+/// The most characters in `external_id`, an idempotency key or the id of a feed's item.
 const LONGEST_ID: usize = 255;
+/// The most bytes in the name of a genre, a profile or a language.
 const LONGEST_NAME: usize = 64;
 
 impl Service {
@@ -104,6 +109,7 @@ impl Service {
         })
     }
 
+    /// Parses a URL, and refuses it if the server may not connect to its host. No request is sent to it.
     async fn reachable(&self, url: Option<String>) -> Result<Option<String>> {
         let Some(url) = url else { return Ok(None) };
         let url = parse_url(&url)?;

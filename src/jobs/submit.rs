@@ -1,4 +1,5 @@
-//! Making jobs: from an upload, from a URL, or from another job's Transcript.
+//! Makes and queues jobs: from an upload, from a URL, or as a recaption, which subtitles another job's stored
+//! Transcript again with other options. A request repeated with the same idempotency key gets the same job.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! Reads the subtitles that a client sends with a programme.
+//! Reads the existing subtitles that a client sends with a programme, either to be checked against its speech as they
+//! are, or to be conformed (retimed to match the speech).
 
 use super::reading::off_thread;
 use crate::error::{Error, Result};

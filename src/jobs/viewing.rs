@@ -1,4 +1,5 @@
-//! A job's viewing copy, which is made from its preview while it is downloaded.
+//! Streams a job's viewing copy: its preview (a small copy of the programme) with the subtitles burnt in. The copy is
+//! encoded while the client downloads it, and is never stored.
 
 use std::time::Duration;
 

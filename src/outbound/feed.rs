@@ -1,4 +1,5 @@
-//! What following an endless answer and following an HLS playlist share: requests that notice a stall, and retries.
+//! The parts shared by the two ways of reading a live source, as one endless HTTP response (`stream`) or as an HLS
+//! playlist (`hls`): requests that time out when the server stalls, and the rules for retrying.
 
 use std::time::{Duration, Instant};
 
@@ -25,18 +26,21 @@ pub struct Source {
     pub url: Url,
     /// The language of the sound to take, where a playlist offers several.
     pub language: &'static str,
-    /// A source that has been away for this long has ended.
+    /// A source that has sent no media for this long is taken to have ended.
     pub patience: Duration,
-    /// Whether an earlier worker had sound from the source, and the last segment that it heard.
+    /// Whether an earlier worker had already received sound from this source.
     pub is_resumed: bool,
+    /// The last HLS segment that an earlier worker heard.
     pub last_segment: Option<HlsSegment>,
 }
 
-/// Sends a source's pieces, and knows how long it has given none.
+/// Sends a source's pieces (media bytes, and markers between them) to the decoder, and times how long the source has
+/// sent no media.
 pub(super) struct PieceSender {
     pub pieces: Sender<Result<Piece>>,
     pub patience: Duration,
     pub has_begun: bool,
+    /// When media bytes were last sent or, before any were, when this sender was made.
     fed: Instant,
     is_interrupted: bool,
 }
@@ -60,7 +64,7 @@ impl PieceSender {
         self.is_interrupted
     }
 
-    /// Says that some of the stream is lost, unless that is known.
+    /// Tells the decoder that part of the stream is lost, once for each outage.
     pub async fn interrupt(&mut self, cause: &Error) -> Result<()> {
         if self.has_begun && !std::mem::replace(&mut self.is_interrupted, true) {
             self.send(Piece::Interruption(cause.to_string())).await?;

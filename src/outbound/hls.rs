@@ -1,4 +1,5 @@
-//! Follows an HLS playlist (RFC 8216) from its live edge. Every URL in it goes through the guard.
+//! Reads a live source that is an HLS playlist (RFC 8216): polls it, starting from its live edge, and sends each new
+//! segment to the decoder. Every URL in it is checked by `guard`, which blocks private addresses.
 
 use std::time::Duration;
 
@@ -19,9 +20,10 @@ const LONGEST_SEGMENT_SECONDS: f32 = 60.0;
 const SLOWEST_FETCH: Duration = Duration::from_secs(30);
 /// Following starts with the last segments that make up this many seconds.
 const EDGE_SECONDS: f32 = 3.0;
-/// A playlist has stalled after this many target durations with no new segment. If it then gives more than as many at
-/// once, they are skipped.
+/// A playlist has stalled after this many target durations with no new segment. A backlog of over twice that time is
+/// skipped, and a playlist whose numbering falls back by more than this many segments is taken to have restarted.
 const STALLED_SEGMENTS: u32 = 3;
+/// A shorter target duration is raised to this when judging whether a playlist has stalled.
 const SHORTEST_TARGET_SECONDS: u64 = 2;
 /// Marks an audio description (RFC 8216, 4.3.4.1).
 const DESCRIPTION: &str = "public.accessibility.describes-video";
@@ -126,6 +128,8 @@ impl PlaylistFollower<'_> {
         Ok(playlist.end_list)
     }
 
+    /// The index in `listed` to send from: usually the segment after the last one sent, but the live edge at the start,
+    /// after a restart of the playlist, or when far behind.
     fn first_to_send(&self, listed: &[Listed], has_ended: bool) -> usize {
         let seconds_from = |first: usize| listed[first..].iter().map(|one| one.segment.duration.seconds()).sum::<f64>();
         let edge = (0..listed.len()).rfind(|&first| seconds_from(first) >= EDGE_SECONDS.into()).unwrap_or(0);
@@ -173,7 +177,8 @@ impl PlaylistFollower<'_> {
     }
 }
 
-/// The lightest playlist that has the main sound, in `language` if there is a choice.
+/// The URI of the lowest-bandwidth playlist that has the main sound (not audio description), in `language` if there is
+/// a choice.
 fn with_the_sound<'a>(master: &'a MasterPlaylist, language: &str) -> Option<&'a str> {
     let is_silent = |codecs: &str| !["mp4a", "ac-3", "ec-3", "opus", "flac"].iter().any(|name| codecs.contains(name));
     let variants = master.variants.iter().filter(|variant| !variant.is_i_frame);

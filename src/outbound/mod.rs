@@ -1,4 +1,5 @@
-//! The HTTP client for URLs that others give us. It connects only to addresses that the guard lets through.
+//! The HTTP client for URLs that come from outside: programmes to fetch, live streams, feeds and callbacks. To prevent
+//! server-side request forgery, it connects only to public addresses and to those that the operator allows (`guard`).
 
 mod download;
 mod feed;

@@ -1,4 +1,5 @@
-//! Follows a live source by its URL: an endless answer, or an HLS playlist. A source that fails is tried again.
+//! Reads a live source from its URL and sends its media to the decoder, reconnecting when it fails. The source is
+//! either one endless HTTP response (an "answer" below), or an HLS playlist, which is handed to `hls`.
 
 use std::time::Duration;
 
@@ -13,7 +14,8 @@ use crate::media::stream::Piece;
 
 /// This many bytes are read before any is sent, to tell a playlist from sound.
 const FIRST_BYTES: usize = 2048;
-/// An answer is known by this many of its first bytes. That is well past a header that every client gets, such as Ogg's.
+/// After reconnecting, this many opening bytes are compared with those of the last response, to detect a replay. That
+/// is well past a header that every client gets, such as Ogg's.
 const OPENING_BYTES: usize = 64 << 10;
 
 impl Outbound {
@@ -28,7 +30,8 @@ impl Outbound {
     }
 
     async fn follow_answers(&self, source: &Source, feed: &mut PieceSender) -> Result<()> {
-        // Of the last answer: its opening, how many of its bytes were sent, and whether it ended by closing.
+        // These describe the last response: `known` is its opening bytes, `sent` is how many of its bytes were passed
+        // on, and `was_closed` is whether it ended only by the connection closing.
         let (mut known, mut sent, mut was_closed) = (Vec::new(), 0, false);
         loop {
             let attempt = async {

@@ -1,4 +1,5 @@
-//! What the operator's language model answered for each job.
+//! Stores the answers that the operator's language model gave for each job, so that a retry, or another job on the same
+//! Transcript, does not ask the same questions again.
 
 use uuid::Uuid;
 
@@ -17,7 +18,7 @@ impl Store {
         Ok(rows.into_iter().map(|(key, model, text)| Answer { key, model, text }).collect())
     }
 
-    /// An answer is as good from a worker that has lost its lease, so this is not fenced.
+    /// Stores new answers. The lease is not checked, since an answer is valid even from a worker that has lost the job.
     pub async fn save_answers(&self, job: Uuid, answers: &[Answer]) -> Result<()> {
         let keys: Vec<&[u8]> = answers.iter().map(|answer| answer.key.as_slice()).collect();
         let (models, texts): (Vec<&str>, Vec<&str>) =

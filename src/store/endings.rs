@@ -19,6 +19,7 @@ const CRASHES_THAT_FAIL_A_JOB: i32 = 3;
 /// After the database restarts, workers have this long to renew the leases that ran out while it was away.
 const RESTART_GRACE: Duration = Duration::from_secs(3);
 
+/// What a successful attempt produced, for `Store::succeed` to store.
 pub struct Success {
     /// Subtitles JSON.
     pub subtitles: String,
@@ -28,14 +29,15 @@ pub struct Success {
     pub settings: SavedSettings,
     pub caption_model: Option<String>,
     pub language_model: Option<String>,
-    /// The training pairs made from the job's reference. A feed is sent these instead of the TTML.
+    /// The training pairs (speech with its subtitles) made from the professional subtitles that came with the job. A
+    /// job that came from a feed, a broadcaster's polled list of programmes, delivers these instead of the TTML.
     pub pairs: Option<NewPairs>,
 }
 
 /// Why a job goes back to the queue.
 pub enum Requeue {
-    /// It is ready for its next step, or gives way to an urgent job, or its worker is stopping or cut off from the
-    /// database. This costs no attempt.
+    /// The job is ready for its next step, or gives way to an urgent job, or its worker is stopping or cut off from the
+    /// database. This does not count as an attempt.
     HandedBack,
     Failure {
         problem: Value,

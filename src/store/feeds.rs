@@ -1,4 +1,5 @@
-//! Tracks when each feed's registry is due to be polled, and which of its items already have a job.
+//! Tracks when each feed is due to be polled, and which of its items already have a job. A feed is a broadcaster's list
+//! of programmes (its "registry"), which workers poll for new jobs. The state is in the database so that they share it.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,5 @@
-//! Stored programmes: in a local folder, or in an S3 bucket for several machines.
+//! Stores programmes and their previews: in a local folder, or in an S3 bucket when several machines share them.
+//! `Files::sweep` ("the sweep") runs periodically, and removes the files that nothing needs any more.
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, SeekFrom};

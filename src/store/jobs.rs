@@ -1,4 +1,4 @@
-//! Adding jobs, and the changes that a client may ask for.
+//! The SQL that inserts a job, and that cancels or retries one at a client's request.
 
 use sqlx::types::Json;
 use uuid::Uuid;
@@ -14,14 +14,16 @@ pub struct NewJob {
     pub priority: i32,
     pub title: Option<String>,
     pub external_id: Option<String>,
-    /// The name and the id of the API key that made the job.
+    /// The name of the API key that made the job.
     pub submitted_by: Option<String>,
+    /// The id of that key.
     pub submitter_id: Option<Uuid>,
     /// The feed that the job belongs to. Unless the job has a parent, it is that feed's job for the item `external_id`.
     pub feed: Option<String>,
     /// The job whose Transcript this one starts from.
     pub parent_id: Option<Uuid>,
     pub idempotency_key: Option<String>,
+    /// A hash of the request, which tells a true repeat from another request with the same idempotency key.
     pub fingerprint: Option<Vec<u8>>,
     pub options: JobOptions,
     pub settings: Option<SavedSettings>,

@@ -1,5 +1,6 @@
-//! What a live job has sent, and where its stream stands. Clients read only what is committed here, so a cue that a
-//! dying worker did not store was never sent.
+//! Stores a live job's output (its events, playlist segments and passages of recognised words), and the state from
+//! which another worker can resume its stream. Clients read only what is committed here, so a cue that a dying worker
+//! did not store was never sent.
 
 use std::time::Duration;
 
@@ -24,8 +25,11 @@ pub enum LiveStatus {
 }
 
 #[derive(sqlx::FromRow)]
+/// A live job's `live::State` as last saved, from which a worker resumes the stream.
 pub struct SavedState {
+    /// How many updates have been stored.
     pub updates: i64,
+    /// The state, as JSON.
     pub body: String,
     /// The seconds since it was saved.
     pub age: f64,
@@ -97,7 +101,7 @@ impl Store {
         Ok(query.bind(job).fetch_all(&self.pool).await?)
     }
 
-    /// Call this once the Transcript is stored.
+    /// Deletes a live job's passages. Call this once they have been joined and stored as its Transcript.
     pub async fn forget_live_passages(&self, job: Uuid) -> Result<()> {
         sqlx::query("DELETE FROM live_passages WHERE job_id = $1").bind(job).execute(&self.pool).await?;
         Ok(())
@@ -119,7 +123,7 @@ impl Store {
         Ok(query.bind(job).bind(after).bind(EVENTS_A_PAGE).fetch_all(&self.pool).await?)
     }
 
-    /// The cues that show at some time between two others, in seconds.
+    /// The JSON of each cue that is on screen at any time between `start` and `end`, which are in seconds.
     pub async fn live_cues(&self, job: Uuid, start: f64, end: f64) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
             "SELECT body FROM live_events WHERE job_id = $1 AND cue_end > $2 AND cue_start < $3 ORDER BY cue_end",
@@ -159,7 +163,8 @@ impl Store {
         Ok(query.bind(job).bind(known_bytes as i64).fetch_optional(&self.pool).await?.unwrap_or_default())
     }
 
-    /// Adds lines to a job's vocabulary. If that is still `old`, it is first replaced by `listed`, which has a name a line.
+    /// Appends `names`, one a line, to a job's vocabulary. If the vocabulary still equals `old`, it is first replaced
+    /// by `listed`, which is the same vocabulary written with one name a line.
     pub async fn add_names(&self, job: Uuid, old: Option<&str>, listed: &str, names: &str) -> Result<()> {
         let query = sqlx::query(
             "UPDATE jobs SET vocabulary = concat_ws(E'\\n', CASE WHEN vocabulary = $2 THEN $3 ELSE vocabulary END, $4)

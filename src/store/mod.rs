@@ -1,4 +1,5 @@
-//! Postgres and object storage. All SQL is here, and every deadline is on the database's clock.
+//! The service's persistent state: `Store` for Postgres, and `Files` for programmes and previews. All SQL is in this
+//! module. Every deadline is measured on the database's clock, so the machines' own clocks need not agree.
 
 mod answers;
 mod binaries;
@@ -58,6 +59,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 const MAX_CONNECTIONS: u32 = 12;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long the first connection is retried, in case the server is still starting.
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 

@@ -1,4 +1,5 @@
-//! Queues deliveries, in the transaction that makes them due.
+//! The transactional outbox. A delivery (a webhook that posts a job's result to its callback URL) is queued in the same
+//! transaction as the change that it reports, so that none is lost in a crash.
 //!
 //! The deliveries of one programme to one URL form a stream, and each has a higher sequence number than the one before.
 //! Locks are taken in this order: the job, the stream, its deliveries.

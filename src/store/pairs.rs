@@ -1,4 +1,5 @@
-//! The training pairs that jobs give, and the split that each programme is put in.
+//! Stores each job's training pairs (stretches of speech, each with its subtitles), and assigns its programme to the
+//! training or the test split. Copies of one programme get the same split, so that test data is not trained on.
 
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
@@ -11,7 +12,7 @@ use crate::corpus::{About, CORPUS_VERSION, Likeness, Origin, Paired, Sketch, Spl
 use crate::error::{Error, Result};
 use crate::settings::Strategy;
 
-/// The key of the advisory lock that is held while a split is chosen.
+/// The key of the advisory lock that is held while a split is chosen. It is "split" in ASCII.
 const SPLIT_LOCK: i64 = 0x73_706c_6974;
 
 pub struct NewPairs {
@@ -34,7 +35,7 @@ pub struct Pairing {
     pub error: Option<String>,
 }
 
-/// Replaces the job's pairs, and gives their records if it has any. The caller holds the job's row.
+/// Replaces the job's pairs, and returns them as JSON Lines if it has any. The caller has locked the job's row.
 pub(super) async fn save(connection: &mut PgConnection, job: Uuid, new: &NewPairs) -> Result<Option<String>> {
     let mut pairing = Pairing { origin: new.origin, pairs: 0, filtered: 0, split: None, error: None };
     let mut records = None;
@@ -74,7 +75,7 @@ pub(super) async fn save(connection: &mut PgConnection, job: Uuid, new: &NewPair
 }
 
 /// The job's programme id and its split. The split is the job's own if it has one, or else that of another job for the
-/// same programme, or else the next in turn.
+/// same programme or a near-duplicate (found by its MinHash `sketch`), or else the one that `Split::next` chooses.
 async fn place(connection: &mut PgConnection, job: Uuid, genre: &str, sketch: &Sketch) -> Result<(Uuid, Split)> {
     sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(SPLIT_LOCK).execute(&mut *connection).await?;
     let query = sqlx::query_as("SELECT coalesce(root_id, id), split FROM jobs WHERE id = $1");
@@ -99,7 +100,8 @@ async fn place(connection: &mut PgConnection, job: Uuid, genre: &str, sketch: &S
 }
 
 impl Store {
-    /// Keeps a fetched reference, so that a later attempt does not depend on a link that expires.
+    /// Stores a fetched reference (the programme's professional subtitles), so that a later attempt does not depend on
+    /// a link that expires.
     pub async fn attach_reference(&self, lease: Lease, bytes: &[u8]) -> Result<()> {
         let mut transaction = self.fenced(lease).await?;
         let query = sqlx::query("UPDATE jobs SET reference = $2 WHERE id = $1");

@@ -1,4 +1,5 @@
-//! The previews that are pending, being made or ready. They are a queue of their own, so that no job waits for one.
+//! The queue and the state of previews, the small copies of programmes that reviewers watch. Previews are queued apart
+//! from jobs, so that no job waits for one. A process's lease on the preview that it is making is called its hold.
 
 use std::time::Duration;
 
@@ -38,11 +39,12 @@ pub struct DuePreview {
     pub media_id: Uuid,
     /// A reviewer is waiting for it.
     pub is_wanted: bool,
+    /// A fencing token. It rises at each claim, so writes under an earlier claim have no effect.
     fence: i32,
 }
 
 impl Store {
-    /// A job and its recaptions share one preview.
+    /// The job's preview, which it shares with every job captioned from the same Transcript.
     pub async fn preview(&self, job: Uuid) -> Result<Option<PreviewRow>> {
         let query = sqlx::query_as(
             "SELECT job_id, previews.status, previews.fraction, previews.error, file_id, bytes

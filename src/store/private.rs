@@ -1,5 +1,6 @@
-//! The private Postgres: a child process, reached only by a Unix socket inside its own 0700 folder.
-//! It outlives a killed Cartouche, and the next start takes it over.
+//! Runs the private Postgres, which Cartouche starts for itself in its data folder when no `DATABASE_URL` is set. It is
+//! a child process, reached only by a Unix socket inside its own 0700 folder. It keeps running if Cartouche is killed,
+//! and the next start takes it over.
 
 mod cluster;
 
@@ -20,14 +21,18 @@ use super::binaries;
 use super::files::create_private_folder;
 use crate::error::{Context, Error, Result};
 
+/// The name of Postgres's own folder inside the data folder.
 const CLUSTER: &str = "postgres";
 /// How long to wait for `cartouche keys`, or a service that is stopping, to release the data folder's lock.
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 /// How long to keep starting a server that exits at once, as it does until the processes of a killed one are gone.
 const START_WAIT: Duration = Duration::from_secs(15);
+/// How long `attach` waits for another process's database to answer.
 const ATTACH_WAIT: Duration = Duration::from_secs(15);
 const STOP_WAIT: Duration = Duration::from_secs(30);
+/// The interval between checks while waiting for the lock, or for the server to start or stop.
 const PAUSE: Duration = Duration::from_millis(25);
+/// The interval between checks that the server still runs, and between tries at starting it.
 const WATCH_PAUSE: Duration = Duration::from_millis(500);
 
 /// The private database of a data folder, either run by this process or only reached from it.

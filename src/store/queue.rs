@@ -1,4 +1,5 @@
-//! Claiming jobs, and the leases that hold them.
+//! The job queue in Postgres. A worker claims a job for one step and holds it under a lease, which it renews by
+//! heartbeat, so that the job of a worker that dies can be given to another.
 
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ pub enum Step {
     Recognise,
     /// Captioning alone: the job has a Transcript, or its programme is text.
     Caption,
-    /// Its stream is to be followed. A worker that recognises files takes these first.
+    /// The job's live stream is to be subtitled. The workers for `Recognise` take these jobs before any file.
     Live,
 }
 
@@ -40,6 +41,7 @@ impl Lease {
 }
 
 #[derive(sqlx::FromRow)]
+/// A job that a worker has just claimed: its lease, and what the worker needs to run it.
 pub struct Claim {
     #[sqlx(flatten)]
     pub lease: Lease,
@@ -125,7 +127,8 @@ impl Store {
         }
     }
 
-    /// Records that a process with `slots` workers is alive, and deletes the records that have expired.
+    /// Records that a process is alive, with `slots` workers of which `channels` may follow a live stream. It also
+    /// deletes the records that have expired.
     pub async fn announce_workers(&self, id: Uuid, slots: u16, channels: usize, alive_for: Duration) -> Result<()> {
         let query = sqlx::query(
             "WITH forgotten AS (DELETE FROM workers WHERE id IN (

@@ -1,5 +1,6 @@
-//! Deletes jobs, and expires their programmes and previews. A job and its recaptions share one programme and one
-//! preview, which one of these jobs owns.
+//! Deletes jobs, and expires their programmes and previews. A job and its recaptions (jobs made from its Transcript)
+//! share one programme and one preview, which one of these jobs owns. Files are not removed here: they are listed as
+//! orphans, and `Files::sweep` removes them later.
 
 use uuid::Uuid;
 

@@ -1,4 +1,5 @@
-//! What reviewers changed in first drafts, how they rated them, and what a series remembers.
+//! Stores a review for each approved job: how much of the first draft was changed, how it was rated, and the corrected
+//! names and speakers' colours (`SeriesMemory`) to suggest for later programmes of the series.
 
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
@@ -9,7 +10,7 @@ use super::Store;
 use crate::error::Result;
 use crate::timeline::Colour;
 
-/// A series remembers this many of its latest reviews.
+/// The names and speakers suggested for a series come from this many of its latest reviews.
 const REMEMBERED_REVIEWS: i64 = 200;
 
 /// How much of a first draft was changed before it was approved.

@@ -1,4 +1,5 @@
-//! Hands due deliveries to workers, one at a time for each stream, and records how each try went.
+//! Hands due deliveries (webhooks that post a job's result) to workers, and records how each try went. The deliveries
+//! of one programme to one URL form a stream, which is sent one at a time so that they arrive in order.
 
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use crate::error::Result;
 #[derive(sqlx::FromRow)]
 pub struct DueDelivery {
     pub id: Uuid,
+    /// A fencing token. It rises at each claim or redelivery, so that an earlier try cannot set the status.
     fence: i32,
     stream: Vec<u8>,
     lease_until: DateTime<Utc>,
@@ -25,7 +27,9 @@ pub struct DueDelivery {
     /// `None` unless the body is subtitles.
     pub revision: Option<i32>,
     pub url: String,
+    /// The URL's scheme, host and port.
     pub origin: String,
+    /// The URL without its query.
     pub endpoint: String,
     pub media_type: String,
     pub body: String,

@@ -1,4 +1,5 @@
-//! The profile and the genre that each job was made with. A job keeps a copy, because their files can change or go.
+//! Saves the profile (the broadcaster's subtitling rules) and the genre settings that each job was made with. A job
+//! keeps a copy, because their files can later be changed or removed.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,5 @@
-//! Subtitles that came with a job, to be checked as they are or conformed to its speech.
+//! Stores the existing subtitles that a client sent with a job, either to be checked as they are or to be conformed
+//! (retimed to match the speech).
 
 use sqlx::PgConnection;
 use uuid::Uuid;

@@ -18,6 +18,7 @@ use crate::error::Error;
 use crate::formats::{Format, SNIFF_BYTES};
 
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
+/// The disk's free space is checked each time that this much is written.
 const DISK_CHECK_BYTES: u64 = 4 << 20;
 /// The file is synced each time that this much is written. Gigabytes synced at once would stall a database on the same
 /// disk, and with it the workers' heartbeats.
@@ -26,9 +27,10 @@ const SYNC_BYTES: u64 = 128 << 20;
 const MOST_PARTS: u64 = 9_990;
 const SMALLEST_PART_BYTES: u64 = 8 << 20;
 const PARTS_AT_ONCE: usize = 2;
-/// The sweep leaves an upload alone for this long past the idle timeout. That allows for a slow sync or last part, and
-/// for the database to restart.
+/// `Files::sweep`, which removes abandoned files, leaves an upload alone for this long past the idle timeout. That
+/// allows for a slow sync or last part, and for the database to restart.
 const HOLD: Duration = Duration::from_secs(900);
+/// How often an upload that is still receiving bytes renews its `HOLD`.
 const HOLD_RENEWAL: Duration = Duration::from_secs(60);
 
 /// A file on its way into storage. If it is dropped before a job owns it, it is removed.

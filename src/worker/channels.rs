@@ -1,4 +1,6 @@
-//! How many live streams a process follows, and when its files must give way to them.
+//! Shares a process's cores between live streams and recorded programmes ("files"). A channel is the capacity to follow
+//! one live stream. A live job cannot wait, so a file's job is handed back to the queue when a live job needs its cores
+//! or its worker.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -13,7 +15,8 @@ use crate::settings::Config;
 const CORES_A_CHANNEL: usize = 2;
 /// How often a file's job looks for a live job that waits.
 const POLL: Duration = Duration::from_millis(500);
-/// An idle worker has this long to take a live job before a file gives way, and so has each file before the next does.
+/// Each time that a live job has waited this long for a worker, one more file's job gives way. The first wait lets an
+/// idle worker take it instead.
 const TURN: Duration = Duration::from_millis(700);
 
 pub struct Channels {

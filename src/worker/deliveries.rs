@@ -1,4 +1,5 @@
-//! Posts results to their receivers, many at once, with a cap on each so that none can hold up the others.
+//! Sends deliveries: signed webhooks that post a job's result to its callback URL, and are retried if they fail. Many
+//! are sent at once, with a cap for each receiver so that a slow one cannot hold up the others.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,8 +18,11 @@ use crate::outbound::{Signer, describe, parse_url, redact};
 use crate::retry_after;
 use crate::store::{Backoff, DeliveryAttempt, DueDelivery, persist};
 
+/// The most requests that this process has open at once.
 const OPEN_REQUESTS: usize = 200;
+/// The most that are open to one origin (scheme, host and port).
 const OPEN_PER_ORIGIN: usize = 16;
+/// The most that are open to one endpoint (a URL without its query).
 const OPEN_PER_ENDPOINT: usize = 4;
 /// A delivery's lease lasts this much longer than the receiver's timeout. If its sender dies, it is due again then.
 const LEASE_MARGIN: Duration = Duration::from_secs(5);

@@ -1,5 +1,6 @@
-//! Polls a broadcaster's registry of programmes. Each item not yet seen becomes one job, whose result is posted back.
-//! `docs/integrating.md` gives the wire format.
+//! Polls feeds. A feed is a broadcaster's registry: a paged JSON list of programmes, which spares it from submitting
+//! each one. Each item not yet seen becomes one job, whose result is posted back. `docs/integrating.md` gives the wire
+//! format.
 
 use std::collections::HashSet;
 use std::sync::Arc;

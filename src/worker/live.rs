@@ -1,4 +1,5 @@
-//! A live job's two steps: following its stream, and then joining what was heard into a Transcript.
+//! Runs a live job's two steps. First it subtitles the stream as it arrives, and stores the recognised words a passage
+//! at a time. Once the stream ends, it joins the passages into a Transcript, which is captioned like any other.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -52,6 +53,8 @@ impl Attempt<'_> {
             let mut out = |update| to_store.send(update).map_err(|_| crate::store::Lease::lost());
             live::follow(pipeline, (&settings, &config), state, sound, (&own_controls, &progress), &mut out)
         });
+        // Three futures run beside the pipeline's thread: `fetch` feeds it the stream, `steer` passes on a client's
+        // stop and new names, and `keep` stores its updates. `keep` ends when the pipeline does.
         let fetch = async {
             if let Ok(pieces) = is_ready.await {
                 service.outbound.follow(source, pieces).await;

@@ -1,5 +1,5 @@
-//! Makes the previews of jobs that have succeeded, one at a time. Unless a reviewer is waiting for one, it gets only
-//! the processor time that recognition leaves.
+//! Makes previews, the small copies of programmes that reviewers watch, one at a time for the jobs that have succeeded.
+//! Unless a reviewer is waiting for it, a preview gets only the processor time that recognition leaves.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +17,7 @@ use crate::progress::Progress;
 use crate::store::{DuePreview, FileError};
 use crate::timeline::Transcript;
 
+/// How often the lease (`hold`) on the preview being made is renewed, and its progress recorded.
 const HEARTBEAT: Duration = Duration::from_millis(500);
 const PIECE_BYTES: usize = 1 << 20;
 
