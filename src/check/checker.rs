@@ -1,4 +1,5 @@
-//! Checks every cue against every rule of the profile, and adds up the totals.
+//! Checks every cue against every rule of the profile (a broadcaster's subtitling limits), and builds the [`Report`] of
+//! findings and totals.
 
 use std::collections::BTreeMap;
 
@@ -12,9 +13,10 @@ use crate::text::language::{self, Language};
 use crate::text::teletext::Alphabet;
 use crate::timeline::{Cue, CueKind, Duration, Event, EventKind, Flag, Line, Subtitles, Time, Transcript};
 
-/// The limits behind the totals `cpl_over_36` and `cps_over_15`. They are fixed whatever the profile, so that the
-/// figures compare with those of Buet's thesis (section 3.5).
+/// The line length behind the total `cpl_over_36`. It is fixed whatever the profile, so that the figure compares with
+/// those of F. Buet's 2022 thesis on automatic subtitling (section 3.5).
 const THESIS_LINE_WIDTH: usize = 36;
+/// The characters a second behind the total `cps_over_15`, fixed for the same reason.
 const THESIS_READING_SPEED: f64 = 15.0;
 
 /// Checks subtitles against the profile. A Transcript adds the checks that need shot changes, the length of the
@@ -23,7 +25,7 @@ pub fn report(subtitles: &Subtitles, transcript: Option<&Transcript>, settings: 
     Checker::new(subtitles, transcript, settings, true).report()
 }
 
-/// Checks only the text, for subtitles whose times are stand-ins.
+/// Checks only the text, for subtitles whose times were made up, as those of tagged text are.
 pub fn report_on_text(subtitles: &Subtitles, settings: &JobSettings) -> Report {
     Checker::new(subtitles, None, settings, false).report()
 }

@@ -1,15 +1,19 @@
-//! Whether a cue hides text in the picture. The captioner and the checker both ask here.
+//! Decides whether a cue hides text in the picture, such as a strap (a lower third: a name or a headline, usually on a
+//! coloured band). Captioning moves cues by this test and the checker reports by it, so the two agree.
 
 use crate::timeline::{Area, Cue, Duration, Place, Sighting, Sightings};
 
 /// The times of text in the picture are known to a quarter of a second, so a shorter overlap with a cue is ignored.
 const SHORTEST_MEETING: Duration = Duration::from_millis(250);
-/// Text narrower than this is a logo or a clock, unless it reaches the middle half of the picture.
+/// Text narrower than this share of the picture's width is a logo or a clock, unless it reaches the middle half of the
+/// picture.
 const WIDEST_LOGO: f32 = 0.12;
-/// A strap's band reaches past its text, so wider text is in the way of any cue on its rows that comes this far.
+/// Against text that is wider than a logo, every cue is taken to span at least this area's width, since a strap's band
+/// reaches further to the sides than the text that was detected.
 const WIDEST_CUE: Area = Area { left: 0.12, top: 0.0, right: 0.88, bottom: 1.0 };
-/// A cue may touch the margin around the text: this share of the band's height, up to the second share of the picture's.
+/// A cue may overlap the text's area by this share of the area's height, since the area includes a margin.
 const BAND_MARGIN: f32 = 0.2;
+/// The cap on that allowed overlap, as a share of the picture's height.
 const WIDEST_MARGIN: f32 = 0.025;
 
 /// The text in a programme's picture, less its logos.

@@ -1,4 +1,5 @@
-//! Quality estimation: a logistic regression gives each recognised word its probability of being wrong.
+//! Quality estimation, which tells reviewers which cues to check first. A logistic regression gives each recognised
+//! word its probability of being wrong, and a cue's "doubt" is the probability that any of its words is.
 //! `benches/doubt.py` fits the weights.
 
 use std::sync::LazyLock;
@@ -7,11 +8,13 @@ use serde::Deserialize;
 
 use crate::timeline::{Cue, Word};
 
-/// The most doubtful fifth of the cues is marked for review, but never a cue whose doubt is under `NEARLY_SURE`.
+/// This share of the cues, those with the most doubt, is marked for review.
 const REVIEWED_SHARE: f64 = 0.2;
+/// A cue with less doubt than this is not marked for it, even if it falls within that share.
 const NEARLY_SURE: f64 = 0.15;
 /// A cue with at least this much doubt is always marked for review, however many others are.
 const LIKELY_WRONG: f64 = 0.75;
+/// A word is pointed out to the reviewer if its probability of being wrong reaches this.
 const DOUBTFUL_WORD: f64 = 0.4;
 
 #[derive(Deserialize)]
@@ -81,6 +84,7 @@ pub(super) fn threshold(doubts: impl Iterator<Item = f64>) -> f64 {
     doubts[..reviewed].last().map_or(LIKELY_WRONG, |least| least.clamp(NEARLY_SURE, LIKELY_WRONG))
 }
 
+/// The recogniser's log-odds that a word is wrong. A missing word or confidence counts as all but certain to be right.
 fn unsure(word: Option<&Word>) -> f64 {
     let confidence = word.and_then(|word| word.confidence).map_or(1.0, f64::from).clamp(0.01, 0.999);
     ((1.0 - confidence) / confidence).ln()

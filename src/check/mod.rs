@@ -1,4 +1,5 @@
-//! The rules of a profile, written once. The planner, the editor and `cartouche check` all use this module.
+//! Checks subtitles against a profile: a broadcaster's limits on line length, reading speed, timing and so on. The
+//! rules are written once, here, so that cue planning, the review editor and `cartouche check` all apply the same ones.
 
 mod checker;
 pub mod cover;

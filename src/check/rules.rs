@@ -1,4 +1,5 @@
-//! A profile's limits at one frame rate and reading speed, with the tests of a cue against them.
+//! The limits of a profile (a broadcaster's subtitling rules) at one frame rate and reading speed, with the tests of a
+//! cue against them. Captioning and checking share these, so that both apply the same limits.
 
 mod conventions;
 
@@ -44,12 +45,12 @@ impl Rules {
         }
     }
 
-    /// The fewest whole frames that keep a minimum.
+    /// The fewest whole frames that last at least `minimum`.
     pub fn frames_at_least(&self, minimum: Length) -> i64 {
         self.rate.frames_covering(self.duration(minimum))
     }
 
-    /// The most whole frames that keep a maximum.
+    /// The most whole frames that last no longer than `maximum`.
     pub fn frames_at_most(&self, maximum: Length) -> i64 {
         self.rate.frames_within(self.duration(maximum))
     }
@@ -72,6 +73,7 @@ impl Rules {
         line.width() + codes.count() * self.profile.colour_code_width
     }
 
+    /// The most lines in a cue. Live-style subtitles (`Direct`) may be allowed more than prepared ones (`Stock`).
     pub fn max_lines(&self) -> usize {
         match self.strategy {
             Strategy::Stock => self.profile.max_lines,

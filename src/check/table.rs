@@ -1,4 +1,4 @@
-//! A report as a person reads it: a row for each finding, then the totals.
+//! Formats a check's [`Report`] as a plain-text table for the command line: a row for each finding, then the totals.
 
 use std::fmt;
 
@@ -11,6 +11,7 @@ impl fmt::Display for Report {
             writeln!(f, "{:<7} {:<12}  {:<7}  {:<15}  finding", "cue", "start", "level", "rule")?;
         }
         for cue in self.cues.iter().filter(|cue| !cue.findings.is_empty()) {
+            // `cps_over_15` is absent only for text with no times, whose made-up start times are not shown.
             let start = if totals.cps_over_15.is_some() { cue.start.to_string() } else { String::new() };
             let (id, mut start) = (cue.id.escape_debug().to_string(), start.as_str());
             let mut id = id.as_str();

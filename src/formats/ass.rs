@@ -1,4 +1,5 @@
-//! Writes Advanced SubStation Alpha, which is what ffmpeg draws on the picture of a viewing copy.
+//! Writes Advanced SubStation Alpha (ASS), the format from which ffmpeg burns subtitles into the picture of a viewing
+//! copy (a small MP4 of the programme).
 
 use std::fmt::Write;
 
@@ -6,8 +7,8 @@ use super::{colour, lines};
 use crate::error::Result;
 use crate::timeline::{Align, Colour, Position, Subtitles, Time};
 
-/// The script's header. Its one style is centred text on a translucent black band, as the CSA's charter on subtitling
-/// asks, inside the picture's safe area.
+/// The script's header. Its one style is centred text on a translucent black band, inside the picture's safe area, as
+/// the subtitling charter of the CSA (the French broadcasting regulator) asks.
 const HEAD: &str = "[Script Info]
 ScriptType: v4.00+
 PlayResX: 640

@@ -34,6 +34,7 @@ pub fn parse(text: &str) -> Option<Colour> {
     named(&text).or_else(|| {
         let [red, green, blue] = channels(&text)?;
         let brightest = red.max(green).max(blue);
+        // A channel counts as on if it has at least 5/8 of the brightest one's value. Very dark colours are black.
         let lit = |channel: u8| usize::from(brightest >= 64 && u32::from(channel) * 8 >= u32::from(brightest) * 5);
         Some(ALL[lit(red) | lit(green) << 1 | lit(blue) << 2])
     })

@@ -1,4 +1,5 @@
-//! The text of a script or a list of names, as people send them: Word, OpenDocument, RTF, HTML or plain text.
+//! Extracts the plain text of a programme's script or of a list of names, from the formats in which people send them:
+//! Word, OpenDocument, RTF, HTML or plain text.
 
 use std::io::{Cursor, Read};
 use std::sync::LazyLock;

@@ -1,4 +1,5 @@
-//! Collects the cues that a reader finds, within the limits, and makes Subtitles of them.
+//! Collects the cues that a format's reader parses, and makes `Subtitles` of them. The readers share it, so that the
+//! limits on cues and lines, and the sorting and numbering of cues, are the same in every format.
 
 use super::{MAX_CUES, MAX_LINES, language};
 use crate::error::{Error, Result};

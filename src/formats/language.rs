@@ -1,4 +1,4 @@
-//! Tells the language of a file that does not state it, as SRT never does.
+//! Detects the language of subtitles from their text, for a file that does not state it. SRT, for one, never does.
 
 use crate::text::language::Language;
 use crate::text::words;

@@ -19,6 +19,7 @@ impl Look {
     }
 }
 
+/// Builds a cue's normalised lines from pieces of styled text and line breaks, given in order.
 #[derive(Clone, Default)]
 pub struct LineBuilder {
     lines: Vec<Line>,

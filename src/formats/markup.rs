@@ -41,6 +41,7 @@ pub fn resembles_timing(line: &str) -> bool {
     line.starts_with(|c: char| c.is_ascii_digit()) && line.split(' ').next().is_some_and(|first| first.contains(':'))
 }
 
+/// The error for a `line` that should have been a timing line. `number` is its line number.
 pub fn expected_timing(number: usize, line: &str, example: &str) -> Error {
     let found: String = line.trim().chars().take(60).collect();
     Error::invalid(format_args!("line {number}: expected times such as `{example}`, found {found:?}"))

@@ -34,7 +34,9 @@ use crate::timeline::{Duration, FrameRate, Subtitles, Time, Timecode, Transcript
 
 /// The most cues that a file may have. Twelve hours at one word a cue make about 150,000.
 const MAX_CUES: usize = 500_000;
+/// The most lines that one cue may have.
 const MAX_LINES: usize = 100;
+/// Times must be under 1,000 hours.
 const MAX_TIME: Time = Time::from_millis(1000 * 3_600_000);
 /// How much of a file [`Format::sniff`] looks at.
 pub const SNIFF_BYTES: usize = 16 << 10;
@@ -46,6 +48,7 @@ pub enum Format {
     Vtt,
     Srt,
     Json,
+    /// Untimed text with `<eol>` after each line and `<eob>` after each cue.
     Tagged,
 }
 
@@ -197,7 +200,8 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Document> {
     Ok(Document::Subtitles(subtitles))
 }
 
-/// Reads subtitles that are to be moved onto their speech, so that a wrong start of programme does no harm.
+/// Reads subtitles for conforming, which retimes them to the programme's speech. A wrong start of programme does no
+/// harm there, so none is guessed, and a file that fails with its own start timecode is read again from zero.
 pub fn read_to_conform(bytes: &[u8], format: Option<Format>, frame_rate: Option<FrameRate>) -> Result<Subtitles> {
     let options =
         ReadOptions { format, frame_rate, offset: Some(Offset::Time(Duration::ZERO)), ..ReadOptions::default() };

@@ -1,5 +1,6 @@
-//! Infers what most formats cannot state: which cues are sounds or music, and which words repeat those of the cue
-//! before.
+//! Infers what most subtitle formats cannot state: which cues stand for sounds, music or silence, and which words only
+//! repeat those of the cue before, as in roll-up subtitles. Code that treats a subtitle file as a record of the speech
+//! needs both.
 
 use crate::text::words;
 use crate::timeline::{Colour, Cue, CueKind, Duration, Line, Span};
@@ -11,7 +12,9 @@ const NO_GAP: Duration = Duration::from_millis(45);
 /// People seldom say this many words twice in a row.
 const UNLIKELY_REPEAT_WORDS: usize = 4;
 
-/// A cue's kind. Only JSON stores it, so in other formats it is told from the charter's colours and the usual marks.
+/// A cue's kind. Only JSON stores it, so otherwise it is inferred from the colours of the French subtitling charter
+/// (magenta for music, red for a sound) and from the text: `♪` for music, square brackets for a sound, and a lone
+/// ellipsis for silence.
 pub fn kind_of(cue: &Cue) -> CueKind {
     let texts: Vec<String> = cue.lines.iter().map(Line::text).collect();
     let text = texts.join(" ");

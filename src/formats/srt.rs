@@ -22,7 +22,7 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&[bare, with_attributes, r"\{\\[^{}]*\}", r"\\[Nnh]"].join("|")).expect("a valid pattern")
 });
 
-/// Whether a cue's times come among the first lines of a file.
+/// Whether the text looks like SRT: a timing line comes among its first few lines.
 pub fn starts_soon(text: &str) -> bool {
     markup::lines(text).filter(|line| !line.trim().is_empty()).take(MAX_HEADING_LINES + 2).any(markup::is_timing)
 }

@@ -1,4 +1,5 @@
-//! Text with `<eol>` after a line and `<eob>` after a cue, one sentence a line, as in MuST-Cinema. It has no times.
+//! Reads and writes tagged text, the format of the MuST-Cinema corpus: one sentence a line, with `<eol>` after each
+//! subtitle line and `<eob>` (end of block) after each cue. It records where the breaks fall, and has no times.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -14,9 +15,11 @@ use crate::timeline::{Cue, Duration, Line, Subtitles, Time};
 pub const END_OF_LINE: &str = "<eol>";
 pub const END_OF_CUE: &str = "<eob>";
 
-/// Tagged text has no times, so each cue is given this long per character, at least `LEAST_TIME`, and then a `GAP`.
+/// Tagged text has no times, so the reader makes them up. A cue lasts this long for each of its characters.
 const CHARACTER_TIME: Duration = Duration::from_millis(80);
+/// The shortest made-up duration of a cue.
 const LEAST_TIME: Duration = Duration::from_millis(1000);
+/// The made-up gap between two cues.
 const GAP: Duration = Duration::from_millis(200);
 
 /// Matches a tag that was escaped once or more, such as `&lt;eol>` or `&amp;lt;eol>`.

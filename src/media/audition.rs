@@ -1,4 +1,5 @@
-//! Listens to excerpts of a programme, where neither the options nor the tags say which sound is the main one.
+//! Decodes excerpts of a programme's tracks and has a [`Listener`] judge their speech and language. `tracks` uses this
+//! to choose the main sound where neither the job's options nor the file's tags say which it is.
 
 use std::path::Path;
 

@@ -36,6 +36,7 @@ pub enum Output {
     Log(String),
 }
 
+/// A running ffmpeg or ffprobe process, which is killed when this is dropped.
 pub struct Tool {
     name: &'static str,
     child: Child,

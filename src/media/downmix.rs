@@ -3,13 +3,14 @@
 use super::Sink;
 use crate::error::Result;
 
-/// Channels are compared over blocks of this many to the second.
+/// The sound is mixed, and its channels are compared, in blocks of a tenth of a second.
 const BLOCKS_A_SECOND: usize = 10;
 /// The centre channel counts as empty if its energy is 50 dB under that of the front pair.
 const EMPTY_CENTRE: f32 = 1e-5;
 /// A centre channel that stays empty for this many blocks is unused. A shorter gap is a pause in the speech.
 const UNUSED_CENTRE_BLOCKS: usize = 5 * BLOCKS_A_SECOND;
-/// This many blocks are enough if the surround channels are empty too, as when a stereo programme is sent in 5.1.
+/// The centre counts as unused after only this many blocks if the surround channels are empty too, as when a stereo
+/// programme is sent in 5.1.
 const STEREO_BLOCKS: usize = BLOCKS_A_SECOND;
 /// The decay, from one block to the next, of the running sums that compare the channels' phases.
 const PHASE_MEMORY: f32 = 0.8;
@@ -19,8 +20,9 @@ const INVERTED: f32 = -0.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mix {
-    /// The third channel; or the first two, wherever it is unused.
+    /// The centre (third) channel, or the mean of the front pair wherever the centre is unused.
     Centre,
+    /// The mean of these channels.
     Channels(Vec<usize>),
 }
 

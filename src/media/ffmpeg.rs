@@ -19,6 +19,7 @@ const MAX_TRANSMISSION_ERRORS: usize = 50;
 const LOG_LEAD: Duration = Duration::from_millis(4000);
 /// ffmpeg takes a step longer than this in a transport stream's timestamps for a splice, and closes it up.
 const SPLICE_SECONDS: f64 = 10.0;
+/// A jump in the sound's timestamps is never filled with silence if it is longer than about this.
 const LONGEST_GAP_SECONDS: f64 = 1800.0;
 
 /// The sample rate and the channels that ffmpeg is asked to give.
@@ -60,6 +61,8 @@ impl SoundFormat {
     }
 }
 
+/// How ffmpeg is to decode the chosen tracks of one file. A "transmission" is a broadcast stream, such as a transport
+/// stream, in which a few damaged packets are tolerated.
 pub struct Plan {
     path: PathBuf,
     /// The options that go before the input.
@@ -68,6 +71,7 @@ pub struct Plan {
     form: SoundFormat,
     /// The time from the first picture to the first sample.
     offset: Duration,
+    /// The track's duration, where the file's headers state it exactly. Sound that stops earlier is an error.
     promised: Option<Duration>,
     is_transmission: bool,
     /// The picture's duration in a broadcast stream, with its splices closed up.

@@ -1,6 +1,8 @@
-//! Decodes a programme's sound as one channel at 16 kHz, on the picture's clock.
+//! Reads a programme's media file. Its sound is decoded for recognition as one channel at 16 kHz, with time zero at the
+//! first picture. Submodules also decode the picture and live streams, and make small MP4 copies for review.
 //!
-//! symphonia reads plain audio, and an ffmpeg child process reads everything else. Both feed one downmix.
+//! symphonia reads plain audio (WAV, FLAC, MP3 and Ogg Vorbis), and an ffmpeg child process reads everything else. Both
+//! feed one downmix.
 
 mod audition;
 mod child;
@@ -59,6 +61,7 @@ enum SoundDecoder {
 #[derive(Default)]
 pub struct Decoded {
     pub duration: Duration,
+    /// The places where a broadcast stream had decoding errors.
     pub damage: Vec<Event>,
 }
 

@@ -1,4 +1,5 @@
-//! A small copy of a programme that any browser plays, on the subtitles' clock, and the peaks of its sound.
+//! Makes the preview that reviewers watch: a small MP4 of a programme that any browser plays, with the same time zero
+//! as the subtitles. It also gives the peaks of the sound, from which the waveform is drawn.
 //!
 //! One ffmpeg decodes the sound just as it does for recognition, so that the two share a clock through gaps and changes
 //! of format. That sound is piped to a second ffmpeg, which encodes it with the picture.

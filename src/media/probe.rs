@@ -1,4 +1,5 @@
-//! What a file's headers say: its audio tracks, its picture's clock and its timecode.
+//! Runs ffprobe to read what a file's headers say: its audio tracks, its picture's start and frame rate, and its
+//! timecode.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -1,4 +1,5 @@
-//! Small copies of a programme's picture, two a second, read from ffmpeg's YUV4MPEG output.
+//! Reads frames of a programme's picture from ffmpeg's YUV4MPEG output, two a second and scaled to 360 lines, for
+//! `vision` to search for text and faces. A "sample" here is one such frame, not a sample of sound.
 
 use crate::error::{Error, Result};
 use crate::timeline::{Duration, Time};

@@ -1,4 +1,5 @@
-//! Decodes the picture once: for shot changes, from ffmpeg's scene detector, and for the samples that `vision` looks at.
+//! Decodes the picture once, for two purposes: to find shot changes with ffmpeg's scene detector, and to give `vision`
+//! its samples (small frames, two a second), in which it looks for text and faces.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,14 +11,16 @@ use crate::error::Result;
 use crate::progress::Progress;
 use crate::timeline::{Duration, Time};
 
-/// Timestamps are made whole microseconds: ffmpeg prints seconds to six figures, which is not a frame after an hour.
+/// The filters that detect scene changes and log them. `settb` makes timestamps whole microseconds, since ffmpeg prints
+/// seconds to six significant figures, which is too coarse after an hour.
 const FILTERS: &str = "scale=160:90:flags=neighbor,settb=AVTB,scdet=t=10,\
                        metadata=print:key=lavfi.scd.mafd:value=10:function=greater,metadata=print:key=lavfi.scd.time";
 /// Decoding is done at a half or a quarter of the size, which halves MPEG-2's cost, as long as that leaves this many
 /// lines. Small text needs them. A decoder that cannot shrink the picture goes on without.
 const LINES_FOR_TEXT: usize = 360;
-/// A change with another nearly as large this close to it is a camera flash or a bad frame.
+/// A change is a camera flash or a bad frame, and not a cut, if another nearly as large comes within this time of it.
 const FLASH: Duration = Duration::from_millis(130);
+/// The share of a change's size at which another counts as nearly as large.
 const NEARLY: f32 = 0.7;
 
 /// A picture that differs much from the one before.
@@ -38,8 +41,8 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// The first picture of each shot after the first. `see` is given the samples meanwhile.
-    /// Gives up, with no shots, once `abandoned` is set.
+    /// Returns the time of each shot change, and passes each sample to `see` on the way. Gives up, with no shots, once
+    /// `abandoned` is set.
     pub fn decode(
         &self,
         mut see: Option<&mut dyn FnMut(Sample) -> Result<()>>,
@@ -58,7 +61,7 @@ impl Picture {
             Some(_) => {
                 after.extend(["-map", &stream, "-vf", samples::FILTERS, "-t", &longest, "-f", "yuv4mpegpipe", "-"])
             }
-            // The progress report shows a sign of life.
+            // ffmpeg's progress report gives regular output, so that it is not taken for stalled.
             None => before.extend(["-progress", "pipe:1"]),
         }
         let mut tool = Tool::start("ffmpeg", &before, &self.path, &after)?;

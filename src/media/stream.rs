@@ -26,23 +26,29 @@ use crate::progress::Progress;
 use crate::settings::JobSettings;
 use crate::timeline::{AudioChoice, Duration, FrameRate, Time};
 
-/// How many pieces of the stream may wait to be decoded, and how many tenths of a second of sound to be heard.
+/// How many pieces of the stream may be queued for decoding.
 const PIECES_AHEAD: usize = 4;
+/// How many pieces of decoded sound, each about a tenth of a second, may be queued for the receiver.
 const SOUND_AHEAD: usize = 600;
-/// A stream is probed after the first wait, or as soon as it has given this many bytes, and then again until its
-/// tracks are known.
+/// The stream's head (its first bytes) is probed after this wait, and again after each further wait, until its tracks
+/// are known.
 const PROBE_WAIT: std::time::Duration = std::time::Duration::from_millis(700);
+/// How often to check whether that wait is over, while no more bytes arrive.
 const HEAD_POLL: std::time::Duration = std::time::Duration::from_millis(10);
+/// The head is probed without waiting each time that it has grown by this many bytes.
 const PROBE_BYTES: usize = 1 << 20;
 /// A stream whose tracks are still unknown after this many tries is refused.
 const MOST_PROBES: usize = 12;
 /// A transport stream's timestamps have 33 bits, at 90 kHz.
 const TIMESTAMP_PERIOD: Duration = Duration::from_micros((1 << 33) * 100 / 9);
-/// After an interruption, the source's timestamps are believed if they are within these bounds of the time that passed.
+/// After an interruption, the source's timestamps are trusted if they go back by no more than this.
 const MOST_REPEATED: Duration = Duration::from_millis(10_000);
+/// After an interruption, they are also trusted if they go forward by no more than the time that passed, plus this.
 const MOST_AHEAD: Duration = Duration::from_millis(30_000);
-/// A playlist's durations may stray this far from the sound, and the decoder is taken for idle after this long.
+/// A segment's start, summed from the playlist's durations, may stray this far from the decoded sound before it is
+/// corrected. This is also the tolerance for recognising the timestamps of an encoder that has restarted.
 const PLAYLIST_DRIFT: Duration = Duration::from_millis(1000);
+/// The decoder is taken to have caught up once nothing has been written to it for this long.
 const DECODER_IDLE: std::time::Duration = std::time::Duration::from_millis(500);
 
 /// What a source gives.
@@ -88,7 +94,8 @@ pub struct Opening {
     pub audio: AudioChoice,
 }
 
-/// How far the sound had got, and when.
+/// How far the sound had got when a decoder ended, and the wall-clock time of its last input. The next decoder's sound
+/// is placed from this.
 #[derive(Clone, Debug)]
 pub struct Clock {
     pub opening: Opening,
@@ -127,6 +134,7 @@ pub fn decode(settings: &JobSettings, resumed: Option<Clock>) -> (mpsc::Sender<R
     (pieces, sound)
 }
 
+/// Feeds the stream's pieces to ffmpeg, and starts a new ffmpeg after each discontinuity or interruption.
 struct Feeder {
     settings: JobSettings,
     output: Sender<Arrival>,
@@ -197,6 +205,8 @@ impl Feeder {
         Ok(())
     }
 
+    /// Works out where an HLS segment starts on the stream's clock, and sends that on. It is held back if no decoder
+    /// runs yet.
     fn mark(&mut self, segment: HlsSegment) -> Result<()> {
         let Some(decoder) = &mut self.decoder else {
             self.head.segments.push(segment);
@@ -217,7 +227,8 @@ impl Feeder {
         send(&self.output, Sound::Interruption(cause))
     }
 
-    /// Starts a decoder if the head shows the stream's tracks. A stream that has had sound is never given up.
+    /// Probes the bytes that have come, and starts a decoder if they show the stream's tracks. Once a stream has had
+    /// sound, a failure here is only an interruption, and not an error.
     fn open(&mut self, is_last_try: bool) -> Result<()> {
         let mut file = tempfile::NamedTempFile::new()?;
         file.write_all(&self.head.bytes)?;

@@ -8,9 +8,10 @@ use crate::error::{Error, Result};
 use crate::settings::{JobSettings, spoken_language};
 use crate::timeline::AudioChoice;
 
-/// At most this many candidates are listened to. Sixteen mono tracks are the most that delivery specifications ask for.
+/// At most this many tracks or channels are listened to. Sixteen mono tracks are the most that delivery specifications
+/// ask for.
 const MAX_AUDITIONS: usize = 16;
-/// A candidate with less voice than this share of the best one's holds music and effects.
+/// A candidate is taken for music and effects if its seconds of speech are under this share of the best candidate's.
 const VOICE_SHARE: f32 = 0.5;
 
 /// Something to listen to: a whole track, or one channel of a track that does not say what its channels are.
@@ -58,7 +59,7 @@ pub fn choose(mut audition: Audition, settings: &JobSettings) -> Result<(AudioCh
     Ok((AudioChoice { tracks, channels, reason }, mix))
 }
 
-/// The same by the options and the tags alone, for a live stream, which cannot be listened to ahead.
+/// Like [`choose`], but from the options and the tags alone, since a live stream cannot be listened to in advance.
 pub fn choose_unheard(probe: &Probe, settings: &JobSettings) -> Result<(AudioChoice, Mix)> {
     let (tracks, reason) = named_or_tagged(probe, settings)?;
     if let Some(channels) = &settings.options.audio_channels {

@@ -1,4 +1,5 @@
-//! A viewing copy: the preview, with the subtitles burnt into its picture.
+//! Makes a viewing copy: the preview (a small MP4 of the programme) with the subtitles burnt into its picture, so that
+//! they can be watched in any player.
 
 use std::io::Write;
 use std::path::Path;

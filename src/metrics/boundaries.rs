@@ -1,4 +1,5 @@
-//! Compares two sets of breaks in the same words, as SegEval does.
+//! Compares where the hypothesis (`found`) and the reference (`wanted`) put their line and cue breaks in the same
+//! words. The segmentation measures are computed as the SegEval package does.
 
 use super::Scores;
 use super::vocabulary::WordId;

@@ -1,4 +1,8 @@
-//! How close subtitles come to a reference. `docs/scoring.md` defines each measure.
+//! Scores how close subtitles come to a reference, with the measures used in research on subtitling. `docs/scoring.md`
+//! defines each one.
+//!
+//! In this module, `found` is the hypothesis (the text that is scored) and `wanted` is the reference. A break is the
+//! end of a line or of a cue.
 
 mod boundaries;
 mod ngrams;
@@ -22,11 +26,14 @@ use crate::text::align;
 /// inputs cannot give it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Scores {
-    /// Blind to case and punctuation.
+    /// Word error rate, ignoring case and punctuation.
     pub wer: Option<f64>,
     pub wer_strict: Option<f64>,
+    /// BLEU with no breaks.
     pub bleu_nb: Option<f64>,
+    /// BLEU with each break as a token.
     pub bleu_br: Option<f64>,
+    /// Translation edit rate with every word masked, so that only the breaks' places count.
     pub ter_br: Option<f64>,
     pub sigma: Option<f64>,
     pub sari: Option<f64>,

@@ -1,7 +1,9 @@
-//! The measures that count n-grams: BLEU, Sigma and SARI.
+//! The measures that count n-grams: BLEU, Sigma (for the breaks) and SARI (for condensing). `found` is the hypothesis
+//! and `wanted` is the reference.
 
 use super::vocabulary::{Sentence, WordId};
 
+/// N-grams of one to this many tokens are counted.
 const ORDERS: usize = 4;
 
 /// Calls `tally` for each distinct n-gram, with how often it comes in each of the sentences.

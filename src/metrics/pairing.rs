@@ -1,5 +1,7 @@
-//! Carries cuts from one text to another through an alignment of their words, as MWER segmentation does: sentence ends
-//! from the reference to the hypothesis, and breaks the other way (Buet's thesis, 7.3.3).
+//! Aligns the words of a hypothesis (the text that is scored) with those of its reference, so that the two can be
+//! compared even where their wording differs. As in minimum-WER segmentation, the alignment carries the reference's
+//! sentence ends over to the hypothesis, and the hypothesis's line and cue breaks over to the reference (F. Buet's 2022
+//! thesis on automatic subtitling, 7.3.3).
 
 use std::ops::RangeInclusive;
 
@@ -60,7 +62,8 @@ pub fn realign(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabular
     Some(wanted.iter().zip(1..).map(cut).collect())
 }
 
-/// The break, if any, that `text` puts after each word of the reference. Their sentences pair up.
+/// The break, if any, that `text` puts after each word of the reference. The two must already pair up sentence by
+/// sentence, as they do after [`realign`].
 pub fn project(text: &[Sentence], reference: &[Sentence], vocabulary: &Vocabulary) -> Vec<Option<WordId>> {
     let [own, wanted] = [text, reference].map(|sentences| vocabulary.spell(sentences, Normalisation::Key));
     let mut breaks = Vec::new();

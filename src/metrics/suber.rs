@@ -1,10 +1,11 @@
-//! SubER (Wilken et al., 2022): an edit rate over words and breaks, in which only what shows at the same time
-//! can match. The figures are those of `subtitle-edit-rate`.
+//! SubER (Wilken et al., 2022): an edit rate over words and breaks, in which two tokens can match only if their cues
+//! overlap in time. The figures match those of the `subtitle-edit-rate` package.
 
 use super::ter::{self, FORBIDDEN};
 use super::vocabulary::{Numbering, WordId};
 use crate::timeline::{Cue, Time};
 
+/// How many tokens from the diagonal an alignment may stray.
 const BEAM: usize = 100;
 
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ pub fn score(found: &[Cue], wanted: &[Cue]) -> f64 {
     for (index, &(cue, side)) in cues.iter().enumerate() {
         push_tokens(cue, &mut numbering, &mut part[side]);
         latest = latest.max(cue.end);
-        // Nothing can be edited across a moment when neither shows anything.
+        // No edit can cross a moment when neither file shows a cue, so the part up to there is scored on its own.
         if cues.get(index + 1).is_none_or(|(next, _)| next.start >= latest) {
             edits += ter::edits(&part[0], &part[1], BEAM, cost);
             length += part[1].len();

@@ -1,7 +1,8 @@
-//! Translation edit rate (Snover et al., 2006): insertions, deletions, substitutions, and shifts of a phrase.
+//! Translation edit rate (Snover et al., 2006): the insertions, deletions, substitutions and shifts of a phrase that
+//! turn the hypothesis (`found`) into the reference (`wanted`).
 //!
-//! The search for shifts is greedy, so its limits and its order of preference are part of the measure.
-//! They are those of sacreBLEU.
+//! The search for shifts is greedy, so its limits and its order of preference are part of the measure. They are those
+//! of sacreBLEU.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -11,6 +12,7 @@ use super::vocabulary::WordId;
 const MAX_SHIFT_LENGTH: usize = 10;
 const MAX_SHIFT_DISTANCE: usize = 50;
 const MAX_SHIFTS_TRIED: usize = 1000;
+/// The `beam` of [`edits`] for ordinary TER, in words.
 const PLAIN_BEAM: usize = 25;
 /// The cost of an edit that is not allowed. Several can be added without overflow.
 pub const FORBIDDEN: u32 = u32::MAX / 8;

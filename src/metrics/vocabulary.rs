@@ -1,5 +1,5 @@
-//! Numbers the words, and gives the normalised forms in which the measures compare them. Each form of a word is
-//! computed once.
+//! Interns words as integer ids, so that the measures compare numbers and not strings, and gives the normalised forms
+//! in which they compare them. Each form of a word is computed once.
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
@@ -21,6 +21,7 @@ impl WordId {
     pub const END_OF_LINE: Self = Self(0);
     pub const END_OF_CUE: Self = Self(1);
     const MASK: Self = Self(2);
+    /// How many ids the constants above take. Words are numbered from here.
     const RESERVED: usize = 3;
 
     pub fn is_break(self) -> bool {
@@ -89,11 +90,13 @@ impl Vocabulary {
         token
     }
 
-    /// Whether a word ends with a mark that a break would follow rather than precede.
+    /// Whether a word ends with punctuation after which a break is natural, such as a comma or a full stop.
     pub fn closes(&self, word: WordId) -> bool {
         self.words[word.0 as usize - WordId::RESERVED].ends_with(['.', ',', ';', ':', '?', '!', '…', '»', ')'])
     }
 
+    /// The sentences with each word replaced by its tokens in the normalised `form`. The ids of different forms cannot
+    /// be compared.
     pub fn spell(&self, sentences: &[Sentence], form: Normalisation) -> Vec<Sentence> {
         let keeps_breaks = matches!(form, Normalisation::TokenisedWithBreaks | Normalisation::Masked);
         let form = if form == Normalisation::TokenisedWithBreaks { Normalisation::Tokenised } else { form };

@@ -1,4 +1,5 @@
-//! What Subtitles record of the operator's language model.
+//! What `Subtitles` record about the use of a language model, which the service's operator may configure to rephrase or
+//! translate: how much it did, and which checks each translated cue failed. The check report shows both to reviewers.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

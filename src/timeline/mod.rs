@@ -1,5 +1,6 @@
-//! Integer time, exact frame rates, timecode, and the two values that cross stage borders:
-//! the [`Transcript`] and the [`Subtitles`]. No I/O.
+//! The data types that the pipeline's stages pass to one another: the [`Transcript`] (the words that were said) and the
+//! [`Subtitles`] (the cues that are shown), with the integer times, exact frame rates and timecodes that they use.
+//! There is no I/O here.
 
 mod frames;
 mod language_model;

@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+/// The margin outside the safe area, on each side, as a share of the picture's width or height.
 const MARGIN: f32 = 0.1;
 const ROWS: usize = 24;
 const ROW_HEIGHT: f32 = (1.0 - 2.0 * MARGIN) / ROWS as f32;
@@ -65,7 +66,8 @@ impl Place {
         Self { position, row: ((gap - MARGIN) / ROW_HEIGHT).round() as u8, align }
     }
 
-    /// This place, moved back towards its edge if `lines` lines would run off the other.
+    /// This place, with its row reduced if a cue of `lines` lines would otherwise run off the far side of the safe
+    /// area.
     pub fn holding(self, lines: usize) -> Self {
         Self { row: self.row.min(ROWS.saturating_sub(2 * lines.max(1)) as u8), ..self }
     }

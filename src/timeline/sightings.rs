@@ -1,4 +1,7 @@
-//! What was seen in the picture, and when.
+//! Where and when text and faces appear in a programme's picture. `vision` finds them and the Transcript keeps them, so
+//! that captioning can move cues clear of the text and colour off-screen voices without decoding the video again.
+//!
+//! A strap is a lower third: a name or a headline, usually on a coloured band.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

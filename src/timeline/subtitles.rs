@@ -1,4 +1,7 @@
-//! `Subtitles`: the cues that are shown, and when.
+//! `Subtitles`: the cues that are shown, and when. Every subtitle format is read into this type and written from it.
+//!
+//! Condensing is the shortening of speech so that it can be read in time. Conforming is the fitting of existing
+//! subtitles to a programme's speech.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

@@ -1,4 +1,5 @@
-//! `Transcript`: the words that were said, and when.
+//! `Transcript`: the words that were said and when, with the programme's shot changes, sound events and what its
+//! picture shows. Recognition produces it and captioning reads it, so subtitles can be made again without the media.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

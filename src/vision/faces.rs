@@ -13,12 +13,13 @@ use crate::models::{Cache, FACE_DETECTOR};
 use crate::progress::Progress;
 use crate::timeline::Area;
 
-/// The network halves its input five times.
+/// The input's width and height must be multiples of this, since the network halves them five times.
 const SIZE_STEP: usize = 32;
-/// It scores one box for each square of this many pixels.
+/// The network scores one box for each square of this many pixels a side.
 const CELL: usize = 4;
-/// The logits from which a box may be a face, and surely is one.
+/// A box whose logit is above this may be a face.
 const FACE_LOGIT: f32 = 0.0;
+/// A box whose logit reaches this is a face with high confidence (`is_sure`).
 const SURE_LOGIT: f32 = 0.5;
 /// Only the largest faces of a crowd are kept.
 const MOST_FACES: usize = 4;

@@ -1,34 +1,40 @@
-//! Finds the lines of text in one picture, with no model.
+//! Finds the lines of on-screen text in one frame, by the geometry of its shapes and with no model, so that cues can be
+//! kept clear of them.
 //!
-//! Text that is laid over a picture is a level row of thin, sharp shapes of one brightness, which stand on a baseline
-//! and are not all alike. Railings and windows are all alike, and leaves and crowds have no baseline.
+//! Text that is laid over a picture is a horizontal row of thin, sharp shapes of one brightness, which stand on a
+//! baseline and are not all alike. That rules out railings and windows, whose shapes are all alike, and leaves and
+//! crowds, which have no baseline.
 
 use std::ops::RangeInclusive;
 
 use super::shapes::{self, Bounds, Shape};
 use crate::media::Sample;
 
-/// One of these lies between any text and its background, if they differ enough to be read.
+/// The brightness thresholds at which the frame is split into light and dark. One of them lies between any text and its
+/// background, if those differ enough to be read.
 const LEVELS: [u8; 7] = [60, 90, 115, 140, 165, 190, 215];
-/// In pixels of a picture 360 high.
+/// The heights that a letter may have, in pixels of a frame 360 high.
 const LETTER_HEIGHTS: RangeInclusive<usize> = 5..=40;
 /// Small letters run together, so a shape may be this many times as wide as it is high.
 const WIDEST_SHAPE: usize = 8;
 /// The widest space between words, in heights of a letter.
 const WIDEST_SPACE: f32 = 1.7;
-/// The share of a line's shapes, by width, that end on the baseline. The others have descenders.
+/// The least share of a line's shapes, by width, that must end on the baseline. The others may have descenders.
 const ON_BASELINE: f32 = 0.6;
 /// A row of pixels crosses a bar or a blob once, and most letters twice. This is the least mean for a line.
 const CROSSINGS: f32 = 1.17;
-/// The step in brightness across a letter's edge, over four pixels.
+/// The least mean step in brightness across a letter's edge, over four pixels.
 const CONTRAST: f32 = 60.0;
-/// The letters' share of the pixels of their brightness in and around the line.
+/// Of the pixels in and around a line that are on the letters' side of the threshold, the least share that must belong
+/// to the letters. A busy background fails this.
 const CLEAN: f32 = 0.8;
-/// A line with this many shapes on its baseline, and this contrast, is text whatever lies around it.
+/// A line need not pass the `CLEAN` test if it has this many shapes on its baseline, and `SURE_CONTRAST`.
 const SURE_SHAPES: usize = 7;
+/// The higher contrast that such a line must have, measured as for `CONTRAST`.
 const SURE_CONTRAST: f32 = 110.0;
-/// The step in brightness at the edge of a strap's band, and the share of the line's width that shows it.
+/// The least step in brightness at the top or bottom edge of the band behind a line, as in a lower third.
 const BAND_STEP: u8 = 10;
+/// The least share of the line's width over which that step must show.
 const BAND_SHARE: f32 = 0.7;
 
 pub fn find(sample: &Sample) -> Vec<Bounds> {

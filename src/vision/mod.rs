@@ -1,4 +1,7 @@
-//! One pass over the picture, which finds its shots, its text and its faces.
+//! Finds a programme's shot changes, on-screen text and faces, in one pass over its picture. Captioning uses them to
+//! time cues to cuts, to move cues clear of text, and to colour voices that are off screen.
+//!
+//! Text and faces are found in samples: small frames, two a second. A "look" is a sample that was searched for faces.
 
 mod faces;
 mod lines;
@@ -18,9 +21,10 @@ use crate::timeline::{Area, Duration, Sighting, Sightings, Time};
 
 /// Faces cost the most to find, so they are looked for at each new shot, and this often within one.
 const LOOK_INTERVAL: Duration = Duration::from_millis(1500);
-/// A sample may open a new shot if its brightness differs from the last one's by this mean step, and by this many times
-/// as much as the last one's did.
+/// A sample may start a new shot if its pixels differ in brightness from the previous sample's by this much on average,
+/// out of 255.
 const NEW_SHOT_STEP: f32 = 8.0;
+/// That difference must also be this many times the one before it, which rules out steady movement.
 const SUDDEN: f32 = 1.3;
 /// Someone whose face is lost for no longer than this, within one shot, has only turned away.
 const TURNED_AWAY: Duration = Duration::from_millis(6000);
@@ -67,9 +71,10 @@ fn mean_step(a: &Sample, b: &Sample) -> f32 {
     steps.sum::<u32>() as f32 / (rows.len() * a.width) as f32
 }
 
-/// Each look stands for the time up to the cut on either side of it, or else half way to its neighbour.
-/// A face that stays in one place through several looks of a shot makes one sighting. A doubtful one must be
-/// seen twice if its shot allows, since leaves and fruit pass for a face now and then.
+/// Turns the faces of single looks into sightings that last. Each look stands for the time up to the cut on either side
+/// of it, or else half way to the next look on that side. A face that stays in one place through several looks of a
+/// shot makes one sighting. A low-confidence face must be seen twice if its shot has more than one look, since the
+/// detector sometimes takes leaves or fruit for a face.
 fn faces_over_time(looks: &[FacesSeen], shots: &[Time], until: Time) -> Vec<Sighting> {
     let cuts = |after: Time, up_to: Time| {
         &shots[shots.partition_point(|&cut| cut <= after)..shots.partition_point(|&cut| cut <= up_to)]

@@ -1,4 +1,5 @@
-//! The connected shapes of a picture that is cut into light and dark at one level.
+//! Connected-component labelling: thresholds a frame into light and dark at one brightness `level`, and finds the
+//! connected shapes of each. `lines` looks for letters among them.
 
 use crate::media::Sample;
 
@@ -95,6 +96,7 @@ fn run_length(pixels: &[u8], level: u8) -> usize {
     pixels[skipped..].iter().position(differs).map_or(pixels.len(), |rest| skipped + rest)
 }
 
+/// The index of the shape into which this one has been merged (union-find, with path halving).
 fn root(shapes: &mut [(Shape, usize)], mut index: usize) -> usize {
     while shapes[index].1 != index {
         shapes[index].1 = shapes[shapes[index].1].1;

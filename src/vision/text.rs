@@ -1,4 +1,6 @@
-//! Follows lines of text from sample to sample. Only text that stays still, or that crawls as a ticker does, is kept.
+//! Tracks lines of on-screen text from one sample (a small frame, two a second) to the next, to find where and for how
+//! long each shows, so that cues can be moved clear of it. Only text that stays still, or that crawls as a ticker does,
+//! is kept.
 
 use super::lines;
 use super::shapes::Bounds;
@@ -7,7 +9,7 @@ use crate::timeline::{Area, Sighting, Time};
 
 /// The step in brightness, over two pixels, that makes the edge of a letter.
 const EDGE_STEP: i16 = 40;
-/// A line is still there while this share of its edges are.
+/// A line counts as unchanged while more than this share of its edge pixels are still in place.
 const STILL: f32 = 0.8;
 
 #[derive(Default)]
@@ -18,7 +20,7 @@ pub struct TextFinder {
 
 struct FollowedLine {
     line: Bounds,
-    /// The line with its band.
+    /// The line together with the background band that it is written on.
     block: Bounds,
     /// In each sample, the line together with those next to it.
     groups: Vec<Bounds>,
@@ -26,8 +28,9 @@ struct FollowedLine {
     edges: Vec<(usize, usize, i16)>,
     first: Time,
     last: Time,
-    /// The samples that showed it, and those in which it was taken for text.
+    /// How many samples showed the line.
     samples: usize,
+    /// In how many of those samples `lines::find` detected it as text.
     readings: usize,
 }
 
@@ -76,7 +79,9 @@ impl TextFinder {
             gone.filter(|track| track.readings >= 2.max(track.samples / 3))
         {
             let (width, height) = (sample.width as f32, sample.height as f32);
-            // A short name that always has its title under it is as wide as the strap. A logo outlasts its neighbours.
+            // A line takes the width of its group, so that a short name above a longer title is as wide as the whole
+            // caption. The width is the one an eighth of the way up from the narrowest, so that a logo is not widened
+            // by text that is beside it for only part of the time.
             groups.sort_by_key(|group| group.width());
             let group = groups[groups.len() / 8];
             let area = Area {

@@ -1,7 +1,8 @@
-//! Rewrites a TensorFlow Lite model as an ONNX graph that takes a picture of any size.
+//! Rewrites the face detector's TensorFlow Lite model as an ONNX graph, so that ONNX Runtime can run it, on a picture
+//! of any size.
 //!
-//! It knows only the operators of the face detector, whose file is pinned by its hash. Field numbers are those of
-//! TensorFlow Lite's `schema.fbs`.
+//! It knows only the operators of that model, whose file is pinned by its hash. Field numbers are those of TensorFlow
+//! Lite's `schema.fbs`.
 
 use std::collections::HashMap;
 
@@ -11,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::inference::Attribute::{Int, Ints, Text};
 use crate::inference::Graph;
 
+// These are the codes of TensorFlow Lite's built-in operators.
 const ADD: u8 = 0;
 const CONV_2D: u8 = 3;
 const DEPTHWISE_CONV_2D: u8 = 4;
@@ -20,6 +22,7 @@ const RESHAPE: u8 = 22;
 const RESIZE_BILINEAR: u8 = 23;
 const PAD: u8 = 34;
 const DENSIFY: u8 = 124;
+/// The code of ReLU as an operator's fused activation function.
 const RELU: u8 = 1;
 
 /// Writes the model's operators into `graph`, channels first, and gives the values of its outputs.
@@ -28,7 +31,8 @@ pub fn write(model: &[u8], input: String, graph: &mut Graph) -> Result<Vec<Strin
     let (codes, network, buffers) = (root.tables(1), root.tables(2)[0], root.tables(4));
     let tensors = network.tables(0);
     let mut values = HashMap::from([(network.numbers(1, 4)[0], input)]);
-    // The stored tensor behind each one that is only unpacked from it, and the pixels of padding around a value.
+    // `stored` maps the output of a DENSIFY or DEQUANTIZE to the stored tensor that it unpacks. `padding` gives the
+    // pixels that a PAD adds around a value, which the next convolution applies.
     let (mut stored, mut padding) = (HashMap::new(), HashMap::new());
     for operator in network.tables(3) {
         let (inputs, output) = (operator.numbers(1, 4), operator.numbers(2, 4)[0]);

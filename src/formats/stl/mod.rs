@@ -48,9 +48,10 @@ const LEFT: u8 = 1;
 const CENTRED: u8 = 2;
 const RIGHT: u8 = 3;
 
-/// Tech 3264, appendix 3: the languages with codes from 01 up, and from 7F down.
+/// The languages in the order of their codes, from 01 upwards (Tech 3264, appendix 3).
 const LANGUAGES_UP: &str = "sq br ca hr cy cs da de en es eo et eu fo fr fy ga gd gl is it se la lv lb lt hu mt nl no \
                             oc pl pt ro rm sr sk sl fi sv tr nl wa";
+/// The other languages, from code 7F downwards.
 const LANGUAGES_DOWN: &str = "am ar hy as az bm be bn bg my zh cv prs ff ka el gu gn ha he hi id ja kn kk km ko lo mk \
                               mg ms mo mr nd ne or pap fa pa ps qu ru rue sh sn si so srn sw tg ta tt te th uk ur uz vi zu";
 

@@ -1,4 +1,4 @@
-//! Reads EBU STL, teletext or open.
+//! Reads EBU STL (Tech 3264), whether it was made for teletext or for open (in-vision) subtitles.
 
 use encoding_rs::Encoding;
 use oem_cp::code_table::DECODING_TABLE_CP_MAP;
@@ -12,7 +12,8 @@ use crate::timeline::{Align, Cue, FrameRate, Line, Metadata, Place, Position, Su
 
 const ITALICS_ON: u8 = 0x80;
 const ITALICS_OFF: u8 = 0x81;
-/// A cumulative set adds rows to the screen, so it cannot be longer than the screen.
+/// The most cues in a cumulative set: a run of cues that each add rows to those already on screen. A screen has at most
+/// 99 rows.
 const MAX_CUMULATIVE: usize = 99;
 
 struct Header {
@@ -146,7 +147,8 @@ impl Header {
         Ok(self.rate.time_of(timecode.frame_number(self.rate) - self.start.frame_number(self.rate)))
     }
 
-    /// `first` is the row of the cue's first line.
+    /// Converts a block's vertical position and justification code to a place. `first` is the row of the cue's first
+    /// line.
     fn place(&self, first: u8, justification: u8, text: &[u8], cue: &Cue) -> Place {
         let rows = || text.split(|&byte| byte == NEW_ROW).filter(|row| row.iter().any(|&byte| byte > b' '));
         let align = match justification {

@@ -1,5 +1,5 @@
-//! Writes EBU STL for teletext: boxed, centred, double-height rows.
-//! It cannot hold italics, black text, or a change of colour inside a word.
+//! Writes EBU STL (Tech 3264) for teletext, as boxed, double-height rows. The output cannot hold italics, black text,
+//! or a change of colour inside a word.
 
 use oem_cp::code_table::ENCODING_TABLE_CP850;
 use unicode_normalization::UnicodeNormalization;
@@ -16,8 +16,9 @@ const COLUMNS: usize = 40;
 const MAX_LINES: usize = 11;
 /// A cue's number takes two bytes.
 const MAX_CUES: usize = 0xffff;
-/// Extension numbers stop at EF, and the header counts blocks in five digits.
+/// The most blocks that one cue may take, since extension block numbers stop at hex EF.
 const MAX_EXTENSIONS: usize = 0xf0;
+/// The header counts the file's blocks in five digits.
 const MAX_BLOCKS: usize = 99_999;
 
 /// Converts times in the programme to timecodes.

@@ -19,6 +19,7 @@ pub struct TtmlDocument<'a> {
     pub body: Option<Content<'a>>,
 }
 
+/// An element, such as a `region`, `div`, `p` or `span`, with its times and style resolved.
 pub struct Content<'a> {
     pub name: &'static str,
     /// When the element is active, not yet clipped to when its parent is.

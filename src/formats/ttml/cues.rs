@@ -15,6 +15,7 @@ const LAST_STAY: Duration = Duration::from_millis(10_000);
 /// A limit on the work done, since timed spans can make the output grow with the square of the input. Laying out one
 /// byte of text is one step.
 const MAX_STEPS: usize = 200_000_000;
+/// The steps that visiting one element counts for.
 const STEPS_AN_ELEMENT: usize = 16;
 
 struct Finder<'a> {
@@ -24,6 +25,7 @@ struct Finder<'a> {
     steps: usize,
 }
 
+/// The document's cues. `origin` is the start of the programme in the document's times, and is subtracted from them.
 pub fn find(document: &TtmlDocument, origin: Duration) -> Result<Found> {
     let mut finder = Finder { document, found: Found::default(), last_change: Time::ZERO, steps: 0 };
     if let Some(body) = &document.body {

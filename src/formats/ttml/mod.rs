@@ -1,6 +1,7 @@
-//! TTML. Reads TTML1, IMSC text and EBU-TT; writes EBU-TT-D, IMSC 1.1 and France TV's dialect.
+//! Reads TTML1, IMSC text and EBU-TT, and writes EBU-TT-D, IMSC 1.1 and France TV's dialect of TTML.
 //!
-//! Reading goes from `xml` to `content`, with its `time` and `style` worked out, and then to `cues`.
+//! Reading has three steps: `xml` parses the file, `content` resolves each element's times and styles (with `time` and
+//! `style`), and `cues` turns the result into cues.
 
 mod content;
 mod cues;

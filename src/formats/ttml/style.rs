@@ -1,4 +1,4 @@
-//! Resolves the TTML styles that a cue can keep: colour, italics, visibility and vertical position (TTML1, 8.4).
+//! Resolves the TTML styles that a cue can keep: colour, italics, visibility, position and alignment (TTML1, 8.4).
 
 use std::collections::HashMap;
 
@@ -7,8 +7,10 @@ use crate::error::{Error, Result};
 use crate::formats::colour;
 use crate::timeline::{Align, Colour, Cue, Place};
 
+/// The longest chain of styles that refer to one another. The limit also stops a loop.
 const MAX_CHAIN: usize = 100;
-/// A region whose middle is further than this from the picture's lies along an edge.
+/// A region counts as a band along the top or bottom edge if its middle is further than this from the picture's, as a
+/// fraction of the picture's height.
 const EDGE_BAND: f32 = 0.33;
 
 /// The style properties that an element sets. Measures are fractions of the picture's width or height.
@@ -29,6 +31,7 @@ pub struct StyleProperties {
 }
 
 impl StyleProperties {
+    /// These properties, with each unset one taken from `under`.
     pub fn over(self, under: Self) -> Self {
         Self {
             colour: self.colour.or(under.colour),

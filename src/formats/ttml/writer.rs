@@ -13,7 +13,8 @@ use crate::timeline::{Align, Colour, Cue, FrameRate, Metadata, Place, Position, 
 
 const NAMESPACES: &str = r#"xmlns="http://www.w3.org/ns/ttml" xmlns:ttp="http://www.w3.org/ns/ttml#parameter" xmlns:tts="http://www.w3.org/ns/ttml#styling" xmlns:ttm="http://www.w3.org/ns/ttml#metadata""#;
 
-/// The translucent black band behind the text, which the CSA's charter on subtitling asks for.
+/// The colour of the translucent black band behind the text, which the subtitling charter of the CSA (the French
+/// broadcasting regulator) asks for.
 const BAND: &str = "#000000C2";
 
 const EBU_TT_D: [&str; 2] = ["urn:ebu:tt:distribution:2018-04", "http://www.w3.org/ns/ttml/profile/imsc1/text"];
@@ -172,8 +173,9 @@ fn text_align(align: Align) -> &'static str {
     }
 }
 
-/// A region for each row on which a cue that `is_moved` stands. Regions that show together must not overlap
-/// (Tech 3380), so each stops at the middle of the picture unless that leaves it under three lines.
+/// Writes a region for each row that is used by a cue whose place passes `is_moved`. Regions that show together must
+/// not overlap (Tech 3380), so each stops at the middle of the picture, unless that would leave room for under three
+/// lines.
 fn write_moved_regions(
     out: &mut String,
     cues: &[Cue],

@@ -86,6 +86,8 @@ fn at(offset: usize, source: &str, error: Error) -> Error {
     Error::new(error.kind(), format_args!("line {}: {error}", encoding::line_at(source, offset)))
 }
 
+/// Decodes the file's bytes to text. A file that is not Unicode is read in the encoding that its XML declaration names,
+/// or else as Windows-1252.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let declared = match quick_xml::Reader::from_reader(bytes).read_event() {
         Ok(Event::Decl(declaration)) => {

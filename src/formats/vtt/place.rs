@@ -1,4 +1,4 @@
-//! A cue's place, to and from WebVTT's `line`, `position` and `align` settings.
+//! Converts a cue's place in the picture to and from WebVTT's `line`, `position` and `align` settings.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,8 @@ use crate::timeline::{Align, Cue, Place, Position};
 /// A browser fits about sixteen lines on the picture.
 const LINES: f32 = 16.0;
 
-/// A point of the picture, and the point of the text that stands on it. All four are shares, from the top left.
+/// Where a cue or a region is anchored: the point (`text_x`, `text_y`) of its text lies on the point (`x`, `y`) of the
+/// picture. Each is a fraction of the text's or the picture's width or height, from the top left.
 #[derive(Clone, Copy)]
 pub struct RegionAnchor {
     x: f32,
@@ -18,6 +19,7 @@ pub struct RegionAnchor {
 }
 
 impl RegionAnchor {
+    /// The default anchor, which is the bottom centre.
     const USUAL: Self = Self { x: 0.5, y: 1.0, text_x: 0.5, text_y: 1.0 };
 
     /// Where the last line of a region's text stands. Lines fill a region from its bottom.
@@ -67,7 +69,8 @@ fn side_named(name: &str) -> Option<f32> {
     }
 }
 
-/// What follows a cue's times. A row is given by the top of the text, since not every browser knows `,end`.
+/// The settings to write after a cue's times. `line` gives the top of the text, since not every browser supports the
+/// `,end` alignment that would give its bottom.
 pub fn settings(cue: &Cue) -> String {
     let line = match (cue.position, cue.row) {
         (Position::Bottom, 0) => String::new(),
