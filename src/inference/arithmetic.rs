@@ -1,4 +1,5 @@
-//! Which operators a graph is written with.
+//! Chooses how a converted model computes: with our own int8 kernels, or with ONNX Runtime's operators in int8 or in
+//! floats. The choice follows the `kernels` setting and the processor, and is built into the model's ONNX graph.
 
 use cartouche_kernels::Kernels;
 

@@ -1,4 +1,5 @@
-//! Writes an ONNX graph node by node, streaming its weights to a file beside it.
+//! Writes an ONNX graph node by node, streaming its weights to a file beside it. This is how a downloaded checkpoint is
+//! converted into a model that ONNX Runtime can run.
 
 use std::fs::{self, File};
 use std::io::Write;

@@ -1,4 +1,6 @@
-//! The layers that every network here has, as nodes: our operators, or the runtime's own in int8 or in floats.
+//! Adds the layers that Whisper and Parakeet share (linear, embedding, normalisation) to an ONNX graph, so that each
+//! network is described once. [`Arithmetic`] chooses their nodes: our custom operators, or ONNX Runtime's own in int8
+//! or in floats.
 
 use cartouche_kernels::{Activation, HEAD_SIZE, Kernels, Linear, sign};
 use rayon::prelude::*;
@@ -53,6 +55,7 @@ impl Dense {
     }
 }
 
+/// A graph that is being written. The methods add nodes to it, and take and return the names of its values.
 pub struct Layers {
     pub graph: Graph,
     pub arithmetic: Arithmetic,

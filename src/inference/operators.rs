@@ -1,4 +1,5 @@
-//! Our custom operators: the edge between ONNX Runtime and the kernels.
+//! Registers the SIMD kernels of `cartouche_kernels` as custom ONNX Runtime operators, so that a graph can call them.
+//! Each operator's name is documented with the shapes of its tensors, as `inputs → outputs`.
 
 use cartouche_kernels::{Activation, HEAD_SIZE, Kernels, Linear, Lookup, Memory, RelativePositions, Subsampling};
 use ort::operator::{
@@ -21,7 +22,8 @@ pub const SELF_ATTENTION: &str = "cartouche.SelfAttention";
 /// `(queries, keys and values [batch, 1, 3 × width], positions [batch], past) → ([batch, 1, width], present)`.
 /// `past` and `present` are the KV cache, `[batch, heads, positions, 64]`, and must be bound to one buffer.
 pub const CACHED_ATTENTION: &str = "cartouche.PastAttention";
-/// `[1, frames, width] → memory [1, words]`.
+/// `[1, frames, width] → memory [1, words]`. Packs the output of Whisper's encoder into 32-bit words, for
+/// [`CROSS_ATTENTION`] to read.
 pub const PACK_MEMORY: &str = "cartouche.PackMemory";
 /// `(queries [batch, 1, heads × width], memory [batch, words], tokens [batch]) → ([batch, 1, heads × width],
 /// probabilities [batch, watched, frames])`, with the attributes `frames`, `width` and `watched`, a list of heads.

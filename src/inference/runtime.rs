@@ -1,4 +1,5 @@
-//! The runtime library, loaded once for the process.
+//! Loads the ONNX Runtime library once for the process, with its telemetry off, and gives all sessions the same
+//! options.
 
 use std::sync::{Mutex, PoisonError};
 

@@ -1,4 +1,5 @@
-//! Opens a graph that [`super::Graph`] wrote. Its sessions all read one mapping of its weights.
+//! Opens an ONNX graph that [`super::Graph`] wrote. Its weights are memory-mapped once and shared by all its sessions,
+//! so that each thread can have a session without its own copy of them.
 
 use std::fs::{self, File};
 use std::ops::Deref;

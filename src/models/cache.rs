@@ -1,4 +1,5 @@
-//! The cache folder. An entry is made once, by one process, and appears whole or not at all.
+//! The cache folder, which holds downloaded and converted models and the ONNX Runtime library. Several processes may
+//! share it: an entry is made once, by one of them, and appears whole or not at all.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};

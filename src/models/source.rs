@@ -1,4 +1,5 @@
-//! Where a recogniser's checkpoint comes from: a built-in name, a hub id or a folder.
+//! Identifies and downloads a speech recognition model's checkpoint, given a built-in name, a Hugging Face hub id or a
+//! folder. Each is tied to a revision, so that a job's result does not change unless the model does.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -27,6 +28,7 @@ pub struct BuiltInModel {
     sha256: [&'static str; 4],
 }
 
+/// The SHA-256 of the `tokenizer.json` that Whisper small, base and tiny share.
 const OLDER_TOKENIZER: &str = "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566";
 
 pub const BUILT_IN_MODELS: [BuiltInModel; 5] = [

@@ -1,4 +1,6 @@
-//! Files that their makers publish inside Python wheels. pip fetches them, through the user's own mirror and proxy.
+//! Fetches ONNX Runtime and three small models, which their makers publish inside Python wheels. pip downloads each
+//! wheel, through the user's own mirror and proxy, and the one file that is needed is extracted and checked by its
+//! hash.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -89,7 +91,7 @@ fn runtime() -> Result<WheelFile> {
 }
 
 impl WheelFile {
-    /// The file, where a package installed it or else in the cache.
+    /// The file's path: where Cartouche's system package installed it, or else in the cache, downloaded on first use.
     pub fn fetch(&self, cache: &Cache, progress: &Progress) -> Result<PathBuf> {
         let folder = self.packaged().map_or_else(|| self.cached(cache, progress), Ok)?;
         Ok(folder.join(file_name(self.member)))
@@ -99,7 +101,8 @@ impl WheelFile {
         format!("{}-{:.12}", self.package, self.sha256)
     }
 
-    /// A package keeps its folders in `lib/cartouche`, beside the `bin` that holds this program.
+    /// The folder that Cartouche's system package installed, if any. It is in `lib/cartouche`, beside the `bin` that
+    /// holds this program.
     fn packaged(&self) -> Option<PathBuf> {
         let prefix = std::env::current_exe().ok()?.parent()?.parent()?.to_owned();
         Some(prefix.join("lib/cartouche").join(self.folder_name())).filter(|folder| folder.is_dir())

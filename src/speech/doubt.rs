@@ -1,4 +1,5 @@
-//! The signs that an engine has invented words, or left some out.
+//! Heuristics that tell when a recognition engine has invented words, or left some out. Their callers drop those words,
+//! decode the sound again, or flag it for review.
 
 use std::ops::Range;
 
@@ -13,14 +14,16 @@ use crate::text::language::lexicon::Lexicon;
 const UNGROUNDED: f32 = 0.3;
 /// Nobody says several words in a row this fast.
 const LEAST_SAMPLES_A_LETTER: usize = 12 * MILLISECOND;
-/// This much voice with no word on it is more than a hesitation.
+/// This much voice with no word on it is more than a hesitation, and counts as a "hole".
 const HOLE_FRAMES: usize = frames_in(0.9);
 /// This much is enough for a hole if it lies between two pauses, as a one-word answer does.
 const LONE_HOLE_FRAMES: usize = frames_in(0.3);
-/// Words are guesses if they average under this confidence, in a language that Whisper gave under this probability.
+/// Words are guesses if their mean confidence is under this, and their language is implausible.
 const GUESSING: f32 = 0.5;
+/// On a first try, a language is implausible if Whisper gave it a probability under this.
 const IMPLAUSIBLE_LANGUAGE: f32 = 0.05;
-/// Whisper gives a window in one language less than 0.005 for any other. More than this means that it holds two.
+/// A window holds two languages if Whisper gives another language more than this probability. In a window with one
+/// language, any other gets under 0.005.
 pub const SECOND_LANGUAGE: f32 = 0.012;
 /// A sentence may be a translation if its words' confidence × relative grounding averages under this.
 const WEAK_SUPPORT: f32 = 0.75;
@@ -67,6 +70,7 @@ pub fn is_weak(sentence: &[Heard], heard: &[Heard]) -> bool {
     support < WEAK_SUPPORT * sentence.len() as f32
 }
 
+/// Whether a sentence reads like a subtitling credit ("Sous-titrage…"), which Whisper tends to invent.
 pub fn is_credit(sentence: &[Heard], lexicon: &Lexicon) -> bool {
     lexicon.is_credit(sentence.iter().map(|word| word.text.as_str()))
 }

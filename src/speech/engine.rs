@@ -17,7 +17,7 @@ use crate::text::language::Language;
 
 /// The most slots in a batch. One that is never used costs nothing.
 pub const MAX_SLOTS: usize = 10;
-/// A logit this far under the best adds nothing that a float can hold.
+/// Logits this far under the highest are left out of the softmax's sum, to which they add almost nothing.
 const NEGLIGIBLE_LOGIT: f32 = 15.0;
 
 pub type Task<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + 'a>>;
@@ -53,7 +53,7 @@ pub struct Capabilities {
 pub struct Request<'a> {
     pub frames: &'a [Frame],
     pub language: &'static str,
-    /// How many of the frames are this window's own. The next window hears the rest again.
+    /// How many of the frames come before the next window's start. The rest overlap with that window.
     pub own: usize,
     /// Whether a first try at this sound gave nothing useful.
     pub is_retry: bool,
@@ -94,7 +94,7 @@ pub struct Heard {
     pub aided: Aided,
 }
 
-/// What a script or a list of names had to say of a word.
+/// Whether the job's script or list of names confirmed a word, or nearly replaced it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Aided {
     #[default]
@@ -203,7 +203,7 @@ pub fn drive<'a>(engine: &dyn Engine, slots: usize, mut next: impl FnMut(usize) 
     }
 }
 
-/// Runs one task, which uses the first slot, to its end.
+/// Blocks on one task, which must use slot 0, and runs the decoder whenever the task waits for it.
 pub fn finish<T>(engine: &dyn Engine, mut task: Task<T>) -> Result<T> {
     loop {
         match task.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

@@ -1,4 +1,5 @@
-//! The stretches that someone must listen to: a voice with no words, and words that are little more than guesses.
+//! Flags the stretches that a reviewer must listen to, as events of the transcript: a voice with no words, and words
+//! that are little more than guesses.
 
 use super::doubt;
 use super::voice::Frame;
@@ -27,6 +28,8 @@ pub fn holes(words: &[Recognised], frames: &[Frame]) -> Vec<std::ops::Range<usiz
     doubt::holes(&words.iter().map(span).collect::<Vec<_>>(), frames).into_iter().filter_map(voiced_part).collect()
 }
 
+/// An `Unrecognised` event for each stretch of voice with no words, and a `Doubtful` one for each run of words that
+/// have low confidence or that read like a subtitling credit, which Whisper tends to invent.
 pub fn find(words: &[Recognised], frames: &[Frame], language: &str) -> Vec<Event> {
     let mut is_unsure = Vec::new();
     for sentence in words.split_inclusive(|word| Language::of(language).ends_sentence(&word.text)) {

@@ -1,4 +1,7 @@
-//! Recognises one window with any engine: decodes it, applies the aids, and tries each doubtful stretch again alone.
+//! Recognises one window (up to 30 seconds of sound) with any engine.
+//!
+//! It decodes the window, and corrects the words with the job's "aids": its script and its list of names. Engines skip
+//! some speech and invent some words, so each doubtful stretch is then cut out and decoded again alone.
 
 use std::ops::Range;
 
@@ -40,6 +43,7 @@ pub enum Retries {
     OnOtherLanguage,
 }
 
+/// Recognises `window` in one slot of the engine's batch. The words are timed from the start of the programme.
 pub async fn hear(
     engine: &dyn Engine,
     slot: usize,
@@ -104,7 +108,8 @@ async fn recognise(
     Ok(heard)
 }
 
-/// The frames worth listening to again: holes, credits and, where two languages are heard, weak sentences.
+/// The frames worth decoding again: holes (voice with no words), invented subtitling credits and, if `is_mixed` says
+/// that two languages were heard, weak sentences, which may be translations.
 fn doubtful_stretches(heard: &[Heard], frames: &[Frame], lexicon: &Lexicon, is_mixed: bool) -> Vec<Range<usize>> {
     let is_doubtful =
         |sentence: &&[Heard]| doubt::is_credit(sentence, lexicon) || (is_mixed && doubt::is_weak(sentence, heard));
@@ -153,7 +158,7 @@ fn replace(heard: &mut Vec<Heard>, samples: &Range<usize>, mut again: Vec<Heard>
     if !doubt::is_credit(old_words, lexicon) && doubt::merit(&again) <= doubt::merit(old_words) {
         return;
     }
-    // Heard alone, part of a sentence is given as a whole one.
+    // An engine that hears only part of a sentence still ends it with a full stop. Remove that if the sentence goes on.
     if let Some((last, next)) = again.last_mut().zip(heard.get(old.end))
         && !words::is_capitalised(&next.text)
     {
@@ -162,7 +167,8 @@ fn replace(heard: &mut Vec<Heard>, samples: &Range<usize>, mut again: Vec<Heard>
     heard.splice(old, again);
 }
 
-/// Gives each word the voice that follows it, up to the next word or pause: a drawn-out syllable, or a hesitation.
+/// Extends each word over the voice that follows it, such as a drawn-out syllable or a hesitation, up to the next word
+/// or pause.
 fn draw_out(heard: &mut [Heard], frames: &[Frame], holes: &[Range<usize>]) {
     let mut limit = frames.len() * FRAME_SAMPLES;
     for word in heard.iter_mut().rev() {

@@ -1,4 +1,5 @@
-//! Tells which language a text is in, by its commonest words. An engine with no language tag needs this.
+//! Tells which language a text is in, by its commonest words, which `languages.toml` lists. This is needed for
+//! Parakeet, a recognition engine that can neither be told a language nor say which it wrote.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -7,8 +8,9 @@ use super::word::Recognised;
 use crate::text::language::Language;
 use crate::text::words;
 
-/// A language needs this many of its words in a text, and three times as many as any other language has.
+/// A text is in a language only if it has at least this many of that language's listed words.
 const LEAST_WORDS: usize = 2;
+/// The text must also have this many times as many of them as of any other language's.
 const LEAD: usize = 3;
 
 /// Each listed word's language.

@@ -1,7 +1,8 @@
-//! Recognition of sound that is still arriving.
+//! Recognition of a live stream, whose sound is still arriving.
 //!
-//! The words that no cue has taken yet are "open". Each "hearing" runs the cascade on their sound, with a few seconds
-//! of lead-in before it, and replaces them. They become "settled", and never change again, when their cue goes out.
+//! The words that no cue has taken yet are "open". Each "hearing" runs the cascade (a first recognition engine, and
+//! sometimes a second) on their sound, with a few seconds of lead-in before it, and replaces them. They become
+//! "settled", and never change again, when their cue goes out.
 
 use std::ops::Range;
 
@@ -29,9 +30,9 @@ const LEAD_IN_FRAMES: Range<usize> = frames_in(1.2)..frames_in(4.5);
 const WINDOW_FRAMES: usize = frames_in(8.9);
 /// No cue can be ready before a voice has been heard for this long.
 const FIRST_HEARING: Duration = Duration::from_millis(1500);
-/// Sound with no words is discarded after this long, except for its end. It is recognised first, since music may hide a
-/// voice.
+/// Sound with no words is discarded after this long. It is recognised first, since music may hide a voice.
 const WORDLESS: Duration = Duration::from_millis(4500);
+/// This much of the end of that sound stays open.
 const WORDLESS_KEPT: Duration = Duration::from_millis(1500);
 /// Sound with no words is tested for music in stretches of this length.
 const MUSIC_STRETCH: Duration = Duration::from_millis(8200);
@@ -48,7 +49,7 @@ pub struct Passage {
 }
 
 impl Passage {
-    /// A stretch that never came.
+    /// A stretch of the stream whose sound never arrived. It is flagged as damaged.
     pub fn gap(times: Range<Time>) -> Self {
         Self { words: Vec::new(), events: vec![events::event(EventKind::Damaged, times)] }
     }
@@ -285,7 +286,7 @@ impl LiveRecogniser<'_> {
 /// Where the open words start among those of a hearing: near `settled`, and after the `last` settled words if they
 /// were heard again.
 fn first_open(words: &[Recognised], last: &[Recognised], settled: Time) -> usize {
-    /// What a word that is heard again is worth, in seconds of distance.
+    /// Each settled word that is heard again before a split takes this many seconds off that split's cost.
     const SAME_SPELLING: f64 = 0.3;
     let cost = |first: usize| {
         let (before, after) = words.split_at(first);

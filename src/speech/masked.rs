@@ -10,9 +10,9 @@ use crate::error::Result;
 
 /// Sound can mask a voice if its mean energy is at least this share of that of the detected speech nearby (-6 dB).
 const MASKING_ENERGY: f32 = 0.25;
-/// The segmentation model's probability of speech must stay over the first for `SHORTEST_FRAMES`, and reach the second.
-/// On music alone it stays under 0.7.
+/// The segmentation model's probability of speech must stay over this for `SHORTEST_FRAMES`.
 const LIKELY_SPEECH: f32 = 0.5;
+/// The probability must also pass this somewhere in the stretch. On music alone it stays under 0.7.
 const SURE_SPEECH: f32 = 0.8;
 const SHORTEST_FRAMES: usize = frames_in(0.3);
 

@@ -1,4 +1,5 @@
-//! From an `asr_model` to loaded engines: finds the checkpoints, converts each once, and caches the graphs.
+//! Turns the `asr_model` setting into loaded recognition engines: finds the checkpoints that it names, converts each to
+//! ONNX graphs once, and caches the graphs.
 
 use std::fs;
 use std::path::{Path, PathBuf};

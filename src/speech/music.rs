@@ -1,4 +1,4 @@
-//! Tells music from other sound where nobody speaks.
+//! Finds the stretches of music where nobody speaks, so that a subtitle can mark them.
 //!
 //! Music holds its notes, then moves on to others: the peaks of its spectrum last an eighth of a second, but not two
 //! seconds. Applause, wind and traffic have no lasting peaks; hum and line-up tone never change theirs.
@@ -16,15 +16,17 @@ const SLICE_SAMPLES: usize = 2048;
 const BINS: Range<usize> = 10..384;
 /// A bin's level is measured against the mean of this many on each side.
 const NEIGHBOURS: usize = 8;
-/// 50 dB under the loudest bin, what is left is leakage and rounding.
+/// Power under this share of the loudest bin's (-50 dB) is only leakage and rounding.
 const FLOOR: f32 = 1e-5;
-/// -60 dBFS.
+/// A slice whose mean power is under this (-60 dBFS) is taken to have no peaks.
 const INAUDIBLE: f32 = 1e-6;
+/// To see whether the notes change, a slice is compared with the one this many slices (two seconds) before it.
 const LATER_SLICES: usize = 16;
 /// About two seconds are judged together.
 const BLOCK_SLICES: usize = 16;
-/// The correlation of peaks from one slice to the next must reach the first, and fall by the second as time passes.
+/// In a block of music, the mean correlation of peaks from one slice to the next is at least this.
 const HELD: f32 = 0.3;
+/// In a block of music, the correlation across `LATER_SLICES` is lower than that by at least this.
 const CHANGED: f32 = 0.08;
 /// A shorter stretch is a sting, which no subtitle marks.
 const SHORTEST: Duration = Duration::from_millis(5000);
@@ -88,7 +90,7 @@ impl MusicDetector {
     /// The stretches of music that lie between those that are `taken` by a voice.
     pub fn finish(self, mut taken: Vec<Range<Time>>) -> Vec<Event> {
         taken.sort_by_key(|stretch| stretch.start);
-        // Each block takes the side of most of the five around it.
+        // Each block is smoothed by a majority vote of the five blocks centred on it.
         let around = |block: usize| &self.is_music[block.saturating_sub(2)..self.is_music.len().min(block + 3)];
         let smoothed: Vec<bool> = (0..self.is_music.len())
             .map(|block| 2 * around(block).iter().filter(|&&is| is).count() > around(block).len())

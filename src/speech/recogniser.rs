@@ -1,5 +1,8 @@
-//! A programme to a Transcript. One thread decodes the sound and detects the voice, while the caller's thread gives
-//! the frames to the cascade, a section at a time.
+//! The entry point of speech recognition: turns a programme's sound into a [`Transcript`].
+//!
+//! One thread decodes the sound and detects the voice. The caller's thread gives the resulting frames to the cascade,
+//! which runs the recognition engines, in "sections" of a few minutes. An interrupted job resumes after the last
+//! section that was saved.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
@@ -22,7 +25,7 @@ use crate::progress::{Progress, Stage};
 use crate::settings::{Config, JobSettings, spoken_language};
 use crate::timeline::{AudioChoice, DEFAULT_LANGUAGE, Duration, EventKind, Time, Transcript};
 
-/// A section has at most this much of the programme for each core, counting up to `MOST_CORES`. A longer one fills the
+/// A section has at most this much of the programme per core, counting up to `MOST_CORES`. A longer one fills the
 /// batches better, but takes more memory, and more is done again if the job is interrupted.
 const SECTION_A_CORE: Duration = Duration::from_millis(150_000);
 const MOST_CORES: usize = 16;
@@ -30,7 +33,7 @@ const MOST_CORES: usize = 16;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(60_000);
 /// How far the decoding of the sound may run ahead, in blocks of 10 seconds.
 const BLOCKS_AHEAD: usize = 30;
-/// `language=auto` goes by this much speech.
+/// With `language=auto`, the language is detected from this much speech at the start.
 const LANGUAGE_FRAMES: usize = frames_in(30.0);
 /// Roughly how much of a section's work is done once the first engine has taken all its windows.
 const FIRST_PASS_PERCENT: i64 = 70;

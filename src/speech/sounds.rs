@@ -9,11 +9,11 @@ use crate::timeline::{Duration, Event, EventKind, Time, Word};
 /// The level is measured in slices of this many samples, which is 50 ms.
 const SLICE_SAMPLES: usize = 800;
 const SLICES_A_SECOND: usize = SAMPLE_RATE / SLICE_SAMPLES;
-/// A sound is loud if its peak comes within this many decibels of the level of speech. It lasts while it stays within
-/// the second figure.
+/// A sound is loud if its peak comes within this many decibels of the level of speech.
 const LOUD_DB: f32 = 6.0;
+/// A sound lasts while it stays within this many decibels of the level of speech.
 const AUDIBLE_DB: f32 = 14.0;
-/// It is distinct if it rises this far over the background of the two seconds before it.
+/// A sound is distinct if it rises this many decibels over the background of the two seconds before it.
 const DISTINCT_DB: f32 = 12.0;
 /// Words' times are this uncertain, and a breath or an echo lies this close to them.
 const AROUND_SPEECH: Duration = Duration::from_millis(300);

@@ -1,4 +1,5 @@
-//! Joins windows end to end, so that no word is lost or doubled where they overlap, and sentences read through.
+//! Joins the words of consecutive windows, the overlapping pieces of sound that an engine recognises one by one. No
+//! word must be lost or doubled in the overlap, and a sentence that crosses it must gain no full stop or capital.
 
 use super::word::Recognised;
 use crate::text::language::Language;
@@ -13,7 +14,8 @@ pub fn append(all: &mut Vec<Recognised>, mut new: Vec<Recognised>, cut: Time, la
     let overlap = all.iter().rposition(|word| word.end + SAME_WORD < cut).map_or(0, |before| before + 1);
     match shared_word(&all[overlap..], &new, cut) {
         Some((old, first)) => {
-            // The earlier window heard what led to the word, and the later one what followed it.
+            // The earlier window heard what led to the shared word, so it gives the word's capital. The later one heard
+            // what followed, so it gives the closing punctuation.
             let ((before, core, _), (.., after)) =
                 (words::parts(&all[overlap + old].text), words::parts(&new[first].text));
             let follows_sentence = all[..overlap + old].last().is_some_and(|word| language.ends_sentence(&word.text));

@@ -1,4 +1,5 @@
-//! What the engines share in turning tokens into timed words.
+//! Turns a recognition engine's tokens into timed words, for Whisper and Parakeet alike: groups the tokens into words,
+//! and moves word boundaries onto the pauses that the voice detector found.
 
 use std::ops::Range;
 
@@ -7,6 +8,7 @@ use super::voice::{FRAME_SAMPLES, frames_in};
 use super::window::Pause;
 use crate::text::words;
 
+/// The number of samples in a millisecond.
 pub const MILLISECOND: usize = crate::media::SAMPLE_RATE / 1000;
 /// A pause lasts at least this long. A shorter silence may be the closure of a consonant.
 const PAUSE_FRAMES: usize = frames_in(0.1);

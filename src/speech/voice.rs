@@ -1,6 +1,8 @@
-//! Voice detection: cuts sound into frames, tells which hold a voice, and drops long pauses.
+//! Voice detection with Silero VAD: cuts sound into 32 ms frames, tells which hold a voice, and drops long pauses, so
+//! that the recognition engines spend no time on them.
 //!
-//! A long pause that is loud, such as music, is kept but marked, so that a cheap engine can look for words in it.
+//! A long pause that is loud, such as music, is kept but marked as "rejected", so that a cheap engine can look for
+//! words in it.
 
 use std::collections::VecDeque;
 
@@ -19,6 +21,7 @@ pub const FRAME_SAMPLES: usize = 512;
 /// Silero reads this much of the frame before.
 const CONTEXT_SAMPLES: usize = 64;
 const STATE_SHAPE: [usize; 3] = [1, 1, 128];
+/// Silero is run on a block of this many frames at a time.
 const BLOCK_FRAMES: usize = frames_in(4.0);
 
 /// Sound that peaks under this is raised to it: neither model hears a very low level well.
@@ -29,21 +32,25 @@ const MAX_GAIN: f32 = 1e4;
 /// programme after line-up tone is.
 const LEVEL_DECAY: f32 = 0.5;
 
-/// Silero's probability of a voice: a stretch must reach the first to be kept, and lasts while it is over the second.
+/// A stretch is kept if Silero's probability of a voice reaches this somewhere in it.
 const LIKELY_VOICE: f32 = 0.3;
+/// Such a stretch extends each way for as long as the probability is at least this.
 const FAINT_VOICE: f32 = 0.1;
-/// Under this probability, a frame 20 dB quieter than the speech around it is a breath.
+/// A frame with at least this probability is voiced, however quiet it is.
 const SURE_VOICE: f32 = 0.85;
+/// A less sure frame is taken for a breath if it has under this share of the recent speech's energy (-20 dB).
 const BREATH_ENERGY: f32 = 0.01;
 /// The weight of each frame of sure voice in the moving average of the speech's energy, which spans about a second.
 const ENERGY_RENEWAL: f32 = 0.03;
-/// A pause this short and within 10 dB of the speech is kept whole: loud music hides words from Silero, but not from Whisper.
+/// A pause up to this long is kept whole if it is loud: loud music hides words from Silero, but not from Whisper.
 const LOUD_PAUSE_FRAMES: usize = frames_in(3.0);
+/// Such a pause is loud if it has over this share of the recent speech's energy (-10 dB).
 const LOUD_PAUSE_ENERGY: f32 = 0.1;
 /// This much of a pause is kept on each side of a voice.
 pub const MARGIN_FRAMES: usize = frames_in(0.26);
-/// A rejected frame is loud if it is within 15 dB of the latest speech, and over -55 dBFS.
+/// A rejected frame is loud if it is audible and has over this share of the recent speech's energy (-15 dB).
 const LOUD_REJECTED_ENERGY: f32 = 0.03;
+/// A frame is audible if its energy is over this, which is -55 dBFS.
 pub const AUDIBLE_ENERGY: f32 = 3e-6 * FRAME_SAMPLES as f32;
 /// A pause's frames are held back for this long, in case a voice follows and they turn out to be its faint start.
 const MAX_FAINT_FRAMES: usize = frames_in(10.0);

@@ -1,6 +1,9 @@
-//! Packs the frames that hold speech into windows that an engine can take, cut at pauses.
+//! Packs the 32 ms frames that the voice detector kept into "windows": pieces of sound short enough for a recognition
+//! engine, cut at pauses. Long pauses have been dropped, so it also converts between places in a window and times in
+//! the programme.
 //!
-//! A window runs a little past its cut, so that it hears how its last sentence goes on.
+//! The "cut" is where the next window starts. A window runs a little past it, so that the engine hears how its last
+//! sentence goes on.
 
 use std::ops::Range;
 
@@ -77,7 +80,7 @@ pub fn sound(frames: &[Frame]) -> Vec<f32> {
     samples().map(|sample| sample * gain).collect()
 }
 
-/// Where in the programme a stretch of that sound is.
+/// The programme times of a range of samples in the frames' [`sound`].
 pub fn times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
     let time = |sample: usize, frame: usize| {
         let frame = frame.min(frames.len() - 1);
@@ -88,7 +91,7 @@ pub fn times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
     time(samples.start, samples.start / FRAME_SAMPLES)..time(samples.end, last / FRAME_SAMPLES)
 }
 
-/// Where in that sound a time of the programme is. A time in a dropped pause gives the place after the pause.
+/// The sample of the frames' [`sound`] at a programme time. A time in a dropped pause gives the sample after the pause.
 pub fn sample_at(frames: &[Frame], time: Time) -> usize {
     let sample = (time.seconds().max(0.0) * SAMPLE_RATE as f64).round() as usize;
     match frames.binary_search_by_key(&(sample / FRAME_SAMPLES), |frame| frame.index) {
@@ -108,7 +111,7 @@ pub fn frame_times(frames: &[Frame], range: &Range<usize>) -> Range<Time> {
     times(frames, &(range.start * FRAME_SAMPLES..range.end * FRAME_SAMPLES))
 }
 
-/// As [`times`], for a word, which cannot reach over frames that were dropped: it keeps its longest side.
+/// As [`times`], for a word. A word that spans dropped frames is trimmed to its longest unbroken part.
 pub fn word_times(frames: &[Frame], samples: &Range<usize>) -> Range<Time> {
     let own = frames
         .get(samples.start / FRAME_SAMPLES..samples.end.div_ceil(FRAME_SAMPLES).min(frames.len()))

@@ -1,4 +1,5 @@
-//! A word on the programme's clock, with what later steps of recognition need to know of it.
+//! A recognised word, timed from the start of the programme, with what the later steps of recognition need to know of
+//! it: the voice that said it, and whether a script or a second engine bears it out.
 
 use std::ops::{Deref, DerefMut, Range};
 
@@ -15,6 +16,7 @@ pub struct Recognised {
     /// Set on the first word of each phrase.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub voice: Option<PhraseVoice>,
+    /// Whether the job's script or list of names confirmed the word, or nearly replaced it.
     #[serde(skip)]
     pub aided: Aided,
     /// The voice detector heard no voice here, and no second engine has confirmed the word.
@@ -33,7 +35,8 @@ pub struct PhraseVoice {
 }
 
 impl PhraseVoice {
-    /// `embedding` has a length of 1. With hundreds of values, none of them reaches a half.
+    /// `embedding` is a unit vector. With hundreds of values, none reaches 0.5, so each fits a signed byte when
+    /// multiplied by 256.
     pub fn new(embedding: &[f32], seconds: f32, change: f32) -> Self {
         let bytes: Vec<u8> = embedding.iter().map(|value| ((value * 256.0).round() as i8).cast_unsigned()).collect();
         Self { embedding: hex::encode(bytes), seconds, change }
@@ -88,7 +91,8 @@ pub fn mean_confidence(words: &[Recognised]) -> f32 {
     words.iter().map(Recognised::probability).sum::<f32>() / words.len().max(1) as f32
 }
 
-/// Words 0.3 s apart from `start` on. A word's confidence follows a slash, and is otherwise 0.95.
+/// Test words, 0.3 s apart from `start` on. A word's confidence follows a slash, and is otherwise 0.95. `_` leaves a
+/// gap of one word.
 #[cfg(test)]
 pub fn said(start: f64, text: &str) -> Vec<Recognised> {
     let time = |index: usize| Time::from_seconds(start + 0.3 * index as f64);

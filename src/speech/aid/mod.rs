@@ -1,7 +1,7 @@
-//! Recognition aided by a script or a list of names (thesis, 5.2.1.2).
+//! Corrects recognised words with the job's "aids": a script, or a list of names (Buet's thesis, 5.2.1.2).
 //!
-//! Neither is put in a prompt, where it would be copied whether or not it was said. Each proposes other words for
-//! some of those that were heard, and a proposal is taken only if the engine scores it nearly as high on the same sound.
+//! Neither is put in a prompt, where it would be copied whether or not it was said. Each proposes other words for some
+//! of those that were heard, and a proposal is taken only if the engine scores it nearly as high on the same sound.
 
 mod names;
 mod script;
@@ -15,14 +15,15 @@ use crate::error::Result;
 use crate::settings::JobOptions;
 use crate::text::words;
 
-/// A refused proposal that is within this many times its allowance is worth a second engine's opinion.
+/// A refused proposal is worth a second engine's opinion if its loss of log probability is within this many times its
+/// allowance.
 const NEAR_MISS: f32 = 2.0;
 
 /// Other words for some of those that were heard.
 struct Proposal {
     heard: Range<usize>,
     words: Vec<String>,
-    /// How much less likely than the heard words they may be, as a natural logarithm. Infinite if only the spelling differs.
+    /// How much lower their log probability may be than the heard words'. Infinite if only the spelling differs.
     allowance: f32,
 }
 
@@ -100,7 +101,7 @@ async fn loss(proposal: &Proposal, Hypothesis { words: heard, scorer, .. }: &mut
     Ok(loss)
 }
 
-/// The new words share the old ones' time by their length.
+/// Puts a proposal's words in place of the heard ones. If their number differs, the time is shared out by word length.
 fn apply(Proposal { heard: range, words, .. }: Proposal, heard: &mut Vec<Heard>) {
     let old = &heard[range.clone()];
     let (start, length) = (old[0].samples.start, old[old.len() - 1].samples.end.saturating_sub(old[0].samples.start));

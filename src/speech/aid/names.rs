@@ -1,4 +1,7 @@
-//! Finds the words that sound like a listed name.
+//! Finds the recognised words that sound like a name in the job's vocabulary, and proposes that name for them, since an
+//! engine misspells names that it does not know. The parent module then scores each proposal against the audio.
+//!
+//! A "sound" here is a rough phonetic spelling, or one symbol of it.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -14,14 +17,15 @@ use crate::text::words;
 const EXTRA_WORDS: usize = 2;
 /// The most names that are judged for one word.
 const MAX_RIVALS: usize = 4;
-/// A name with this few sounds resembles many words. It must match exactly, and those sounds count only if the engine
-/// wrote a capital.
+/// A name with no more sounds than this resembles many words, so it must match exactly. This many of any name's sounds
+/// add nothing to its allowance unless the engine wrote a capital.
 const COMMON_SOUNDS: usize = 3;
 /// A name's allowance grows with its length up to this many sounds.
 const TELLING_SOUNDS: usize = 9;
-/// An allowance is how much lower a name's log probability may be than that of the words heard. It is the first where
-/// the engine was sure of ordinary words. Low confidence or a capital adds up to the second for each sound of the name.
+/// An allowance is how much lower a name's log probability may be than that of the words heard. This is the allowance
+/// where the engine was sure of ordinary words.
 const SURE_ALLOWANCE: f32 = 3.0;
+/// Low confidence, a capital or a rare word adds up to this much allowance for each sound of the name.
 const ALLOWANCE_A_SOUND: f32 = 4.0;
 
 struct Name {
@@ -42,7 +46,7 @@ pub struct NameList {
 }
 
 impl NameList {
-    /// A surname is also a name by itself.
+    /// Reads a list of names. The last word of each, if capitalised, is also listed alone, as a surname.
     pub fn new(list: &str, language: &str) -> Self {
         let lexicon = Lexicon::of(language);
         let (mut names, mut seen) = (Vec::new(), HashSet::new());
@@ -153,7 +157,7 @@ impl NameList {
         if !words[last].ends_with(after) {
             words[last].push_str(after);
         }
-        // A name that is already right needs no judging, but keeps its rivals out.
+        // A name that is already right needs no scoring. It is still proposed, so that no similar name replaces it.
         let allowance = if words.join(" ") == engine::text_of(old) { f32::INFINITY } else { allowance };
         Proposal { heard: range, words, allowance }
     }

@@ -1,4 +1,5 @@
-//! Finds where the heard words follow a script, and proposes the script's words there.
+//! Aligns the recognised words with the programme's script, and proposes the script's words wherever the speech follows
+//! it, to mend mishearings and spelling. The parent module then scores each proposal against the audio.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -18,15 +19,17 @@ const MAX_PLACES: usize = 50;
 const DRIFT: usize = 40;
 /// More words than this between two that match are a departure from the script.
 const MAX_MISHEARD: usize = 10;
-/// The decoder misses a short word or two. A longer omission shows as a hole, or was not said.
+/// The decoder may miss this many short words in a row. A longer omission shows as voice with no words, or was not
+/// said.
 const MAX_MISSED: usize = 2;
 /// Words this alike are one word, spelt two ways.
 const SAME_WORD: f32 = 0.75;
-/// An allowance is how much lower the script's log probability may be than that of the words heard. It is the first
-/// for words that sound nothing alike, and grows by up to the second as they sound more alike.
+/// An allowance is how much lower the script's log probability may be than that of the words heard. This is the
+/// allowance for words that sound nothing alike.
 const LEAST_ALLOWANCE: f32 = 3.0;
+/// As the words sound more alike, the allowance grows by up to this times the square root of their number.
 const ALLOWANCE_A_WORD: f32 = 11.0;
-/// A name that the engine does not know is unlikely however well it fits the sound.
+/// That growth is multiplied by this for a name, which the engine may find unlikely however well it fits the sound.
 const NAME_FACTOR: f32 = 1.6;
 
 pub struct Script {
@@ -34,7 +37,7 @@ pub struct Script {
     keys: Vec<String>,
     /// Where each clue starts.
     places: HashMap<String, Vec<usize>>,
-    /// A prompter's script, in capitals throughout, says nothing of case or accents.
+    /// Whether the script is mostly in capitals, as a prompter's is. It then says nothing of case or accents.
     is_shouted: bool,
     lexicon: &'static Lexicon,
 }
@@ -134,7 +137,8 @@ impl Script {
         all.collect::<Vec<_>>().chunk_by(in_step).filter(has_clue).filter(is_dense).flatten().copied().collect()
     }
 
-    /// Proposes the `written` words for the `misheard` ones, those at each end that are plainly the same word by themselves.
+    /// Proposes the `written` words for the `misheard` ones. A word at either end that is plainly the same in both is
+    /// split off as a proposal of its own.
     fn between(&self, heard: &[Heard], misheard: Range<usize>, written: Range<usize>, proposals: &mut Vec<Proposal>) {
         if misheard.is_empty() || written.is_empty() || misheard.len().max(written.len()) > MAX_MISHEARD {
             return;
@@ -151,7 +155,8 @@ impl Script {
         self.between(heard, cut.0..misheard.end, cut.1..written.end, proposals);
     }
 
-    /// The same for the words before the first match or after the last, where only one end is known in the script.
+    /// As [`Self::between`], for the words before the first match or after the last, where only one end is known in the
+    /// script.
     fn edge(&self, heard: &[Heard], free: Range<usize>, place: usize, is_before: bool, proposals: &mut Vec<Proposal>) {
         let lengths = (1..=free.len().min(MAX_MISHEARD / 2)).flat_map(|said| {
             (said.saturating_sub(MAX_MISSED).max(1)..=said + MAX_MISSED).map(move |written| (said, written))

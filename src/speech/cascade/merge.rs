@@ -1,6 +1,8 @@
-//! Settles the disagreements between two engines, and keeps the losing reading for review.
+//! Merges the second recognition engine's words into the first's: aligns them, settles each disagreement, and keeps the
+//! losing reading for review. In this file, `ours` are the first engine's words and `theirs` the second's.
 //!
-//! The first engine heard the words in their real context, so its times and punctuation stand wherever its words do.
+//! The second engine heard only excerpts. The first heard the words in their real context, so its times and punctuation
+//! stand wherever its words do.
 
 use std::ops::Range;
 
@@ -18,12 +20,13 @@ use crate::timeline::{Duration, Time};
 const SAME_WORD: Duration = Duration::from_millis(1000);
 /// The second engine's words may run this far into the silence that was put after an excerpt.
 const OVERRUN: Duration = Duration::from_millis(250);
-/// The second engine's words win unless their doubt is over this many times the first's, plus the margin. Whisper's
-/// probabilities are lower than Parakeet's for words that are as often right.
+/// The second engine's words win unless their doubt (1 - mean confidence) is over this many times the first's, plus
+/// `DOUBT_MARGIN`. Whisper's probabilities are lower than Parakeet's for words that are as often right.
 const DOUBT_RATIO: f32 = 1.5;
 const DOUBT_MARGIN: f32 = 0.03;
-/// The confidence needed by words that only the first engine heard, and by words that only the second heard.
+/// Words that only the first engine heard are kept if they have this mean confidence.
 const KEPT_ALONE: f32 = 0.6;
+/// Words that only the second engine heard are added if their mean confidence is over this.
 const ADDED_ALONE: f32 = 0.35;
 /// A stock word such as "Merci" is taken for an invention under this confidence.
 const SURE_STOCK_WORD: f32 = 0.6;
@@ -55,7 +58,7 @@ pub fn merge(words: &mut Vec<Recognised>, other: &[Recognised], excerpts: &[Exce
             }
         }
     }
-    // The words now come from two clocks.
+    // The times now come from two engines, so neighbouring words may overlap. Trim each to end before the next.
     for next in (1..words.len()).rev() {
         let limit = words[next].start;
         let word = &mut words[next - 1];
@@ -191,7 +194,8 @@ fn second_wins(ours: &[Recognised], theirs: &[Recognised], language: &str) -> bo
     }
 }
 
-/// Where the winning reading has no word, the other reading goes on the word beside the gap, together with that word.
+/// Where one engine's words were dropped with nothing in their place, keeps them for review: the word before the gap
+/// gets an `alternative` made of itself and those words.
 fn note_omissions(merged: &mut [Merged], sides: [&[Recognised]; 2], core: &Range<Time>, language: &str) {
     for next in 1..merged.len() {
         let (before, after) = (&merged[next - 1], &merged[next]);

@@ -1,7 +1,8 @@
-//! Chooses what the second engine hears, and packs it into full windows.
+//! Chooses which parts of the first recognition engine's transcript the slower second engine (by default Whisper)
+//! checks, and packs their sound into full windows, the pieces that it decodes.
 //!
-//! It always hears what may be lost or foreign. It hears the least confident phrases as far as a budget allows. A window
-//! costs the same however empty it is, so any room that is left goes to the next least confident phrases.
+//! It always hears what may be lost or foreign. It hears the least confident phrases as far as a budget allows. A
+//! window costs the same however empty it is, so any room that is left goes to the next least confident phrases.
 
 use std::ops::Range;
 
@@ -17,15 +18,16 @@ use crate::timeline::{Duration, Time};
 /// A phrase ends with a sentence, or at a pause or a comma once it has lasted this long.
 const SHORTEST_PHRASE: Duration = Duration::from_millis(2000);
 const PAUSE: Duration = Duration::from_millis(200);
-/// In wrong words expected each second: a phrase with the first is a reason to use a window, and one with the second
-/// is worth the room that is left in a window.
+/// A phrase with this many expected wrong words a second is a reason to use a window.
 const DOUBTFUL: f32 = 0.25;
+/// A phrase with this many expected wrong words a second is worth the room that is left in a window.
 const WORTHWHILE: f32 = 0.05;
 /// The share of a section's speech that low confidence alone may send to the second engine.
 const BUDGET: f32 = 0.2;
-/// The least doubt in a name, and in a number in letters. Parakeet is often sure of a homophone, such as "Troyes" for
-/// "trois", and Whisper knows more names and writes numbers in figures.
+/// A name is taken to be wrong with at least this probability. Parakeet is often sure of a homophone, such as "Troyes"
+/// for "trois", and Whisper knows more names.
 const NAME_DOUBT: f32 = 0.4;
+/// The same floor for a number in letters, which Whisper writes in figures.
 const NUMBER_DOUBT: f32 = 0.15;
 /// How much of the same sentence is heard on each side of a phrase.
 const CONTEXT: Duration = Duration::from_millis(800);

@@ -1,7 +1,7 @@
-//! Runs an engine over windows on every core.
+//! Runs a recognition engine over windows of sound on every core, and joins their words in order.
 //!
-//! Each thread takes windows as its batch has room. A thread with none left goes back to its pool, where it helps with
-//! the other threads' kernels.
+//! Each thread decodes several windows as one batch, and takes another whenever a slot is free. A thread with none left
+//! goes back to its pool, where it helps with the other threads' matrix kernels.
 
 use std::sync::Mutex;
 
@@ -19,7 +19,7 @@ use crate::speech::word::Recognised;
 use crate::text::language::Language;
 use crate::timeline::Time;
 
-/// The kernels multiply this many rows for the price of one.
+/// The slots in a thread's batch, unless cores share one. The kernels multiply this many rows for the price of one.
 const TILE_SLOTS: usize = 6;
 
 pub struct Threads {
@@ -49,7 +49,7 @@ impl Threads {
         self.pool.current_num_threads()
     }
 
-    /// Gives `None` if there is no window.
+    /// Recognises all the windows with one model. Gives `None` if there is no window.
     pub fn pass(
         &self,
         model: &LoadedModel,

@@ -1,4 +1,4 @@
-//! Words that the first engine found where the voice detector heard no voice.
+//! Decides what becomes of the words that the first recognition engine found where the voice detector heard no voice.
 //!
 //! They are speech under loud music, or a very short reply, or else the engine's own invention. They are kept if a
 //! second engine hears them too, if they run on from other words, or if they make a confident phrase.
@@ -12,10 +12,12 @@ use crate::timeline::{Duration, Event, EventKind};
 const NEAR_FRAMES: usize = frames_in(0.2);
 /// Words with a shorter gap between them are one phrase.
 const SAME_PHRASE: Duration = Duration::from_millis(500);
-/// An unconfirmed phrase of this many words is kept if it has this mean confidence, and is otherwise flagged.
+/// An unconfirmed phrase with fewer words than this is dropped without being flagged for review.
 const PHRASE_WORDS: usize = 3;
+/// A longer one is kept if its mean confidence reaches this, and is otherwise dropped and flagged.
 const CONFIDENT: f32 = 0.8;
 
+/// Sets `is_unconfirmed` on each word that has no detected voice near it.
 pub fn mark(words: &mut [Recognised], frames: &[Frame]) {
     for word in words {
         let own = window::frames_within(frames, word.start..word.end);

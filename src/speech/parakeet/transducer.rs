@@ -1,4 +1,5 @@
-//! Decodes a token-and-duration transducer (Xu et al., 2023), and scores a given text with it.
+//! Decodes Parakeet, a token-and-duration transducer (Xu et al., 2023). It also scores a given text against the same
+//! sound, which is how the words of a script or a list of names are checked.
 //!
 //! At each step the joint network reads one encoder frame and the text so far. It gives a token, or a blank for none,
 //! and the number of frames by which to move on.

@@ -1,4 +1,5 @@
-//! Groups a whole programme's phrases by voice.
+//! Names the speakers of a whole programme, by clustering the speaker embeddings of its phrases (runs of words that one
+//! person said).
 //!
 //! Agglomerative clustering with average linkage finds the voices. The Viterbi algorithm then gives each phrase to one
 //! of them, with a cost for each change of speaker, so that a short phrase stays with its neighbours unless it differs.
@@ -12,9 +13,10 @@ use crate::timeline::Word;
 const NOISY_SECONDS: f32 = 0.3;
 /// Two clusters are one voice up to this [`Cluster::distance`]. A similarity is a cosine, corrected for that noise.
 const SAME_VOICE: f32 = 0.12;
-/// The usual similarity of two phrases of one voice. It stands in for a cluster's own until that has a few phrases: it
-/// counts as much as two phrases of about 3 seconds.
+/// A cluster's cohesion is the mean similarity of its own phrases. This is the prior for it, which dominates until the
+/// cluster has a few phrases.
 const USUAL_COHESION: f32 = 0.8;
+/// The weight of that prior, in seconds squared: as much as one pair of phrases of about 3 seconds each.
 const USUAL_COHESION_WEIGHT: f32 = 10.0;
 /// Without this floor, a cluster that wrongly held two voices would take in ever more.
 const LEAST_COHESION: f32 = 0.76;
@@ -22,9 +24,10 @@ const LEAST_COHESION: f32 = 0.76;
 const BLOCK_PHRASES: usize = 400;
 /// A phrase's score for a voice is its similarity times its seconds, counting no more seconds than this.
 const TELLING_SECONDS: f32 = 3.0;
-/// What a change of speaker costs, between sentences and inside one: first if the segmentation model is sure that there
-/// is no change, then if it is sure that there is one.
+/// The cost of a change of speaker between sentences: first if the segmentation model is sure that there is no change,
+/// then if it is sure that there is one.
 const COSTS_BETWEEN_SENTENCES: (f32, f32) = (0.17, 0.0);
+/// The same two costs for a change inside a sentence.
 const COSTS_MID_SENTENCE: (f32, f32) = (0.8, 0.05);
 
 /// Some phrases that have one voice.

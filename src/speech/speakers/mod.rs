@@ -1,5 +1,7 @@
-//! Who speaks. Each section's words are cut into phrases, and each phrase's voice is encoded. At the programme's end,
-//! [`identify`] groups all the phrases by voice.
+//! Speaker diarisation: works out who says each word.
+//!
+//! As each section of the programme is recognised, its words are cut into phrases that have one speaker, and each
+//! phrase gets a speaker embedding. At the programme's end, [`identify`] clusters all the phrases by voice.
 
 mod cluster;
 mod online;
@@ -35,17 +37,17 @@ use crate::timeline::{Duration, Event, EventKind};
 
 /// A speaker may change at punctuation, or at a pause this long.
 const PAUSE: Duration = Duration::from_millis(200);
-/// Between two parts of a name, it takes a pause this long.
+/// Between two parts of a name, the speaker may change only at a pause this long.
 const PAUSE_IN_NAME: Duration = Duration::from_millis(800);
-/// Inside a sentence, each side must then have this much speech, unless the segmentation model hears a change.
+/// A sentence is cut into phrases only where each side lasts this long, or the segmentation model hears a change.
 const SHORTEST_CLAUSE: Duration = Duration::from_millis(1200);
-/// How much of each side the segmentation model compares.
+/// To tell whether the speaker changes at a boundary, this much sound on each side of it is compared.
 const COMPARED_FRAMES: usize = frames_in(1.2);
 /// Two voices at once for less than this are a murmur of assent, or a turn that starts a little early.
 const SHORTEST_OVERLAP_FRAMES: usize = frames_in(0.7);
 /// The phrases that go through the voice encoder together.
 const BATCH_PHRASES: usize = 8;
-/// A phrase's embedding is Resemblyzer's vector times this, and then the timbre model's.
+/// A phrase's embedding is two models' vectors concatenated: Resemblyzer's, scaled by this, and the timbre model's.
 const RESEMBLYZER_WEIGHT: f32 = 1.5;
 
 /// The models for each thread of a pool.
@@ -78,7 +80,8 @@ impl SpeakerModels {
         Ok(Self(Resemblyzer::load(threads, runtime, cache, progress)?.into_iter().map(models).collect::<Result<_>>()?))
     }
 
-    /// Gives the first word of each phrase its voice, and finds where two people speak at once. Call it in the pool.
+    /// Stores each phrase's speaker embedding on its first word, and gives an event wherever two people speak at once.
+    /// Call it in the thread pool for which the models were loaded.
     pub fn describe(
         &self,
         words: &mut [Recognised],

@@ -1,4 +1,5 @@
-//! Gives each phrase of a live stream to a voice as it comes, with no look at what follows.
+//! Names the speakers of a live stream by online clustering. Each phrase (a run of words that one person said) joins a
+//! known voice or starts a new one as it comes, with no look at what follows.
 
 use super::cluster::Cluster;
 use crate::speech::word::{PhraseVoice, Recognised};

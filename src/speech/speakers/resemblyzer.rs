@@ -1,5 +1,5 @@
-//! Resemblyzer's voice encoder (Apache-2.0): three LSTM layers that turn a second or two of speech into a point
-//! that lies near the others of the same voice.
+//! Resemblyzer's voice encoder (Apache-2.0): three LSTM layers that turn a second or two of speech into a speaker
+//! embedding, by which speakers are told apart. Its PyTorch weights are converted to an ONNX graph on first use.
 
 use std::ops::Range;
 use std::path::Path;
@@ -17,18 +17,20 @@ use crate::speech::vector::direction;
 
 const BANDS: usize = 40;
 const WIDTH: usize = 256;
-/// In the spectrogram's 10 ms rows. The encoder was trained on 160 at a time.
+/// A sound is encoded in pieces of this many 10 ms spectrogram rows, whose embeddings are averaged. The encoder was
+/// trained on 160 at a time.
 const PIECE_ROWS: usize = 128;
 /// -30 dBFS, the level that it was trained at.
 const MEAN_SQUARE: f32 = 1e-3;
 
-/// Where each tensor's floats lie in the PyTorch file, which is pinned by its hash.
-/// For each layer: the input's weights, the state's weights, and their two biases.
+/// The byte offsets of the LSTM's tensors in the PyTorch file, which is pinned by its hash. For each layer: the input's
+/// weights, the state's weights, and their two biases.
 const LAYERS: [[usize; 4]; 3] = [
     [269_883, 433_723, 5_676_603, 5_680_699],
     [1_482_299, 2_530_875, 5_684_795, 5_688_891],
     [3_579_451, 4_628_027, 5_692_987, 5_697_083],
 ];
+/// The byte offsets of the final linear layer's weights and of its bias.
 const PROJECTION: [usize; 2] = [7731, 6699];
 
 pub struct Resemblyzer {

@@ -13,8 +13,9 @@ use crate::speech::window;
 pub const CHUNK_FRAMES: usize = frames_in(10.0);
 /// Chunks overlap, so that each instant has 1.5 s on both sides in one of them.
 const HOP_FRAMES: usize = frames_in(7.0);
-/// The model's outputs are this many samples apart, and the first is centred on this sample.
+/// The model's outputs are this many samples apart.
 const STEP_SAMPLES: usize = 270;
+/// The model's first output is centred on this sample.
 const FIRST_CENTRE: usize = 495;
 
 /// The probabilities of the model's classes in one frame: nobody, each speaker alone, then each pair.

@@ -1,4 +1,5 @@
-//! Word times from the decoder's cross-attention, corrected by where the voice starts and stops.
+//! Times Whisper's words from the decoder's cross-attention, then corrects the times by where the voice starts and
+//! stops. The durations in this file that are plain numbers are in samples.
 
 use std::ops::Range;
 
@@ -22,7 +23,9 @@ const REACH: usize = 500 * MILLISECOND;
 const STRANDED: usize = 700 * MILLISECOND;
 /// No two tokens of one word are spoken this far apart.
 const SKIP: usize = 1500 * MILLISECOND;
+/// A determiner or pronoun that opens a sentence this long before the next word was placed too early.
 const LONG_PAUSE: Duration = Duration::from_millis(500);
+/// A word that was placed too early is moved up to the next word, and given at most this length.
 const SHORT_WORD: usize = 200 * MILLISECOND;
 
 /// Places each word by attention alone. `chosen` ends with the token that ends the text.

@@ -1,9 +1,10 @@
-//! Whisper's three kinds of attention, as nodes.
+//! Adds Whisper's three kinds of attention to an ONNX graph: the encoder's self-attention, the decoder's over its KV
+//! cache, and cross-attention.
 //!
 //! Cross-attention never computes keys or values. A head's keys and values are linear maps of the encoder's frames, so
 //! its query is taken back through the keys' map, attends to the frames themselves, and the result goes through the
-//! values' map. That takes more arithmetic, but all layers and heads then read one memory, a tenth the size of their
-//! keys and values, and the decoder is bound by memory bandwidth.
+//! values' map. That takes more arithmetic, but all layers and heads then read one "memory" (the encoder's output), a
+//! tenth the size of their keys and values, and the decoder is bound by memory bandwidth.
 
 use cartouche_kernels::{HEAD_SIZE, Memory};
 

@@ -7,8 +7,9 @@ use super::tokens::{TokenId, Tokens};
 use crate::error::Result;
 use crate::speech::engine::log_sum_exp;
 
-/// Decoding stops once its tail has repeated itself for this many tokens, and at least this many times.
+/// Decoding stops as a loop once the text ends in a repetition that is this many tokens long.
 const LOOP_TOKENS: usize = 40;
+/// The repeated part must also occur at least this many times.
 const LOOP_TIMES: usize = 4;
 
 /// A token that the decoder chose.

@@ -24,7 +24,8 @@ use super::window::{self, WindowSize};
 use crate::error::Result;
 use crate::text::language::lexicon::Lexicon;
 
-/// A whole window, and then a retried stretch of it, is also decoded in another language that has this probability.
+/// Sound is also decoded in another language if that language's probability is over this. The first value is for a
+/// whole window, and the second for a stretch of it that is being retried.
 const OTHER_LANGUAGE: [f32; 2] = [0.8, 0.5];
 /// A passage counts as foreign if P(language) × mean word confidence reaches this. Laughter and crowds also pass for
 /// English, but with unsure words.

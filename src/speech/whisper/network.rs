@@ -1,7 +1,8 @@
-//! Whisper's network, described once. [`Layers`] decides which operators stand for each part.
+//! Converts a Whisper checkpoint into two ONNX graphs. The network is described once, and [`Layers`] decides which
+//! operators (our int8 kernels, or ONNX Runtime's own) stand for each part.
 //!
-//! The encoder takes `mel` and gives `memory`, which each decoder layer attends to.
-//! The decoder takes one token for each row of a batch, and gives `logits` and `alignment`.
+//! The encoder takes `mel` and gives `memory`, which each decoder layer attends to. The decoder takes one token for
+//! each row of a batch, and gives `logits` and `alignment`, the cross-attention from which words are timed.
 
 use std::path::Path;
 

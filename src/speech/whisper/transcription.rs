@@ -1,4 +1,5 @@
-//! Whisper's transcription of the sound in one batch slot, in one language.
+//! Whisper's transcription of one window of sound, in one language: decodes it greedily, removes loops and invented
+//! words, and recovers skipped speech. It also scores other wordings against the same sound.
 
 use std::ops::Range;
 
@@ -67,7 +68,8 @@ impl Scorer for Transcription<'_> {
             let new =
                 [self.decoding.encode(&format!(" {text}"))?, decode::text_of(&chosen[replaced.end..end])].concat();
             let before: f32 = chosen[replaced.start..end].iter().map(|chosen| chosen.log_probability).sum();
-            // No other text can have more probability than this one leaves.
+            // If the decoded text has probability p, no other has more than 1 - p, so the loss is at least
+            // ln(p / (1 - p)).
             if before - (-before.exp()).ln_1p() > limit || replaced.start + new.len() > self.decoding.room() {
                 return Ok(f32::INFINITY);
             }
