@@ -1,6 +1,6 @@
 //! Cartouche turns television programmes into subtitles for deaf and hard-of-hearing viewers.
 //!
-//! Modules are listed from the bottom up: each imports only from those above it.
+//! The modules are listed in layers, lowest first: each imports only from those listed before it.
 //! `docs/architecture.md` gives the map and the reasons.
 
 pub mod error;

@@ -1,4 +1,6 @@
-//! Joins the stages. The command line and the worker both come through here.
+//! Runs the stages that turn a programme into subtitles. The command line and the worker both come through here, so
+//! they give the same results. A Transcript holds the timed words and what was seen in the picture, and the `caption`
+//! stage condenses those words and breaks them into cues.
 //!
 //! ```text
 //! programme ─ media ─► sound ─── speech ──┐
@@ -69,8 +71,9 @@ impl Pipeline {
         self.captioner(settings, progress).map(drop)
     }
 
-    /// Reads media, a Transcript or a subtitle file, told apart by content.
-    /// `save` gets a checkpoint every few minutes of the programme.
+    /// Recognises the speech in a media file, or reads the words of a Transcript or a subtitle file. The kind of input
+    /// is told from its content. `save` gets a checkpoint every few minutes of the programme, and `resume` carries on
+    /// from one.
     pub fn transcribe(
         &mut self,
         input: &Path,
@@ -110,7 +113,8 @@ impl Pipeline {
         Ok(transcript)
     }
 
-    /// Gives the next `caption` what the language model has already answered for its programme.
+    /// Supplies the language model's stored answers for a programme, so that the next call of `caption` does not ask
+    /// the same questions again.
     pub fn recall(&mut self, answers: Answers) {
         self.answers = answers;
     }
@@ -166,7 +170,7 @@ impl Pipeline {
         self.versions.clone()
     }
 
-    /// Both stages at once, for a live stream.
+    /// Loads the recogniser and the captioner and lends both at once, since a live stream uses them in turn.
     pub fn stages(&mut self, settings: &JobSettings, progress: &Progress) -> Result<(&mut Recogniser, &mut Captioner)> {
         self.warm_up(settings, progress)?;
         let loaded = self.recogniser.as_mut().zip(self.captioner.as_mut());

@@ -1,4 +1,4 @@
-//! How far a job has got, and the way to stop it.
+//! Lets long-running work report how far it has got, and lets its owner cancel it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,4 +1,4 @@
-//! `cartouche keys`: makes, lists and revokes API keys, and prints the secret that signs deliveries.
+//! `cartouche keys`: makes, lists and revokes API keys, and prints the secret that signs deliveries (webhooks).
 
 use std::path::PathBuf;
 

@@ -1,4 +1,5 @@
-//! `cartouche live`.
+//! `cartouche live`: subtitles a stream from a URL, a pipe or standard input, with no server. Each cue is printed as a
+//! line of JSON as soon as it is final. Any output files are captioned afresh from all the words when the stream ends.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
@@ -18,6 +19,7 @@ use crate::pipeline::Pipeline;
 use crate::progress::Progress;
 use crate::settings::Config;
 
+/// The most that is read from a pipe or standard input at a time.
 const PIECE_BYTES: usize = 1 << 16;
 
 /// Subtitle a live stream, printing each cue as a line of JSON as soon as it is final
@@ -106,7 +108,8 @@ fn open(job: &JobArguments, config: &Config) -> Result<(Input, String)> {
         name if name == "-" => Ok((Input::Bytes(Box::new(io::stdin())), "standard input".into())),
         name if name.contains("://") => {
             let (url, mut config) = (outbound::parse_url(&name)?, config.clone());
-            // The user named this host. Any other that a playlist names must pass the guard.
+            // The user named this host, so it is allowed. Any other host that a playlist names must pass the usual
+            // checks on outbound requests.
             config.outbound.allow.extend(url.host().map(|host| match host {
                 Host::Ipv6(address) => address.to_string(),
                 host => host.to_string(),
@@ -133,7 +136,7 @@ fn read(mut reader: impl Read, pieces: &Sender<Result<Piece>>) {
     }
 }
 
-/// Only cues go to standard output.
+/// Prints a cue on standard output. Other events go to the log.
 fn print(event: &LiveEvent) -> io::Result<()> {
     match event {
         LiveEvent::Cue(cue) => writeln!(io::stdout(), "{}", serde_json::to_string(cue)?)?,

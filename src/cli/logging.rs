@@ -1,4 +1,4 @@
-//! Logs, on standard error.
+//! Sets up logging to standard error: as text, or for a service as JSON, according to `log_format`.
 
 use std::io::{IsTerminal, stderr};
 

@@ -1,4 +1,5 @@
-//! The files that `subtitle`, `conform` and `convert` write.
+//! Checks and writes the `--output` files of `subtitle`, `conform`, `convert` and `live`. An output is a subtitle file
+//! or a viewing copy, which is an MP4 of the programme with the subtitles burnt in.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -63,6 +64,7 @@ pub fn is_viewing_copy(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mp4"))
 }
 
+/// The error for a viewing copy that is asked for when there is no media file to make it from.
 pub fn needs_programme(path: &Path) -> Error {
     let advice = "a viewing copy needs the programme's media: use `cartouche convert SUBTITLES --programme MEDIA`";
     Error::invalid(format_args!("{}: {advice}", path.display()))

@@ -14,6 +14,7 @@ use crate::store::Scope;
 use crate::worker::Workers;
 use crate::{api, dashboard};
 
+/// An `api_key` of fewer bytes than this draws a warning, unless the server listens only on a loopback address.
 const SHORTEST_SAFE_KEY: usize = 16;
 
 /// Run the HTTP API and the dashboard, with workers and, unless DATABASE_URL is set, a private database

@@ -1,4 +1,5 @@
-//! `cartouche worker`, and the start and shutdown of a service process, which `serve` shares.
+//! `cartouche worker`: runs jobs without the HTTP API. This file also holds the start and shutdown of a service
+//! process, which `serve` shares.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -49,7 +50,8 @@ impl ServiceArgs {
     }
 }
 
-/// Where no `DATABASE_URL` is set, whether this process starts the private database or waits for another's.
+/// Where no `DATABASE_URL` is set, the service uses a private database: a PostgreSQL server of its own, in the data
+/// folder. This says whether this process starts that server (`Own`) or waits for another process to (`Attach`).
 pub enum Database {
     Own,
     Attach,

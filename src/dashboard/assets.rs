@@ -1,4 +1,4 @@
-//! The scripts, styles and icon, which are inside the binary.
+//! Serves the dashboard's scripts, styles and icon, which are embedded in the binary.
 
 use axum::extract::Path;
 use axum::http::header::CONTENT_TYPE;

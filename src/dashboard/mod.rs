@@ -1,4 +1,5 @@
-//! The dashboard. Its pages hold no job's data: their scripts ask the API, with the session's cookie in place of a key.
+//! The dashboard: the web pages on which people submit jobs, follow them and review subtitles. The pages hold no job's
+//! data: their scripts ask the API, with the session's cookie in place of a key.
 
 mod assets;
 mod pages;

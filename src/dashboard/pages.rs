@@ -1,4 +1,4 @@
-//! The pages behind the sign-in.
+//! Renders the dashboard's pages that need a session. A visitor who has none is redirected to the sign-in page.
 
 use std::sync::Arc;
 
@@ -16,6 +16,7 @@ use crate::store::Scope;
 /// What every page shows around its own content.
 pub struct PageFrame {
     pub words: Words,
+    /// The holder of the API key that is signed in, if any.
     pub holder: Option<Caller>,
 }
 
@@ -76,6 +77,7 @@ struct ReviewPage {
     frame: PageFrame,
 }
 
+/// The page that shows, by genre, how much reviewers changed the first drafts and how they rated them.
 #[derive(Template)]
 #[template(path = "savings.html")]
 struct SavingsPage {

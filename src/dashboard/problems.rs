@@ -1,4 +1,5 @@
-//! Shows a refusal as a page, and not as JSON, where a browser opened the address itself.
+//! Middleware that turns an error response (a `Problem`) into an HTML page when a browser has navigated to the address.
+//! Scripts and other clients still get JSON.
 
 use askama::Template;
 use axum::extract::Request;

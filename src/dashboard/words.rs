@@ -1,4 +1,4 @@
-//! The dashboard's words in French and English, for templates and scripts alike.
+//! The dashboard's interface text in French and English, from `words.toml`, for templates and scripts alike.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -8,6 +8,7 @@ use axum::http::HeaderMap;
 use crate::api::{accepted_locale, session};
 use crate::messages::Locale;
 
+/// The French and the English text for each key.
 static PAIRS: LazyLock<BTreeMap<String, [String; 2]>> =
     LazyLock::new(|| toml::from_str(include_str!("words.toml")).expect("the words are pairs in TOML"));
 

@@ -1,4 +1,5 @@
-//! The answers that a programme has had, so that no question is asked twice.
+//! A cache of the language model's answers for one programme, so that a retry or a recaption does not ask the same
+//! question again.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,5 @@
-//! OpenAI's chat completions, as llama.cpp, vLLM, Ollama and Mistral serve them: requests side by side, with time limits.
+//! An HTTP client for OpenAI's chat completions API, as llama.cpp, vLLM, Ollama and Mistral serve it. Requests run
+//! concurrently, with retries and time limits.
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
@@ -18,13 +19,15 @@ use crate::retry_after;
 use crate::settings::{Config, LanguageModelConfig};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// How often cancelling is looked for.
+/// How often the wait for replies checks whether the job has been cancelled.
 const TICK: Duration = Duration::from_millis(200);
 /// The wait before a second try, if the server names none. It doubles each time.
 const FIRST_WAIT: Duration = Duration::from_millis(500);
-/// A request that breaks, or gets a server error, is sent this many times. A busy server is given more.
+/// A request that fails in transit, or gets a server error, is sent at most this many times. One that gets 429 or 503
+/// is retried until `language_model.timeout_seconds` runs out.
 const MOST_TRIES: u32 = 3;
 const LARGEST_REPLY_BYTES: usize = 1 << 20;
+/// If the model's name in a reply has more bytes than this, the configured name is used instead.
 const LONGEST_NAME: usize = 200;
 
 #[derive(Clone)]
@@ -41,7 +44,7 @@ pub(super) struct Reply {
 }
 
 impl LanguageModel {
-    /// `None` if the operator has set none.
+    /// The client for the configured server, or `None` if `language_model.url` is not set.
     pub fn configured(config: &Config) -> Result<Option<Self>> {
         let config = config.language_model.clone();
         let Some(url) = &config.url else { return Ok(None) };
@@ -191,7 +194,7 @@ fn refusal(status: StatusCode) -> Error {
     }
 }
 
-/// Clients see this, so it leaves out the server's address.
+/// The error for a request that failed in transit. The service's clients see it, so it leaves out the server's address.
 fn describe(error: reqwest::Error) -> Error {
     if error.is_timeout() {
         return Error::unavailable("no answer in time");

@@ -1,4 +1,4 @@
-//! Asks the operator's language model about sentences, and remembers what it answered.
+//! Asks the operator's language model (an LLM server) to translate or shorten sentences, and caches its answers.
 //! Nothing here trusts an answer: `caption` and `translation` check each one. See `docs/language-model.md`.
 
 mod answers;
@@ -19,7 +19,7 @@ use crate::timeline::LanguageModelUse;
 /// After this many replies in a row with no answer in them, the model is not asked any more.
 const MOST_USELESS_REPLIES: usize = 4;
 
-/// What the model is asked to do with each of some sentences.
+/// A task that the model is to carry out on each sentence of a batch. `instructions` is the system prompt.
 pub struct Assignment<'a> {
     pub instructions: &'a str,
     /// Whether the job can do without the answers. If so, asking stops at `language_model.rephrasing_seconds`.
@@ -40,11 +40,12 @@ impl Consultation {
         Self { model, answers: Mutex::new(answers), record: Mutex::default() }
     }
 
-    /// `None` if the job had nothing to ask.
+    /// The job's use of the model, for its report. `None` if the job had nothing to ask.
     pub fn record(&self) -> Option<LanguageModelUse> {
         Some(lock(&self.record).clone()).filter(|record| *record != LanguageModelUse::default())
     }
 
+    /// Updates the counts that [`Self::record`] returns.
     pub fn note(&self, change: impl FnOnce(&mut LanguageModelUse)) {
         change(&mut lock(&self.record));
     }

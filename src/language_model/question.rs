@@ -1,5 +1,6 @@
-//! The form of a request and of its reply. Sentences go out as JSON Lines, so that no speech can pose as part of the
-//! prompt. Answers come back as numbered lines, which any model can write and which survive a reply that is cut short.
+//! Writes the prompts for the language model, and parses its replies. Sentences go out as JSON Lines, so that no speech
+//! can pose as part of the prompt. Answers come back as numbered lines, which any model can write and which survive a
+//! reply that is cut short.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -15,12 +16,13 @@ const BATCH_BYTES: usize = 1500;
 /// A sentence of more words is asked about in pieces.
 const MOST_WORDS: usize = 100;
 
+/// One sentence for the model to translate or shorten.
 #[derive(Clone, Debug)]
 pub struct Question {
     pub text: String,
     /// What was said just before.
     pub before: String,
-    /// An object with the other fields of its line.
+    /// A JSON object with any further fields to send in the sentence's line of the prompt.
     pub details: Value,
     /// The name and value of a field that depends on the reading speed. It is no part of the key of a stored answer, so
     /// a recaption at another speed can reuse that answer.
@@ -40,7 +42,7 @@ pub fn pieces(sentence: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     (0..count).map(move |piece| start + length * piece / count..start + length * (piece + 1) / count)
 }
 
-/// The questions of each request.
+/// Groups the questions into batches of about `BATCH_BYTES`, one for each request. Each is a range of indices.
 pub(super) fn batches(questions: &[&Question]) -> Vec<Range<usize>> {
     let (mut batches, mut bytes) = (Vec::<Range<usize>>::new(), 0);
     for (index, question) in questions.iter().enumerate() {
@@ -72,7 +74,8 @@ pub(super) fn message(questions: &[&Question]) -> String {
     lines.join("\n")
 }
 
-/// The line for each of `count` questions. A number that has two different lines has none.
+/// The reply's answer to each of `count` questions. It is `None` if the reply has no line with that number, or has two
+/// that differ.
 pub(super) fn read_reply(reply: &Reply, count: usize) -> Vec<Option<String>> {
     static NUMBERED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^[\s*]*([0-9]{1,4})\**\s?[:.)\t]\**\s*(\S.*)$").expect("the pattern is valid"));

@@ -1,4 +1,6 @@
-//! The loop that follows a stream: it takes in sound, hears it a step at a time, and sends out the cues that are ready.
+//! The main loop of live subtitling. It takes in decoded sound and, at each step, runs speech recognition on ("hears")
+//! the sound whose words are still open, that is, not yet in a cue. It then sends out the cues that are ready, which
+//! settles their words.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -22,14 +24,15 @@ use crate::timeline::{Cue, Duration, Time};
 
 /// When no sound comes for this long, what is left is heard without waiting for a full step.
 const IDLE: std::time::Duration = std::time::Duration::from_millis(450);
-/// While no sound comes, words that have waited this long go out at the best break, and then all of them.
+/// While no sound comes, once the first open word has waited this long, a cue goes out at the best break available.
 const OVERDUE: std::time::Duration = std::time::Duration::from_millis(7000);
+/// While no sound comes, once the first open word has waited this long, all the open words go out.
 const LAST: std::time::Duration = std::time::Duration::from_millis(8500);
 /// Recognition is behind when this many pieces of sound wait, each a tenth of a second long.
 const BEHIND_PIECES: usize = 10;
-/// A stop still takes in this many of the pieces that wait.
+/// After a request to stop, at most this many of the queued pieces of sound are still processed.
 const PIECES_AFTER_STOP: usize = 80;
-/// The arrival of each piece is remembered for this long.
+/// The arrival time of each piece of sound is kept for this long, to measure how long its words have waited.
 const REMEMBERED: Duration = Duration::from_millis(30_000);
 
 /// Follows a stream from `state` until it ends, is stopped, or reaches `limits.programme_hours`. `sound` is called once
@@ -46,7 +49,7 @@ pub fn follow(
     state.asr_model = Some(recogniser.version().into());
     let mut listener = recogniser.listen(settings, state.speakers)?;
     listener.skip_to(state.heard);
-    // These are long, and the captioner has no use for them.
+    // The script and the vocabulary can be long, and the captioner has no use for them, so its settings leave them out.
     let (mut options, mut settings) = (settings.options.clone(), settings.clone());
     settings.options = JobOptions { script: None, vocabulary: None, ..settings.options };
     let rate = settings.options.frame_rate.or(state.opening.as_ref().and_then(|opening| opening.frame_rate));
@@ -131,10 +134,11 @@ impl Follower<'_> {
         Ok(())
     }
 
+    /// Handles the decoder's start or restart, and records a gap if sound was missed before it.
     fn open(&mut self, opening: Opening) -> Result<()> {
         let (edge, end) = (self.listener.edge(), opening.at);
         self.step(if end - edge >= SHORTEST_GAP { Urgency::Last } else { Urgency::Usual })?;
-        // These segments are on the last decoder's timestamps.
+        // The pending segments carry the previous decoder's timestamps, so they are closed or dropped now.
         self.send(true)?;
         self.unheard.0.clear();
         let start = if std::mem::take(&mut self.is_taking_over) { self.state.settled.min(edge) } else { edge };
@@ -169,12 +173,14 @@ impl Follower<'_> {
         self.send(true)
     }
 
-    /// How long ago the sound of this time came.
+    /// How long ago, by the wall clock, the sound at stream time `time` arrived.
     fn waited(&self, time: Time) -> std::time::Duration {
         let piece = self.arrivals.iter().find(|&&(end, _)| end > time).or(self.arrivals.back());
         piece.map(|(_, arrived)| arrived.elapsed()).unwrap_or_default()
     }
 
+    /// Recognises the open sound, and sends out every cue that is ready. Doubtful words go through the second
+    /// recogniser first, if there is time.
     fn step(&mut self, urgency: Urgency) -> Result<()> {
         let (edge, began) = (self.listener.edge(), Instant::now());
         self.pace.advance(edge - std::mem::replace(&mut self.state.heard, edge));
@@ -213,6 +219,7 @@ impl Follower<'_> {
         self.send(false)
     }
 
+    /// Shows the cues that are ready, and settles their words.
     fn release(&mut self, Ready { words, cues }: Ready, ready: Range<Time>, next_speech: Time) {
         for mut cue in cues {
             let Some([first, last]) = cue.words else { continue };

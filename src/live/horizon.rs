@@ -1,7 +1,8 @@
-//! Decides when the open words make a cue, and has the captioner condense and break them.
+//! Decides when the open words of a live stream (those recognised but not yet in a cue) should go out as a cue, and has
+//! the captioner condense them and break them into lines.
 //!
-//! A cue goes out at the first break that is good enough. The longer its first word has waited, the less is asked of
-//! the break.
+//! Each possible break is scored in log-odds, whose unit is the nat. A cue goes out as soon as a break reaches a
+//! threshold, which falls the longer the cue's first word has waited.
 
 use std::ops::Range;
 
@@ -13,38 +14,43 @@ use crate::text::language::{Bond, Language};
 use crate::text::words;
 use crate::timeline::{Cue, Duration, Event, Time, Transcript, Word};
 
-/// A word may still change until this much sound has followed it, or a pause this long.
+/// A word is "firm", or unlikely to be revised by the recogniser, once this much sound has followed it.
 const FIRM_AFTER: Duration = Duration::from_millis(700);
+/// A word is also firm once a pause this long has followed it.
 const FIRM_AFTER_PAUSE: Duration = Duration::from_millis(400);
-/// The last word needs this long where voice follows it: the recogniser may have made up an ending for the sentence.
+/// This replaces `FIRM_AFTER` for the last word recognised, since the recogniser may have made up an ending for a
+/// sentence that is still being spoken.
 const LAST_FIRM_AFTER: Duration = Duration::from_millis(3000);
-/// A break needs log-odds of zero when the first word has waited this many seconds. The threshold falls by the next
-/// constant each second.
+/// The threshold for a break is zero when the first word has waited this many seconds.
 const EVEN_AT_SECONDS: f32 = 3.9;
+/// The threshold falls by this much for each second of waiting.
 const NATS_A_SECOND: f32 = 4.0;
 /// A cue that must queue for the screen loses nothing by waiting up to this much longer for a better break.
 const BACKLOG_GRACE: Duration = Duration::from_millis(700);
 /// Once the first word has waited this long, the best break is taken however poor it is.
 const LONGEST_WAIT: Duration = Duration::from_millis(6000);
-/// The log-odds that a break gains for each second of pause. Where nothing has followed the pause yet, it is the only
-/// evidence.
+/// The log-odds that a break gains for each second of pause between two words.
 const PAUSE_NATS: f32 = 3.0;
+/// The same for a pause after the last word. It weighs more, because the pause is then the only evidence.
 const LAST_PAUSE_NATS: f32 = 8.0;
+/// A longer pause scores no more than one of this length.
 const LONGEST_PAUSE_SECONDS: f32 = 2.0;
 /// The log-odds that a break loses after a word that cannot end a sentence, such as an article, while the next word has
 /// yet to come.
 const LEANING_NATS: f32 = 16.0;
-/// A cue loses these nats for each line that it is short of this share of a line.
+/// The penalty for a short cue: its shortfall from `SHORT_SHARE`, in lines, is multiplied by this.
 const SHORT_NATS: f32 = 18.0;
+/// A cue is short if it fills less than this share of one line.
 const SHORT_SHARE: f32 = 0.6;
-/// Among the breaks that are good enough, a later one gains these nats for each line.
+/// When the breaks that reach the threshold are ranked, each gains this much per line of text before it, up to two.
 const LENGTH_NATS: f32 = 3.0;
-/// The captioner reads no more than this many words that are already out.
+/// The captioner is given at most this many of the words that have already gone out, as context.
 const CONTEXT_WORDS: usize = 30;
-/// Condensing is at its hardest when the screen is taken for this long ahead. It then aims at this share of the
-/// reading speed, and may drop this share of the words.
+/// Condensing grows harder with the backlog (how long earlier cues will still occupy the screen), up to this backlog.
 const FULL_BACKLOG: Duration = Duration::from_millis(1500);
+/// At full backlog, condensing aims at this share of the job's reading speed.
 const HARDEST_SPEED: f64 = 0.55;
+/// At full backlog, condensing may drop this share of the words, or the genre's own share if that is greater.
 const HARDEST_CUT: f32 = 0.35;
 /// A live cue may start or end only this far from its speech, since the cues around it are already out or not yet
 /// known.
@@ -132,7 +138,7 @@ impl<'a> Horizon<'a> {
         Ok(Some(Ready { words: open, cues }))
     }
 
-    /// Notes that these words are out.
+    /// Records that these words have gone out, and keeps the latest sentence of them as context for the next cue.
     pub fn advance(&mut self, words: &[Word]) {
         self.context.extend_from_slice(words);
         let earlier = &self.context[..self.context.len().saturating_sub(1)];
@@ -165,13 +171,14 @@ pub fn renumber(cue: &mut Cue, index: impl Fn(usize) -> usize) {
     cue.words.iter_mut().flatten().chain(&mut cue.dropped).chain(edited).for_each(|word| *word = index(*word));
 }
 
-/// Whether no sentence ends with this word.
+/// Whether the word is a determiner, a preposition or a conjunction, and so cannot end a sentence.
 fn leans(word: &str, language: &Language) -> bool {
     matches!(language.bond(words::parts(word).1, ""), Some(Bond::Determiner | Bond::Preposition | Bond::Conjunction))
 }
 
 struct BreakChoice<'a> {
     words: &'a [Word],
+    /// The end of the sound received so far.
     edge: Time,
     last_pause: Duration,
     backlog: Duration,

@@ -1,5 +1,7 @@
-//! Subtitles for a stream that is still arriving. The recogniser and the captioner are those of a file, run on a
-//! moving horizon.
+//! Makes subtitles for a stream that is still arriving. It uses the same recogniser and captioner as for a file, but
+//! runs them again and again on the "open" words: the latest ones, which no cue has taken yet and which may still
+//! change. A word is "settled" once its cue has gone out. `horizon` decides when that happens, and `screen` times the
+//! cue.
 //!
 //! ```text
 //! sound ─ listener ─► open words ─ horizon ─► the cues that are ready ─ screen ─► cues with their times
@@ -26,7 +28,7 @@ use crate::media::stream::{HlsSegment, Opening};
 pub use crate::speech::live::{Passage, live_language};
 use crate::timeline::{Cue, Duration, Time, Transcript};
 
-/// A shorter hole in the sound is no gap.
+/// Missing sound is recorded as a gap in the Transcript only if it lasts at least this long.
 const SHORTEST_GAP: Duration = Duration::from_millis(200);
 
 /// A cue as it goes out live. It never changes afterwards.
@@ -40,7 +42,7 @@ pub struct LiveCue {
     pub delay: f64,
 }
 
-/// What those who follow a stream are told.
+/// An event that is sent to the clients of a live stream.
 #[derive(Clone, Debug, Serialize, strum::IntoStaticStr)]
 #[serde(untagged)]
 #[strum(serialize_all = "snake_case")]
@@ -58,7 +60,7 @@ pub enum LiveEvent {
     },
 }
 
-/// What one step has settled.
+/// What has become final since the last update: events for clients, words for the Transcript, and playlist segments.
 #[derive(Default)]
 pub struct Update {
     pub events: Vec<LiveEvent>,
@@ -68,7 +70,7 @@ pub struct Update {
     pub state: State,
 }
 
-/// Where a stream stands. Another worker carries on from this.
+/// The progress made on a stream. It is stored, so that another worker can take over from it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
     /// The end of the sound that has been heard.
@@ -81,7 +83,9 @@ pub struct State {
     published: Option<Published>,
     /// When the screen is free for the next cue.
     screen_free: Time,
+    /// How many words have been settled so far.
     words: usize,
+    /// How many cues have gone out so far.
     cues: usize,
     speakers: usize,
     pub asr_model: Option<String>,
@@ -115,7 +119,7 @@ pub struct Controls {
 }
 
 impl Controls {
-    /// The words that have been heard still get their cues.
+    /// Asks for subtitling to stop. The words that have already been heard still get their cues.
     pub fn stop(&self) {
         self.is_stopped.store(true, Ordering::Relaxed);
     }

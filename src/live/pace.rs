@@ -1,30 +1,37 @@
-//! Shares out the processor's time: how often the newest sound is recognised, and when the second recogniser may check
-//! it.
+//! Budgets processor time so that live recognition keeps up with the stream. It sets the step, which is how much new
+//! sound is gathered before the fast first recogniser runs again. It also decides when the slower second recogniser may
+//! check doubtful words. One run of either is called a hearing.
 
 use crate::timeline::Duration;
 
 const SHORTEST_STEP: Duration = Duration::from_millis(500);
 const LONGEST_STEP: Duration = Duration::from_millis(6000);
-/// A step takes in this many times as much sound as its hearing takes time: usually, and to catch up.
+/// A step gathers this many seconds of sound for each second that a first hearing takes.
 const USUAL_RATIO: f64 = 1.5;
+/// This replaces `USUAL_RATIO` while recognition is behind the stream.
 const CATCHING_UP_RATIO: f64 = 4.0;
 /// The weight of each new measurement in the moving average of a cost.
 const RENEWAL: f64 = 0.3;
 /// What the second hearing takes on two cores, until it has been measured.
 const SECOND_SECONDS: f64 = 2.0;
-/// The second hearing may take this share of the time, and may save up for this many turns.
+/// Second hearings have a time budget, which grows by this many seconds for each second of sound.
 const SECOND_SHARE: f64 = 0.25;
+/// The budget saves up for at most this many second hearings.
 const SECOND_TURNS: f64 = 2.0;
 /// The second recogniser must finish before its cue's first word has waited this long.
 const SECOND_DEADLINE_SECONDS: f64 = 6.5;
-/// An estimate that is too high for the second hearing ever to be tried again fades in about this many seconds.
+/// A high estimate of the second hearing's cost decays towards `SECOND_SECONDS` with this time constant. Otherwise one
+/// slow hearing could rule out all later ones, and the cost would never be measured again.
 const FADING_SECONDS: f64 = 300.0;
 
 pub struct Pace {
     /// With a fixed step, nothing is measured: the same stream gives the same cues on any machine, at any speed.
     fixed_step: Option<Duration>,
+    /// The moving average of the time that a first hearing takes.
     first_seconds: f64,
+    /// The same for a second hearing.
     second_seconds: f64,
+    /// What is left of the budget for second hearings.
     saved_seconds: f64,
 }
 
@@ -50,7 +57,7 @@ impl Pace {
         self.second_seconds -= (self.second_seconds - SECOND_SECONDS).max(0.0) * sound.seconds() / FADING_SECONDS;
     }
 
-    /// Notes how long a first hearing took, and gives the time by which it has put off its cues.
+    /// Records how long a first hearing took, and returns the delay that it adds to its cues.
     pub fn note_first(&mut self, took: std::time::Duration) -> Duration {
         let seconds = if self.fixed_step.is_some() { 0.0 } else { took.as_secs_f64() };
         self.first_seconds += RENEWAL * (seconds - self.first_seconds);
@@ -65,7 +72,8 @@ impl Pace {
         seconds.into()
     }
 
-    /// Whether there is time for a second hearing of words that have waited so long, by the stream's clock and the wall's.
+    /// Whether the budget and the deadline allow a second hearing. The cue's first word has waited for `waited` by the
+    /// stream's clock, and for `by_the_wall` in real time.
     pub fn has_time(&self, waited: Duration, by_the_wall: std::time::Duration) -> bool {
         let waited = waited.seconds().max(if self.fixed_step.is_some() { 0.0 } else { by_the_wall.as_secs_f64() });
         self.saved_seconds >= self.second_seconds && waited + self.second_seconds <= SECOND_DEADLINE_SECONDS

@@ -1,4 +1,4 @@
-//! The WebVTT subtitle playlist (RFC 8216, 3.5).
+//! Builds the HLS playlist of WebVTT segments through which a player shows live subtitles (RFC 8216, 3.5).
 //!
 //! Its segments mirror those of an HLS source, in number, length, date and discontinuities, since a player lines up
 //! two playlists by those. Any other source is cut into segments of a fixed length.
@@ -16,9 +16,11 @@ use crate::media::stream::HlsSegment;
 use crate::settings::TtmlDialect;
 use crate::timeline::{Cue, Duration, Subtitles, Time};
 
+/// The length of a segment when the source is not HLS.
 const OWN_SEGMENT: Duration = Duration::from_millis(2000);
+/// How many segments the playlist holds when the source is not HLS.
 const OWN_LISTED: usize = 10;
-/// A source's playlist that is longer than this is mirrored only at its end.
+/// The playlist holds at most this many segments, the latest ones, however many the source's holds.
 pub const MOST_LISTED: usize = 1000;
 /// The decoder holds back the last of a segment's sound until the next comes, so a segment closes this much early.
 const HELD_BACK: Duration = Duration::from_millis(700);
@@ -41,6 +43,7 @@ impl Published {
     /// The segment's file, given the cues that show during it.
     pub fn vtt(&self, cues: Vec<Cue>) -> Result<String> {
         let text = formats::write(&Subtitles::new("", cues), Format::Vtt, TtmlDialect::default())?;
+        // MPEG-TS timestamps count at 90 kHz, and wrap at 33 bits.
         let ticks = (self.anchor.1.micros() * 9 / 100).rem_euclid(1 << 33);
         let header = format!("WEBVTT\nX-TIMESTAMP-MAP=MPEGTS:{ticks},LOCAL:{}", self.anchor.0);
         Ok(String::from_utf8(text).map_err(Error::internal)?.replacen("WEBVTT", &header, 1))
@@ -52,7 +55,8 @@ impl Published {
 pub(super) struct Unheard(pub VecDeque<(Time, HlsSegment)>);
 
 impl Unheard {
-    /// Closes the segments that have been heard. With `is_last`, no more sound follows what has been.
+    /// Returns the subtitle segments that can now be published, because all their sound has been recognised. With
+    /// `is_last`, no more sound will follow, so a segment that was only partly heard is returned too.
     pub fn close(&mut self, state: &mut State, is_last: bool) -> Vec<Published> {
         let Some(opening) = state.opening.clone() else { return Vec::new() };
         let (mut closed, heard) = (Vec::new(), state.heard);

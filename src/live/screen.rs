@@ -1,4 +1,5 @@
-//! Gives each live cue its times, once and for all: it shows as soon as the screen is free, for long enough to be read.
+//! Gives each live cue its start and end, which cannot change once it is out. A cue shows as soon as the screen is
+//! free, and for long enough to be read unless that would leave the next cue lagging too far behind its speech.
 
 use std::ops::Range;
 
@@ -8,16 +9,19 @@ use crate::timeline::{Cue, Duration, Flag, Time};
 
 /// Where there is time, a cue gets this much more than its reading time, for the eye to find it.
 const GLANCE: Duration = Duration::from_millis(300);
-/// The next cue is seldom ready this soon after its first word, so a cue may stay until then, for this long at most.
+/// The next cue is seldom ready sooner than this after its first word is spoken, so the current cue may stay till then.
 const NEXT_READY: Duration = Duration::from_millis(2800);
+/// A cue that waits for the next one stays at most this much longer than its reading time.
 const LONGEST_HOLD: Duration = Duration::from_millis(2000);
 /// A cue gives up its `GLANCE` rather than put the next one this far behind its speech.
 const EASY_LAG: Duration = Duration::from_millis(4200);
 /// A cue is cut short of its reading time, and flagged, rather than put the next one this far behind its speech.
 const LONG_LAG: Duration = Duration::from_millis(6000);
-/// It still keeps this share of its reading time, and this long in all, if that adds no more than this to the lag.
+/// A cue that is cut short still keeps this percentage of its reading time, within the limit of `MORE_LAG`.
 const LEAST_PERCENT: i64 = 75;
+/// A cue that is cut short still lasts this long, within the same limit.
 const LEAST_TIME: Duration = Duration::from_millis(1000);
+/// The most lag that keeping to `LEAST_PERCENT` and `LEAST_TIME` may add beyond `LONG_LAG`.
 const MORE_LAG: Duration = Duration::from_millis(1200);
 
 pub struct Screen {
@@ -27,8 +31,8 @@ pub struct Screen {
 }
 
 impl Screen {
-    /// `ready` runs from the first word that was open at this step to the time at which the cue is out.
-    /// `next_speech` is the earliest that the next cue's words can start.
+    /// Sets the cue's times and its `Fast` flag. `ready` runs from the start of the first word that was waiting for a
+    /// cue to the time at which this cue goes out. `next_speech` is the earliest that the next cue's words can start.
     pub fn show(&mut self, cue: &mut Cue, ready: Range<Time>, next_speech: Time) {
         let Self { rules, free } = self;
         let (profile, rate) = (&rules.profile, rules.rate);

@@ -1,4 +1,5 @@
-//! The catalogue of messages: the code, the English and the French of each error and finding that a client can meet.
+//! Translates errors and the checker's findings into French, and gives each a code that programs can match on. The
+//! catalogue, `messages.toml`, holds the code, the French and the English of each message that a client can meet.
 //!
 //! As with gettext, a message is raised in English and looked up by that text. So the command line, the log and the
 //! database hold one language, and a failure stored by an earlier release is translated too.

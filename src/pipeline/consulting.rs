@@ -1,4 +1,5 @@
-//! Captioning with the operator's language model: translation before it, and rephrasing within it.
+//! Captions a Transcript when the operator has configured a language model (LLM). The speech is first translated, if
+//! the job asks for that, and the captioner may then have the model rephrase sentences to shorten them.
 
 use std::sync::Arc;
 

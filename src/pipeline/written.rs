@@ -1,4 +1,5 @@
-//! Inputs whose words are already written: a Transcript, a subtitle file or a script.
+//! Reads the inputs that are already text, and so need no speech recognition: a Transcript, a subtitle file or a
+//! script.
 
 use std::fs::File;
 use std::io::Read;

@@ -1,4 +1,5 @@
-//! Parses a job's `vocabulary`, its list of names, and enforces the size limits on it and on the `script`.
+//! Handles the two aids to speech recognition that a job may bring: a `vocabulary` (a list of names to spell right) and
+//! a `script`. It parses the vocabulary, and enforces the size limits on both.
 
 use super::JobOptions;
 use crate::error::{Error, Result};
@@ -9,8 +10,9 @@ const MAX_NAME_CHARACTERS: usize = 100;
 /// Twelve hours of speech as TTML take about 3 MB.
 const MAX_SCRIPT_BYTES: usize = 16 << 20;
 
-/// Column headings, as [`words::key`] gives them: for first names, and for surnames or whole names.
+/// The headings of a column of first names, separated by spaces and normalised as by [`words::key`].
 const FIRST_NAME_HEADINGS: &str = "prenom prenoms firstname givenname";
+/// The same for a column of surnames, whole names or places.
 const NAME_HEADINGS: &str =
     "nom noms nomdefamille nomcomplet nomspropres name names lastname surname fullname lieu ville";
 

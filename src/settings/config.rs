@@ -53,6 +53,7 @@ pub struct Config {
     pub feeds: Vec<Feed>,
 }
 
+/// Which operators run the models: Cartouche's own (`Auto`, `Avx2`) or only ONNX Runtime's (`Portable`, `Float`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum KernelChoice {

@@ -1,4 +1,5 @@
-//! How a kind of programme is subtitled.
+//! Loads genres. A genre, such as news or fiction, is a TOML file that says how that kind of programme is subtitled:
+//! how much may be cut, how long cues should be, and so on. Some are built in, and the operator may add others.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -27,7 +28,9 @@ const BUILT_IN: [(&str, &str); 9] = [
 
 /// The value of `caption_model` that selects the rule-based baseline, in place of a model's folder.
 pub const RULES_MODEL: &str = "rules";
+/// The values allowed for `depth_of_cut`, the greatest share of a passage's words that condensing may drop.
 pub const DEPTHS_OF_CUT: RangeInclusive<f32> = 0.0..=0.6;
+/// The values allowed for `cue_length`, the preferred length of a cue in full lines.
 pub const CUE_LENGTHS: RangeInclusive<f32> = 0.5..=2.0;
 
 /// A genre's settings. Each key is described in `config/genres/generic.toml`.

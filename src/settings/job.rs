@@ -1,4 +1,5 @@
-//! A job's options once they are checked, and their names looked up.
+//! The settings that a job runs with: its options, validated and filled in from the defaults, and the profile and genre
+//! that they name.
 
 use super::{Config, Genre, JobOptions, Profile, Speakers, Strategy, TtmlDialect, spoken_language};
 use crate::error::{Error, Result};
@@ -58,6 +59,7 @@ impl JobSettings {
         self.options.strategy.unwrap_or(self.genre.strategy)
     }
 
+    /// Whether to look for shot changes. By default only subtitles that are prepared ahead (stock) do.
     pub fn shots(&self) -> bool {
         self.options.shots.unwrap_or(self.strategy() == Strategy::Stock)
     }

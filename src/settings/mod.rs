@@ -1,4 +1,5 @@
-//! Job options, profiles, genres and configuration, each defined once.
+//! Everything that can be configured: a job's options, profiles (a broadcaster's rules for subtitles), genres (how a
+//! kind of programme is subtitled) and the operator's configuration. The command line and the service share these.
 
 mod aids;
 mod config;

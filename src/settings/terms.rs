@@ -1,4 +1,5 @@
-//! Checks the options of a translation, and reads its `terms`: a table as a spreadsheet exports it.
+//! Checks a job's translation options, and parses its `terms`: a glossary of terms and the translations that they must
+//! have, given as a table that a spreadsheet has exported.
 
 use super::{Config, JobOptions, spoken_language};
 use crate::error::{Context, Error, Result};
@@ -6,11 +7,14 @@ use crate::text::words;
 use crate::timeline::DEFAULT_LANGUAGE;
 
 const MOST_TERMS: usize = 10_000;
+/// The longest term or translation, in characters.
 const LONGEST_TERM: usize = 100;
+/// The longest language tag that `subtitle_language` may be, in bytes.
 const LONGEST_TAG: usize = 35;
 
-/// Column headings, as [`words::key`] gives them.
+/// The headings of a column of source terms, separated by spaces and normalised as by [`words::key`].
 const SOURCE_HEADINGS: &str = "source sourceterm termesource term terms terme termes original vo languesource";
+/// The same for a column of translations.
 const TARGET_HEADINGS: &str = "target targetterm cible termecible translation traduction languecible";
 /// The names of some languages in English and French, after their code. Any language may be headed by its code.
 const LANGUAGE_HEADINGS: [&str; 6] = [
@@ -45,11 +49,13 @@ pub(super) fn check_translation(options: &JobOptions, config: &Config) -> Result
     options.terms.as_deref().map(|terms| listed_terms(terms, DEFAULT_LANGUAGE)).transpose().context("terms").map(drop)
 }
 
-/// The first two columns are the source and the target, unless headings say otherwise. `language` is the target's.
+/// Parses a glossary. The first two columns are the source and the target, unless headings say otherwise. `language` is
+/// the language of the target.
 pub fn listed_terms(table: &str, language: &str) -> Result<Vec<GlossaryEntry>> {
     let table = table.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let pairs = |rows: &Vec<TableRow>| rows.iter().filter(|row| filled(&row.1).count() > 1).count();
-    // On a tie the last wins, since a term is likelier to hold a comma than a tab.
+    // The delimiter is the one that gives the most rows with two filled cells or more. On a tie the last wins, since a
+    // term is likelier to hold a comma than a tab.
     let rows = [b'|', b',', b';', b'\t'].map(|delimiter| rows(&table, delimiter)).into_iter().max_by_key(pairs);
     let rows = rows.unwrap_or_default();
     // A title may stand above the table.

@@ -1,4 +1,6 @@
-//! `cartouche corpus add`: makes training pairs from an archive of programmes and their professional subtitles.
+//! `cartouche corpus add`: makes training pairs from an archive of programmes and their professional subtitles. A pair
+//! is a stretch of what was said, with the subtitle text written for it. The command can be run again on the same
+//! archive: it compares fingerprints of the inputs, and redoes only what has changed.
 
 use std::path::PathBuf;
 
@@ -41,11 +43,11 @@ pub struct Args {
     #[arg(long, env = "CARTOUCHE_STRATEGY")]
     strategy: Option<Strategy>,
 
-    /// By default a genre's second programme is held out as test, and then one in ten
+    /// Use these programmes to train or to test; by default a genre's second programme is test, and then one in ten
     #[arg(long)]
     split: Option<Split>,
 
-    /// A model that writes the speech for subtitles with no audio; without one they teach breaks only
+    /// A model that guesses the speech behind subtitles with no audio; without one they teach only where to break text
     #[arg(long, value_name = "FOLDER")]
     reverse_model: Option<PathBuf>,
 
@@ -78,7 +80,8 @@ struct Adder<'a> {
     corpus: Folder,
     places: Places,
     pipeline: Pipeline,
-    /// The model that writes speech for subtitles with no audio, and the fingerprint of its folder.
+    /// The back-translation model, which guesses the speech behind subtitles that have no audio, and the fingerprint of
+    /// its folder.
     reverse: Option<(BackTranslator, String)>,
 }
 
@@ -208,6 +211,8 @@ impl Adder<'_> {
         })
     }
 
+    /// Makes a programme's pairs and saves them. Their spoken side comes from its audio or Transcript, or else from the
+    /// back-translation model, or else is the subtitles' own words.
     fn pair(&mut self, verb: &str, item: &Item, dialogue: &Dialogue, inputs: Inputs, about: About) -> Result<String> {
         let genre = Genre::load(self.known(&about.genre), self.config)?;
         let genre = Genre { name: Some(about.genre.clone()), ..genre };

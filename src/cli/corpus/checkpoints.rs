@@ -1,4 +1,5 @@
-//! The file from which `corpus add` resumes a recognition. Each checkpoint appends only the words that are new.
+//! The file from which `corpus add` resumes speech recognition after an interruption. Each checkpoint appends only the
+//! words that are new or changed, so that a long programme's words are not all written again every few minutes.
 
 use std::fs::{self, File};
 use std::io::Write;

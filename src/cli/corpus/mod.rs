@@ -1,4 +1,5 @@
-//! `cartouche corpus`: gathers, measures and exports training pairs.
+//! `cartouche corpus`: gathers, measures and exports the data that caption models are trained on. Each training pair is
+//! a stretch of what was said, with the subtitle text that a professional wrote for it.
 
 mod add;
 mod checkpoints;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::settings::Config;
 
-/// Gather training pairs from programmes and their professional subtitles
+/// Gather training data: pairs of what was said and the professional subtitles written for it
 #[derive(clap::Args)]
 pub struct Args {
     /// The data folder, which holds the corpus

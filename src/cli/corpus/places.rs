@@ -1,10 +1,13 @@
-//! Finds whether a programme is already in the corpus, and gives a new one its name and its split (train or test).
+//! Finds whether a programme is already in the training corpus, and gives a new one its name and its split (train or
+//! test). Near-duplicates are found by comparing sketches (MinHash signatures) of the subtitles' words, so that two
+//! copies of a programme get the same split by default.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::corpus::{Inputs, Likeness, Sketch, Split, Stored, Summary};
 
+/// An index of the corpus's programmes and of the service's jobs that have training pairs.
 #[derive(Default)]
 pub struct Places {
     programmes: BTreeMap<String, Stored>,
@@ -35,10 +38,12 @@ impl Places {
         self.programmes.insert(name, programme);
     }
 
+    /// The programmes whose words are near-duplicates of those that `sketch` was made from.
     fn alike(&self, sketch: &Sketch) -> impl Iterator<Item = &Stored> {
         self.likeness.alike(sketch).into_iter().map(|number| &self.programmes[&self.names[number]])
     }
 
+    /// The programmes whose media or Transcript has the same fingerprint as in `inputs`.
     fn with_sound(&self, inputs: &Inputs) -> impl Iterator<Item = &Stored> {
         self.programmes.values().filter(|other| inputs.sound.is_some() && other.inputs.sound == inputs.sound)
     }
@@ -83,6 +88,7 @@ impl Places {
     }
 }
 
+/// Whether the programme's subtitle file is no longer at the path that it was added from.
 pub fn has_moved(programme: &Stored) -> bool {
     !Path::new(&programme.inputs.path).exists()
 }

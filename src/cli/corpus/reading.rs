@@ -1,4 +1,6 @@
-//! `cartouche corpus stats` and `export`, over the folder's programmes and the service's.
+//! `cartouche corpus stats` and `cartouche corpus export`: the commands that read the training pairs (what was said,
+//! with the subtitle text written for it). Both combine two sources: the corpus folder that `corpus add` fills, and the
+//! jobs in the service's database.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -20,11 +22,11 @@ struct ProgrammeFilter {
     #[arg(long)]
     genre: Option<String>,
 
-    /// Only those of this strategy
+    /// Only the programmes subtitled this way: prepared ahead (stock) or live (direct)
     #[arg(long)]
     strategy: Option<Strategy>,
 
-    /// Only those of this split
+    /// Only the programmes kept for training, or only those held out for testing
     #[arg(long)]
     split: Option<Split>,
 }
@@ -36,7 +38,7 @@ pub struct StatsArgs {
     #[arg(long)]
     json: bool,
 
-    /// Write each genre's strategy, depth of cut, cue length and reading speed to NAME.toml, for the genres_dir setting
+    /// Write each genre's strategy, share of words cut, cue length and reading speed to NAME.toml, for genres_dir
     #[arg(long, value_name = "FOLDER")]
     write_genres: Option<PathBuf>,
 
@@ -48,7 +50,7 @@ pub struct StatsArgs {
     choice: ProgrammeFilter,
 }
 
-/// Write the pairs as JSON Lines, the service's included
+/// Write the training pairs as JSON Lines, including those from the service's jobs
 #[derive(clap::Args)]
 pub struct ExportArgs {
     /// Without it, the pairs go to standard output
@@ -95,6 +97,7 @@ fn with_programmes<T>(
     })
 }
 
+/// The service's jobs that have training pairs. There are none if there is no database.
 pub async fn paired_jobs(store: Option<&Store>) -> Result<Vec<(Uuid, Summary)>> {
     if let Some(store) = store { store.paired_jobs().await } else { Ok(Vec::new()) }
 }

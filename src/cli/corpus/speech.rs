@@ -46,6 +46,7 @@ pub fn model_fingerprint(folder: &Path) -> Result<String> {
     Ok(hex::encode(&hash.finalize()[..16]))
 }
 
+/// Adds the file's size and `SAMPLES` evenly spaced blocks of its bytes to `hash`.
 fn sampled(path: &Path, mut hash: Sha256) -> Result<Sha256> {
     let file = File::open(path).context(path.display())?;
     let size = file.metadata()?.len();

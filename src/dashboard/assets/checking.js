@@ -1,9 +1,12 @@
-// Keeps the server's report in step with the draft. The profile's rules are applied only on the server.
+// Has the server check the draft (the cues being edited on the review page) after each change, and stores its report.
+// The subtitling rules are applied only on the server, so the page has no copy of them.
 
 import { draft, onChange, set, subtitles } from "./draft.js";
 import { api, jobPath, notify, withdraw } from "./page.js";
 
+/** The wait between a change and its check, so that quick changes share one request. */
 const DELAY_MS = 120;
+/** The wait instead of DELAY_MS after a check has failed. */
 const RETRY_MS = 1500;
 /** The cues that the report is about, or that the server refused to check. */
 let asked;

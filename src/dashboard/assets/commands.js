@@ -1,4 +1,6 @@
-// The review page's commands, and their keys.
+// The review page's commands and their keyboard shortcuts. A "chord" is a key with its modifiers, such as "Ctrl+Z". A
+// "stretch" is a part of the programme that is flagged for listening to, and a "doubt" is a stretch or a doubtful cue
+// that the reviewer has yet to check.
 
 import { nearestFrames, onFrame } from "./clock.js";
 import { draft, isBroken, isDirty, isDoubtful, markHeard, redo, select, selectedCue, selectedCues, selectedItem, undo } from "./draft.js";
@@ -21,6 +23,7 @@ function nextDoubt(direction) {
   if (found) replay(found);
 }
 
+/** Marks the selection as checked, and goes on to the next doubt. */
 function accept() {
   markHeard([draft.selected, ...draft.group]);
   nextDoubt(1);
@@ -39,6 +42,7 @@ function addCue(kind) {
   $("text").select();
 }
 
+/** Returns the focus to the list of cues. If it is there already, a selection of several cues is reduced to one. */
 function leave() {
   if (document.activeElement === $("cues")) select(draft.selected);
   if (document.activeElement.closest("#find, #cues")) closeFind();
@@ -138,6 +142,7 @@ function chordOf({ key, code, ctrlKey, metaKey, shiftKey }) {
   return control + (shiftKey ? "Shift+" : "") + (key === " " ? "Space" : key.length === 1 ? key.toUpperCase() : key);
 }
 
+/** Handles a keydown: runs the chord's command, unless the focused field or button needs that key. */
 export function press(event) {
   // AltGr, which types many French signs, reports as Ctrl and Alt.
   if (!event.key || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;

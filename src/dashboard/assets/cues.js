@@ -1,5 +1,5 @@
-// The list of cues, and of the stretches to listen to. Only the rows in view are in the page, so a long list is as
-// quick as a short one.
+// The review page's list of cues and stretches (parts of the programme that are flagged for listening to). The list is
+// virtualised: only the rows in view are in the page, so a long list is as quick as a short one.
 
 import { timecode, withTimecodes } from "./clock.js";
 import { draft, isBroken, isDoubtful, isFast, isSelected, items, onChange } from "./draft.js";
@@ -16,7 +16,7 @@ let made = 0;
 /** Gives the ranges of a cue's text to mark, while a search is open. */
 let matchesIn = null;
 
-/** A cue's lines in their colours. `marks` are ranges of its text to pick out. */
+/** Makes the elements that show a cue's lines in their colours. `marks` are ranges of its text to highlight. */
 export function painted(cue, marks = []) {
   const lines = [[]];
   charactersOf(cue).forEach(({ letter, look }, at) => {

@@ -3,8 +3,9 @@
 
 /** Changes of one kind that follow each other this closely are undone together. */
 const BURST_MS = 1000;
-/** Next Doubt stops at a deletion by condensing if it loses a detail, or if its probability is under this. */
+/** A deletion that condensing made is shown as doubtful if its probability is under this. */
 const SURE_PROBABILITY = 0.7;
+/** A deletion is also doubtful from this `level` of loss up: 1 loses nothing, 2 some style, 3 a secondary detail. */
 const DETAIL_LEVEL = 3;
 
 export const draft = {
@@ -26,6 +27,7 @@ export const draft = {
   selected: null,
   /** The ids of all the selected cues, when there are several. */
   group: new Set(),
+  /** The undo stack. `future` is the redo stack. */
   past: [],
   future: [],
 };
@@ -43,11 +45,15 @@ export const isSelected = ({ id }) => (draft.group.size ? draft.group.has(id) : 
 export const selectedCues = () => draft.cues.filter(isSelected);
 export const subtitles = () => ({ ...draft.base.subtitles, cues: draft.cues });
 export const limits = () => draft.report.limits;
+/** Whether the cue breaks one of the profile's hard limits. */
 export const isBroken = (item) => draft.reports.get(item.id)?.findings.some((finding) => finding.hard) ?? false;
 export const isFast = (cue) => draft.reports.get(cue.id)?.findings.some(({ rule }) => rule === "reading_speed") ?? false;
 export const isDeletion = (edit) => edit.source !== "figures" && edit.source !== "title";
 export const isDoubtfulEdit = (edit) => isDeletion(edit) && (edit.level >= DETAIL_LEVEL || edit.probability < SURE_PROBABILITY);
 
+/**
+ * Whether the reviewer has yet to check this item. An item with no `lines` is a stretch, which always needs checking.
+ */
 export function isDoubtful(item) {
   if (draft.heard.has(item.id)) return false;
   return !item.lines || Boolean(draft.reports.get(item.id)?.doubtful || item.edits?.some(isDoubtfulEdit));

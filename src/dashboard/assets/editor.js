@@ -1,4 +1,5 @@
-// The fields of the selected cue, what the server finds in it, what was said, and the suggestions.
+// The review page's editing panel. It shows the selected cue's text, times and other fields, the server's findings on
+// it, the words that were spoken, and suggested changes.
 
 import { onFrame, secondsOf, timecode, withTimecodes } from "./clock.js";
 import { tag } from "./cues.js";
@@ -31,7 +32,7 @@ export function commitTime() {
   $(edge).value = timecode(cue[edge]);
 }
 
-/** Follows the first suggestion on the selected cue that `isWanted`. */
+/** Applies the first of the selected cue's suggestions for which `isWanted` is true. */
 export function followSuggestion(isWanted) {
   const cue = selectedCue();
   const suggestion = cue && suggestionsFor(cue).find(isWanted);

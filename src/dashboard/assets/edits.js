@@ -8,9 +8,11 @@ import { firstLook } from "./sounds.js";
 import { charactersOf, linesOf, restyled, retyped, textOf, wrapped } from "./text.js";
 
 const NEW_CUE_SECONDS = 2;
-/** A passage to plan again ends at a pause this long, or this many cues from the selected one. */
+/** When a cue's sentence is re-planned (broken and timed again), the sentence is taken to end at a pause this long. */
 const PASSAGE_PAUSE_SECONDS = 1.5;
+/** That sentence takes in at most this many cues on each side of the selected one. */
 const PASSAGE_REACH = 4;
+/** The most cues that can be merged or re-planned at once. */
 const LONGEST_PASSAGE = 30;
 const newId = () => `n${randomId()}`;
 const gap = () => framesFor(limits().min_gap);
@@ -20,7 +22,7 @@ export function type(cue, text) {
   update([retyped(cue, text, firstLook(cue))], "typing");
 }
 
-/** Changes the look of the characters from `from` to `to` in one cue, or else of all the cues. */
+/** Changes the look (colour and italics) of the characters from `from` to `to` in one cue, or else of all the cues. */
 export function restyle(cues, [from, to], change) {
   const isChosen = (at) => cues.length > 1 || from === to || (at >= from && at < to);
   const look = change(charactersOf(cues[0]).find((_, at) => isChosen(at))?.look ?? {});
@@ -74,7 +76,7 @@ export function add(seconds, { kind = "speech", text = "", length = NEW_CUE_SECO
   replace([], [retyped(cue, text, firstLook(cue))], `typing ${cue.id}`);
 }
 
-/** Adds a cue over a stretch that has none, which counts as checking the stretch. */
+/** Adds a cue over a stretch (a part of the programme flagged for listening to), and marks the stretch as checked. */
 export function addOver(stretch, options) {
   markHeard([stretch.id]);
   add(stretch.start, { ...options, length: stretch.end - stretch.start });

@@ -1,4 +1,4 @@
-// The history dialog: what changed between two revisions, and going back to one.
+// The review page's history dialog: it shows what changed between two revisions, and can go back to one.
 
 import { draft, edit } from "./draft.js";
 import { differences } from "./merge.js";
@@ -49,7 +49,7 @@ export async function showHistory(revision) {
   $("history-back").hidden = !may("review");
   await compare();
   if (!(await ask($("history")))) return;
-  // Cues that the base has too are taken from it, so that they do not count as unsaved.
+  // A cue that is the same in the saved revision reuses that revision's object, so that it does not count as unsaved.
   const saved = new Map(draft.base.subtitles.cues.map((cue) => [JSON.stringify(cue), cue]));
   edit({ cues: (await cuesOf(older.value)).map((cue) => saved.get(JSON.stringify(cue)) ?? cue) });
   tell(t("went_back", { n: Number(older.value) }));

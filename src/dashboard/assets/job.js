@@ -1,4 +1,5 @@
-// One job: where it stands, its revisions, and every try at delivering it.
+// The page of one job: its status and details, its revisions, every attempt to deliver it, and the form that captions
+// it again with other options.
 
 import { followLive } from "./live.js";
 import { $, api, date, fill, h, jobPath, length, may, once, poll, randomId, redraw, request, t } from "./page.js";

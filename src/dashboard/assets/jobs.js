@@ -1,15 +1,17 @@
-// The list of jobs.
+// The dashboard's home page: the list of jobs, with its filters and paging, refreshed by polling.
 
 import { $, api, date, h, length, may, number, once, poll, redraw, t } from "./page.js";
 import { mainAction, stateOf, status, titleOf } from "./status.js";
 import { offerUpload } from "./upload.js";
 
+/** The query parameter and value for each choice of the state filter that is not simply a job's `status`. */
 const STATES = { to_review: ["approved", false], approved: ["approved", true], delivery_failed: ["delivery", "failing"] };
 const filters = $("filters");
 const body = $("jobs").tBodies[0];
 /** The cursors of the pages that lead to this one. */
 let trail = [];
 let next = null;
+/** Counts the refreshes, so that the answer to an outdated one is ignored. */
 let asked = 0;
 let rows = new Map();
 

@@ -1,5 +1,6 @@
-// Keeps the unsaved edits and the "checked" marks in the browser, so that a reload or a crash loses none.
-// There is one draft for each key and job. All the tabs that show the job share it, and follow each other's changes.
+// Keeps the review page's unsaved edits, and which items the reviewer has checked, in localStorage, so that a reload or
+// a crash loses none. There is one such draft for each API key and job. All the tabs that show the job share it, and
+// follow each other's changes.
 
 import { byStart, draft, edit, isDirty, onChange, set } from "./draft.js";
 import { differences, merged } from "./merge.js";
@@ -18,6 +19,7 @@ let [timer, isReading, isLeaving] = [0, false, false];
  */
 const cuesByWrite = new Map();
 const REMEMBERED_WRITES = 50;
+/** The list of write ids for an entry that has none yet. */
 const FIRST_WRITES = [""];
 
 function remember(state) {

@@ -1,4 +1,5 @@
-// Compares versions of a programme's cues, and merges two that were made from the same one.
+// Compares versions of a programme's cues, and does a three-way merge of two that were made from the same base. This is
+// needed when two reviewers, or two tabs, edit the same subtitles.
 
 import { byStart } from "./draft.js";
 import { placeOf } from "./place.js";
@@ -50,7 +51,7 @@ export function differences(...versions) {
   return [...new Set(passageOf.values())].map(cuesOf).sort((a, b) => a.flat()[0].start - b.flat()[0].start);
 }
 
-/** If `styled` changed only the look and `worded` only the words, the lines with both changes. */
+/** If `styled` changed only the look (colour and italics) and `worded` only the words, the text with both changes. */
 function wordsWithLook(base, worded, styled) {
   const isApart = textOf(styled) === textOf(base) && wording(retyped(base, textOf(worded))) === wording(worded);
   return isApart && { ...aspectOf(worded, "text"), lines: retyped(styled, textOf(worded)).lines };

@@ -1,4 +1,5 @@
-// Moves the selection, and the playhead with it.
+// Navigation on the review page: moves the selection through the list, and the playhead with it. An item of the list is
+// a cue or, if it has no `lines`, a stretch of the programme that is flagged for listening to.
 
 import { secondsOf, timecode } from "./clock.js";
 import { draft, isSelected, items, select, selectedCue, selectedCues } from "./draft.js";
@@ -59,6 +60,7 @@ function goTo(text) {
   $("cues").focus();
 }
 
+/** Sets up the timecode field, and makes the selection follow playback. */
 export function showMoving() {
   $("clock").onfocus = () => $("clock").select();
   $("clock").onkeydown = (event) => {

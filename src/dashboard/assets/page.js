@@ -1,10 +1,13 @@
-// What every page uses: its words, building elements, the API, and notices.
+// The helpers that every page of the dashboard uses: translated text, building elements, calling the API, and notices.
 
+/** How long a notice of success stays on the page. */
 const TELL_MS = 8000;
+/** The localStorage entry that tells the other tabs who is signed in. */
 export const HOLDER_ENTRY = "cartouche holder";
 
 const words = JSON.parse(document.body.dataset.words);
 export const language = document.documentElement.lang;
+/** Whether the API key that is signed in may "read", "submit", "review" or "delete". */
 export const may = (what) => document.body.hasAttribute(`data-may-${what}`);
 /** The name of the key that is signed in. */
 export const holder = document.body.dataset.holder ?? "";
@@ -28,6 +31,7 @@ export const date = (text) => dates.format(new Date(text));
 export const percent = (fraction) => t("percent", { n: Math.round(fraction * 100) });
 export const pad = (value) => String(value).padStart(2, "0");
 
+/** Formats a duration as m:ss or h:mm:ss. */
 export function length(seconds) {
   const whole = Math.round(seconds);
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];

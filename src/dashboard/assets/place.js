@@ -1,12 +1,12 @@
-// Where a cue stands in the picture: its edge, its row from that edge, and its alignment.
+// A cue's place in the picture: its edge (top or bottom), its row counted from that edge, and its alignment.
 
 import { update } from "./draft.js";
 
-/** The safe area has teletext's rows, and a line takes two. */
+/** The safe area is divided into teletext's 24 rows. A line of text takes two of them. */
 const ROWS = 24;
 const ALIGNS = ["left", "centre", "right"];
 
-/** The server leaves out the usual row and alignment. */
+/** A cue's place, with the defaults that the server leaves out filled in. */
 export const placeOf = (cue) => ({ position: cue?.position ?? "bottom", row: cue?.row ?? 0, align: cue?.align ?? "centre" });
 
 /** The highest row that keeps all of the cue in the safe area. */
@@ -32,7 +32,7 @@ export const flip = (cues) => place(cues, { position: cues[0].position === "top"
 
 export const realign = (cues) => place(cues, { align: ALIGNS[(ALIGNS.indexOf(placeOf(cues[0]).align) + 1) % ALIGNS.length] });
 
-/** Stands `element`, which shows the cue over the picture, in the cue's place. */
+/** Positions `element`, which shows the cue over the picture, and returns it. The safe area is 80% of the height. */
 export function stood(element, cue) {
   const { position, row, align } = placeOf(cue);
   element.className = `at-${position} at-${align}`;

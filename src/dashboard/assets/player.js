@@ -1,4 +1,5 @@
-// Plays the preview with the cues over it. Until there is one, the cues play alone, on the page's own clock.
+// The review page's player: it plays the programme's preview video with the cues over it. Until the preview is ready,
+// the cues play alone, on the page's own clock.
 
 import { timecode } from "./clock.js";
 import { painted } from "./cues.js";

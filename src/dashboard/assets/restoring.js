@@ -1,5 +1,6 @@
-// Puts dropped words back into a cue that has no record of the edit: one from an older job, or one that the reviewer
-// has changed there. Their place is found from the words around them.
+// Puts words that condensing dropped back into a cue, where the edit cannot simply be undone: the cue comes from an
+// older job that recorded no edits, or the reviewer has changed that part of its text. The place for the words is found
+// from the words around them.
 
 import { draft } from "./draft.js";
 import { isSameWord, keptIn, saidText, shownWords } from "./said.js";

@@ -1,4 +1,5 @@
-// The review page: sets up its parts, and draws its bar.
+// The entry point of the review page, where subtitles are corrected and approved. It loads the job, sets up the page's
+// parts, and draws the toolbar.
 
 import { startChecking } from "./checking.js";
 import { setClock, withTimecodes } from "./clock.js";

@@ -1,4 +1,5 @@
-// Lines up a cue's text with the Transcript words that it stands for.
+// Aligns a cue's text with the Transcript words (what was said) that it stands for, and keeps that link when cues are
+// joined or split. `cue.words` holds the first and last of their indices, and `cue.dropped` those that condensing cut.
 
 import { draft } from "./draft.js";
 import { mapEdits, partners, textOf, wordsOf } from "./text.js";

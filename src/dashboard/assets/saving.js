@@ -6,6 +6,7 @@ import { merged } from "./merge.js";
 import { $, api, ask, fill, h, jobPath, notify, request, t } from "./page.js";
 import { fetchRevision, numberOf, version } from "./revisions.js";
 
+/** Merges the draft with the latest revision, after asking the reviewer to confirm and to settle any conflicts. */
 async function reconcile() {
   const [latest, { revisions }, job] = await Promise.all([fetchRevision(), api(`${jobPath}/revisions`), api(jobPath)]);
   const { author } = revisions.find(({ revision }) => revision === latest.number) ?? revisions.at(-1);

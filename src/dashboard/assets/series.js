@@ -1,5 +1,5 @@
-// Offers the names that reviewers corrected in earlier programmes of the same series. Nothing is applied unseen:
-// an offer only opens find and replace.
+// Offers the names that reviewers corrected in earlier programmes of the same series. No correction is applied
+// automatically: choosing one only opens find and replace with it filled in.
 
 import { draft, onChange } from "./draft.js";
 import { countMatches, finder, openFind } from "./find.js";

@@ -1,4 +1,5 @@
-// Cues for sounds and for music: their colours in the French charter, and their usual wordings.
+// Cues for sounds and for music: their colours in the French subtitling charter, and the stock wordings that the editor
+// suggests for them.
 
 import { draft, limits } from "./draft.js";
 import { textOf } from "./text.js";
@@ -31,7 +32,7 @@ const WORDINGS = {
   },
 };
 
-/** The look of the first text typed into an empty cue. */
+/** The colour of the first text typed into an empty cue. */
 export const firstLook = (cue) => ({ colour: (limits().colours && COLOURS[cue.kind]) || "white" });
 
 /** The wordings for a kind of cue. Where the profile has no colours, brackets tell a sound from speech. */

@@ -1,4 +1,5 @@
-// The speakers dialog: names, colours or merges a speaker in every cue, and leaves the rest of each cue as it is.
+// The review page's speakers dialog. It renames a speaker, changes their colour or merges them with another, in all
+// their cues at once, and leaves the rest of each cue as it is.
 
 import { draft, limits, update } from "./draft.js";
 import { $, ask, fill, h, t, tell } from "./page.js";

@@ -1,4 +1,5 @@
-// How a job is shown and acted on, in the list and on its own page.
+// A job's status badges, action buttons and download links, shared by the list of jobs, the job's page and the review
+// page.
 
 import { api, date, h, length, may, noAnswer, once, percent, request, sentence, t } from "./page.js";
 

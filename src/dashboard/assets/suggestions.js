@@ -1,5 +1,5 @@
-// The changes that the editor offers on a cue, each made with one key: undoing an edit of condensing, taking the other
-// recogniser's reading, making a further edit to a cue that is too fast, and the usual wordings of sounds.
+// The changes that the editor suggests for a cue, each applied with one key: undoing a cut or rewrite that condensing
+// made, taking the other speech recogniser's reading, shortening a cue that is too fast, and stock wordings for sounds.
 
 import { draft, isDeletion, isDoubtfulEdit, isFast, limits, markHeard, update } from "./draft.js";
 import { restoration } from "./restoring.js";
@@ -27,6 +27,7 @@ function undoings(cue) {
   return [...exact, ...guessed].sort((a, b) => a.from - b.from);
 }
 
+/** Suggests the other recogniser's words wherever the two recognisers disagreed. */
 function otherReadings(cue) {
   const { words } = draft.transcript;
   const runs = runsOf(saidIn(cue).filter((index) => typeof words[index].alternative === "string"));
@@ -50,6 +51,7 @@ function otherReadings(cue) {
   });
 }
 
+/** For a cue that is too fast, suggests its `offers`: further cuts that condensing found but did not make. */
 function offers(cue) {
   return located(cue, isFast(cue) ? cue.offers : [], "said").map(({ edit, from, to }) => {
     const isShown = (index) => wordsOf(edit.shown).some(({ text }) => isSameWord(text, saidText(index)));
@@ -69,6 +71,7 @@ export function suggestionsFor(cue) {
   return [...otherReadings(cue), ...undoings(cue), ...offers(cue), ...wordings];
 }
 
+/** Applies a suggestion to the cue, and marks the cue as checked. */
 export function follow(cue, { from, to, text, fields }, firstLook) {
   markHeard([cue.id]);
   update([fitted(spliced({ ...cue, ...fields }, from, to, text, firstLook), limits().line_width)]);

@@ -1,4 +1,5 @@
-// A cue's text, as a row of characters that each have a look (a colour, and italics).
+// Reads and edits a cue's text without losing its styling. The cue's lines of spans are flattened to an array of
+// characters, each with a "look" (a colour, and italics), and rebuilt afterwards. No function changes a cue in place.
 
 /** The dash that opens a speaker's turn, with any space after it. */
 export const DASH = /^[-–—][ \u00a0]?/;
@@ -29,7 +30,10 @@ export function linesOf(characters) {
   return lines;
 }
 
-/** Changes each of the cue's two lists of condensing edits. A list that ends up empty is left out. */
+/**
+ * Builds a cue's two lists of condensing edits by calling `change` with the name of each: `edits` (those made) and
+ * `offers` (further ones that could be made). A list that ends up empty is left out.
+ */
 export function mapEdits(change) {
   const list = (name) => (change(name).length ? change(name) : undefined);
   return { edits: list("edits"), offers: list("offers") };

@@ -9,6 +9,7 @@ import { textOf } from "./text.js";
 
 /** The top and the height of each lane, in pixels. */
 const [STRIP, RULER, WAVE, CUES, SPEED] = [[0, 12], [14, 16], [30, 54], [88, 28], [120, 28]];
+/** A press within this distance of a cue's start or end drags that edge. */
 const GRIP_PIXELS = 6;
 const canvas = $("timeline");
 const pen = canvas.getContext("2d");

@@ -1,4 +1,5 @@
-// Sends programmes, one after another, and shows how far each has got.
+// The upload form on the list of jobs. It sends the chosen programmes one after another, each as a new job, and shows
+// how far each upload has got.
 
 import { $, Refusal, api, fill, h, language, may, percent, t } from "./page.js";
 
@@ -82,6 +83,7 @@ function upload(file, fields, done) {
   queue = queue.then(send).finally(() => (unfinished -= 1));
 }
 
+/** Sets up the form. `done` is called each time that the server accepts a programme. */
 export function offerUpload(done) {
   input.onchange = showChosen;
   // Subtitles from elsewhere wait for a reviewer, unless the user then says otherwise.
