@@ -37,7 +37,8 @@ pub(super) trait Adviser: Send {
 }
 
 /// A caption model that scores single words, as a folder of version 1 does, can serve as an adviser. Its break scores
-/// are used, and each run of words that it finds optional is proposed if the span model finds that plausible.
+/// are used, and each run of words that it finds optional is proposed if the built-in model, which scores whole spans,
+/// finds that plausible.
 impl Adviser for CaptionModel {
     fn version(&self) -> &str {
         &self.version

@@ -22,6 +22,7 @@ pub fn score_by_lists(tokens: &mut [Token], sentence: Range<usize>, language: &L
     }
 }
 
+/// Scores the gap between two words. The numbers are log-odds of a break: the higher, the better the place.
 fn between(left: &str, right: &str, language: &Language) -> Gap {
     let marks = words::parts(left).2;
     let next = words::bare(right);

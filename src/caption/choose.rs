@@ -1,4 +1,4 @@
-//! Chooses the edits that a programme needs.
+//! Chooses which edits (drops and rewordings) to make, so that speech is shortened only where it is too fast to read.
 //!
 //! Hesitations, fillers and restarts always go. A first plan then shows which passages are still too fast. Only there
 //! are the other edits offered to the planner, which takes the cheapest that it needs.
@@ -17,11 +17,13 @@ use crate::settings::Condense;
 use crate::text::words;
 use crate::timeline::EditSource;
 
-/// The genre's depth of cut holds over each run of sentences with at least this many words.
+/// The genre's depth of cut, which is the largest share of the words that may be dropped, applies to each run of
+/// sentences with at least this many words.
 const PASSAGE_WORDS: usize = 80;
-/// A genre that cuts less deeply than this keeps its secondary details.
+/// A genre whose depth of cut is below this drops no secondary details.
 const DEPTH_FOR_DETAILS: f32 = 0.25;
 
+/// Returns the tokens to show. The plausible edits that were not made are attached to them as offers to a reviewer.
 pub(super) fn condense(
     speech: &Speech,
     phrases: &Phrasebook,
@@ -129,7 +131,7 @@ fn within_depth(mut edits: Vec<Edit>, verifier: &Verifier, job: &Captioning) -> 
     edits
 }
 
-/// The edits that the planner finds worth their price. It sees them on the `clean` tokens.
+/// The edits that the planner finds worth their price. It plans the `clean` tokens, whose fillers have already gone.
 fn needed(mut edits: Vec<Edit>, clean: &[Token], job: &Captioning) -> Result<Vec<Edit>> {
     let place = |index: usize| clean.partition_point(|token| token.anchor < index);
     edits.retain(|edit| place(edit.tokens.start) < place(edit.tokens.end));

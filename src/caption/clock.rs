@@ -11,7 +11,7 @@ use crate::check::Rules;
 use crate::settings::Rule;
 use crate::timeline::{Duration, Time};
 
-/// How long a cue stays after its speech where there is room, and the shortest blank worth leaving between two cues.
+/// How long a cue stays after its speech where there is room. It is also the shortest blank worth leaving between cues.
 const HOLD: Duration = Duration::from_millis(500);
 /// Where there is room, a cue gets this much more than its reading time, so that the viewer's eye can find it.
 const GLANCE: Duration = Duration::from_millis(400);
@@ -23,6 +23,7 @@ pub struct CueClock<'a> {
     weights: &'a Weights,
     /// When each token is spoken.
     speech: Vec<Range<i64>>,
+    /// The profile's `min_duration`, `max_duration` and `min_gap`, in that order.
     pub shortest: i64,
     pub longest: i64,
     pub gap: i64,

@@ -1,4 +1,5 @@
-//! Writes out the cues of a plan: their text, their times, what they stand for and their flags.
+//! Builds the final cues from the planner's choices: their text, their times, the Transcript words that they stand for,
+//! and the flags that draw a reviewer's attention.
 
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use crate::check::Rules;
 use crate::text::words::NO_BREAK_SPACE;
 use crate::timeline::{Cue, EventKind, Flag, Line, Span, Time, Transcript};
 
+/// `places` gives the frames during which each cue of `plan` shows.
 pub fn write(
     plan: &[Planned],
     places: Vec<Range<i64>>,

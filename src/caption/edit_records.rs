@@ -1,4 +1,4 @@
-//! Records in a cue the edits that were made to it, and those that a reviewer may still make.
+//! Records in a cue the edits that shortened it, and its "offers": further edits that a reviewer may choose to make.
 
 use std::ops::Range;
 

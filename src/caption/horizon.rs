@@ -1,5 +1,6 @@
-//! Plans a part of a draft, for a live stream. The words before that part are already out, and those after it may
-//! still change, but the model and the verifier have read them all.
+//! Trims a `Draft` (condensed words that are not yet cues) to the part that a live stream can send now. The words
+//! before that part are already out, and those after it may still change, but the model and the verifier have read them
+//! all as context.
 
 use super::Draft;
 use super::tokens::Token;

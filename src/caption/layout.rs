@@ -21,17 +21,21 @@ pub struct Cell {
     pub room: usize,
     pub width: usize,
     pub space: usize,
+    /// The columns of the speaker's dash before the token, or 0 if it opens no turn.
     dash: usize,
+    /// The columns that a line in the token's colour can hold.
     line_room: usize,
     opens_line: bool,
     pub opens_cue: bool,
     opens_sentence: bool,
     ends_sentence: bool,
-    /// The log-odds of a break after the token, and whether it ends in punctuation.
+    /// The log-odds of a break after the token.
     odds: f32,
+    /// Whether the token ends in punctuation.
     is_marked: bool,
-    /// The cost of a line break after the token, and of a cue break.
+    /// The cost of a line break after the token.
     pub line_cost: f32,
+    /// The cost of a cue break after the token.
     cue_cost: f32,
 }
 

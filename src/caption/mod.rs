@@ -1,4 +1,6 @@
-//! Turns a Transcript into Subtitles. The caption model scores breaks and edits, and the planner decides.
+//! Turns a Transcript (timed words) into Subtitles (cues). The caption model, a neural network, scores the possible
+//! breaks and the edits that would shorten the text. The planner then chooses among them by dynamic programming, so
+//! that the cues keep to the profile's limits.
 //!
 //! ```text
 //! words ─► read ─► propose edits ─► verify ─► choose ─► mend ─► score breaks ─► plan ─► cues
@@ -65,6 +67,7 @@ pub struct Captioner {
     /// The caption model. `None` is the rule-based baseline, which drops nothing and gives a cue only the time of its
     /// speech.
     model: Option<CaptionModel>,
+    /// The operator's own models, which propose more edits and may change the scores of breaks.
     advisers: Vec<Box<dyn Adviser>>,
 }
 
@@ -185,6 +188,7 @@ impl Captioner {
 pub struct Draft<'a> {
     tokens: Vec<Token>,
     job: Captioning<'a>,
+    /// Whether a cue may show for longer than its speech in order to be read. The rule-based baseline's may not.
     borrows_time: bool,
 }
 

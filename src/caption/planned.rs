@@ -8,9 +8,10 @@ pub struct Planned {
     /// The token that opens the second line.
     pub second_line: Option<usize>,
     pub characters: usize,
-    /// The cuts that it makes, by their index.
+    /// The shortening edits that the cue makes, as indices into the `Cut`s that the planner was given.
     pub cuts: Vec<usize>,
-    /// The frame at which it starts, and the frames that it can have.
+    /// The frame at which the cue starts.
     pub start: i64,
+    /// The most frames for which the cue can show.
     pub frames: i64,
 }

@@ -1,7 +1,8 @@
 //! Chooses cues, lines, edits and times together, by dynamic programming.
 //!
-//! A path ends at the place before a token, with a cost and the frame at which the next cue starts. A dearer path may
-//! let that cue start sooner, so each place keeps every path that is the cheapest for some frame.
+//! A path is one way to make cues of all the tokens before some place. It has a cost, and the frame at which the next
+//! cue starts. A dearer path may let that cue start sooner, so each place keeps every path that is the cheapest for
+//! some frame (a Pareto front of cost against time).
 
 use std::ops::Range;
 
@@ -43,7 +44,8 @@ struct Path {
     previous: usize,
 }
 
-/// `cuts` is in order of first token. With no clock, only the layout counts.
+/// Finds the cheapest sequence of cues. `cuts` are the edits that it may make, in order of first token. With no clock,
+/// only the layout counts.
 pub fn plan(layout: &Layout, clock: Option<&CueClock>, cuts: &[Cut], progress: &Progress) -> Result<Vec<Planned>> {
     let cells = &layout.cells;
     if cells.is_empty() {
@@ -84,7 +86,7 @@ pub fn plan(layout: &Layout, clock: Option<&CueClock>, cuts: &[Cut], progress: &
     Ok(trace(&paths, clock, cuts))
 }
 
-/// Sets some tokens with no cut, with each cut alone, and with the cheapest two, three and so on.
+/// Lays out some tokens as one cue: with no cut, with each cut alone, and with the cheapest two, three and so on.
 fn add_candidates(layout: &Layout, cuts: &[Cut], tokens: Range<usize>, candidates: &mut Vec<Candidate>) {
     let (first, whole) = (tokens.start, &layout.cells[tokens.clone()]);
     candidates.extend(layout.shape(whole).map(|shape| Candidate { first, shape, cuts: 0 }));

@@ -1,4 +1,5 @@
-//! Moves cues onto the shot changes near them. All times here are frames.
+//! Moves the starts and ends of cues onto the shot changes ("cuts") near them, as the profile asks. Each possible move
+//! has a cost, and the cheapest is taken. All times here are frames.
 
 use std::ops::Range;
 
@@ -6,12 +7,13 @@ use crate::check::Rules;
 use crate::settings::Rule;
 use crate::timeline::Time;
 
-/// The cost of an edge (a cue's start or end) that is left just off a cut, and of one that is moved clear of the cut
-/// instead of onto it.
+/// The cost of an edge (a cue's start or end) that is left just off a cut.
 const MISSED: f32 = 10.0;
+/// The cost of an edge that is moved clear of a cut instead of onto it.
 const AVOIDED: f32 = 4.0;
-/// The cost of moving an edge by a second, and of losing all of a cue's reading time.
+/// The cost of moving an edge by a second.
 const MOVED: f32 = 1.0;
+/// The cost of the reading time that a move takes from a cue, multiplied by its share of the cue's duration.
 const HURRIED: f32 = 40.0;
 
 /// When a cue shows, and the ranges within which its start and its end may move.

@@ -1,4 +1,5 @@
-//! Finds the tight groups of words, which no break parts unless the group is too long for a line.
+//! Finds the tight groups of words, such as an article and its noun, which no break parts unless the group is too long
+//! for a line. It uses word lists and the model's dependency tree, whose labels are those of Universal Dependencies.
 
 use std::ops::Range;
 
@@ -12,6 +13,7 @@ const SHORT_COMPLEMENT: usize = 13;
 /// How many words may stand between an auxiliary and its verb, and still be one group with them: "n'a jamais été dit".
 const VERB_GROUP: usize = 3;
 
+/// Sets `is_tight` on each gap of the sentence that is inside such a group.
 pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis], language: &Language) {
     let all_bare: Vec<String> = tokens[sentence.clone()].iter().map(|token| words::bare(&token.text)).collect();
     let mut phrase_end = 0;
@@ -37,8 +39,8 @@ pub fn mark(tokens: &mut [Token], sentence: Range<usize>, analyses: &[Analysis],
     }
 }
 
-/// Whether the first two bare words belong together in a way that the tree does not show: "vient pas", "est-ce que",
-/// "moins de deux", "un mois et demi".
+/// Whether the first two `bare` (lower-case, unpunctuated) words belong together in a way that the tree does not show:
+/// "vient pas", "est-ce que", "moins de deux", "un mois et demi".
 fn opens_set_form(bare: &[String], language: &Language) -> bool {
     const SHORT_FRAME: usize = 3;
     let (left, right, lists) = (language.unelided(&bare[0]), language.first_word(&bare[1]), &language.condensing);
@@ -55,6 +57,7 @@ fn opens_set_form(bare: &[String], language: &Language) -> bool {
     language.verb_negations.has(right) || opens_clause || bounds_number || adds_fraction
 }
 
+/// Whether the dependency tree ties the token `left` to the next one.
 fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Range<usize>) -> bool {
     let right = left + 1;
     let (before, after) = (&analyses[left], &analyses[right]);
@@ -88,7 +91,7 @@ fn is_tied(tokens: &[Token], analyses: &[Analysis], left: usize, sentence: &Rang
     leads_on || follows || is_qualified || is_in_verb_group || opens_short_complement(tokens, analyses, right, sentence)
 }
 
-/// Whether a token opens a short complement of the noun just before it, with nothing hanging on its far end.
+/// Whether a token opens a short complement of the noun just before it, which the next few words do not extend.
 fn opens_short_complement(tokens: &[Token], analyses: &[Analysis], start: usize, sentence: &Range<usize>) -> bool {
     // In "d'histoire", the preposition and its noun are one token.
     let noun =

@@ -4,7 +4,7 @@ use crate::text::language::Language;
 use crate::text::words;
 use crate::timeline::{CueKind, Duration, Time, Word};
 
-/// No word takes longer to say than this, and a little more for each letter.
+/// No word takes longer to say than this, plus `LONGEST_LETTER` for each of its letters.
 const LONGEST_WORD: Duration = Duration::from_millis(1500);
 const LONGEST_LETTER: Duration = Duration::from_millis(150);
 
@@ -47,6 +47,7 @@ fn longest(word: &Word) -> Duration {
 /// The indices of the longest sequence of words whose starts are in order. Words that start long after the programme's
 /// end are left out, unless there are so many that the stated end must be wrong.
 fn longest_rising(words: &[Word], end: Option<Time>) -> Vec<usize> {
+    // A word is late if it starts over a minute after the end. The end is wrong if over about a tenth of them are.
     let is_late = |word: &Word| end.is_some_and(|end| word.start > end + LONGEST_WORD * 40);
     let ends_early = words.iter().filter(|word| is_late(word)).count() * 10 > words.len() + 10;
     let mut tails: Vec<usize> = Vec::new();

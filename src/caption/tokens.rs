@@ -17,10 +17,10 @@ pub struct Token {
     /// The Transcript words that the token stands for, including those in `dropped`.
     pub source: Range<usize>,
     pub dropped: Vec<usize>,
-    /// After condensing, `said` is the range of original tokens that this one stands for, and `anchor` is the one whose
-    /// place it has. All the words of a rewording have the anchor of its first, and that first word stands for all that
-    /// was said.
+    /// After condensing, the range of original tokens that this one stands for. In a rewording of several words, the
+    /// first stands for all that was said.
     pub said: Range<usize>,
+    /// After condensing, the original token whose place this one has. All the words of a rewording share one anchor.
     pub anchor: usize,
     pub change: Option<Change>,
     pub offers: Vec<Offer>,
@@ -35,6 +35,7 @@ pub struct Token {
     /// Whether the token continues a word that was cut because it was too wide for a line.
     pub glued: bool,
     pub ends_sentence: bool,
+    /// The scores for a break after this token.
     pub after: Gap,
 }
 

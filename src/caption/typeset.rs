@@ -1,4 +1,5 @@
-//! Applies a language's typography to timed words.
+//! Applies a language's typography to timed words. A recogniser may give a punctuation mark, an elision or part of a
+//! number as a separate piece. This joins such pieces into the words that will show, and works out their times.
 
 use std::ops::Range;
 

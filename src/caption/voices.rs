@@ -37,7 +37,7 @@ pub fn dash<'a>(token: &Token, profile: &'a Profile) -> &'a str {
     if token.dashed || profile.speaker_changes { &profile.speaker_dash } else { "" }
 }
 
-/// Puts a token for a speaker's name before their first turn or, with the direct strategy, before each.
+/// Puts a token for a speaker's name before their first turn or, with the `direct` (live-style) strategy, before each.
 pub fn name(tokens: Vec<Token>, language: &str, settings: &JobSettings) -> Vec<Token> {
     if !settings.profile.speaker_changes {
         return tokens;

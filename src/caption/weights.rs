@@ -1,4 +1,5 @@
-//! All that the planner weighs. `weights.toml` has the values, and explains each with its unit.
+//! The weights of the cost function that the planner minimises when it chooses breaks, times and edits. `weights.toml`
+//! has the values, and explains each with its unit.
 
 use std::sync::LazyLock;
 
@@ -72,13 +73,14 @@ impl Weights {
         &SHIPPED
     }
 
-    /// Whether the model is sure enough of an edit for it to be made unseen.
+    /// Whether the model is sure enough of an edit for it to be made without a reviewer's approval.
     pub(super) fn is_sure_of(&self, edit: &Edit) -> bool {
         let least = self.edits.sure_of_drop[edit.level.round() as usize - 1];
         edit.probability >= if edit.text.is_empty() { least } else { least.max(self.edits.sure_of_rewording) }
     }
 
-    /// What an edit costs for each character that it saves.
+    /// What an edit costs for each character that it saves. The price is interpolated on the edit's level of loss, from
+    /// 1 (nothing) to 3 (a secondary detail), and rises as its probability falls.
     pub(super) fn edit_price(&self, edit: &Edit) -> f32 {
         let [first, second, third] = self.edits.levels;
         let loss =

@@ -1,4 +1,5 @@
-//! What Cartouche knows of a language: the word lists of `config/languages/`.
+//! What Cartouche knows of a language: the word lists of `config/languages/`, and the questions that they answer about
+//! elisions, sentence ends and line breaks. The lists hold "bare" words: in lower case, with no punctuation around.
 
 mod condensing;
 mod figures;
@@ -25,11 +26,13 @@ pub struct Language {
     pub spaced_marks: String,
     pub spaced_thousands: bool,
     pub elisions: WordList,
+    /// What can stand after an apostrophe, such as the "ll" of "we'll". French has none.
     pub apostrophe_endings: WordList,
     pub symbols: WordList,
     pub units: WordList,
     pub numbers: WordList,
     pub titles: WordList,
+    /// Words that have a capital but are not names. French has none.
     pub common_capitals: WordList,
     pub abbreviations: WordList,
     abbreviations_before_figures: WordList,

@@ -1,5 +1,5 @@
-//! The character tables of EBU STL (Tech 3264, appendix 2), and spellings for what they lack.
-//! The Latin table is ISO 6937.
+//! Encodes and decodes text in the character tables of EBU STL subtitle files (Tech 3264, appendix 2). A character that
+//! the tables lack is spelt out where it can be, as `EUR` for `€`. The Latin table is ISO 6937.
 
 use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;

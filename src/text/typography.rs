@@ -1,4 +1,5 @@
-//! Turns a recogniser's or a user's pieces of text into words as they are shown.
+//! Turns a recogniser's or a user's pieces of text into words as they are shown. Punctuation marks, elisions and the
+//! parts of a number are joined to their word, so that no line break can part them.
 
 use std::ops::Range;
 

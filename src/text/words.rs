@@ -17,7 +17,7 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-/// The form in which two spellings compare, blind to case, accents and punctuation: `L’Œuvre,` gives `loeuvre`.
+/// A key for comparing words, which ignores case, accents and punctuation: `L’Œuvre,` gives `loeuvre`.
 pub fn key(word: &str) -> String {
     let mut key = String::with_capacity(word.len());
     for c in word.nfkd().filter(|&c| c.is_alphanumeric() && !is_combining_mark(c)).flat_map(char::to_lowercase) {

@@ -2,8 +2,9 @@
 
 use super::speech::Speech;
 
-/// No comma parts a phrase in one of these relations from a head that comes after it, or from one that came before.
+/// No comma parts a phrase in one of these relations (of Universal Dependencies) from a head that comes after it.
 const LEANS_RIGHT: [&str; 11] = ["nsubj", "det", "case", "mark", "cc", "aux", "cop", "amod", "nummod", "expl", "obj"];
+/// No comma parts a phrase in one of these relations from a head that comes before it.
 const LEANS_LEFT: [&str; 14] = [
     "nsubj",
     "obj",
@@ -21,7 +22,8 @@ const LEANS_LEFT: [&str; 14] = [
     "advcl:cleft",
 ];
 
-/// The marks to show after token `left` once all up to token `right` is dropped, and whether the two are one phrase.
+/// The punctuation to show after token `left` once the tokens between it and `right` are dropped, and whether the two
+/// are one phrase. In this file's examples, dropped words are in square brackets.
 pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, bool) {
     let (dropped, last) = (left + 1..right, right - 1);
     let (own, theirs) = (speech.marks_after(left), speech.marks_after(last).trim_start_matches(['~', '-']));
@@ -83,7 +85,7 @@ fn is_linked(speech: &Speech, left: usize, right: usize) -> bool {
 
 /// Whether the grammar ties the phrase that ends at `left` to the one that starts at `right`.
 fn leans(speech: &Speech, left: usize, right: usize) -> bool {
-    // The model's tree can have a loop, so this stops short.
+    // The model's dependency tree can have a cycle, so the walk up it stops after this many words.
     const DEEPEST: usize = 16;
     let analysis = |index: usize| &speech.analyses[index];
     if analysis(left).relation.is_empty() {

@@ -1,4 +1,5 @@
-//! One way to shorten speech. Proposing an edit changes nothing: it must pass the verifier, and be chosen.
+//! `Edit`: a proposal to drop or reword a run of words, to shorten speech. It changes nothing until it has passed the
+//! verifier and been chosen.
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use crate::timeline::EditSource;
 pub struct Edit {
     /// The tokens that it covers, all in one sentence.
     pub tokens: Range<usize>,
-    /// The words to show in their place, with no marks around them and capitals only on names. Empty: they are dropped.
+    /// The words to show in their place, with no punctuation around them and capitals only on names. Empty for a drop.
     pub text: String,
     pub source: EditSource,
     /// What the viewer loses, from 1 (nothing) through 2 (some style) to 3 (a secondary detail).
@@ -38,7 +39,8 @@ impl Edit {
         self.source == EditSource::LanguageModel && !self.text.is_empty()
     }
 
-    /// Whether the two cannot both be made: they share a token, and neither drops all of the other's.
+    /// Whether the two edits cannot both be made. Edits that share a token conflict, unless one lies inside the other
+    /// and either is a drop, or the inner one is cleaning.
     pub fn conflicts_with(&self, other: &Self) -> bool {
         let absorbs = |outer: &Self, inner: &Self| {
             let contains = outer.tokens.start <= inner.tokens.start && inner.tokens.end <= outer.tokens.end;

@@ -1,4 +1,5 @@
-//! Finds the words that the verifier protects: by the language's lists, by their capitals, and by their place.
+//! Finds the words that carry a `Fact` (a negation, a number, a name and so on), which the verifier lets no edit lose
+//! or add. They are found by the language's lists, by their capitals, and by their place in the sentence.
 
 use std::collections::HashSet;
 
@@ -108,7 +109,7 @@ fn takes_back(speech: &Speech, index: usize) -> bool {
     (speech.sentence_of(index).start..index).rfind(is_word).is_some_and(|said| !is_unfinished(said))
 }
 
-/// The fact of a word that no list has. `before` is that of the word before it, if no mark parts them.
+/// The fact of a word that no list has. `before` is that of the word before it, if no punctuation parts them.
 fn by_place(speech: &Speech, index: usize, before: Option<Fact>) -> Option<Fact> {
     let (analysis, stem, language) = (&speech.analyses[index], speech.stem(index), speech.language);
     let name_follows = matches!(speech.marks_after(index), "" | ".")

@@ -1,4 +1,5 @@
-//! Proposes numbers in figures, and titles abbreviated. These say exactly the same, which the verifier checks here.
+//! Proposes edits that write numbers in figures and abbreviate titles ("monsieur" to "M."). These lose no meaning, so
+//! the verifier spares them its checks on meaning and grammar once `is_exact` has recognised them.
 
 use std::ops::Range;
 
@@ -8,7 +9,8 @@ use crate::text::language::Fact;
 use crate::text::words;
 use crate::timeline::EditSource;
 
-/// A sentence has all its numbers in figures or none, so one that cannot be written safely leaves the others too.
+/// The edits that put a sentence's numbers in figures. If one number cannot be converted safely there are none, so that
+/// the sentence does not mix the two styles.
 pub fn numbers(speech: &Speech, sentence: Range<usize>) -> Vec<Edit> {
     let (mut edits, mut index) = (Vec::new(), sentence.start);
     while index < sentence.end {

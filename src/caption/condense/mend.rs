@@ -1,4 +1,5 @@
-//! Makes the admitted edits, and mends the capitals, commas and elisions around each.
+//! Turns the tokens that were said into the tokens to show: applies the edits that the verifier has admitted, and
+//! repairs the capitals, commas and elisions around each.
 
 use std::ops::Range;
 
@@ -11,8 +12,9 @@ use crate::caption::tokens::{Change, Offer, Token};
 use crate::text::words::{self, NO_BREAK_SPACE};
 use crate::timeline::{Duration, EditSource};
 
-/// A word takes on the time of the dropped words beside it, up to a pause this long and for this long at the most.
+/// A word's time is extended over the dropped words beside it, but not across a pause this long.
 const PAUSE: Duration = Duration::from_millis(1000);
+/// The most by which a word's time is extended over one run of dropped words.
 const LONGEST_LOAN: Duration = Duration::from_millis(3000);
 
 /// The tokens to show. Each said token is in the `said` range of one of them.

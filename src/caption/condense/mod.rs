@@ -1,5 +1,6 @@
-//! Shortens speech without changing what it says. Sources propose edits, one verifier admits them, and one step makes
-//! them and mends their edges. Which of them a passage needs is for `choose` to say.
+//! Shortens speech without changing what it says. Models and word lists propose edits, and the `Verifier` refuses those
+//! that would harm meaning or grammar. `mend` applies the admitted edits, and repairs the capitals, commas and elisions
+//! around them. `caption::choose` decides which edits a passage needs.
 
 mod commas;
 mod edit;

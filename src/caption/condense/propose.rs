@@ -1,4 +1,5 @@
-//! The built-in sources of edits: the model's own spans, and a few patterns that the model judges in their context.
+//! Proposes the built-in edits that shorten speech: the runs of words ("spans") that the caption model would drop or
+//! reword, and a few patterns, such as fillers and repeats, that the model judges in their context.
 
 use std::ops::Range;
 
@@ -14,17 +15,19 @@ use crate::timeline::EditSource;
 pub const PLAUSIBLE: f32 = 0.3;
 /// The same for each of several ways to shorten the same words, which share their probability.
 const CONCEIVABLE: f32 = 0.15;
-/// The marked speech rewords a listed phrase at few of the places where it could, so the model's probability is too low
-/// by about this factor.
+/// The model's training data rewords a listed phrase at few of the places where it could, so the model's probability is
+/// too low by about this factor.
 const PHRASE_GAIN: f32 = 4.0;
-/// A filler with no mark after it may belong to its phrase ("du coup reçu"), so the model must be this sure of it.
+/// A filler with no punctuation after it may belong to its phrase ("du coup reçu"), so the model must be this sure.
 const SURE_OF_FILLER: f32 = 0.85;
-/// The least level of loss for a drop that takes a word which tells something, whatever the model says of it.
+/// A drop that removes an informative word (see `tells_more`) has at least this level of loss, whatever the model says.
+/// Levels run from 1 (nothing is lost) to 3 (a secondary detail is).
 pub const DETAIL: f32 = 2.5;
-/// The least probability of a restart, which goes whatever the reading speed.
+/// The least probability for dropping a restart (a false start), which goes whatever the reading speed.
 const SURE_OF_RESTART: f32 = 0.6;
 
-/// What nobody meant to say, in the order in which to admit it: hesitations, then the longest restarts, then fillers.
+/// The edits that remove disfluencies, in the order in which to admit them: hesitations, then restarts (longest first),
+/// then fillers.
 pub fn cleaning(speech: &Speech) -> Vec<Edit> {
     let (mut noises, mut others) = (Vec::new(), Vec::new());
     let lists = &speech.language.condensing;
@@ -102,7 +105,7 @@ fn likeliest_cover(speech: &Speech, tokens: &Range<usize>) -> f32 {
     spans.filter_map(|span| speech.span(&span)).map(|span| span.drop).fold(0.0, f32::max)
 }
 
-/// The figures of each sentence that spells out a long number, which is hard to read at any speed.
+/// The edits that put numbers in figures in each sentence that spells out a long one, as that is always hard to read.
 pub fn long_numbers(speech: &Speech) -> Vec<Edit> {
     const LONG: usize = 20;
     let is_long =

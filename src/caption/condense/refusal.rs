@@ -7,6 +7,7 @@ use crate::text::language::Fact;
 pub enum Refusal {
     /// It is not inside one sentence of speech, makes it longer, or clashes with an edit that is admitted.
     Malformed,
+    /// It touches words inside quotation marks or brackets.
     Quotation,
     Loses(Fact),
     Adds(Fact),
@@ -14,7 +15,7 @@ pub enum Refusal {
     Sentence,
     /// It changes what a negation or a condition bears on, or one side of a contrast or a correction.
     Scope,
-    /// It takes the head of a word that stays.
+    /// It removes a word on which a remaining word depends: its head in the dependency tree.
     Head,
     /// It takes a word that its head cannot do without.
     Dependant,

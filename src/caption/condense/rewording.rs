@@ -10,9 +10,10 @@ use super::speech::Speech;
 use crate::text::language::{Fact, Rewording, Tense};
 use crate::text::words;
 
-/// The caption model is a second opinion on what goes. These are the least probabilities that it must give to each
-/// lost word being optional, and to a drop as a whole. Few sound edits fall below them, and most random ones do.
+/// The caption model is a second opinion on what goes: it must give at least this probability to each lost word being
+/// optional. Few sound edits fall below this or `LEAST_DROP`, and most random ones do.
 const LEAST_OPTIONAL: f32 = 0.2;
+/// The least probability that the caption model must give to a drop as a whole.
 const LEAST_DROP: f32 = 0.03;
 /// A pronoun may stand for a noun that was said at most this many words before.
 const RECENT: usize = 60;
@@ -46,7 +47,7 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
     }
     let added = trace(speech, &mut said, &edit.text)?;
     let lost = || said.iter().filter(|word| word.shown.is_none());
-    // A rewording makes do with about as many small words as it takes out.
+    // A rewording may add at most one more function word than it removes.
     if added.len() > lost().filter(|word| !speech.is_content(word.token)).count() + 1 {
         return Err(Refusal::Invents);
     }
@@ -78,7 +79,7 @@ pub fn check(speech: &Speech, parts: &[Vec<Part>], edit: &Edit) -> Result<Vec<us
     Ok(gone)
 }
 
-/// Notes which said word each word of `text` comes from, and gives the small words that come from none.
+/// Notes which said word each word of `text` comes from, and returns the function words that come from none.
 fn trace(speech: &Speech, said: &mut [SaidWord], text: &str) -> Result<Vec<String>, Refusal> {
     let lists = &speech.language.rewording;
     let (mut added, mut reached) = (Vec::new(), 0);
@@ -111,6 +112,7 @@ fn trace(speech: &Speech, said: &mut [SaidWord], text: &str) -> Result<Vec<Strin
     Ok(added)
 }
 
+/// Refuses a rewording that may change who does what, by losing a subject, adding a person or swapping a preposition.
 fn keeps_roles(speech: &Speech, said: &[SaidWord], added: &[String], tokens: &Range<usize>) -> Result<(), Refusal> {
     let lists = &speech.language.rewording;
     let stays = |token: usize| {

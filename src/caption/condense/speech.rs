@@ -1,4 +1,5 @@
-//! The words as they were said, with the model's analysis of them, and the questions that every step asks.
+//! `Speech`: the words as they were said, with the caption model's analysis of them. It is the read-only input that all
+//! the steps of condensing share. A "mark" here is a punctuation mark.
 
 use std::ops::Range;
 

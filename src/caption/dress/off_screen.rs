@@ -10,7 +10,7 @@ use crate::caption::tokens::{self, Token};
 use crate::settings::{JobSettings, OffScreen};
 use crate::timeline::{Colour, Duration, Sighting, Sightings, Time};
 
-/// A sentence is off screen if faces show for no more than this share of it, and for no longer than the next constant.
+/// A sentence is off screen if faces show for no more than this share of it, and for no longer than `OVERRUN`.
 /// Sound often runs a little over a cut.
 const OVERRUN_SHARE: f64 = 0.25;
 const OVERRUN: Duration = Duration::from_millis(1000);
@@ -18,16 +18,18 @@ const OVERRUN: Duration = Duration::from_millis(1000);
 const LONGEST_CUTAWAY: Duration = Duration::from_millis(6000);
 /// A voice that comes back after this long starts a new turn.
 const TURN_PAUSE: Duration = Duration::from_millis(3000);
-/// A face is taken for a speaker's if it is at least this high, as a share of the picture, and stays for as long as the
-/// next constant.
+/// A face is "framed", and taken for a speaker's, if it is at least this high, as a share of the picture, and stays for
+/// at least `SPEAKER_STAY`.
 const SPEAKER_HEIGHT: f32 = 0.1;
 const SPEAKER_STAY: Duration = Duration::from_millis(2500);
-/// A commentary speaks at least this long. It passes over faces, and over framed ones, for at most these shares of it.
+/// A voice counts as a commentary only if it speaks for at least this long in all.
 const SHORTEST_COMMENTARY: Duration = Duration::from_millis(8000);
+/// The largest share of a commentary's time in which any face may show.
 const COMMENTARY_FACES: f64 = 0.5;
+/// The largest share of a commentary's time in which a framed face may show.
 const COMMENTARY_FRAMED: f64 = 0.15;
-/// Where this many voices talk this long and faces show for under this share of the time, the detector cannot see the
-/// speakers: they are drawn, masked or puppets.
+/// Where at least `CAST` voices talk for `CAST_TALK` in all, and faces show for a share of that time under
+/// `CAST_FACES`, the detector cannot see the speakers: they are drawn, masked or puppets.
 const CAST: usize = 3;
 const CAST_TALK: Duration = Duration::from_millis(120_000);
 const CAST_FACES: f64 = 0.05;

@@ -1,4 +1,4 @@
-//! Raises the cues that would hide text in the picture.
+//! Raises the cues that would hide text in the picture, such as a strap: the banner that gives a name or a headline.
 
 use crate::check::cover::{self, PictureText};
 use crate::timeline::{Area, Cue, Duration, Flag, Place, Position, Sightings};
@@ -7,11 +7,12 @@ use crate::timeline::{Area, Cue, Duration, Flag, Place, Position, Sightings};
 const HIGHEST_ROW: u8 = 8;
 /// A cue at the top comes down at most this many rows to pass under a banner.
 const LOWEST_TOP_ROW: u8 = 4;
-/// Cues between two raised ones stay raised if they would drop back for less than this. One limit is for a return to
-/// the bottom, and the other for a return part of the way.
+/// Cues between two raised ones stay raised if they would return to the bottom for less than this.
 const SHORTEST_RETURN: Duration = Duration::from_millis(2500);
+/// The same limit for cues that would come down only part of the way, or that would sit just under the text.
 const SHORTEST_DIP: Duration = Duration::from_millis(8000);
 
+/// Moves each cue clear of the text that was seen in the picture, and flags those that it moves.
 pub fn clear(cues: &mut [Cue], sightings: &Sightings) {
     let text = PictureText::new(Some(sightings)).during(&*cues);
     let needed: Vec<Option<Place>> = cues.iter().zip(&text).map(|(cue, text)| nearest_clear(cue, text)).collect();

@@ -11,7 +11,7 @@ pub const FILES: [&str; 3] = ["model.json", "tokenizer.json", "model.onnx"];
 /// Version 1 scores single words, one sentence at a time. Version 2 scores spans too, and reads several sentences.
 const VERSIONS: [u32; 2] = [1, 2];
 
-/// The rewordings that a model may propose: what to show, keyed by the bare words that are said.
+/// The rewordings that a model may propose: what to show, keyed by the words said, in lower case without punctuation.
 pub type Phrasebook = HashMap<String, String>;
 
 /// What `model.json` holds.
@@ -21,7 +21,9 @@ pub struct Description {
     pub languages: Languages,
     /// The strategies, then the genres.
     pub tags: Vec<String>,
+    /// The most sub-word tokens in one input, tags included.
     pub max_pieces: usize,
+    /// The most sub-word tokens that are kept of one word.
     pub max_word_pieces: usize,
     /// The token id that stands before a new speaker's first word.
     pub turn_piece: Option<i64>,

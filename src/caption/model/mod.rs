@@ -1,5 +1,5 @@
-//! The caption model. For each word it scores the break after it, its place in the sentence's tree, and the edits that
-//! a subtitler might make from there. It writes no text.
+//! Runs the caption model, an ONNX network. For each word it scores the break after it, its place in the sentence's
+//! dependency tree, and the edits that a subtitler might make to the spans that start there. It writes no text.
 
 mod folder;
 mod outputs;

@@ -1,4 +1,5 @@
-//! Reads the model's outputs, which are probabilities with a row for each word.
+//! Reads the caption model's output tensors, which are probabilities with a row for each word, into break scores and an
+//! `Analysis` of each word.
 
 use std::ops::Range;
 
@@ -9,6 +10,7 @@ use crate::error::{Error, Result};
 
 /// Candidate heads that are less likely than this are not kept.
 const LEAST_LIKELY_HEAD: f32 = 0.02;
+/// The levels of what a viewer loses by an edit: 1 (nothing), 2 (some style) and 3 (a secondary detail).
 const LEVELS: usize = 3;
 
 /// What the model makes of one word. The default is a word that it has not read.

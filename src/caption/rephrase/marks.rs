@@ -1,4 +1,6 @@
-//! Turns a marked sentence, such as `{1:Alors,} {2:nous allons>on va} partir.`, into edits of the words that were said.
+//! Parses a language model's answer, such as `{1:Alors,} {2:nous allons>on va} partir.`, into edits of the words that
+//! were said. Each mark in braces is `{level:said}` for a drop, or `{level:said>shown}` for a rewording. The level is
+//! how much the viewer loses, from 1 (nothing) to 3 (a secondary detail).
 
 use std::ops::Range;
 use std::sync::LazyLock;

@@ -1,5 +1,6 @@
-//! The operator's language model, as an adviser. It marks edits in the sentences that are too fast, and its text is
-//! never shown: only the edits that the verifier admits and the planner needs.
+//! Asks the operator's language model how to shorten the sentences that are too fast to read. It answers with each
+//! sentence copied out and its edits marked in braces. That answer is never shown as it stands: an edit is made only if
+//! the verifier admits it and the planner needs it.
 
 mod marks;
 

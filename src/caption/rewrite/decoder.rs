@@ -19,8 +19,9 @@ use crate::text::language;
 
 pub(super) const DESCRIPTION: &str = "rewriter.json";
 const FORMAT_VERSION: u32 = 1;
-/// The token id of a character that the model never saw, and the sign that stands for a space inside tokens.
+/// The token id of a character that the model never saw.
 const UNKNOWN: i64 = 0;
+/// The sign that stands for a space inside tokens.
 const SPACE: char = '▁';
 /// This many sentences are decoded together. A step for one takes nearly as long, since it reads all the weights.
 const BATCH: usize = 32;
@@ -33,7 +34,9 @@ struct RewriterDescription {
     reverse: bool,
     languages: Vec<String>,
     ratio: f32,
+    /// The most tokens that the model reads or writes for one text.
     max_symbols: usize,
+    /// The token ids of the end of the text, of a line break and of a cue break, in that order.
     end: i64,
     line: i64,
     cue: i64,
@@ -119,7 +122,7 @@ impl Decoder {
         self.description.languages.iter().any(|known| language::primary(known) == language::primary(language))
     }
 
-    /// The ratio of characters written to characters read in the model's training pairs.
+    /// The ratio of characters written to characters read in the model's training examples.
     pub(super) fn ratio(&self) -> f32 {
         self.description.ratio
     }

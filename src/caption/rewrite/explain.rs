@@ -1,4 +1,4 @@
-//! Turns what a rewriter wrote into edits.
+//! Turns what a rewriter (a Transformer that writes each sentence again) wrote into edits of the words that were said.
 //!
 //! No list of faults could catch all that a generator may write, so its text is never shown. The text must be the
 //! speaker's words, in their order, changed only by edits that are already known. The rewriter thus only chooses among

@@ -1,6 +1,6 @@
-//! The rewriting Transformer of Buet's thesis (6.2.2), as an adviser. It writes each sentence again, with breaks. If
-//! known edits explain all that it wrote, they are proposed, and its breaks are added to the scores. See
-//! `docs/training.md`.
+//! The rewriter: an operator's sequence-to-sequence Transformer (Buet's thesis, 6.2.2), which advises the caption
+//! model. It writes each sentence again, with breaks. If its text can be reproduced by known edits that the verifier
+//! accepts, those edits are proposed, and its breaks are added to the scores. See `docs/training.md`.
 
 mod decoder;
 mod explain;
@@ -29,7 +29,7 @@ use crate::text::align::{self, Operation};
 use crate::text::{encoding, words};
 use crate::timeline::{Duration, EditSource};
 
-/// A sentence with more words than this is not rewritten, since a corpus has no pair like it.
+/// A sentence with more words than this is not rewritten, since a training corpus has no example so long.
 const MOST_WORDS: usize = 80;
 /// Up to this much of the silence after a sentence counts towards its reading time.
 const LONGEST_PAUSE: Duration = Duration::from_millis(1000);
@@ -125,7 +125,7 @@ impl Adviser for Rewriter {
 }
 
 /// The request for a sentence. It asks for the length that can be read in the sentence's time: no more than its text
-/// without fillers, and no less than the genre's depth of cut leaves.
+/// without fillers, and no less than is left when `depth`, the largest share that the genre may drop, is taken off.
 fn request(verifier: &Verifier, sentence: &Range<usize>, reading_speed: f64, depth: f32) -> RewriteRequest {
     let tokens = verifier.speech().tokens;
     let kept = sentence.clone().filter(|&index| !verifier.is_dropped(index));

@@ -1,4 +1,5 @@
-//! The rephrasings that a house's subtitlers make, as its rewriter's folder lists them.
+//! The rephrasings that a broadcaster's subtitlers make, such as "on va" for "nous allons". They are listed in the
+//! folder of a rewriter (a model trained on those subtitles), and add to the edits that it is allowed to make.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::text::words;
 use crate::timeline::EditSource;
 
-/// What may be shown for each run of bare words.
+/// What may be shown for each run of said words, which are in lower case without punctuation.
 #[derive(Default)]
 pub struct Rephrasings {
     shown: HashMap<Vec<String>, Vec<String>>,

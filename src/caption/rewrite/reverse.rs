@@ -1,4 +1,5 @@
-//! Back-translation (Buet's thesis, 5.2.1.5): makes up the speech that subtitles could have stood for.
+//! Back-translation (Buet's thesis, 5.2.1.5): makes up the speech that subtitles could have stood for, so that
+//! subtitles with no transcript can serve as training data.
 
 use std::path::Path;
 

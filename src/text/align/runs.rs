@@ -12,12 +12,14 @@ const DELETE: usize = 2;
 const INSERT: usize = 3;
 /// The cost of each operation, for one item.
 const COSTS: [u32; 4] = [0, 3, 2, 2];
-/// What a change of operation costs at a separator in both sequences, and anywhere else.
+/// What a change of operation costs next to a separator in both sequences.
 const CHANGE_AT_BORDER: u32 = 1;
+/// What a change of operation costs anywhere else.
 const CHANGE_INSIDE: u32 = 4;
 const UNREACHED: u32 = u32::MAX / 2;
 
-/// The most cells in a piece. Each takes a byte.
+/// The most cells in the edit table of one piece. Long sequences are cut into pieces at "pins": points where both have
+/// the same rare run of items. Each cell takes a byte.
 const MOST_CELLS: usize = 1 << 23;
 /// Pins are kept at least this many items apart, which leaves the alignment room to choose its runs.
 const PIN_SPACING: usize = 64;

@@ -1,4 +1,5 @@
-//! The words of a language that are never needed, and those that condensing must never lose.
+//! The word lists for condensing (shortening speech so that it can be read): the words of a language that are never
+//! needed, those that must never be lost, and those that the checks on grammar look for.
 
 use std::collections::BTreeMap;
 
@@ -6,30 +7,51 @@ use serde::Deserialize;
 
 use super::{Phrases, WordList};
 
-/// The fields are explained in `config/languages/fr.toml`.
+/// The `[condensing]` table of a language's file. The examples are from `config/languages/fr.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Condensing {
+    /// Sounds that are always dropped: "euh".
     pub hesitations: WordList,
+    /// Phrases that are dropped wherever the caption model agrees that they mean nothing: "du coup".
     pub fillers: Phrases,
+    /// Phrases in which a protected word does not have its meaning: the "si" of "si vous voulez" is no condition.
     pub empty_phrases: Phrases,
+    /// Words that only frame a sentence ("il faut savoir que"), and so may go while the words that depend on them stay.
     pub empty_heads: WordList,
+    /// Words that may go only if the question mark is near enough to show in the same cue: "est-ce".
     pub question_openers: WordList,
+    /// Pronouns that may go only with their verb: the "qui" of "un plan qui est prêt".
     pub relative_pronouns: WordList,
+    /// For each subject pronoun, the determiners of the nouns that it can repeat: "il" for "le", but not for "la".
     pub antecedents: BTreeMap<String, WordList>,
+    /// Phrases that go whole or not at all, and that no break parts: "petit ami".
     pub set_phrases: Phrases,
+    /// Phrases that, before a noun phrase, take back what was just said: "la montre, je veux dire, la bague".
     pub correcting_phrases: Phrases,
+    /// Words that each side of a coordination repeats, so the first stays if the second does: "de voir et de dormir".
     pub repeated_links: WordList,
+    /// Pronouns before which a subject pronoun must stay, as it shows who does what: "Le ministre, il l'a vu".
     pub object_pronouns: WordList,
+    /// Adverbs that are the point of a clause when they end it: "sa sœur aussi".
     pub adding_adverbs: WordList,
+    /// Words that take up the phrase before them, which keeps its comma: "ce qui m'inquiète, c'est".
     pub resuming_words: WordList,
+    /// Words that elide before a vowel, written in full. `si|il|ils` means that "si" elides only before "il" and "ils".
     pub elided: WordList,
+    /// Words before which nothing elides, even if they start with a vowel: "oui", "onze".
     pub never_elided_before: WordList,
+    /// Words whose form depends on the sound after them ("ce", "cet"), so that no edit may change that sound.
     pub sensitive: WordList,
+    /// Prepositions that no edit may put before a word of `fused`, since the two would contract: "de le" is "du".
     pub fusing: WordList,
+    /// The words that cannot follow one of `fusing`: "le", "les", "lequel".
     pub fused: WordList,
+    /// The words that no edit may lose or add, by the kind of fact that they carry.
     protected: BTreeMap<Fact, WordList>,
+    /// Endings that protect a word in the same way: "ième" for an ordinal, "rait" for a conditional.
     protected_endings: BTreeMap<Fact, WordList>,
+    /// Titles, each with the abbreviation to use before a name: "M." for "monsieur".
     pub titles: Phrases,
 }
 
@@ -42,16 +64,20 @@ pub enum Fact {
     Number,
     Date,
     Name,
+    /// A word that qualifies a claim: "peut-être", "environ".
     Hedge,
     Condition,
+    /// A word that says whose claim it is: "selon", "affirme".
     Attribution,
     Contrast,
+    /// A word that takes back what was just said: "mardi, enfin, mercredi".
     Correction,
+    /// A word that answers, at the start of a turn or after a question: "oui".
     Reply,
 }
 
 impl Condensing {
-    /// The fact that the lists give to a bare word, whatever its context.
+    /// The fact that the lists give to a `bare` (lower-case, unpunctuated) word, whatever its context.
     pub fn fact(&self, bare: &str) -> Option<Fact> {
         let listed = self.protected.iter().find(|(_, words)| words.has(bare));
         let by_ending = || self.protected_endings.iter().find(|(_, ends)| ends.iter().any(|end| bare.ends_with(end)));

@@ -24,7 +24,7 @@ impl Figures {
         bare == self.joiner
     }
 
-    /// Whether the bare `words` are the name of a unit.
+    /// Whether the bare (lower-case, unpunctuated) `words` are the name of a unit.
     pub fn is_symbol(&self, words: &[&str]) -> bool {
         self.symbols.opening(words.iter().copied()).is_some_and(|(length, _)| length == words.len())
     }
@@ -70,7 +70,7 @@ impl Figures {
     }
 }
 
-/// The value of a run of number words, or `None` if French would not read them as one number: "deux trois" is two.
+/// The value of a run of number words, or `None` if French would not read them as one number, as with "deux trois".
 fn value_of(values: &[u32]) -> Option<u32> {
     if let [alone] = values {
         return Some(*alone);
@@ -81,6 +81,7 @@ fn value_of(values: &[u32]) -> Option<u32> {
         match value {
             1000 if thousands == 0 && group != 1 && group < 1000 => (thousands, group) = (group.max(1) * 1000, 0),
             100 if group != 1 && group < if thousands == 0 { 20 } else { 10 } => group = group.max(1) * 100,
+            // "Quatre-vingt": the 4 that was already added becomes 80.
             20 if below_hundred == 4 => group += 76,
             1..100 if below_hundred == 0 => group += value,
             10..20 if matches!(below_hundred, 60 | 80) => group += value,

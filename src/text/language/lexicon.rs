@@ -15,6 +15,7 @@ use crate::text::words;
 pub struct Lexicon {
     credits: Vec<String>,
     stock_words: WordList,
+    /// The most that Whisper's probability for this language reaches on sound that is not speech.
     pub noise_probability: f32,
     pub(super) figures: Vec<(u64, String)>,
     sounds: Vec<(String, String)>,
@@ -30,6 +31,7 @@ impl Lexicon {
         [language, "en"].iter().find_map(|code| Language::of(code).recognition.as_ref()).expect("English has a lexicon")
     }
 
+    /// Whether a sentence holds a closing credit, such as "sous-titrage", which Whisper invents where nobody speaks.
     pub fn is_credit<'a>(&self, sentence: impl Iterator<Item = &'a str>) -> bool {
         let key: String = sentence.map(words::key).collect();
         self.credits.iter().any(|credit| key.contains(&words::key(credit)))
@@ -44,6 +46,7 @@ impl Lexicon {
                 .is_some_and(|start| self.stock_words.has(start) && bare.trim_start_matches(start).len() < 2)
     }
 
+    /// A rough phonetic form of `text`, made by spelling rules, in which homophones compare equal.
     pub fn sound(&self, text: &str) -> Pronunciation {
         let text: String = text.to_lowercase().nfc().collect();
         let mut spelt = String::new();

@@ -1,10 +1,11 @@
-//! The two kinds of list in a language's file.
+//! The two kinds of list in the files of `config/languages/`: a set of words, and a table of phrases.
 
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-/// Words in their bare form (see [`crate::text::words::bare`]), written in the file as one string.
+/// Words in their bare form, in lower case with no punctuation around them (see [`crate::text::words::bare`]). The file
+/// gives them as one string.
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "String")]
 pub struct WordList(HashSet<String>);

@@ -23,11 +23,13 @@ pub struct Rewording {
     pub anaphors: WordList,
     /// The words that open the agent of a passive.
     pub agent: WordList,
+    /// Two words that differ only by these endings, or by a final s, are of one family.
     endings: WordList,
+    /// The forms of each verb whose stem changes.
     irregular: Vec<WordList>,
     future: Spelling,
     past: Spelling,
-    /// Pairs of lists: words that were said, and plainer words that may stand for them.
+    /// Pairs of lists: plain words, then the said words that they may stand for.
     plainer: Vec<(WordList, WordList)>,
 }
 
@@ -51,7 +53,8 @@ impl Rewording {
         self.plainer.is_empty()
     }
 
-    /// Whether two words, in lower case and without punctuation, are of one family: "évaluation" and "évaluer", or "doit" and "devra".
+    /// Whether two words, in lower case and without punctuation, are of one family: "évaluation" and "évaluer", or
+    /// "doit" and "devra".
     pub fn are_akin(&self, a: &str, b: &str) -> bool {
         if self.irregular.iter().any(|forms| forms.has(a) && forms.has(b)) {
             return true;

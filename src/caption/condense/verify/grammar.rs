@@ -1,4 +1,8 @@
-//! The verifier's guards on grammar: what the words that stay still need of those that would go.
+//! The verifier's guards on grammar, which refuse an edit that removes a word that the remaining words need.
+//!
+//! They read the caption model's dependency tree, whose labels are those of Universal Dependencies. A "link" is a word
+//! that joins clauses, and a "frame" is wording that only introduces one ("il faut savoir que"). In the examples, the
+//! words that would be dropped are in square brackets.
 
 use std::ops::Range;
 
@@ -6,8 +10,9 @@ use super::{REPEAT_REACH, Verifier};
 use crate::caption::condense::facts::{Part, fact_of};
 use crate::text::language::Fact;
 
-/// How far, in words, a negation or a condition bears, and how near a contrast its two sides are.
+/// A negation or a condition bears on up to this many words after it.
 const SCOPE: usize = 8;
+/// The two sides of a contrast or a correction lie within this many words of the word that signals it.
 const SIDE: usize = 4;
 /// A word in one of these relations does not need its head.
 const NEEDS_NO_HEAD: [&str; 7] =
@@ -65,6 +70,7 @@ impl Verifier<'_> {
         !is_frame && (is_bound || (!is_adverb && sides.any(|other| has(other, &[Fact::Contrast, Fact::Correction]))))
     }
 
+    /// Whether a word that stays probably has its head among the words that are `gone`.
     pub(super) fn leaves_orphan(&self, tokens: &Range<usize>, gone: &[usize]) -> bool {
         let speech = self.speech;
         // A word with an object is no filler, whatever it looks like: "Écoute la radio".

@@ -1,4 +1,6 @@
-//! The one verifier. No edit reaches the screen unless it is admitted here, whatever proposed it.
+//! The verifier, which checks that an edit (a drop or a rewording) keeps the meaning and the grammar of its sentence.
+//! No edit reaches the screen unless it is admitted here, whatever proposed it. A "fact" is a kind of information that
+//! no edit may lose or add, such as a negation, a number or a name.
 
 mod grammar;
 mod sentence;
@@ -16,7 +18,7 @@ use crate::text::align::{self, Operation};
 use crate::text::words;
 use crate::timeline::EditSource;
 
-/// How far a word may be from the same word and still stand in for it.
+/// Two occurrences of a word count as a repeat if they are within this many words of each other.
 const REPEAT_REACH: usize = 10;
 
 /// Holds the edits that it has admitted, and judges each new one beside them.
@@ -106,7 +108,7 @@ impl<'a> Verifier<'a> {
         require(lost.first().is_none_or(|&first| !self.unlinks_clause(first, tokens)), Refusal::Dependant)?;
         require(!self.joins_wrong_clauses(tokens, lost), Refusal::Dependant)?;
         require(!lost.iter().any(|(_, part)| self.is_repeated_later(part, tokens)), Refusal::Head)?;
-        // A new word takes the place in the tree of those that go, unless it is a mere article.
+        // A new word takes the place in the dependency tree of those that go, unless it is a mere article.
         if !added.iter().all(|part| speech.language.determiners.has(&part.text)) {
             return Ok(());
         }

@@ -65,6 +65,8 @@ impl Verifier<'_> {
         !asks(sentence.end - 1) && ((is_hum && is_said_over) || ((is_hum || is_abandoned) && goes_on))
     }
 
+    /// Whether the words that an edit brings together fit: they make no new repeat ("grave, grave"), and need no other
+    /// form ("ce ouvrage", "de le").
     pub(super) fn has_clean_seams(&self, edit: &Edit) -> bool {
         let (speech, lists) = (self.speech, &self.speech.language.condensing);
         if edit.tokens.clone().all(|index| speech.is_noise(index)) {
