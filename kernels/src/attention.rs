@@ -1,4 +1,7 @@
-//! Attention with both of its products in int8.
+//! Whisper's self-attention and cross-attention over audio frames, with both matrix products in int8 for speed.
+//!
+//! A "memory" is the keys and values, quantised and packed by `memory.rs`. A tile is up to six queries that are
+//! processed together, and a panel is 64 columns of the matrix that they are multiplied by.
 //!
 //! Frames are taken a block at a time, as in FlashAttention. Each block's probabilities are quantised against that
 //! block's own maximum, so one sharp peak costs the other blocks no precision.
@@ -28,6 +31,7 @@ pub struct Lookup<'a> {
     pub watched_heads: &'a [usize],
 }
 
+/// Self-attention of every frame over every frame. A row of `input` is a frame's queries, keys, then values.
 pub fn over_self<S: Simd>(simd: S, heads: usize, input: &[f32], output: &mut [f32]) {
     assert_eq!(input.len(), 3 * output.len());
     let input: &[FloatRow] = cast_slice(input);
@@ -71,6 +75,7 @@ fn gather<S: Simd>(simd: S, input: &[FloatRow], first: usize, stride: usize) -> 
     rows
 }
 
+/// Cross-attention of one token over the encoder's output. `probabilities` gets a row for each watched head.
 #[inline(always)]
 pub fn over_memory<S: Simd>(simd: S, lookup: &Lookup, output: &mut [f32], probabilities: &mut [f32]) {
     let Lookup { memory, packed, queries, watched_heads } = *lookup;

@@ -1,4 +1,5 @@
-//! AVX2 with FMA, where a vector is a pair of registers.
+//! Implements the kernels' vector operations with AVX2 and FMA, for processors without AVX-512 VNNI. A vector of
+//! sixteen lanes is a pair of registers.
 
 use std::arch::x86_64::*;
 

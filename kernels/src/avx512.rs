@@ -1,4 +1,4 @@
-//! AVX-512 with VNNI: Intel since Cascade Lake, AMD since Zen 4.
+//! Implements the kernels' vector operations with AVX-512 VNNI, which Intel has since Cascade Lake and AMD since Zen 4.
 
 use std::arch::x86_64::*;
 

@@ -1,4 +1,5 @@
-//! The int8 matrix product, attention and convolutions behind Cartouche's ONNX Runtime operators.
+//! The int8 matrix product, attention and convolutions behind Cartouche's custom ONNX Runtime operators, which speed up
+//! the speech recognisers on a CPU.
 //!
 //! Each kernel is written once over [`simd::Simd`], and compiled for AVX-512 VNNI and for AVX2. Work is
 //! split with rayon, so a thread of the caller's pool that has nothing else to do helps.
@@ -29,7 +30,7 @@ pub use relative::{COLUMNS as CHANNEL_MULTIPLE, POSITION_MARGIN, RelativePositio
 
 use simd::Simd;
 
-/// Proof that this processor has the instructions for one set of kernels.
+/// The entry point to the kernels of one instruction set. A value exists only if this processor has those instructions.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernels(InstructionSet);
 

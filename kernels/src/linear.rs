@@ -1,7 +1,8 @@
 //! A linear layer in int8, with the normalisation before it and the activation and residual after it.
 //!
-//! Each group of a packed layer is its input gain, then a panel for each 64 outputs: a row of column sums,
-//! a row of scales, a row of biases, and the weights.
+//! [`pack`] quantises the weights once, and lays them out in the order in which [`apply`] reads them. Each group of a
+//! packed layer is its gain (a factor for each input), then a panel for each 64 outputs. A panel is a row of column
+//! sums, a row of scales, a row of biases, and the weights. A tile is up to six input rows, multiplied at once.
 
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ use crate::quantise::{self, BLOCK, NARROW_BLOCK};
 use crate::simd::{Floats, LANES, Simd};
 use crate::tile::{self, COLUMNS, FloatRow, IntRow, Prefetcher, SharedOutput, TILE_ROWS, VECTORS};
 
+/// The rows of a panel that come before its weights: the column sums, the scales and the biases.
 const HEADER_ROWS: usize = 3;
 /// A task takes at most this much input, which then stays in the L2 cache while the weights stream through.
 const TASK_INPUT_BYTES: usize = 320 << 10;

@@ -1,4 +1,5 @@
-//! The keys and values that attention reads, in int8, laid out in the order in which it reads them.
+//! Packs an attention "memory": the keys and values of all the audio frames, quantised to int8 and laid out in the
+//! order in which attention reads them. A panel is 64 columns of one of its two matrix products.
 //!
 //! Both are centred on their mean over the frames. That changes no probability. When rounding takes weight from
 //! unlikely frames, the output then moves towards the mean value instead of towards zero.
@@ -13,10 +14,12 @@ use crate::tile::{self, COLUMNS, FloatRow, IntRow, VECTORS};
 pub const HEAD_SIZE: usize = 64;
 /// The number of 32-bit words in a head's key. A word holds four channels of a key, or four frames of a value.
 pub const STEPS: usize = HEAD_SIZE / 4;
+/// Attention reads the frames a block at a time. A block has this many panels of keys.
 pub const BLOCK_PANELS: usize = 4;
 pub const BLOCK_FRAMES: usize = BLOCK_PANELS * COLUMNS;
+/// The number of rows in a panel of values, each of which holds four frames.
 pub const BLOCK_STEPS: usize = BLOCK_FRAMES / 4;
-/// A panel of 64 frames' keys opens with a row that cancels the queries' zero byte, and a row of scales.
+/// A panel of 64 frames' keys opens with a row that cancels the quantised queries' zero point, and a row of scales.
 pub const KEY_HEADER_ROWS: usize = 2;
 
 /// The size of some packed keys and values. They are stored as a [`ChannelScales`] for each 64 channels, then a block
@@ -64,7 +67,7 @@ impl Memory {
         self.parts() * size_of::<ChannelScales>() / 4
     }
 
-    /// Splits the packed form into its summaries and its blocks' rows.
+    /// Splits the packed form into its [`ChannelScales`] (the "summaries") and its blocks' rows.
     #[inline(always)]
     pub(crate) fn split(self, packed: &[i32]) -> (&[ChannelScales], &[IntRow]) {
         assert_eq!(packed.len(), self.words());

@@ -1,4 +1,5 @@
-//! The SIMD operations that the kernels use, on vectors of sixteen lanes.
+//! The SIMD operations that the kernels use, on vectors of sixteen lanes. Each instruction set implements [`Simd`], so
+//! that a kernel is written only once.
 
 pub const LANES: usize = 16;
 
@@ -14,7 +15,7 @@ pub trait Simd: Copy + Send + Sync {
     const MAX_BYTE: i32;
     /// The unsigned byte that stands for zero.
     const ZERO_BYTE: i32 = (Self::MAX_BYTE + 1) / 2;
-    /// Whether the sums of a whole tile fit in the registers.
+    /// Whether the sums of a whole tile of a matrix product, 6 rows by 64 columns, fit in the registers.
     const HOLDS_A_TILE: bool;
 
     /// Runs `work` with the instructions enabled. All that it calls must be `#[inline(always)]`.

@@ -5,6 +5,7 @@ use crate::simd::{Floats, Ints, LANES, Simd};
 
 /// With 6 rows, a tile's sums fill 24 of AVX-512's 32 registers.
 pub const TILE_ROWS: usize = 6;
+/// The number of SIMD vectors across a panel.
 pub const VECTORS: usize = 4;
 pub const COLUMNS: usize = VECTORS * LANES;
 const CACHE_LINE: usize = 64;

@@ -1,4 +1,4 @@
-"""Passages to tensors."""
+"""Turns labelled passages of text into padded batches of tensors, to train and to score the caption model."""
 
 import functools
 import itertools
@@ -27,11 +27,12 @@ from .labels import (
 from .model import UNKNOWN, Model
 from .network import MAX_PIECES, PHRASE_SIZES
 
+# The default size of a batch, in word pieces (sub-word tokens).
 BATCH_PIECES = 512
 UNLABELLED = -100
 MARKS = tuple(",;:.…)»")
-# In training: how often the genre is hidden, so that the model also suits a programme with none, and how often a piece
-# is, so that the labels are not learnt by heart.
+# In training, HIDDEN_GENRES is the share of passages tagged as generic, so that the model also suits a programme with
+# no genre. HIDDEN_PIECES is the share of pieces replaced by the unknown one, so that labels are not learnt by heart.
 HIDDEN_GENRES, HIDDEN_PIECES = 0.4, 0.025
 
 
@@ -41,11 +42,12 @@ class Batch:
     # For each word, the labels that it may have.
     breaks: Tensor
     roles: Tensor
-    # For each word: its head, relation and class, then the four labels of the edges after it.
+    # For each word: its head, relation and part of speech in the dependency tree, then the relation and the size of the
+    # widest phrase that ends with it, and of the widest that starts after it.
     tree: Tensor
-    # For each word and each length of the span that it opens: the action and the level.
+    # For each word and each length of the span that it opens: the edit's action, and its level (how much is lost).
     spans: Tensor
-    # For each word: what it takes of a line, and whether it ends in punctuation.
+    # For each word, `lengths` holds the share of a line that it fills, and `marks` whether it ends in punctuation.
     lengths: Tensor
     marks: Tensor
 
@@ -115,7 +117,9 @@ def _tags(passage: Passage, model: Model, rng: random.Random | None) -> list[int
 
 
 def _spans(passage: Passage) -> np.ndarray:
-    """Neighbouring drops may be made together, so each run of them is a drop too."""
+    """Labels each span with an action and a level. Neighbouring drops may be made together, so each run of them is
+    labelled as a drop too.
+    """
     words = passage.words
     labels = np.full((len(words), LONGEST_SPAN, 2), UNLABELLED, np.int8)
     if not passage.is_marked:

@@ -1,4 +1,6 @@
-"""Rebuilds the shipped model. A large teacher learns the labels, and the small model that ships learns from it."""
+"""Rebuilds the shipped caption model by distillation: a large teacher learns the labels, and the small model that ships
+learns from it.
+"""
 
 import argparse
 import random
@@ -16,6 +18,7 @@ from .network import Linear
 from .report import report
 from .training import train
 
+# A round is one pass over the training text. A rate is the peak learning rate of the pretrained layers.
 TEACHER_ROUNDS, TEACHER_RATE = 3, 3.5e-5
 STUDENT_ROUNDS, STUDENT_RATE = 10, 1.5e-4
 BATCH_PIECES = 6144

@@ -1,4 +1,7 @@
-"""Two models side by side, on the held-out pairs of each genre."""
+"""Prints the old and the adapted caption model's scores side by side, so that a user can tell whether adapting helped.
+
+They are scored on each genre's held-out pairs of speech and subtitles. Sigma measures breaks: see docs/scoring.md.
+"""
 
 import json
 import math
@@ -15,9 +18,9 @@ from . import export, styling
 from .model import Model
 from .scores import evaluate
 
-# Of each genre: more would not change a score.
+# At most this many pairs of each genre are scored, since more would not change a score.
 MOST_PAIRS = 3_000
-# With their decimals.
+# The measures to print, each with its number of decimals.
 MEASURES = {"Sigma": 1, "break F1": 3, "break loss": 3, "drop F1": 3}
 
 
@@ -44,7 +47,9 @@ def show(old: Path, new: Path, held_out: list[Pair], line_width: int, cartouche:
 
 
 def _segment(cartouche: str, folder: Path, model: Model, pairs: list[Pair], line_width: int) -> dict[str, float]:
-    """Breaks the subtitlers' own words again. The genre counts only through its tag."""
+    """Has `cartouche segment` break the subtitlers' own words, and scores its breaks against theirs. The genre's other
+    settings are left out, so that only its tag affects the result.
+    """
 
     with tempfile.TemporaryDirectory() as scratch:
 

@@ -1,4 +1,4 @@
-"""The network as an ONNX graph.
+"""Writes the caption model's network as an ONNX graph, which is the form that Cartouche runs.
 
 The graph takes one passage: `tags` (strategy, genre), `pieces`, and each word's `first` and `last` piece.
 It gives probabilities, a row for each word. Matrices are int8 with a scale for each output, under the network's names.
@@ -104,7 +104,7 @@ def _span_vectors(g: Graph, words: str) -> str:
 
 
 def _style(g: Graph, style: Style, logits: dict[str, str], syntax: str, words: str, following: str) -> dict[str, str]:
-    """`Style.forward` and `shifted`, step for step."""
+    """Adds the style, a layer learnt from a broadcaster's archive. It mirrors style.py's `forward` and `shifted`."""
     g.stored |= {f"style.{name}": weight.numpy() for name, weight in style.state_dict().items()}
     g.stored |= {"style.hashes": np.array(HASHES, np.int64), "style.gains": np.array(GAINS, np.float32)}
     owners = g.op("Concat", [0], g.op("Add", "tags", 1), axis=0)
@@ -141,7 +141,7 @@ def _style(g: Graph, style: Style, logits: dict[str, str], syntax: str, words: s
 
 
 def write(network: Network, style: Style | None) -> onnx.ModelProto:
-    """`Network.forward`, step for step."""
+    """Builds the graph. It mirrors `Network.forward` step for step, so the two must change together."""
     g = Graph(network)
     x = _encoder(g)
     words = g.hidden("word", g.op("Gather", x, "first"), g.op("Gather", x, "last"))

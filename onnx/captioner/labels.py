@@ -1,4 +1,7 @@
-"""The labels, defined once. Export writes them to model.json, where the Rust side reads them."""
+"""The labels that the caption model predicts, and the types that hold labelled text.
+
+Export writes the labels to model.json, where the Rust side reads them.
+"""
 
 import functools
 import re
@@ -21,6 +24,7 @@ GENRES = [
     "sport",
 ]
 
+# What a word is to a subtitler: needed, a filler ("euh"), part of a false start, or a word that may be left out.
 ROLES = ["keep", "filler", "restart", "optional"]
 # What may be done to a span of words. `to_stem` drops all but what follows the last word's apostrophe ("sachez qu'il"
 # leaves "il"), and `to_elision` all but what precedes the first word's ("qu'en fait" leaves "que"). `replace` writes
@@ -28,8 +32,9 @@ ROLES = ["keep", "filler", "restart", "optional"]
 ACTIONS = ["keep", "drop", "to_stem", "to_elision", "replace", "reword"]
 # What the viewer loses by an edit: nothing, some style, or a secondary detail.
 LEVELS = [1, 2, 3]
+# The most words that one edit may cover.
 LONGEST_SPAN = 12
-# Universal Dependencies. A subtype that is not listed counts as its type.
+# The parts of speech and the relations of Universal Dependencies. A subtype that is not listed counts as its type.
 CLASSES = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PRON PROPN SCONJ VERB X".split()
 RELATIONS = """
 dep root nsubj csubj obj iobj obl obl:mod obl:arg obl:agent ccomp xcomp expl aux cop mark case det cc conj advmod amod
@@ -56,11 +61,11 @@ class Word:
     text: str
     role: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
-    # An index in the passage. A root is its own head.
+    # The index in the passage of its head in the dependency tree. A root is its own head.
     head: int | None = None
     relation: str | None = None
     word_class: str | None = None
-    # What it takes of a line, with its space, where that is known. A word that the subtitler dropped takes nothing.
+    # The share of a line that it fills, with its space, where that is known. It is 0 if the subtitler dropped the word.
     length: float = 0
     mark: Mark | None = None
     opens_turn: bool = False
@@ -75,7 +80,8 @@ class Passage:
     strategy: str | None = None
     # Whether its edits are marked, so that a span with no mark is one to keep.
     is_marked: bool = False
-    # Runs of bare words that are often dropped. Inside a wider mark, one of them may or may not be an edit of its own.
+    # Phrases that are often dropped, in the form that `bare` gives. Inside a wider mark, one of them may or may not be
+    # an edit of its own.
     common_drops: frozenset[str] = frozenset()
 
 

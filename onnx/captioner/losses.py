@@ -1,4 +1,4 @@
-"""What training minimises: the error on the labels, and the distance from the teacher's probabilities."""
+"""The caption model's training losses: the error on the labels, and the distillation loss against a larger teacher."""
 
 import torch
 from torch import Tensor
@@ -8,7 +8,8 @@ from .batches import Batch
 from .labels import LONGEST_SPAN
 from .network import Scores
 
-# Heads, relations and classes, then the four labels of the edges.
+# The weights of the dependency tree's losses: head, relation and part of speech, then the relation and the size of the
+# phrase that ends with a word, and of the phrase that starts after it.
 TREE_WEIGHTS = [1.0, 0.7, 0.3, 0.15, 0.15, 0.25, 0.25]
 BREAK_WEIGHT = 2.0
 ROLE_WEIGHT = 1.0
@@ -36,7 +37,7 @@ def on_teacher(scores: Scores, teacher: Scores, batch: Batch) -> Tensor:
         return [logits.float() for logits in (of.spans, of.levels, of.breaks, of.roles, *_tree(of))]
 
     targets = [logits.softmax(-1) for logits in outputs(teacher)]
-    # A span's level matters only as far as it may be edited.
+    # A span's level (how much its edit loses) is weighted by the teacher's probability that the span is edited at all.
     is_edit = is_span * (1 - targets[0][..., 0])
     weights = [SPAN_WEIGHT * is_span, LEVEL_WEIGHT * is_edit, BREAK_WEIGHT * is_span[..., 1]]
     weights += [weight * is_word for weight in (ROLE_WEIGHT, *TREE_WEIGHTS)]
@@ -55,5 +56,5 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Minus the log of the probability given to the allowed labels, summed over the words that have any."""
+    """The negative log-likelihood of each word's set of allowed labels, summed over the words that have any."""
     return -(logits.float().log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1) * allowed.any(-1)).sum()

@@ -1,4 +1,8 @@
-"""Speech marked with the edits that a subtitler might make. `data/README.md` gives the notation."""
+"""Reads the text that teaches the caption model to condense: speech marked with the edits that a subtitler might make.
+
+The mark `{2:vraiment}` says that a word may be dropped, and `{2:afin de>pour}` that words may be reworded. The digit is
+the edit's level: 1 loses nothing, 2 some style, and 3 a secondary detail. `onnx/data/README.md` describes the files.
+"""
 
 import itertools
 import re
@@ -21,7 +25,7 @@ def read(path: Path) -> list[Document]:
 
 
 def at_level(line: str, level: int) -> str:
-    """A marked line with its edits up to `level` made, and nothing mended. Level 0 is what was said."""
+    """Makes a marked line's edits up to `level`, without tidying spaces or capitals. Level 0 gives what was said."""
     return EDIT.sub(lambda edit: (edit[3] or "") if int(edit[1]) <= level else edit[2], line)
 
 

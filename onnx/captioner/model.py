@@ -1,4 +1,7 @@
-"""A network with its tokenizer, its tags and the phrases that it may write."""
+"""The caption model as training holds it: the network, its tokenizer, its tags and the rewordings that it may write.
+
+A tag is an input token that names the programme's genre, or its strategy (prepared ahead, or live).
+"""
 
 from dataclasses import dataclass, field
 
@@ -21,21 +24,24 @@ class Model:
     tokenizer: Tokenizer
     # The strategies, then the genres.
     tags: list[str]
-    # Those whose `breaks` it has learnt, and those whose `syntax` it has.
+    # Under `breaks`, the languages whose breaks the model has learnt. Under `syntax`, those that it can parse.
     languages: dict[str, list[str]]
     # The piece that stands before a new speaker's first word. A folder of version 1 has none, and reads one sentence
     # at a time.
     turn_piece: int | None = None
     # For the action `replace`: the words that are said, and those to show.
     phrases: dict[str, str] = field(default_factory=dict)
+    # The layer that adapts the model to a broadcaster's archive, if it has been adapted.
     style: Style | None = None
 
     def genre_tag(self, genre: str) -> int:
-        """The generic tag stands in for one that the model lacks."""
+        """The index of a genre's tag, or of the generic tag if the model has none for that genre."""
         return self.tags.index(genre if genre in self.tags[len(STRATEGIES) :] else GENERIC, len(STRATEGIES))
 
     def open_style(self, genres: set[str]) -> Style:
-        """The model's style, with a tag for each of `genres`. The network reads a new one as it reads the generic."""
+        """Returns the model's style, which is created if need be, and adds a tag for each of `genres` that is new.
+        A new tag's embedding is a copy of the generic tag's.
+        """
         self.style = self.style or Style(len(self.tags))
         new = sorted(genres - set(self.tags[len(STRATEGIES) :]))
         rows = [*range(len(self.tags)), *map(self.genre_tag, new)]

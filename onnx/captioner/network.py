@@ -1,4 +1,8 @@
-"""The network: a BERT encoder over tags and word pieces, and the heads that score words, arcs, breaks and spans."""
+"""The caption model's network: a BERT encoder, and the heads that score breaks, edits and the dependency tree.
+
+It reads two tags, for the strategy (prepared ahead, or live) and the genre, then a passage's word pieces. An arc links
+a word to its head in the tree. A span is a run of words that might be dropped or reworded.
+"""
 
 from dataclasses import dataclass
 
@@ -14,7 +18,10 @@ MAX_PIECES = 256
 ARC_WIDTH = 128
 # Arcs longer than this share one bias.
 ARC_REACH = 16
+# The number of buckets for a phrase's length in words, which are powers of two.
 PHRASE_SIZES = 7
+# The sizes of the four outputs about the gap after a word: the relation and the length of the phrase that ends there,
+# then of the phrase that starts there.
 EDGE_LABELS = [len(RELATIONS), PHRASE_SIZES] * 2
 SYNTAX_FEATURES = 2 * (len(CLASSES) + 2 * len(RELATIONS) + PHRASE_SIZES)
 SYNTAX_WIDTH = 64
@@ -94,7 +101,8 @@ class Scores:
     classes: Tensor
     # The phrases that close and open after the word. They are learnt for the sake of the breaks.
     edges: list[Tensor]
-    # No logits, but what a style builds on: the syntax around the place after the word, and the word in its sentence.
+    # These two are not logits, but the features that style.py reads. `syntax` holds the probabilities of the syntactic
+    # labels around the gap after the word, and `words` the word's contextual vector.
     syntax: Tensor
     words: Tensor
     # For each word and each length of the span that it opens: the action, and the level of loss.
@@ -102,6 +110,7 @@ class Scores:
     levels: Tensor | None
 
     def break_odds(self) -> Tensor:
+        """The log-odds of a break of either kind after each word."""
         return self.breaks[..., 1:].logsumexp(-1) - self.breaks[..., 0]
 
 

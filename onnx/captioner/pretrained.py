@@ -1,4 +1,4 @@
-"""Cuts a new model out of a pretrained encoder."""
+"""Builds the caption model's starting point from XLM-RoBERTa, keeping only part of its vocabulary and layers."""
 
 import json
 import re
@@ -34,7 +34,7 @@ class Encoder:
         return Path(hf_hub_download(self.name, file, revision=self.revision))
 
 
-# The two have the same word pieces.
+# The student is the model that ships, and is distilled from the teacher. The two have the same word pieces.
 STUDENT = Encoder("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089", Shape(768, 8, 12))
 TEACHER = Encoder("FacebookAI/xlm-roberta-large", "c23d21b0620b635a76227c604d44e43a9f0ee389", Shape(1024, 24, 16))
 

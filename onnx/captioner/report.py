@@ -17,7 +17,7 @@ MEASURES = {
     "edits": ["span F1", "span loss"],
     "breaks": ["break label loss"],
 }
-# Of each genre, enough to tell its tag from the others.
+# This many passages of each genre are scored under every genre's tag, which is enough to compare the tags.
 TAG_PASSAGES = 50
 
 

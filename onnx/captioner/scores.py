@@ -1,4 +1,4 @@
-"""A model's scores on held-out passages."""
+"""Scores a caption model on held-out passages, for the tables that building and adapting print."""
 
 from collections import Counter
 
@@ -16,7 +16,9 @@ from .training import read
 
 @torch.no_grad()
 def evaluate(model: Model, passages: list[Passage]) -> dict[str, float]:
-    """Accuracy of the tree, F1 of roles and spans, and losses a word, for the labels that `passages` have."""
+    """Returns the accuracy of the dependency parse, the F1 of words' roles and of edited spans, and the mean losses per
+    word. A measure is left out if `passages` have no labels for it.
+    """
     sums: Counter[str] = Counter()
     counts: Counter[str] = Counter()
 

@@ -12,12 +12,14 @@ from .labels import Document, Passage, Word
 OWN_DATA = Path(__file__).parent.parent / "data"
 HELD_OUT_TREES = "fr_rhapsodie-ud-dev.conllu"
 HELD_OUT_DEBATE = "Autain_Attal_Bardella--*"
-# A sentence of more letters than this is not in two debates by chance.
+# A training sentence of more letters than this is removed if the held-out debate has it too. A shorter one may recur
+# by chance.
 TELLING_LETTERS = 25
 
 
 @dataclass
 class Sources:
+    # These three are labelled with condensing edits, with dependency trees, and with line and cue breaks.
     edits: list[Document]
     trees: list[Document]
     breaks: list[Document]

@@ -1,8 +1,9 @@
-"""A house's style: how far to shift the network's odds of a break, of its being a cue break, and of an edit.
+"""A style: the small layer that adapts the caption model to one broadcaster's (a "house's") subtitles.
 
-The network itself stays frozen, so its syntax, fillers and restarts stay as they are, though an archive has no labels
-for them. A style looks at the network's reading of a place, and at the words around it. Each of its last weights comes
-three times: for the whole house, for the strategy tag and for the genre tag.
+For each word it gives three shifts to the network's log-odds: of a break, of that break being a cue break, and of an
+edit. The network itself stays frozen, so it keeps its syntax, fillers and restarts, for which an archive has no labels.
+A style reads the network's features and the words around each gap. Its output weights are the sum of three sets, whose
+"owners" are the whole house, the strategy tag (prepared ahead, or live) and the genre tag.
 """
 
 from dataclasses import replace
@@ -14,9 +15,11 @@ from torch.nn import functional
 from .network import SYNTAX_FEATURES, WIDTH, Scores, span_means
 
 HIDDEN = 64
-# From the odds that `layouts` learns to those that the planner is given. It counts a break's kind for little.
+# The factors for the three shifts. They scale the log-odds learnt through layouts.py to those given to Cartouche's
+# planner, which chooses the cues. The second is large because the planner gives little weight to a break's kind.
 GAINS = [1.9, 5.6, 1.0]
-# A word is hashed to five slots: its first piece, its last, and the next word's first, times each column.
+# Feature hashing. The ids of a word's first piece, its last piece and the next word's first piece are multiplied by
+# this matrix, which gives five keys. Each key, plus OWNER_HASH times the owner, picks one of SLOTS rows of weights.
 HASHES = [
     [7919, 0, 104_729, 0, 1_299_709],
     [0, 15_485_863, 32_452_843, 0, 49_979_687],
@@ -29,13 +32,13 @@ TAG_DROPOUT = 0.3
 
 
 class Style(nn.Module):
-    """It starts by changing nothing."""
+    """The output weights start at zero, so an untrained style leaves the network's scores as they are."""
 
     def __init__(self, tags: int) -> None:
         super().__init__()
         self.dropout = nn.Dropout(0.2)
         self.hidden = nn.Linear(SYNTAX_FEATURES + 2 * WIDTH, HIDDEN)
-        # The house's, then each tag's.
+        # The first matrix is the whole house's, and each tag then has its own.
         self.features = nn.Parameter(torch.zeros(1 + tags, SYNTAX_FEATURES + HIDDEN, len(GAINS)))
         self.words = nn.Parameter(torch.zeros(SLOTS, len(GAINS)))
 

@@ -1,4 +1,4 @@
-"""Fits a style to a corpus's pairs."""
+"""Trains a style, the small layer that adapts the caption model to a broadcaster, on pairs of speech and subtitles."""
 
 import functools
 import math
@@ -20,11 +20,11 @@ from .network import Scores
 from .style import Style, shifted
 from .training import read, resume, save
 
-# Between two checkpoints. It also bounds memory.
+# A round trains on about this many words, and ends with a checkpoint. This also bounds the memory used.
 ROUND_WORDS = 100_000
 BATCH_PIECES = 1100
-# Each weight's rate, and Adam's epsilon for gradients summed over a batch. A large one moves a weight in step with the
-# evidence for it, so that a word seen once is not learnt by heart.
+# For each group of weights: the peak learning rate, and Adam's epsilon for gradients summed over a batch. A large
+# epsilon moves a weight in step with the evidence for it, so that a word seen once is not learnt by heart.
 RATES = {"words": (0.02, 2.0), "features": (0.0015, 0.01), "hidden": (0.002, 0.001)}
 # Subtitlers keep an optional word whenever there is time, so keeping a word says less of it than dropping it.
 KEPT_WEIGHT = 1 / 3

@@ -1,4 +1,4 @@
-"""Text with breaks: SRT files, and the text marked for this project."""
+"""Reads the text that teaches the caption model its breaks: SRT files, and the files of `onnx/data/breaks`."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ BREAK_MARKS = {"/": "line", "//": "cue"}
 
 
 def split(line: str) -> list[str]:
-    """Splits at spaces, but leaves a mark with its word."""
+    """Splits at spaces, but keeps a punctuation mark with its word."""
     return [re.sub(r"\s", "", word) for word in WORD.findall(line)]
 
 
@@ -34,7 +34,7 @@ def read_srt(path: Path, genre: str, lines_are_chosen: bool) -> Document:
 
 
 def read_breaks(path: Path) -> list[Document]:
-    """A file of `data/breaks`, whose README gives the notation."""
+    """Reads a file of `data/breaks`, in which ` / ` is a line break and ` // ` a cue break."""
 
     def sentence(text: str) -> Passage:
         words: list[Word] = []
@@ -64,7 +64,7 @@ def read_dialogue(path: Path, sentence: Callable[[str], Passage]) -> list[Docume
 
 
 def genre_of(path: Path) -> str:
-    """A file's name starts with its genre. Everyday conversation is none of television's."""
+    """The genre that a file's name starts with. Any other file, such as one of everyday conversation, is generic."""
     return next((genre for genre in GENRES if path.name.startswith(genre)), GENERIC)
 
 

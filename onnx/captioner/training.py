@@ -1,4 +1,4 @@
-"""The network's training loop."""
+"""The training loop of the caption model's network, used both for the large teacher and for the student that ships."""
 
 import random
 import sys
@@ -16,8 +16,9 @@ from .network import Network, Scores
 
 # The learning rate of the layers that are not pretrained.
 HEAD_RATE = 7e-4
+# The share of the run over which the learning rate rises to its peak.
 WARM_UP = 0.06
-# What the labels count for beside the teacher, whose probabilities are less noisy.
+# The weight of the loss on the labels when there is a teacher, whose probabilities are less noisy.
 LABELS_BESIDE_TEACHER = 0.15
 
 
@@ -68,7 +69,7 @@ def save(checkpoint: Path, rounds: int, module: nn.Module, optimiser: torch.opti
 
 
 def resume(checkpoint: Path, module: nn.Module, optimiser: torch.optim.Optimizer) -> int:
-    """Gives the rounds that are done."""
+    """Loads the checkpoint, if there is one, and returns the number of rounds already done."""
     if not checkpoint.exists():
         return 0
     rounds, weights, moments = torch.load(checkpoint)
@@ -79,7 +80,7 @@ def resume(checkpoint: Path, module: nn.Module, optimiser: torch.optim.Optimizer
 
 @torch.no_grad()
 def read(model: Model, batch: Batch) -> Scores:
-    """The network's scores, before any style."""
+    """Runs the network for inference. The scores do not include the model's style, its layer for one broadcaster."""
     return _run(model.network.eval(), batch)
 
 

@@ -1,11 +1,15 @@
-"""Universal Dependencies trees, brought to the level of words as subtitles show them."""
+"""Reads Universal Dependencies treebanks (CoNLL-U), which teach the caption model syntax, fillers and restarts.
+
+Tokens are merged into words as subtitles show them, so `l'homme,` is one word with one place in the dependency tree.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from .labels import CLASSES, RELATIONS, Document, Passage, Word
 
-# The grammar does without these. Whether the meaning does too is for the marked speech to teach.
+# A sentence stays grammatical without the words under these relations, so their role may be `keep` or `optional`.
+# Whether the meaning survives is learnt from the text that marks.py reads.
 ADJUNCTS = {"advmod", "amod", "obl:mod", "obl", "nmod", "appos", "acl", "acl:relcl", "advcl", "conj", "cc"}
 ADJUNCTS |= {"parataxis", "parataxis:parenth", "parataxis:insert", "dislocated", "vocative"}
 OPENING_MARKS = "«([“"

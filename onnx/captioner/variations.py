@@ -11,9 +11,10 @@ HESITATION = re.compile(r"(euh|heu|hum|mh|ben|bah|hein),?", re.IGNORECASE)
 FINAL_MARKS = re.compile(r"[.?!…]+$")
 # A passage takes sentences until it has a number of words drawn from this range.
 PASSAGE_WORDS = (5, 70)
-# How often a sentence runs on from the last, and a change of speaker goes unnoticed.
+# RUN_ON is the probability that a comma joins a sentence to the last. MISSED_TURN is that of hiding a new speaker.
 RUN_ON, MISSED_TURN = 0.12, 0.2
-# How often a passage has no hesitations, has some of its marked drops made, has few commas, and has no punctuation.
+# The probabilities that a sentence loses its hesitations (FLUENT) or some of the words marked as droppable (CONDENSED),
+# and that a passage loses most of its commas (FEW_COMMAS) or its punctuation and capitals (UNPUNCTUATED).
 FLUENT, CONDENSED, FEW_COMMAS, UNPUNCTUATED = 0.5, 0.25, 0.2, 0.04
 
 
@@ -42,7 +43,7 @@ def _varied(words: list[Word], rng: random.Random) -> list[Word]:
         drops = dict.fromkeys(word.mark for word in words if word.mark and word.mark.action == "drop")
         made = [mark for mark in drops if rng.random() < 0.6]
         gone |= {index for index, word in enumerate(words) if word.mark in made}
-    # A word that is a head, or that a break follows, carries a label that the others need.
+    # A word is never removed if it is a head in the dependency tree or a break follows it, since a label would be lost.
     gone -= {word.head for word in words} | {i for i, word in enumerate(words) if word.after not in ((), ("none",))}
     kept = [index for index in range(len(words)) if index not in gone] or list(range(len(words)))
     place = {old: new for new, old in enumerate(kept)}

@@ -1,4 +1,8 @@
-"""Reads what `cartouche corpus export` writes. Rust has split the words and labelled them: see docs/training.md."""
+"""Reads the training corpus that `cartouche corpus export` writes, for the caption model's trainer and the rewriter's.
+
+The corpus is a list of pairs: a stretch of speech (the source) with the subtitles shown for it (the target). The Rust
+side has already split the words and labelled them: see docs/training.md.
+"""
 
 import functools
 import json
@@ -11,7 +15,9 @@ from typing import Any
 from .command import Refusal
 
 FORMAT_VERSION = 1
+# The tag of a programme that has no genre.
 GENERIC = "generic"
+# How subtitles are made: prepared ahead (`stock`), or as for a live programme (`direct`).
 STRATEGIES = ["stock", "direct"]
 BREAKS = ["none", "line", "cue"]
 
@@ -50,7 +56,7 @@ def read(path: Path, genre: str | None = None) -> Corpus:
     """Reads a corpus, or only its pairs of `genre` if one is given. Neither split of the result is empty."""
     splits: dict[str, list[Pair]] = {"train": [], "test": []}
     genres = set()
-    # An archive has tens of millions of words, and few that differ.
+    # An archive has tens of millions of words but few distinct ones, so equal words share one object to save memory.
     word = functools.cache(_word)
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):

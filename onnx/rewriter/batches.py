@@ -1,4 +1,4 @@
-"""Turns pairs into token ids, in batches of similar length."""
+"""Turns pairs of speech and subtitles into token ids, in batches of similar length, to train the rewriter."""
 
 import math
 import random
@@ -31,7 +31,8 @@ class Example:
 
 class Batch(NamedTuple):
     source: Tensor
-    # The decoder's input tokens, the number of characters written after each of them, and the number to write in all.
+    # `written` holds the decoder's input tokens, `places` the number of characters written up to and including each,
+    # and `lengths` the number to write in all. `expected` holds the token that follows each.
     written: Tensor
     places: Tensor
     lengths: Tensor
@@ -75,7 +76,7 @@ def grouped(all_examples: list[Example], symbols: int, seed: int) -> list[list[E
 
 
 def batch(group: list[Example], vocabulary: Vocabulary, widths: Tensor, training: bool) -> Batch:
-    """Pads a group into tensors. `widths` is the vocabulary's, on the device that the batch is for."""
+    """Pads a group into tensors. `widths` holds each token's length in characters, on the batch's device."""
 
     def padded(rows: list[np.ndarray], before: int, after: int) -> Tensor:
         table = np.full((len(rows), before + _rounded(max(map(len, rows)) + after)), vocabulary.end)

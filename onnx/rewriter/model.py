@@ -1,4 +1,7 @@
-"""A rewriter, and the folder that holds it. `docs/training.md` describes the files."""
+"""Loads and saves a rewriter, the Transformer that rewrites speech as subtitles. See `docs/training.md` for its files.
+
+A reverse model goes the other way, from subtitles to speech.
+"""
 
 import json
 from dataclasses import asdict, dataclass

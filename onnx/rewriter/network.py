@@ -1,4 +1,7 @@
-"""An encoder-decoder Transformer whose decoder is told the length to write through its positional encoding."""
+"""The rewriter's network: an encoder-decoder Transformer that rewrites speech as subtitles of a given length.
+
+The decoder is told that length through its positional encoding. Sections and equations are those of Buet's thesis.
+"""
 
 from dataclasses import dataclass
 
@@ -6,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+# The decoder's positional encoding: length-ratio (`lrpe`), length-difference (`ldpe`), or the ordinary one.
 LENGTH_CONTROLS = ["lrpe", "ldpe", "none"]
 WAVELENGTH = 10_000.0
 MASKED = -1e9

@@ -1,4 +1,8 @@
-"""The rephrasings that a house's subtitlers make. The guards let a rewriter air these and no others."""
+"""Finds the rephrasings that a broadcaster's subtitlers often make, by comparing speech with its subtitles.
+
+They are saved with the rewriter as `rephrasings.tsv`. Cartouche never shows a rewriter's text directly: it accepts only
+edits that it already knows, and this list adds to those.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -58,6 +62,6 @@ def _changes(pair: Pair) -> Iterator[tuple[Phrase, Phrase]]:
 
 
 def _is_plain(phrase: Phrase) -> bool:
-    """Whether the guards can check a phrase. They ignore signs and symbols, so "20 €" would pass for "20"."""
+    """Whether Cartouche can check a phrase. Its checks ignore signs and symbols, so "20 €" would pass for "20"."""
     words = " ".join(phrase).split()
     return 0 < len(words) <= MOST_WORDS and all(word[0].isalnum() and word[-1].isalnum() for word in words)

@@ -23,7 +23,8 @@ from .network import LENGTH_CONTROLS, Shape
 from .training import Checkpoint, Schedule, Trainer
 
 CHECKPOINT = "checkpoint.pt"
-# These come from Buet's thesis, 6.2.2 and 6.2.4.3.
+# The vocabulary's size, the steps of warm-up, and the divisor of the learning rate in fine-tuning. They come from
+# Buet's thesis, 6.2.2 and 6.2.4.3.
 PIECES = 16_000
 WARMUP = 4000
 FINE_TUNING_SLOWDOWN = 20
@@ -103,6 +104,7 @@ def characters_ratio(pairs: list[Pair], reverse: bool) -> float:
 
 
 def run_name(arguments: argparse.Namespace) -> str:
+    """Identifies a run by its corpus and settings, so that only the same run resumes from a checkpoint."""
     settings = {name: value for name, value in vars(arguments).items() if name not in ("corpus", "out", "threads")}
     with arguments.corpus.open("rb") as file:
         return f"{hashlib.file_digest(file, 'sha256').hexdigest()} {settings}"

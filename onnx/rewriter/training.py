@@ -1,4 +1,4 @@
-"""The training loop. It stops when the loss on pairs set aside no longer falls, and survives being interrupted."""
+"""The rewriter's training loop. It stops early when the validation loss no longer falls, and resumes if interrupted."""
 
 import copy
 import math
@@ -19,6 +19,7 @@ from .vocabulary import Vocabulary
 
 # Adam's parameters, from Buet's thesis, 6.2.2.
 BETAS, EPSILON = (0.9, 0.98), 1e-9
+# Gradients are clipped to this norm.
 LONGEST_GRADIENT = 1.0
 # Over this last share of the steps, the learning rate falls to zero.
 COOLING = 0.4
@@ -47,6 +48,8 @@ class Schedule:
 
 @dataclass
 class Standing:
+    """The progress of a run: its step, and its best epoch so far."""
+
     step: int = 0
     best_loss: float = math.inf
     best_epoch: int = 0
@@ -141,6 +144,7 @@ class Checkpoint:
             signal.signal(number, signal.SIG_DFL)
 
     def keep(self, trainer: Trainer) -> None:
+        """Writes the checkpoint if one is due or a signal has come. After a signal, it then exits."""
         if not self.signal and time.monotonic() - self.written < CHECKPOINT_SECONDS:
             return
         saved = {

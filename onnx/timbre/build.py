@@ -19,7 +19,7 @@ from .network import EMBEDDING, STATISTICS, Network, graph
 
 HOME = Path(__file__).parent
 STEPS, BATCH, RATE = 600, 64, 3e-3
-# The least and the most slices in an example.
+# The least and the most slices (spectrogram frames, 16 ms apart) in an example.
 SLICES = (40, 100)
 # The share of examples that have music, and how many decibels it is under the voice.
 WITH_MUSIC, MUSIC_UNDER = 0.65, (3, 25)
@@ -27,6 +27,7 @@ WITH_MUSIC, MUSIC_UNDER = 0.65, (3, 25)
 LONGEST_COUNTED = 900
 # These two are the scale and the margin of the additive-margin softmax (Wang et al., 2018).
 SCALE, MARGIN = 16, 0.1
+# The number of batches on which the linear discriminant analysis is fitted.
 ANALYSIS_BATCHES = 120
 # How far the covariance within a voice is drawn towards the identity.
 SHRINKAGE = 1.5

@@ -1,4 +1,8 @@
-"""The network: two layers read each slice of a spectrogram, and their means and deviations are projected."""
+"""The timbre model's network, which turns a spectrogram into an embedding that helps to tell voices apart.
+
+Two layers read each slice (frame) of the spectrogram. The means and standard deviations of their outputs over time, the
+"statistics", are then projected to the embedding.
+"""
 
 import numpy as np
 import onnx
@@ -51,7 +55,7 @@ class Network(nn.Module):
 
 
 def graph(network: Network, centre: Tensor, projection: Tensor) -> onnx.ModelProto:
-    """From `powers`, one spectrogram, to its embedding `timbre`."""
+    """Builds the ONNX graph. Its input `powers` is one spectrogram, and its output `timbre` is the embedding."""
     nodes: list[onnx.NodeProto] = []
     stored: list[onnx.TensorProto] = []
 

@@ -1,4 +1,5 @@
-//! Finds each cue's words in the speech.
+//! Finds where each cue's words were heard in the speech. That place is the cue's anchor, from which its timing is
+//! checked or corrected. Words are compared as terms, which are numbered word stems.
 //!
 //! Pairs of words suggest candidate places for each cue, and a local alignment (Smith-Waterman) scores each place. A
 //! Viterbi search then picks one place for each cue, preferring those whose offset is close to their neighbours'. It
@@ -9,18 +10,21 @@ use std::ops::Range;
 
 use super::terms::{HeardTerms, Term, UNHEARD};
 
-/// The cost of a cue's word that was not heard, and of a heard word that the cue leaves out.
+/// The cost of a cue's word that was not heard.
 const UNMATCHED: f32 = 0.7;
+/// The cost of a heard word that the cue leaves out.
 const SKIPPED: f32 = 0.6;
 /// The second word of a pair stands at most this many words after the first. The reach in a cue is shorter than in the
 /// speech, which has words that the cue leaves out.
 const PAIR_REACH_HEARD: usize = 3;
 const PAIR_REACH_CUE: usize = 2;
-/// A cue is looked up by this many of its rarest pairs, and gets at most this many places.
+/// A cue is looked up by this many of its rarest pairs of words.
 const PAIRS_USED: usize = 12;
+/// A cue gets at most this many candidate places.
 const MOST_PLACES: usize = 48;
-/// The least score of a place found anywhere in the programme, and of one found between the cue's neighbours.
+/// The least score of a place found by searching the whole programme.
 const LEAST_SCORE: f32 = 5.0;
+/// The least score of a place found between the cue's neighbours.
 const LEAST_SCORE_NEARBY: f32 = 2.0;
 /// The Viterbi search considers the places of this many previous cues as predecessors.
 const LOOK_BACK: usize = 6;

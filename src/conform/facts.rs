@@ -11,6 +11,7 @@ use crate::timeline::{Cue, Line, Transcript};
 
 /// A cue's words are also looked for among this many heard words before and after the speech that it matches.
 const CONTEXT_WORDS: usize = 4;
+/// These count as a negation that agrees with the other side's, but are never reported as a difference themselves.
 /// Spoken French leaves out "ne", and written French puts it back. "plus" and "non" are often no negation at all.
 const WEAK_NEGATIONS: [&str; 3] = ["ne", "non", "plus"];
 /// Two names whose sounds are this alike, from 0 to 1, are one name spelt two ways.

@@ -96,7 +96,8 @@ pub fn note_removed(report: &mut Report, removed: &[Cue]) {
     }
 }
 
-/// The kind of fault in the file's sync and the stretches that have it, and a sentence that says so.
+/// Judges the file's sync. Returns the kind of fault with the stretches that have it, and a sentence that describes it.
+/// A scene is a run of cues that share one offset from the speech. It "wanders" if no single offset fits it.
 pub(super) fn sync(
     matching: &Matching,
     cues: &[Cue],

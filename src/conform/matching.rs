@@ -1,4 +1,8 @@
-//! Where each cue of a file belongs in the programme, which cues belong nowhere, and which speech has no cue.
+//! Works out where each cue of a subtitle file belongs in the programme, which cues belong nowhere, and which speech
+//! has no cue. Both checking and retiming start from this result.
+//!
+//! A cue's anchor is the place where its words were heard. A scene is a run of cues that share one offset from the
+//! speech, or that "wanders" if no single offset fits, as in live subtitles. A term is a numbered word stem.
 
 use std::ops::Range;
 
@@ -33,6 +37,7 @@ const CLOSING_CREDITS: f64 = 20.0;
 
 pub struct Matching {
     pub heard: HeardTerms,
+    /// A cue's time in the programme is its time in the file multiplied by this, plus its scene's offset.
     pub speed: f64,
     /// The runs of cues that share an offset, in the order of the cues.
     pub scenes: Vec<Scene>,
@@ -42,6 +47,7 @@ pub struct Matching {
     pub places: Vec<Option<Range<f64>>>,
     /// For each cue, whether it was placed by its neighbours although its own words were not heard.
     pub is_unheard: Vec<bool>,
+    /// Whether the cues were matched by voice activity, because they are in another language than the speech.
     pub by_voice: bool,
     /// For each cue, whether it gives words that someone says or sings.
     is_spoken: Vec<bool>,

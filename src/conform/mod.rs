@@ -1,4 +1,4 @@
-//! Compares existing subtitles with a programme's speech, to check them or to move them onto it.
+//! Compares existing subtitles with a programme's speech, to check them or to conform them (retime them to the speech).
 //!
 //! `matching` finds where each cue belongs, by its words (`anchors`, `scenes`) or by voice activity (`voice`).
 //! `findings` turns that into a report. [`conform`] turns it into new times, which `timing` fits to the profile.
@@ -26,7 +26,7 @@ pub struct Conformed {
     pub subtitles: Subtitles,
     /// The cues whose scenes are not in the programme, with the times that they had.
     pub removed: Vec<Cue>,
-    /// How the file stood against the speech, in a sentence. `None` if it was in sync.
+    /// A sentence that says how the file was out of sync before conforming. `None` if it was in sync.
     pub was: Option<String>,
 }
 

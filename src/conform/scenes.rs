@@ -1,19 +1,21 @@
-//! Estimates, from the cues' anchors, one speed for the whole file and an offset for each scene.
+//! Estimates one speed for a whole subtitle file, and an offset for each scene (a run of cues that move together). It
+//! works from the cues' anchors, which are the places where their words were heard.
 //!
 //! A subtitler starts a cue a little before or after its speech on purpose. Moving a whole scene by one offset keeps
-//! that work. Only where no offset fits, as in live subtitles, does each cue go to its own speech.
+//! that work. Only where the lag "wanders" and no offset fits, as in live subtitles, does a cue go to its own speech.
 
 use std::ops::Range;
 
 use super::anchors::LARGEST_STEP;
 use super::median;
 
-/// The frame rates of film and television. A master at another speed is one of them played at another.
+/// The frame rates of film and television. A change of speed usually comes from playing one of these at another.
 const RATES: [f64; 5] = [24_000.0 / 1001.0, 24.0, 25.0, 30_000.0 / 1001.0, 30.0];
 /// Offsets are tried in steps of this many seconds.
 const OFFSET_STEP: f64 = 0.1;
-/// A cue costs its distance in seconds from its scene's offset, up to this. A new scene costs `SCENE_COST`.
+/// A cue costs its distance in seconds from its scene's offset, up to this.
 const WORST_MISFIT: f64 = 2.5;
+/// The cost of starting a new scene, in the same unit.
 const SCENE_COST: f64 = 4.5;
 /// A speed other than 1 is chosen only if it lowers the cost of the fit by this much.
 const SPEED_COST: f64 = 2.0;

@@ -1,4 +1,5 @@
-//! Fits moved cues to the profile: whole frames, shot changes, gaps and durations. Times here are frames.
+//! Fits cues that have been moved onto their speech to the profile's rules: whole frames, shot changes, gaps and
+//! durations. Times held as integers are in frames.
 
 use std::ops::Range;
 

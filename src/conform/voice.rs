@@ -1,7 +1,8 @@
 //! Matches cues to speech by voice activity alone, for subtitles in another language.
 //!
 //! Cues tend to start where a phrase starts, to end where one ends, and to show while someone speaks. A Viterbi search
-//! over offsets finds the runs of cues that do. Scores are log-likelihood ratios against a random match.
+//! over offsets finds the scenes, which are runs of cues that do so at one offset. Scores are log-likelihood ratios
+//! against a random match.
 
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ use super::terms::HeardTerms;
 const TICKS_A_SECOND: f64 = 10.0;
 /// A scene may have moved this many seconds, beyond the difference in length between the file and the programme.
 const LARGEST_MOVE: f64 = 1200.0;
+/// That difference in length counts for at most this many seconds.
 const LARGEST_LENGTH_DIFFERENCE: f64 = 3.0 * 3600.0;
 /// How far a cue's start and end usually are from those of its phrase, in seconds.
 const START_SPREAD: f64 = 0.2;
@@ -24,11 +26,12 @@ const END_WEIGHT: f32 = 0.5;
 /// The cost of a cue that shows wholly in silence. A pause shorter than `BREATH` seconds is not silence.
 const SILENCE_COST: f32 = 3.0;
 const BREATH: f64 = 1.0;
+/// The cost of starting a new scene, at another offset.
 const SCENE_COST: f32 = 16.0;
 /// The speed is chosen on this many cues from the middle of the file. Any speed but 1 must score `SPEED_COST` more.
 const SPEED_SAMPLE: usize = 150;
 const SPEED_COST: f32 = 3.0;
-/// The sample cannot tell apart speeds that differ by less than this, so each of them is tried on the whole file.
+/// Those few cues cannot tell apart speeds that differ by less than this, so each of those is tried on the whole file.
 const CLOSE_SPEEDS: f64 = 0.002;
 /// A match is accepted if it scores this much more than twice the score of a random match.
 const LEAST_SCORE: f32 = 4.0;

@@ -1,4 +1,5 @@
-//! Finds the programmes of an archive: subtitle files, each beside the media or the Transcript of the same name.
+//! Finds the programmes in a broadcaster's archive, for `cartouche corpus add` to learn from. A programme is a subtitle
+//! file, with the media or the Transcript of the same name if one lies beside it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
@@ -100,6 +101,8 @@ impl Archive {
         }
     }
 
+    /// Adds a file to its group as subtitles or as a programme, with a rank. `is_named` says that the command line gave
+    /// this very file, which is then preferred.
     fn sort(&mut self, path: PathBuf, group: &mut Namesakes, other_language: Option<&str>, is_named: bool) {
         let rank = |rank: usize| if is_named { 0 } else { 1 + rank };
         let format = Format::from_path(&path).ok();
@@ -127,6 +130,7 @@ impl Archive {
         }
     }
 
+    /// Makes an item of a group's best subtitles and best programme, and notes the subtitle files that it passes over.
     fn take(&mut self, mut group: Namesakes, root: &Path, media: &HashSet<String>) {
         group.subtitles.sort();
         let programme = group.programmes.into_iter().min().map(|(_, path)| path);

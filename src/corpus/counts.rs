@@ -1,5 +1,5 @@
-//! The counts that are stored with each programme when it is paired, so that `corpus stats` never has to read the
-//! pairs.
+//! The counts that are stored with each programme of the training corpus, so that `corpus stats` never has to read its
+//! pairs. A programme is cut into segments of speech with their subtitles, and those that match well are the pairs.
 
 use serde::{Deserialize, Serialize};
 
@@ -39,10 +39,13 @@ pub struct Counts {
     pub cues: usize,
     /// How many cues are read at each whole number of characters a second, rounded up.
     pub speeds: Vec<usize>,
-    /// These four counts cover the segments for which speech was found, whether they were filtered out or not.
+    /// The number of spoken words in the segments for which speech was found, whether they were filtered out or not.
     pub aligned_said: usize,
+    /// The number of subtitle words in those segments.
     pub aligned_shown: usize,
+    /// The number of letters on the longer side of each of those segments, summed.
     pub aligned_letters: usize,
+    /// The edit distance in letters between the two sides of each of those segments, summed.
     pub edits: usize,
 }
 

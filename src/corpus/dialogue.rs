@@ -1,4 +1,5 @@
-//! The words of subtitles that stand for speech, each with its line and its cue.
+//! Extracts the dialogue from subtitles: the words that stand for speech, each with its line and its cue. This is the
+//! side of the training corpus that is aligned with what was said.
 
 use sha2::{Digest, Sha256};
 
@@ -37,7 +38,8 @@ impl Dialogue {
         Ok(Self { timed: formats::identify(bytes, options)? != Format::Tagged, ..dialogue })
     }
 
-    /// An approved revision, with what its reviewer made of the language model's edits in the first `draft`.
+    /// The dialogue of an approved revision, with whether its reviewer kept or undid each edit that the language model
+    /// made in the first `draft`.
     pub fn reviewed(draft: &Subtitles, approved: &Subtitles, language: &str) -> Result<Self> {
         Ok(Self { edits: verdicts::judged(draft, approved), ..Self::of(approved, language)? })
     }

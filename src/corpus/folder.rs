@@ -1,4 +1,5 @@
-//! The corpus on disk: a file for each programme, whose first line is its summary and whose other lines are its pairs.
+//! Stores the training corpus on disk, in a JSON Lines file for each programme. The first line is the programme's
+//! summary, and each other line is a pair: a stretch of speech with its subtitles.
 
 use std::fs::{DirBuilder, File};
 use std::io::{BufRead, BufReader};
@@ -22,9 +23,11 @@ const NAME_CHARACTERS: usize = 50;
 pub struct Inputs {
     /// The subtitle file's absolute path.
     pub path: String,
-    /// Fingerprints of the subtitles, of the media or Transcript, and of the reverse model.
+    /// A fingerprint of the subtitles.
     pub dialogue: String,
+    /// A fingerprint of the media or the Transcript.
     pub sound: Option<String>,
+    /// A fingerprint of the reverse model, which makes up the speech for subtitles that have no audio.
     pub reverse: Option<String>,
 }
 
@@ -56,7 +59,7 @@ impl Folder {
         Ok(lock)
     }
 
-    /// Where recognition is kept, so that it is never done twice.
+    /// The folder that caches Transcripts, so that no media is recognised twice.
     pub fn transcripts(&self) -> PathBuf {
         self.0.join("transcripts")
     }

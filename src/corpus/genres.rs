@@ -1,4 +1,7 @@
-//! Writes genre files whose settings are measured on the corpus (Buet's thesis, 6.2.4.2).
+//! Writes genre files whose settings are measured on a broadcaster's own subtitles (Buet's thesis, 6.2.4.2).
+//!
+//! The settings are the strategy (prepared ahead, or live), the depth of cut (the greatest share of words that
+//! condensing may drop), the preferred cue length in lines, and the reading speed.
 
 use std::path::{Path, PathBuf};
 

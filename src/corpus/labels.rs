@@ -1,4 +1,5 @@
-//! The training labels of each spoken word: whether the subtitler kept it, and the break after it.
+//! Works out the training labels of each spoken word: whether the subtitler kept it, and the break after it. They come
+//! from the links, each of which matches a spoken word with a subtitle word.
 
 use std::ops::Range;
 
@@ -7,6 +8,7 @@ use super::dialogue::break_after;
 use super::segments::Segment;
 use super::shown::Shown;
 
+/// A field is `None` where the subtitles do not tell, as for a word that was reworded.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Label {
     pub kept: Option<bool>,

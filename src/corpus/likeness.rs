@@ -1,4 +1,5 @@
-//! Recognises a programme by its words, even in another file or after corrections, so that it is never in two splits.
+//! Detects near-duplicate programmes by their words, even in another file or after corrections, so that one programme
+//! is never in both the training set and the test set.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -7,6 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::text::words;
 
 const PHRASE_WORDS: usize = 4;
+/// The number of hashes that a sketch keeps.
 const SKETCH_PHRASES: usize = 32;
 
 /// A MinHash sketch: the smallest hashes of a text's four-word phrases. Two texts share about the same fraction of

@@ -1,5 +1,5 @@
-//! Makes training pairs from what was said and what a subtitler showed (Buet's thesis, 5.2.1). `docs/training.md` is
-//! the reference.
+//! Builds the corpus from which models learn a broadcaster's style. It is made of pairs: a stretch of what was said,
+//! with the subtitles that were shown for it (Buet's thesis, 5.2.1). `docs/training.md` is the reference.
 //!
 //! ```text
 //! Subtitles ─ dialogue ─┐

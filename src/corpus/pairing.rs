@@ -1,4 +1,7 @@
-//! One programme's pairs, from its speech or, where there is no audio, from its subtitles alone.
+//! Makes one programme's training pairs, each a stretch of speech (the source) with its subtitles (the target).
+//!
+//! Spoken words are linked to subtitle words, the programme is cut into segments, and each segment whose two sides are
+//! close enough becomes a pair. Where there is no audio, the source is made from the subtitles.
 
 use super::counts::Counts;
 use super::dialogue::{self, Dialogue};
@@ -52,8 +55,7 @@ impl Paired {
         Self::new(dialogue, &own_words(dialogue), SourceKind::Subtitles)
     }
 
-    /// Pairs whose source is the speech that the reverse model, `reverse`, writes for their target (Buet's thesis,
-    /// 5.2.1.5).
+    /// Pairs whose source is made up by `reverse`, a model that rewrites subtitles as speech (Buet's thesis, 5.2.1.5).
     pub fn back_translated(
         dialogue: &Dialogue,
         reverse: impl FnOnce(&[&str]) -> Result<Vec<Option<String>>>,
@@ -158,7 +160,7 @@ fn heard(words: &[Shown], links: &[Link]) -> (Vec<Shown>, Vec<Link>) {
     (shown, kept_links)
 }
 
-/// Makes words that share a stretch of time evenly.
+/// Makes a timed word of each text, dividing the time from `start` to `end` evenly among them.
 fn spread(texts: Vec<&str>, start: Time, end: Time) -> impl Iterator<Item = Word> {
     let count = texts.len() as i64;
     let at = move |index: i64| Time::from_millis((start + (end - start) / count * index).millis());

@@ -1,4 +1,5 @@
-//! A pair as it is stored and exported, and what is known of the programme that it comes from.
+//! The training corpus's records as they are stored and exported: the pair, which is a stretch of speech with its
+//! subtitles, and what is known of the programme that it comes from.
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,5 @@
 //! Cuts a programme into segments, at the points where a sentence of its speech and a cue of its subtitles end
-//! together.
+//! together. Each segment is a candidate training example. A link matches a spoken word with a subtitle word.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ const MOST_WORDS: usize = 50;
 
 #[derive(Debug)]
 pub struct Segment<'a> {
-    /// Empty where nothing like the subtitles was said.
+    /// The indices of its spoken words. Empty where nothing like the subtitles was said.
     pub said: Range<usize>,
     pub shown: Range<usize>,
     pub links: &'a [Link],

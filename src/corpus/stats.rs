@@ -1,4 +1,5 @@
-//! Measures the corpus by genre and by strategy, as tables 5.5 and 5.10 of Buet's thesis do.
+//! Measures the training corpus for `cartouche corpus stats`, by genre and by strategy (prepared ahead, or live), as
+//! tables 5.5 and 5.10 of Buet's thesis do. "Source" is the speech, and "target" the subtitles.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -36,8 +37,11 @@ pub struct Measures {
     pub filtered: usize,
     pub source_words: usize,
     pub target_words: usize,
+    /// This group's percentage of all the subtitle words.
     pub share: Option<f64>,
+    /// Words said in an hour of programme.
     pub verbosity: Option<f64>,
+    /// Words said in an hour of speech, not counting pauses of over a second.
     pub speech_rate: Option<f64>,
     pub source_sentence_rate: Option<f64>,
     pub target_sentence_rate: Option<f64>,
@@ -45,8 +49,11 @@ pub struct Measures {
     pub target_sentence_length: Option<f64>,
     pub source_word_length: Option<f64>,
     pub target_word_length: Option<f64>,
+    /// Words shown for 100 words said.
     pub compression: Option<f64>,
+    /// The same as `compression`, without the passages that one side lacks.
     pub kept: Option<f64>,
+    /// The percentage of letters edited, in the passages that `kept` covers.
     pub edit_distance: Option<f64>,
     pub cue_characters: Option<f64>,
     pub reading_speed: Option<usize>,

@@ -1,4 +1,5 @@
-//! Removes what subtitles show and nobody says: music, sounds and speakers' names.
+//! Removes what subtitles show and nobody says (music, sounds and speakers' names), so that the rest can be aligned
+//! with the speech for training.
 //!
 //! Brackets, notes and capitals settle most cases. The rest, such as `Attention :` against `Marie :`, are marked as in
 //! doubt, and are kept only if they are heard.

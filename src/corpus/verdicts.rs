@@ -1,4 +1,5 @@
-//! What a reviewer made of each edit that the language model had made in a first draft.
+//! Works out whether a reviewer kept or undid each edit that the language model made in a first draft. These verdicts
+//! are exported with the training corpus.
 
 use std::ops::Range;
 
@@ -21,7 +22,8 @@ pub struct JudgedEdit {
     pub kept: bool,
 }
 
-/// In order, with `words` counted in the Transcript. An edit that the reviewer rewrote in a third way is left out.
+/// Returns the draft's edits in order, each with its verdict, and with `words` as indices in the Transcript. An edit
+/// that the reviewer rewrote in a third way is left out.
 /// The verdict is read from the text, since a client need not keep a cue's `edits` up to date.
 pub fn judged(draft: &Subtitles, approved: &Subtitles) -> Vec<JudgedEdit> {
     let mut all = Vec::new();
@@ -49,7 +51,7 @@ pub fn judged(draft: &Subtitles, approved: &Subtitles) -> Vec<JudgedEdit> {
     all
 }
 
-/// The edits that open among some tokens, with `words` counted in those tokens.
+/// The edits that start within `tokens`, with `words` renumbered as indices in `tokens`.
 pub(super) fn among(edits: &[JudgedEdit], tokens: &[Token]) -> Vec<JudgedEdit> {
     let Some((first, last)) = tokens.first().zip(tokens.last()) else { return Vec::new() };
     let own: Range<usize> = edits.partition_point(|edit| edit.words[0] < first.source.start)
