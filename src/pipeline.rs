@@ -115,7 +115,7 @@ impl Pipeline {
 
     /// Supplies the language model's stored answers for a programme, so that the next call of `caption` does not ask
     /// the same questions again.
-    pub fn recall(&mut self, answers: Answers) {
+    pub fn set_cached_answers(&mut self, answers: Answers) {
         self.answers = answers;
     }
 

@@ -31,7 +31,7 @@ WRONG = 12.0
 IMPOSSIBLE = 1e4
 
 
-def surprise(odds: Tensor, shifts: Tensor, batch: Batch) -> Tensor:
+def negative_log_likelihood(odds: Tensor, shifts: Tensor, batch: Batch) -> Tensor:
     """The negative log-likelihood of the batch's breaks. `odds` are the network's log-odds of a break of either kind.
     A style's `shifts` are for a break of either kind, and for a cue break against a line break."""
     either, for_cue = shifts.unbind(-1)

@@ -19,7 +19,9 @@ LEVEL_WEIGHT = 0.7
 
 def on_labels(scores: Scores, batch: Batch) -> Tensor:
     assert scores.spans is not None and scores.levels is not None
-    loss = ROLE_WEIGHT * surprise(scores.roles, batch.roles) + BREAK_WEIGHT * surprise(scores.breaks, batch.breaks)
+    loss = ROLE_WEIGHT * negative_log_likelihood(scores.roles, batch.roles) + BREAK_WEIGHT * negative_log_likelihood(
+        scores.breaks, batch.breaks
+    )
     loss += SPAN_WEIGHT * cross_entropy(scores.spans, batch.spans[..., 0])
     loss += LEVEL_WEIGHT * cross_entropy(scores.levels, batch.spans[..., 1])
     for weight, logits, labels in zip(TREE_WEIGHTS, _tree(scores), batch.tree.unbind(-1), strict=True):
@@ -55,6 +57,6 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     return functional.cross_entropy(logits.flatten(0, -2).float(), labels.flatten().long(), reduction="sum")
 
 
-def surprise(logits: Tensor, allowed: Tensor) -> Tensor:
+def negative_log_likelihood(logits: Tensor, allowed: Tensor) -> Tensor:
     """The negative log-likelihood of each word's set of allowed labels, summed over the words that have any."""
     return -(logits.float().log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1) * allowed.any(-1)).sum()

@@ -8,7 +8,7 @@ from torch import Tensor
 from . import layouts
 from .batches import UNLABELLED, batches
 from .labels import ROLES, Passage
-from .losses import cross_entropy, surprise
+from .losses import cross_entropy, negative_log_likelihood
 from .model import Model
 from .style import GAINS, shifted
 from .training import read
@@ -39,10 +39,14 @@ def evaluate(model: Model, passages: list[Passage]) -> dict[str, float]:
         shifts = (
             model.style.eval()(scores, *batch.inputs) if model.style else torch.zeros(*batch.marks.shape, len(GAINS))
         )
-        add("break loss", layouts.surprise(scores.break_odds(), shifts[..., :2], batch), batch.breaks.any(-1))
+        add(
+            "break loss",
+            layouts.negative_log_likelihood(scores.break_odds(), shifts[..., :2], batch),
+            batch.breaks.any(-1),
+        )
         styled = shifted(scores, shifts, batch.inputs[2])
         roles = styled.roles
-        add("break label loss", surprise(styled.breaks, batch.breaks), batch.breaks.any(-1))
+        add("break label loss", negative_log_likelihood(styled.breaks, batch.breaks), batch.breaks.any(-1))
         if styled.spans is not None:
             actions = batch.spans[..., 0]
             add("span loss", cross_entropy(styled.spans, actions), actions[..., 0] != UNLABELLED)

@@ -14,7 +14,7 @@ from torch import Tensor
 from . import layouts
 from .batches import UNLABELLED, Batch, batches
 from .labels import ACTIONS, ROLES, Mark, Passage, Word
-from .losses import cross_entropy, surprise
+from .losses import cross_entropy, negative_log_likelihood
 from .model import Model
 from .network import Scores
 from .style import Style, shifted
@@ -87,10 +87,12 @@ def fit(style: Style, model: Model, pairs: list[Pair], line_width: int, epochs: 
 def _loss(scores: Scores, shifts: Tensor, batch: Batch) -> Tensor:
     styled = shifted(scores, shifts, batch.inputs[2])
     kept = batch.roles[..., ROLES.index("keep"), None]
-    drops = KEPT_WEIGHT * surprise(styled.roles, batch.roles & kept) + surprise(styled.roles, batch.roles & ~kept)
+    drops = KEPT_WEIGHT * negative_log_likelihood(styled.roles, batch.roles & kept) + negative_log_likelihood(
+        styled.roles, batch.roles & ~kept
+    )
     if styled.spans is not None:
         actions = batch.spans[..., 0]
         is_kept = actions == ACTIONS.index("keep")
         drops += KEPT_WEIGHT * cross_entropy(styled.spans, actions.masked_fill(~is_kept, UNLABELLED))
         drops += cross_entropy(styled.spans, actions.masked_fill(is_kept, UNLABELLED))
-    return drops + layouts.surprise(scores.break_odds(), shifts[..., :2], batch)
+    return drops + layouts.negative_log_likelihood(scores.break_odds(), shifts[..., :2], batch)

@@ -47,7 +47,7 @@ pub async fn proxy(
     JobId { id }: JobId,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let file = service.proxy(&caller, id).await?;
+    let file = service.preview_file(&caller, id).await?;
     let size = file.bytes;
     let asked = headers.get(RANGE).and_then(|range| parse_range_header(range.to_str().ok()?).ok());
     let (status, range) = match asked.map(|ranges| ranges.validate(size)) {

@@ -10,7 +10,7 @@ use super::Captioning;
 use super::advisers::Adviser;
 use super::condense::{Edit, Speech, Verifier, mend, preview, propose};
 use super::model::Phrasebook;
-use super::planner::Cut;
+use super::planner::Shortening;
 use super::tokens::Token;
 use crate::error::Result;
 use crate::settings::Condense;
@@ -143,7 +143,7 @@ fn needed(mut edits: Vec<Edit>, clean: &[Token], job: &Captioning) -> Result<Vec
         let tokens = place(edit.tokens.start)..place(edit.tokens.end);
         let marks = words::parts(&clean[tokens.end - 1].text).2;
         let width = if edit.text.is_empty() { 0 } else { words::width(&edit.text) + words::width(marks) };
-        Cut { tokens, width, price: job.weights.edit_price(edit) }
+        Shortening { tokens, width, price: job.weights.edit_price(edit) }
     };
     let plan = job.plan(clean, &job.clock(clean), &edits.iter().map(cut).collect::<Vec<_>>())?;
     Ok(plan.iter().flat_map(|cue| &cue.cuts).map(|&taken| edits[taken].clone()).collect())

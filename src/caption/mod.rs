@@ -12,14 +12,14 @@ mod choose;
 mod clock;
 pub mod condense;
 mod cues;
-mod dress;
 mod edit_records;
 mod from_subtitles;
 mod gap;
-mod horizon;
 mod interludes;
 mod layout;
+mod live_window;
 mod model;
+mod picture;
 mod planned;
 mod planner;
 mod rephrase;
@@ -34,7 +34,7 @@ mod voices;
 mod weights;
 
 pub use from_subtitles::transcript_of;
-pub use horizon::DraftBreak;
+pub use live_window::DraftBreak;
 pub use model::Analysis;
 pub use rewrite::BackTranslator;
 pub use segment::ScoredText;
@@ -50,7 +50,7 @@ use self::condense::Speech;
 use self::layout::Layout;
 use self::model::{CaptionModel, Purpose};
 use self::planned::Planned;
-use self::planner::Cut;
+use self::planner::Shortening;
 use self::rewrite::Rewriter;
 use self::shots::Shots;
 use self::tokens::Token;
@@ -123,7 +123,7 @@ impl Captioner {
         let mut tokens = tokens::of_transcript(transcript);
         voices::warn_of_unused(&tokens, settings);
         voices::colour(&mut tokens, settings);
-        dress::colour(&mut tokens, transcript, settings);
+        picture::colour(&mut tokens, transcript, settings);
         let condenses = settings.options.condense != Some(Condense::Verbatim);
         let (purpose, sentences) =
             (if condenses { Purpose::BreaksAndEdits } else { Purpose::Breaks }, tokens::sentences(&tokens));
@@ -203,7 +203,7 @@ impl Draft<'_> {
         let plan = job.plan(tokens, &clock, &[])?;
         let speech = cues::write(&plan, clock.place(&plan, &shots), tokens, rules, transcript);
         let mut cues = interludes::add(speech, transcript, &clock, &shots, rules);
-        dress::finish(&mut cues, transcript, settings);
+        picture::finish(&mut cues, transcript, settings);
         for (cue, number) in cues.iter_mut().zip(1..) {
             cue.id = format!("c{number}");
         }
@@ -229,7 +229,7 @@ impl Captioning<'_> {
         CueClock::new(tokens, &self.rules, self.weights, self.transcript.duration)
     }
 
-    fn plan(&self, tokens: &[Token], clock: &CueClock, cuts: &[Cut]) -> Result<Vec<Planned>> {
+    fn plan(&self, tokens: &[Token], clock: &CueClock, cuts: &[Shortening]) -> Result<Vec<Planned>> {
         let layout = Layout::new(tokens, &self.rules, self.weights, self.settings.genre.cue_length);
         planner::plan(&layout, Some(clock), cuts, self.progress)
     }

@@ -8,7 +8,7 @@ pub struct Planned {
     /// The token that opens the second line.
     pub second_line: Option<usize>,
     pub characters: usize,
-    /// The shortening edits that the cue makes, as indices into the `Cut`s that the planner was given.
+    /// The shortening edits that the cue makes, as indices into the `Shortening`s that the planner was given.
     pub cuts: Vec<usize>,
     /// The frame at which the cue starts.
     pub start: i64,

@@ -17,7 +17,7 @@ const MOST_TOKENS: usize = 100;
 
 /// Tokens that an edit would drop or shorten.
 #[derive(Clone, Debug)]
-pub struct Cut {
+pub struct Shortening {
     pub tokens: Range<usize>,
     /// The width of what takes their place.
     pub width: usize,
@@ -46,7 +46,12 @@ struct Path {
 
 /// Finds the cheapest sequence of cues. `cuts` are the edits that it may make, in order of first token. With no clock,
 /// only the layout counts.
-pub fn plan(layout: &Layout, clock: Option<&CueClock>, cuts: &[Cut], progress: &Progress) -> Result<Vec<Planned>> {
+pub fn plan(
+    layout: &Layout,
+    clock: Option<&CueClock>,
+    cuts: &[Shortening],
+    progress: &Progress,
+) -> Result<Vec<Planned>> {
     let cells = &layout.cells;
     if cells.is_empty() {
         return Ok(Vec::new());
@@ -87,7 +92,7 @@ pub fn plan(layout: &Layout, clock: Option<&CueClock>, cuts: &[Cut], progress: &
 }
 
 /// Lays out some tokens as one cue: with no cut, with each cut alone, and with the cheapest two, three and so on.
-fn add_candidates(layout: &Layout, cuts: &[Cut], tokens: Range<usize>, candidates: &mut Vec<Candidate>) {
+fn add_candidates(layout: &Layout, cuts: &[Shortening], tokens: Range<usize>, candidates: &mut Vec<Candidate>) {
     let (first, whole) = (tokens.start, &layout.cells[tokens.clone()]);
     candidates.extend(layout.shape(whole).map(|shape| Candidate { first, shape, cuts: 0 }));
     let cuts = &cuts[first_cut(cuts, first)..];
@@ -107,7 +112,7 @@ fn add_candidates(layout: &Layout, cuts: &[Cut], tokens: Range<usize>, candidate
 }
 
 /// Empties the cells of a cut, and gives its cost. `cells` starts at token `offset`.
-fn apply(cut: &Cut, offset: usize, cells: &mut [Cell]) -> f32 {
+fn apply(cut: &Shortening, offset: usize, cells: &mut [Cell]) -> f32 {
     let cells = &mut cells[cut.tokens.start - offset..cut.tokens.end - offset];
     let taken = |cells: &[Cell]| cells.iter().map(|cell| cell.space + cell.width).sum::<usize>();
     let (before, last) = (taken(cells), cells.len() - 1);
@@ -166,11 +171,11 @@ fn cheapest_by_frame(paths: impl Iterator<Item = Path>) -> Vec<Path> {
     kept
 }
 
-fn first_cut(cuts: &[Cut], token: usize) -> usize {
+fn first_cut(cuts: &[Shortening], token: usize) -> usize {
     cuts.partition_point(|cut| cut.tokens.start < token)
 }
 
-fn trace(paths: &[Vec<Path>], clock: Option<&CueClock>, cuts: &[Cut]) -> Vec<Planned> {
+fn trace(paths: &[Vec<Path>], clock: Option<&CueClock>, cuts: &[Shortening]) -> Vec<Planned> {
     let mut cues = Vec::new();
     let mut next = paths.len() - 1;
     let mut path = paths[next][paths[next].len() - 1];

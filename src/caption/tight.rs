@@ -46,7 +46,7 @@ fn opens_set_form(bare: &[String], language: &Language) -> bool {
     let (left, right, lists) = (language.unelided(&bare[0]), language.first_word(&bare[1]), &language.condensing);
     let (frame, third) = (left.rsplit('-').next().unwrap_or(left), bare.get(2).map_or("", String::as_str));
     let opens_clause = frame.len() <= SHORT_FRAME
-        && lists.empty_heads.has(frame)
+        && lists.framing_words.has(frame)
         && lists.repeated_links.has(right)
         && language.conjunctions.has(right);
     let bounds_number = matches!(lists.fact(left), Some(Fact::Negation | Fact::Hedge))

@@ -84,7 +84,7 @@ impl<'a> Checker<'a> {
             }
             if self.is_timed {
                 self.check_length(cue, &mut find);
-                self.check_place(cue, latest, &mut find);
+                self.check_timing(cue, latest, &mut find);
                 if cover::hides(cue, &picture_text[index]) {
                     find(Rule::HidesText, "hides text in the picture".into());
                 }
@@ -227,7 +227,7 @@ impl<'a> Checker<'a> {
 
     /// Checks the cue's times against the programme's start and end, the shot changes, and `latest`: of the earlier
     /// cues, the one that ends last.
-    fn check_place(&self, cue: &Cue, latest: Option<&Cue>, find: &mut impl FnMut(Rule, String)) {
+    fn check_timing(&self, cue: &Cue, latest: Option<&Cue>, find: &mut impl FnMut(Rule, String)) {
         let (rules, profile) = (&self.rules, &self.rules.profile);
         match latest.map(|latest| (cue.start - latest.end, &latest.id)) {
             Some((gap, id)) if gap < Duration::ZERO => {

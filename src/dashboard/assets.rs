@@ -25,7 +25,7 @@ const ASSETS: &[(&str, &str)] = embed![
     "icon.svg",
     "job.js",
     "jobs.js",
-    "keeping.js",
+    "drafts.js",
     "live.js",
     "merge.js",
     "moving.js",

@@ -49,7 +49,7 @@ pub fn expected_timing(number: usize, line: &str, example: &str) -> Error {
 
 /// Builds a cue's lines from its text and its opening and closing tags, given in order.
 #[derive(Default)]
-pub struct TaggedText {
+pub struct MarkupBuilder {
     builder: LineBuilder,
     open: Vec<Tag>,
 }
@@ -59,7 +59,7 @@ struct Tag {
     colour: Option<Colour>,
 }
 
-impl TaggedText {
+impl MarkupBuilder {
     pub fn open(&mut self, name: &str, colour: Option<Colour>) {
         if self.open.len() == MAX_OPEN_TAGS {
             self.open.remove(0);

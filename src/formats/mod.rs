@@ -2,9 +2,9 @@
 //! `docs/formats.md` says what each format holds.
 
 pub mod ass;
+mod collector;
 mod colour;
 pub mod document;
-mod found;
 pub mod json;
 mod language;
 mod lines;
@@ -25,7 +25,7 @@ pub use output::{print, save, save_with};
 pub use retime::{Offset, Retime};
 use strum::{EnumIter, IntoEnumIterator};
 
-use self::found::{Found, check_limits};
+use self::collector::{CueCollector, check_limits};
 use crate::error::{Error, Result};
 use crate::settings::TtmlDialect;
 use crate::text::encoding;

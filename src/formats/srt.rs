@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::markup::{self, TaggedText};
-use super::{Found, ass, colour};
+use super::markup::{self, MarkupBuilder};
+use super::{CueCollector, ass, colour};
 use crate::error::Result;
 use crate::timeline::{Align, Colour, Cue, Flag, Place, Position, Subtitles};
 
@@ -28,7 +28,7 @@ pub fn starts_soon(text: &str) -> bool {
 }
 
 pub fn read(text: &str) -> Result<Subtitles> {
-    let mut found = Found::default();
+    let mut found = CueCollector::default();
     let mut current: Option<(Cue, Vec<&str>)> = None;
     let may_have_heading = starts_soon(text);
     let mut lines = markup::lines(text).map(|line| line.trim_start_matches('\u{feff}').trim()).zip(1..);
@@ -63,7 +63,7 @@ pub fn read(text: &str) -> Result<Subtitles> {
 }
 
 fn with_text(mut cue: Cue, lines: &[&str]) -> Cue {
-    let (mut text, mut key) = (TaggedText::default(), None);
+    let (mut text, mut key) = (MarkupBuilder::default(), None);
     for line in lines {
         let mut from = 0;
         for tag in line.contains(['<', '{', '\\']).then(|| TAG.find_iter(line)).into_iter().flatten() {
@@ -94,7 +94,7 @@ fn keypad_number(name: &str) -> Option<usize> {
     name.strip_prefix("an").map_or_else(older, |number| number.parse().ok()).filter(|key| (1..=9).contains(key))
 }
 
-fn apply(tag: &str, text: &mut TaggedText, key: &mut Option<usize>) {
+fn apply(tag: &str, text: &mut MarkupBuilder, key: &mut Option<usize>) {
     for command in tag.split('\\').map(str::trim) {
         let name = command.split([' ', '.', '&']).next().unwrap_or(command);
         match name {

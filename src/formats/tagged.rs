@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Found;
+use super::CueCollector;
 use super::lines::{LineBuilder, Look};
 use crate::error::Result;
 use crate::text::language::Language;
@@ -53,7 +53,7 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Vec<TaggedPiece<'_>>> {
 
 /// Reads the cues, and gives them stand-in times, one after another at an easy reading speed.
 pub(super) fn read(text: &str) -> Result<Subtitles> {
-    let (mut found, mut builder, mut start) = (Found::default(), LineBuilder::default(), Time::ZERO);
+    let (mut found, mut builder, mut start) = (CueCollector::default(), LineBuilder::default(), Time::ZERO);
     let closed = sentences(text).flat_map(|mut pieces| {
         pieces.extend(matches!(pieces.last(), Some(TaggedPiece::Text(_))).then_some(TaggedPiece::EndOfCue));
         pieces

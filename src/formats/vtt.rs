@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use self::place::RegionAnchor;
-use super::markup::{self, TaggedText};
-use super::{Found, colour};
+use super::markup::{self, MarkupBuilder};
+use super::{CueCollector, colour};
 use crate::error::{Context, Error, Result};
 use crate::timeline::{Colour, Cue, Duration, Subtitles, Time};
 
@@ -49,7 +49,7 @@ pub fn read(text: &str, word_by_word: bool) -> Result<Subtitles> {
     if lines.next().and_then(|(line, _)| line.split_whitespace().next()) != Some("WEBVTT") {
         return Err(Error::invalid("line 1: a WebVTT file starts with WEBVTT"));
     }
-    let (mut head, mut definitions, mut found) = (Preamble::default(), None, Found::default());
+    let (mut head, mut definitions, mut found) = (Preamble::default(), None, CueCollector::default());
     let mut current: Option<Pending> = None;
     let (mut block, mut after_blank) = (Block::Header, false);
     // In joined HLS segments, `first_origin` is the stream's time at the first segment's zero, and `shift` is how much
@@ -163,8 +163,8 @@ struct Pending<'a> {
 }
 
 impl Pending<'_> {
-    fn finish(mut self, definitions: &Definitions, found: &mut Found) -> Result<()> {
-        let (mut text, mut timestamps) = (TaggedText::default(), 0);
+    fn finish(mut self, definitions: &Definitions, found: &mut CueCollector) -> Result<()> {
+        let (mut text, mut timestamps) = (MarkupBuilder::default(), 0);
         for (line, number) in self.text {
             let mut pieces = line.split('<');
             text.push(pieces.next().unwrap_or_default());
@@ -191,7 +191,7 @@ impl Pending<'_> {
     }
 }
 
-fn apply(tag: &str, text: &mut TaggedText, cue: &mut Cue, definitions: &Definitions) -> Result<()> {
+fn apply(tag: &str, text: &mut MarkupBuilder, cue: &mut Cue, definitions: &Definitions) -> Result<()> {
     let (tag, annotation) = tag.split_once([' ', '\t']).unwrap_or((tag, ""));
     let mut parts = tag.split('.');
     let name = parts.next().unwrap_or_default().to_ascii_lowercase();

@@ -34,7 +34,7 @@ impl Service {
     }
 
     /// The preview's stored MP4 file ("proxy" in the video editor's sense of a small stand-in copy).
-    pub async fn proxy(&self, caller: &Caller, id: Uuid) -> Result<StoredFile, Problem> {
+    pub async fn preview_file(&self, caller: &Caller, id: Uuid) -> Result<StoredFile, Problem> {
         let file = self.preview_row(caller, id).await?.and_then(|row| row.file_id.zip(row.bytes));
         file.map(|(id, bytes)| StoredFile { id, bytes: bytes as u64 }).ok_or_else(not_ready)
     }

@@ -27,13 +27,13 @@ const LONGEST_NAME: usize = 64;
 impl Service {
     /// Checks a request, and builds the job that it describes, with the operator's defaults filled in. A model named in
     /// `trusted`, which holds a parent job's or a feed's options, is allowed even if it is not listed.
-    pub async fn draft(&self, envelope: Envelope, options: JobOptions, trusted: &JobOptions) -> Result<NewJob> {
-        self.draft_from(envelope, options, trusted, None).await
+    pub async fn build_job(&self, envelope: Envelope, options: JobOptions, trusted: &JobOptions) -> Result<NewJob> {
+        self.build_job_from(envelope, options, trusted, None).await
     }
 
     /// Like `draft`, for a recaption. `parent` holds the parent's saved profile and genre, which are used if their
     /// files can no longer be read.
-    pub(super) async fn draft_from(
+    pub(super) async fn build_job_from(
         &self,
         envelope: Envelope,
         mut options: JobOptions,

@@ -75,7 +75,7 @@ impl Service {
     pub async fn precheck(&self, fields: &Fields) -> Result<(), Problem> {
         let (envelope, options) = fields.read()?;
         // The subtitles may come later in the form than `conform`.
-        self.draft(
+        self.build_job(
             Envelope { conform: envelope.conform.filter(|_| fields.has(SUBTITLES)), ..envelope },
             options,
             &JobOptions::default(),
@@ -92,7 +92,7 @@ impl Service {
     ) -> Result<Accepted, Problem> {
         let request = fields.read()?;
         let fingerprint = fingerprint(&request, media.as_ref().map_or(&[], |media| &media.hash));
-        let mut job = self.draft(request.0, request.1, &JobOptions::default()).await?;
+        let mut job = self.build_job(request.0, request.1, &JobOptions::default()).await?;
         if media.is_some() == job.media_url.is_some() {
             return Err(
                 ProblemCode::Invalid.because("give either a file named media, in a multipart form, or a media_url")
@@ -139,7 +139,7 @@ impl Service {
             envelope.subtitles = self.store.supplied_subtitles(parent).await?.map(|supplied| supplied.body);
         }
         let saved = self.store.saved_settings(parent).await?;
-        let mut job = self.draft_from(envelope, options, &trusted, saved).await?;
+        let mut job = self.build_job_from(envelope, options, &trusted, saved).await?;
         job.parent_id = Some(parent);
         // A feed's token is sent with its jobs' deliveries, so the child belongs to the feed only if it keeps the
         // feed's callback.

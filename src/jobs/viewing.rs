@@ -28,7 +28,7 @@ impl Service {
         which: WhichRevision,
     ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>, Problem> {
         let json = self.subtitles(caller, id, which, Format::Json).await?.bytes;
-        let preview = self.proxy(caller, id).await?;
+        let preview = self.preview_file(caller, id).await?;
         let busy = |_| ProblemCode::Unavailable.because("other viewing copies are being made: try again in a minute");
         let permit = ENCODERS.try_acquire().map_err(busy)?;
         let ass = off_thread(move || ass::write(&stored(&String::from_utf8_lossy(&json))?)).await?;
@@ -45,7 +45,8 @@ impl Service {
             drop((permit, preview));
             if let Err(error) = made {
                 // The error breaks the connection, so that part of a file is not taken for the whole.
-                let _ = sender.blocking_send(Err(error));
+                // A task sends it, because a client that has stalled would hold this thread.
+                runtime.spawn(async move { sender.send(Err(error)).await.ok() });
             }
         });
         // The first bytes are awaited before answering, so that a failure to start can still set the HTTP status.

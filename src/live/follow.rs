@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use super::horizon::{self, Horizon, Ready, Urgency};
+use super::decider::{self, CueDecider, Ready, Urgency};
 use super::pace::Pace;
 use super::playlist::Unheard;
 use super::screen::Screen;
@@ -54,7 +54,7 @@ pub fn follow(
     settings.options = JobOptions { script: None, vocabulary: None, ..settings.options };
     let rate = settings.options.frame_rate.or(state.opening.as_ref().and_then(|opening| opening.frame_rate));
     let mut follower = Follower {
-        horizon: Horizon::new(captioner, &settings, listener.language()),
+        decider: CueDecider::new(captioner, &settings, listener.language()),
         listener,
         screen: Screen { rules: Rules::new(&settings, rate.unwrap_or_default()), free: state.screen_free },
         pace: Pace::new(Some(config.live.step_seconds.into()).filter(|&step| step > Duration::ZERO)),
@@ -95,7 +95,7 @@ pub fn follow(
 
 struct Follower<'a> {
     listener: LiveRecogniser<'a>,
-    horizon: Horizon<'a>,
+    decider: CueDecider<'a>,
     screen: Screen,
     pace: Pace,
     settings: &'a JobSettings,
@@ -192,7 +192,7 @@ impl Follower<'_> {
         loop {
             let (open, backlog) = (self.listener.words(), self.screen.free - edge);
             let next_speech = |count: usize| open.get(count).map_or(edge, |word| word.start);
-            let Some(ready) = self.horizon.ready(open.clone(), self.listener.silence(), backlog, least)? else { break };
+            let Some(ready) = self.decider.ready(open.clone(), self.listener.silence(), backlog, least)? else { break };
             let start = open[0].start;
             if self.listener.is_in_doubt(ready.words.len()) && self.pace.has_time(now - start, self.waited(start)) {
                 let began = Instant::now();
@@ -209,7 +209,7 @@ impl Follower<'_> {
         self.update.passage.append(passage);
         if let Some(music) = music
             && self.music_until.replace(music.end) != Some(music.start)
-            && let Some(cue) = self.horizon.music(music.clone())?
+            && let Some(cue) = self.decider.music(music.clone())?
         {
             self.show(cue, [music.start, music.end], now..now, edge);
         }
@@ -224,12 +224,12 @@ impl Follower<'_> {
         for mut cue in cues {
             let Some([first, last]) = cue.words else { continue };
             cue.speaker = cue.speaker.or(words[first].speaker.clone());
-            horizon::renumber(&mut cue, |word| word + self.state.words);
+            decider::renumber(&mut cue, |word| word + self.state.words);
             let next_speech = words.get(last + 1).map_or(next_speech, |word| word.start);
             self.show(cue, [words[first].start, words[last].end], ready.clone(), next_speech);
         }
         self.state.words += words.len();
-        self.horizon.advance(&words);
+        self.decider.advance(&words);
         self.update.passage.append(self.listener.settle(&words));
     }
 

@@ -1,16 +1,16 @@
 //! Makes subtitles for a stream that is still arriving. It uses the same recogniser and captioner as for a file, but
 //! runs them again and again on the "open" words: the latest ones, which no cue has taken yet and which may still
-//! change. A word is "settled" once its cue has gone out. `horizon` decides when that happens, and `screen` times the
+//! change. A word is "settled" once its cue has gone out. `decider` decides when that happens, and `screen` times the
 //! cue.
 //!
 //! ```text
-//! sound ─ listener ─► open words ─ horizon ─► the cues that are ready ─ screen ─► cues with their times
+//! sound ─ listener ─► open words ─ decider ─► the cues that are ready ─ screen ─► cues with their times
 //! ```
 //!
 //! All times are on the stream's clock. A cue starts when it is ready, and so some seconds after its speech.
 
+mod decider;
 mod follow;
-mod horizon;
 mod pace;
 pub mod playlist;
 mod screen;

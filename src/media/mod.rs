@@ -21,7 +21,7 @@ pub mod viewing;
 use std::path::Path;
 
 pub use audition::Listener;
-pub use samples::{SAMPLE_INTERVAL, Sample};
+pub use samples::{PictureSample, SAMPLE_INTERVAL};
 pub use shots::Picture;
 
 use self::audition::Audition;

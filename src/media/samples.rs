@@ -11,7 +11,7 @@ pub(super) const FILTERS: &str =
     "fps=2:start_time=0:round=up,scale='2*trunc(clip(180*dar,32,432))':360:flags=area:out_range=tv,format=yuv420p";
 const FRAME_HEADER: &[u8] = b"FRAME\n";
 
-pub struct Sample {
+pub struct PictureSample {
     pub time: Time,
     pub width: usize,
     pub height: usize,
@@ -19,7 +19,7 @@ pub struct Sample {
     planes: Vec<u8>,
 }
 
-impl Sample {
+impl PictureSample {
     /// The brightness of one row, from 16 to 235.
     pub fn row(&self, y: usize) -> &[u8] {
         &self.planes[y * self.width..][..self.width]
@@ -49,7 +49,7 @@ impl SampleReader {
     }
 
     /// Takes a piece of the stream, smaller than a sample, and gives the sample that it completes.
-    pub fn push(&mut self, bytes: &[u8]) -> Result<Option<Sample>> {
+    pub fn push(&mut self, bytes: &[u8]) -> Result<Option<PictureSample>> {
         self.waiting.extend(bytes);
         if self.width.is_none()
             && let Some(end) = self.waiting.iter().position(|&byte| byte == b'\n')
@@ -65,6 +65,6 @@ impl SampleReader {
         self.waiting.drain(..length(width));
         let time = self.next;
         self.next += SAMPLE_INTERVAL;
-        Ok(Some(Sample { time, width, height: HEIGHT, planes }))
+        Ok(Some(PictureSample { time, width, height: HEIGHT, planes }))
     }
 }

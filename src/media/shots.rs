@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::child::{KEEP_FILTERS, Output, Tool};
 use super::probe::Video;
-use super::samples::{self, Sample};
+use super::samples::{self, PictureSample};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::timeline::{Duration, Time};
@@ -45,7 +45,7 @@ impl Picture {
     /// `abandoned` is set.
     pub fn decode(
         &self,
-        mut see: Option<&mut dyn FnMut(Sample) -> Result<()>>,
+        mut see: Option<&mut dyn FnMut(PictureSample) -> Result<()>>,
         abandoned: &AtomicBool,
         progress: &Progress,
     ) -> Result<Vec<Time>> {

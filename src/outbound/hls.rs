@@ -7,7 +7,7 @@ use m3u8_rs::{AlternativeMediaType, ByteRange, KeyMethod, MasterPlaylist, MediaP
 use url::Url;
 
 use super::Outbound;
-use super::feed::{PieceSender, Source, next_chunk};
+use super::live_source::{PieceSender, Source, next_chunk};
 use crate::error::{Error, Result};
 use crate::media::stream::{HlsSegment, Piece};
 use crate::settings::spoken_language;
@@ -42,12 +42,12 @@ pub fn is_playlist(bytes: &[u8]) -> bool {
     bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).starts_with(b"#EXTM3U")
 }
 
-pub(super) async fn follow(outbound: &Outbound, source: &Source, feed: &mut PieceSender) -> Result<()> {
+pub(super) async fn follow(outbound: &Outbound, source: &Source, sender: &mut PieceSender) -> Result<()> {
     let last = source.last_segment.clone();
     let mut follower =
         PlaylistFollower { outbound, source, url: source.url.clone(), last, failed: None, has_sent: false, target: 0 };
     loop {
-        let cause = match follower.poll(feed).await {
+        let cause = match follower.poll(sender).await {
             Ok(true) => return Ok(()),
             Ok(false) => Error::unavailable("the playlist has no new segment"),
             Err(error) => {
@@ -56,7 +56,7 @@ pub(super) async fn follow(outbound: &Outbound, source: &Source, feed: &mut Piec
                 error
             }
         };
-        feed.retry(cause, follower.stall()).await?;
+        sender.retry(cause, follower.stall()).await?;
     }
 }
 
@@ -80,7 +80,7 @@ impl PlaylistFollower<'_> {
     }
 
     /// Sends the segments that are new. Returns whether the playlist has ended.
-    async fn poll(&mut self, feed: &mut PieceSender) -> Result<bool> {
+    async fn poll(&mut self, sender: &mut PieceSender) -> Result<bool> {
         let (playlist, base) = self.playlist().await?;
         self.target = playlist.target_duration;
         let listed = list(&playlist, &base)?;
@@ -94,7 +94,7 @@ impl PlaylistFollower<'_> {
             let segment = HlsSegment { discontinuity: segment.discontinuity.max(counted), ..segment.clone() };
             if playlist.segments[index].unknown_tags.iter().any(|tag| tag.tag == "X-GAP") {
                 self.last = Some(segment);
-                feed.interrupt(&Error::unavailable("the playlist marks a gap")).await?;
+                sender.interrupt(&Error::unavailable("the playlist marks a gap")).await?;
                 continue;
             }
             let bytes = match self.fetch(resource, LARGEST_SEGMENT_BYTES).await {
@@ -102,27 +102,27 @@ impl PlaylistFollower<'_> {
                 Err(error) => {
                     // A segment that fails twice is skipped, unless it is the newest and may still come.
                     let has_failed_before = self.failed.replace(segment.sequence) == Some(segment.sequence);
-                    let can_skip = index + 1 < listed.len() || (playlist.end_list && feed.has_begun);
+                    let can_skip = index + 1 < listed.len() || (playlist.end_list && sender.has_begun);
                     if can_skip && has_failed_before {
                         self.last = Some(segment);
-                        feed.interrupt(&error).await?;
+                        sender.interrupt(&error).await?;
                     }
                     return Err(if can_skip { Error::unavailable(error) } else { error });
                 }
             };
             let header = match header {
-                Some(header) if is_break || !follows || !self.has_sent || feed.is_interrupted() => {
+                Some(header) if is_break || !follows || !self.has_sent || sender.is_interrupted() => {
                     self.fetch(header, LARGEST_SEGMENT_BYTES).await?.0
                 }
                 _ => Vec::new(),
             };
             if self.has_sent && !follows {
-                feed.interrupt(&Error::unavailable("segments of the playlist were missed")).await?;
+                sender.interrupt(&Error::unavailable("segments of the playlist were missed")).await?;
             } else if is_break {
-                feed.send(Piece::Discontinuity).await?;
+                sender.send(Piece::Discontinuity).await?;
             }
-            feed.send(Piece::Segment(segment.clone())).await?;
-            feed.send(Piece::Bytes([header, bytes].concat().into())).await?;
+            sender.send(Piece::Segment(segment.clone())).await?;
+            sender.send(Piece::Bytes([header, bytes].concat().into())).await?;
             (self.last, self.has_sent) = (Some(segment), true);
         }
         Ok(playlist.end_list)

@@ -2,9 +2,9 @@
 //! server-side request forgery, it connects only to public addresses and to those that the operator allows (`guard`).
 
 mod download;
-mod feed;
 mod guard;
 mod hls;
+mod live_source;
 mod rate;
 mod signature;
 mod stream;
@@ -18,7 +18,7 @@ use reqwest::{Client, RequestBuilder};
 use url::Url;
 
 pub use download::Download;
-pub use feed::Source;
+pub use live_source::Source;
 pub use signature::Signer;
 
 use crate::error::{Error, Result};

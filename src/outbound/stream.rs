@@ -7,7 +7,7 @@ use bytes::Bytes;
 use reqwest::header::TRANSFER_ENCODING;
 use tokio::sync::mpsc::Sender;
 
-use super::feed::{PieceSender, SHORT_PATIENCE, Source, next_chunk};
+use super::live_source::{PieceSender, SHORT_PATIENCE, Source, next_chunk};
 use super::{Outbound, hls};
 use crate::error::{Error, ErrorKind, Result};
 use crate::media::stream::Piece;
@@ -21,15 +21,15 @@ const OPENING_BYTES: usize = 64 << 10;
 impl Outbound {
     /// Sends the source's pieces until it ends or nothing takes them. It is an error only if the source gives nothing.
     pub async fn follow(&self, source: Source, pieces: Sender<Result<Piece>>) {
-        let mut feed = PieceSender::new(&source, pieces);
-        match self.follow_answers(&source, &mut feed).await {
-            Err(error) if !feed.has_begun => drop(feed.pieces.send(Err(error)).await),
+        let mut sender = PieceSender::new(&source, pieces);
+        match self.follow_answers(&source, &mut sender).await {
+            Err(error) if !sender.has_begun => drop(sender.pieces.send(Err(error)).await),
             Err(error) if error.kind() != ErrorKind::Cancelled => tracing::warn!(%error, "the source is given up"),
             _ => {}
         }
     }
 
-    async fn follow_answers(&self, source: &Source, feed: &mut PieceSender) -> Result<()> {
+    async fn follow_answers(&self, source: &Source, sender: &mut PieceSender) -> Result<()> {
         // These describe the last response: `known` is its opening bytes, `sent` is how many of its bytes were passed
         // on, and `was_closed` is whether it ended only by the connection closing.
         let (mut known, mut sent, mut was_closed) = (Vec::new(), 0, false);
@@ -56,7 +56,7 @@ impl Outbound {
                 if !(has_length && opening.starts_with(&known)) {
                     (known, sent) = (Vec::new(), 0);
                 }
-                (feed.patience, was_closed) = (source.patience, false);
+                (sender.patience, was_closed) = (source.patience, false);
                 let (mut next, mut to_skip) = (Some(Bytes::from(opening)), sent);
                 while let Some(chunk) = next {
                     let new = chunk.slice(to_skip.min(chunk.len())..);
@@ -64,22 +64,22 @@ impl Outbound {
                     if !new.is_empty() {
                         sent += new.len();
                         known.extend(new.iter().take(OPENING_BYTES - known.len()));
-                        feed.send(Piece::Bytes(new)).await?;
+                        sender.send(Piece::Bytes(new)).await?;
                     }
                     next = next_chunk(&mut response).await?;
                 }
                 Ok(if states_its_end { SourceReply::Ended } else { SourceReply::Closed })
             };
             let cause = match attempt.await {
-                Ok(SourceReply::Playlist) => return hls::follow(self, source, feed).await,
+                Ok(SourceReply::Playlist) => return hls::follow(self, source, sender).await,
                 Ok(SourceReply::Ended) => return Ok(()),
                 Ok(SourceReply::Closed) => {
-                    (was_closed, feed.patience) = (true, SHORT_PATIENCE.min(source.patience));
+                    (was_closed, sender.patience) = (true, SHORT_PATIENCE.min(source.patience));
                     Error::unavailable("the server closed the connection")
                 }
                 Err(error) => error,
             };
-            feed.retry(cause, Duration::ZERO).await?;
+            sender.retry(cause, Duration::ZERO).await?;
         }
     }
 }

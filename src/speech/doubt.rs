@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::engine::Heard;
+use super::engine::WindowWord;
 use super::timing::MILLISECOND;
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::window;
@@ -29,17 +29,17 @@ pub const SECOND_LANGUAGE: f32 = 0.012;
 const WEAK_SUPPORT: f32 = 0.75;
 
 /// The runs of words that have little grounding, or that are too close together to have been said.
-pub fn invented(heard: &[Heard]) -> Vec<Range<usize>> {
+pub fn invented(heard: &[WindowWord]) -> Vec<Range<usize>> {
     let usual = usual_grounding(heard);
-    let is_ungrounded = |word: &Heard| word.grounding < UNGROUNDED * usual;
-    let is_crowded = |word: &Heard| word.samples.len() < LEAST_SAMPLES_A_LETTER * word.text.chars().count();
+    let is_ungrounded = |word: &WindowWord| word.grounding < UNGROUNDED * usual;
+    let is_crowded = |word: &WindowWord| word.samples.len() < LEAST_SAMPLES_A_LETTER * word.text.chars().count();
     let mut runs = runs(heard, |word| is_ungrounded(word) || is_crowded(word));
     runs.retain(|run| run.len() >= 3 || heard[run.clone()].iter().filter(|word| is_ungrounded(word)).count() >= 2);
     runs
 }
 
 /// Each word's place in the sound, in samples.
-pub fn spans(heard: &[Heard]) -> Vec<Range<usize>> {
+pub fn spans(heard: &[WindowWord]) -> Vec<Range<usize>> {
     heard.iter().map(|word| word.samples.clone()).collect()
 }
 
@@ -59,26 +59,26 @@ pub fn holes(spans: &[Range<usize>], frames: &[Frame]) -> Vec<Range<usize>> {
 }
 
 /// The words of each sentence.
-pub fn sentences(heard: &[Heard]) -> impl Iterator<Item = &[Heard]> {
-    heard.split_inclusive(Heard::ends_sentence)
+pub fn sentences(heard: &[WindowWord]) -> impl Iterator<Item = &[WindowWord]> {
+    heard.split_inclusive(WindowWord::ends_sentence)
 }
 
 /// Whether the decoder was unsure of a sentence, or gave it without following the sound closely.
-pub fn is_weak(sentence: &[Heard], heard: &[Heard]) -> bool {
+pub fn is_weak(sentence: &[WindowWord], heard: &[WindowWord]) -> bool {
     let usual = usual_grounding(heard);
     let support: f32 = sentence.iter().map(|word| word.confidence * (word.grounding / usual).min(1.0)).sum();
     support < WEAK_SUPPORT * sentence.len() as f32
 }
 
 /// Whether a sentence reads like a subtitling credit ("Sous-titrage…"), which Whisper tends to invent.
-pub fn is_credit(sentence: &[Heard], lexicon: &Lexicon) -> bool {
+pub fn is_credit(sentence: &[WindowWord], lexicon: &Lexicon) -> bool {
     lexicon.is_credit(sentence.iter().map(|word| word.text.as_str()))
 }
 
 /// Whether the words are what Whisper writes for music, laughter or a crowd. `probability` is the one that it gave the
 /// language. The test is stricter on a retry, since the first try found nothing there.
-pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, probability: f32, is_retry: bool) -> bool {
-    let is_stock = |sentence: &[Heard]| {
+pub fn is_noise(heard: &[WindowWord], lexicon: &Lexicon, probability: f32, is_retry: bool) -> bool {
+    let is_stock = |sentence: &[WindowWord]| {
         is_credit(sentence, lexicon) || sentence.iter().all(|word| lexicon.is_stock_word(&word.text))
     };
     let least = if is_retry { lexicon.noise_probability } else { IMPLAUSIBLE_LANGUAGE };
@@ -86,17 +86,17 @@ pub fn is_noise(heard: &[Heard], lexicon: &Lexicon, probability: f32, is_retry: 
         || (probability < least && confidence(heard) < GUESSING)
 }
 
-pub fn confidence(heard: &[Heard]) -> f32 {
+pub fn confidence(heard: &[WindowWord]) -> f32 {
     heard.iter().map(|word| word.confidence).sum::<f32>() / heard.len().max(1) as f32
 }
 
 /// How much speech the words are likely to have got right, in samples. Two hypotheses for the same sound are
 /// compared by this.
-pub fn merit(heard: &[Heard]) -> f32 {
+pub fn merit(heard: &[WindowWord]) -> f32 {
     heard.iter().map(|word| word.confidence * word.samples.len() as f32).sum()
 }
 
-fn usual_grounding(heard: &[Heard]) -> f32 {
+fn usual_grounding(heard: &[WindowWord]) -> f32 {
     let mut groundings: Vec<f32> = heard.iter().map(|word| word.grounding).collect();
     groundings.sort_by(f32::total_cmp);
     // Not the median, which a long loop would pull down.

@@ -61,7 +61,7 @@ pub struct Request<'a> {
 
 /// What an engine made of some sound.
 pub struct Hypothesis<'a> {
-    pub words: Vec<Heard>,
+    pub words: Vec<WindowWord>,
     pub language: &'static str,
     /// The probability of the likeliest language other than `language`, or 0 if the engine cannot tell.
     pub other_language: f32,
@@ -77,7 +77,7 @@ pub trait Scorer {
 
 /// A word as an engine gave it.
 #[derive(Clone, Debug)]
-pub struct Heard {
+pub struct WindowWord {
     pub text: String,
     /// The language that it was decoded in.
     pub language: &'static str,
@@ -105,7 +105,7 @@ pub enum Aided {
     Unsettled,
 }
 
-impl Heard {
+impl WindowWord {
     pub fn new(
         text: String,
         language: &'static str,
@@ -131,7 +131,7 @@ impl Heard {
     }
 }
 
-pub fn text_of(heard: &[Heard]) -> String {
+pub fn text_of(heard: &[WindowWord]) -> String {
     heard.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::aid::Aids;
 use super::doubt;
-use super::engine::{Engine, Heard, Request};
+use super::engine::{Engine, Request, WindowWord};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
 use super::window::{self, Window};
 use super::word::Recognised;
@@ -30,7 +30,7 @@ const SHORTEST_HALVED_FRAMES: usize = frames_in(2.5);
 const MARGIN_FRAMES: usize = frames_in(0.3);
 
 /// The job's language, and its script and list of names if it has any.
-pub struct Brief {
+pub struct RecognitionContext {
     pub language: &'static str,
     pub aids: Aids,
 }
@@ -48,19 +48,19 @@ pub async fn hear(
     engine: &dyn Engine,
     slot: usize,
     window: &Window,
-    brief: &Brief,
+    context: &RecognitionContext,
     retries: Retries,
 ) -> Result<Vec<Recognised>> {
     let frames = &window.frames;
-    let mut heard = recognise(engine, slot, frames, window.own(), brief, retries, 0).await?;
+    let mut heard = recognise(engine, slot, frames, window.own(), context, retries, 0).await?;
     let holes = doubt::holes(&doubt::spans(&heard), frames);
     draw_out(&mut heard, frames, &holes);
-    let timed = |heard: Heard| {
+    let timed = |heard: WindowWord| {
         let times = window::word_times(frames, &heard.samples);
         let word = Word {
             confidence: Some((heard.confidence * 1000.0).round() / 1000.0),
             retries: (heard.retries > 0).then_some(heard.retries),
-            language: (heard.language != brief.language).then(|| heard.language.into()),
+            language: (heard.language != context.language).then(|| heard.language.into()),
             ..Word::new(heard.text, times.start, times.end)
         };
         Recognised { aided: heard.aided, ..word.into() }
@@ -75,17 +75,17 @@ async fn recognise(
     slot: usize,
     frames: &[Frame],
     own: usize,
-    brief: &Brief,
+    context: &RecognitionContext,
     retries: Retries,
     depth: usize,
-) -> Result<Vec<Heard>> {
+) -> Result<Vec<WindowWord>> {
     if frames.len() < SHORTEST_FRAMES {
         return Ok(Vec::new());
     }
-    let request = Request { frames, language: brief.language, own, is_retry: depth > 0 };
+    let request = Request { frames, language: context.language, own, is_retry: depth > 0 };
     let Some(hypothesis) = engine.recognise(slot, request).await? else { return Ok(Vec::new()) };
     let (lexicon, other_language) = (Lexicon::of(hypothesis.language), hypothesis.other_language);
-    let mut heard = brief.aids.revise(hypothesis).await?;
+    let mut heard = context.aids.revise(hypothesis).await?;
     if retries == Retries::OnOtherLanguage && other_language < LIKELY_SECOND_LANGUAGE {
         return Ok(heard);
     }
@@ -97,7 +97,8 @@ async fn recognise(
         .flat_map(|stretch| pieces(stretch, frames, depth))
     {
         let mut again =
-            Box::pin(recognise(engine, slot, &frames[stretch.clone()], usize::MAX, brief, retries, depth + 1)).await?;
+            Box::pin(recognise(engine, slot, &frames[stretch.clone()], usize::MAX, context, retries, depth + 1))
+                .await?;
         let offset = stretch.start * FRAME_SAMPLES;
         for word in &mut again {
             word.samples = word.samples.start + offset..word.samples.end + offset;
@@ -110,9 +111,9 @@ async fn recognise(
 
 /// The frames worth decoding again: holes (voice with no words), invented subtitling credits and, if `is_mixed` says
 /// that two languages were heard, weak sentences, which may be translations.
-fn doubtful_stretches(heard: &[Heard], frames: &[Frame], lexicon: &Lexicon, is_mixed: bool) -> Vec<Range<usize>> {
+fn doubtful_stretches(heard: &[WindowWord], frames: &[Frame], lexicon: &Lexicon, is_mixed: bool) -> Vec<Range<usize>> {
     let is_doubtful =
-        |sentence: &&[Heard]| doubt::is_credit(sentence, lexicon) || (is_mixed && doubt::is_weak(sentence, heard));
+        |sentence: &&[WindowWord]| doubt::is_credit(sentence, lexicon) || (is_mixed && doubt::is_weak(sentence, heard));
     let sentences = doubt::sentences(heard).filter(is_doubtful).map(span);
     let mut doubtful = doubt::holes(&doubt::spans(heard), frames);
     doubtful.extend(
@@ -151,7 +152,7 @@ fn pieces(stretch: Range<usize>, frames: &[Frame], depth: usize) -> Vec<Range<us
 }
 
 /// Puts `again` in place of the words in `samples`, if it is the better reading, or if they are credits.
-fn replace(heard: &mut Vec<Heard>, samples: &Range<usize>, mut again: Vec<Heard>, lexicon: &Lexicon) {
+fn replace(heard: &mut Vec<WindowWord>, samples: &Range<usize>, mut again: Vec<WindowWord>, lexicon: &Lexicon) {
     let before = |limit: usize| heard.partition_point(|word| word.samples.start.midpoint(word.samples.end) < limit);
     let old = before(samples.start)..before(samples.end).max(before(samples.start));
     let old_words = &heard[old.clone()];
@@ -169,7 +170,7 @@ fn replace(heard: &mut Vec<Heard>, samples: &Range<usize>, mut again: Vec<Heard>
 
 /// Extends each word over the voice that follows it, such as a drawn-out syllable or a hesitation, up to the next word
 /// or pause.
-fn draw_out(heard: &mut [Heard], frames: &[Frame], holes: &[Range<usize>]) {
+fn draw_out(heard: &mut [WindowWord], frames: &[Frame], holes: &[Range<usize>]) {
     let mut limit = frames.len() * FRAME_SAMPLES;
     for word in heard.iter_mut().rev() {
         let next = word.samples.end.div_ceil(FRAME_SAMPLES).min(frames.len());
@@ -182,7 +183,7 @@ fn draw_out(heard: &mut [Heard], frames: &[Frame], holes: &[Range<usize>]) {
     }
 }
 
-fn span(heard: &[Heard]) -> Range<usize> {
+fn span(heard: &[WindowWord]) -> Range<usize> {
     heard[0].samples.start..heard[heard.len() - 1].samples.end
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::aid::Aids;
 use super::cascade::{Cascade, SecondOpinion};
 use super::engine::Aided;
-use super::hear::Brief;
+use super::hear::RecognitionContext;
 use super::music::MusicDetector;
 use super::speakers::{self, Voices};
 use super::voice::{AUDIBLE_ENERGY, Detector, FRAME_SAMPLES, Frame, frames_in};
@@ -74,7 +74,7 @@ impl Passage {
 pub struct LiveRecogniser<'a> {
     cascade: &'a Cascade,
     detector: Detector<'a>,
-    brief: Brief,
+    context: RecognitionContext,
     /// The lead-in and the open sound, with no frame left out.
     frames: Vec<Frame>,
     next_frame: usize,
@@ -97,7 +97,7 @@ impl Recogniser {
         Ok(LiveRecogniser {
             cascade: &self.cascade,
             detector: self.voice.detector(0),
-            brief: Brief { language, aids: Aids::new(&settings.options, language) },
+            context: RecognitionContext { language, aids: Aids::new(&settings.options, language) },
             frames: Vec::new(),
             next_frame: 0,
             settled: Time::ZERO,
@@ -118,7 +118,7 @@ pub fn live_language(settings: &JobSettings) -> Result<&'static str> {
 
 impl LiveRecogniser<'_> {
     pub fn language(&self) -> &'static str {
-        self.brief.language
+        self.context.language
     }
 
     /// How many speakers have been named.
@@ -128,7 +128,7 @@ impl LiveRecogniser<'_> {
 
     /// Takes the script and the vocabulary of these options from now on.
     pub fn set_aids(&mut self, options: &JobOptions) {
-        self.brief.aids = Aids::new(options, self.brief.language);
+        self.context.aids = Aids::new(options, self.context.language);
     }
 
     /// The end of the sound so far.
@@ -183,13 +183,13 @@ impl LiveRecogniser<'_> {
         let end = words.last().map_or(self.edge(), |word| word.end);
         let is_lost = |event: &Event| event.kind == EventKind::Unrecognised && event.start < end;
         let has_strayed = |word: &Recognised| match word.aided {
-            Aided::No => languages::is_foreign(&word.text, self.brief.language),
+            Aided::No => languages::is_foreign(&word.text, self.context.language),
             aided => aided == Aided::Unsettled,
         };
         let errors: f32 = words.iter().map(|word| 1.0 - word.probability()).sum();
         let is_doubtful =
             errors >= DOUBTFUL_ERRORS || words.iter().any(has_strayed) || self.open_events.iter().any(is_lost);
-        is_doubtful && !self.heard.1 && self.cascade.has_second_engine(self.brief.language)
+        is_doubtful && !self.heard.1 && self.cascade.has_second_engine(self.context.language)
     }
 
     /// Has both engines hear the open sound.
@@ -208,12 +208,12 @@ impl LiveRecogniser<'_> {
         // Whisper invents words for sound with no voice, and only the engines that do not are given such sound.
         let is_rejected = !self.frames[open..].iter().any(|frame| frame.is_voiced);
         let frames = self.frames[start..].iter().map(|frame| Frame { is_rejected, ..frame.clone() });
-        let windows = self.cascade.windows(frames, self.brief.language)?;
-        let section = self.cascade.hear(windows, &self.brief, second_opinion, &|_| ())?;
+        let windows = self.cascade.windows(frames, self.context.language)?;
+        let section = self.cascade.hear(windows, &self.context, second_opinion, &|_| ())?;
         let (mut words, mut events) = section.map(|section| (section.words, section.events)).unwrap_or_default();
 
         let first = first_open(&words, &self.last_words, self.settled);
-        let follows_sentence = |word: &Recognised| Language::of(self.brief.language).ends_sentence(&word.text);
+        let follows_sentence = |word: &Recognised| Language::of(self.context.language).ends_sentence(&word.text);
         let opens_sentence = words[..first].last().is_some_and(follows_sentence);
         self.open = words.split_off(first);
         // Whether a sentence ended just before the open words is decided by the cue that is already out.
@@ -236,14 +236,14 @@ impl LiveRecogniser<'_> {
     /// The open words, each with the speaker that it would have if it were settled now.
     pub fn words(&self) -> Vec<Word> {
         let (mut voices, mut words) = (self.voices.clone(), self.open.clone());
-        voices.name(&mut words, self.last_words.last(), self.brief.language);
+        voices.name(&mut words, self.last_words.last(), self.context.language);
         words.into_iter().map(|word| word.word).collect()
     }
 
     /// Settles the first open words, with the text that their cues were made from.
     pub fn settle(&mut self, shown: &[Word]) -> Passage {
         let mut words: Vec<Recognised> = self.open.drain(..shown.len()).collect();
-        self.voices.name(&mut words, self.last_words.last(), self.brief.language);
+        self.voices.name(&mut words, self.last_words.last(), self.context.language);
         words.iter_mut().zip(shown).for_each(|(word, shown)| word.text.clone_from(&shown.text));
         self.last_words.extend(words.iter().cloned());
         self.last_words.drain(..self.last_words.len().saturating_sub(2));

@@ -11,7 +11,7 @@ use crossbeam_channel::{RecvTimeoutError, Sender};
 use super::aid::Aids;
 use super::cascade::{Cascade, SecondOpinion};
 use super::checkpoint::Checkpoint;
-use super::hear::Brief;
+use super::hear::RecognitionContext;
 use super::model::ModelChoice;
 use super::music::MusicDetector;
 use super::sounds::Levels;
@@ -171,7 +171,7 @@ impl Recognition<'_> {
             opening.extend(frames.by_ref().filter(|frame| !frame.is_rejected).take(LANGUAGE_FRAMES));
         }
         let language = known.or(self.cascade.language(&opening, false)?).unwrap_or(DEFAULT_LANGUAGE);
-        let brief = Brief { language, aids: Aids::new(&self.settings.options, language) };
+        let context = RecognitionContext { language, aids: Aids::new(&self.settings.options, language) };
         let mut windows = self.cascade.windows(opening.into_iter().chain(frames), language)?;
 
         let mut heard = resume.unwrap_or_else(|| Checkpoint::new(language));
@@ -192,7 +192,7 @@ impl Recognition<'_> {
                 Some(window)
             });
             let reached = |time: Time| report(start + (time - start) * FIRST_PASS_PERCENT / 100);
-            let Some(section) = self.cascade.hear(section, &brief, Some(self.second_opinion), &reached)? else {
+            let Some(section) = self.cascade.hear(section, &context, Some(self.second_opinion), &reached)? else {
                 return Ok(heard);
             };
             // A cancelled job's sound stops short, and so does its last window.

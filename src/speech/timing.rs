@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::engine::Heard;
+use super::engine::WindowWord;
 use super::voice::{FRAME_SAMPLES, frames_in};
 use super::window::Pause;
 use crate::text::words;
@@ -18,7 +18,7 @@ const SNAP: usize = 350 * MILLISECOND;
 const PUNCTUATION_PULL: usize = 150 * MILLISECOND;
 
 /// Moves word boundaries onto the pauses, the longest first: those are the surest, and settle the words around them.
-pub fn snap_to_pauses(heard: &mut [Heard], mut pauses: Vec<Pause>) {
+pub fn snap_to_pauses(heard: &mut [WindowWord], mut pauses: Vec<Pause>) {
     pauses.sort_by_key(|pause| std::cmp::Reverse(pause.length));
     pauses.iter().take_while(|pause| pause.length >= PAUSE_FRAMES).for_each(|pause| snap(heard, pause));
 }
@@ -56,7 +56,7 @@ pub fn split(text: &[u32], decode: impl Fn(&[u32]) -> String) -> Vec<(String, Ra
 }
 
 /// Moves the word boundary nearest to a pause onto it: the engines spread words over silence.
-fn snap(heard: &mut [Heard], pause: &Pause) {
+fn snap(heard: &mut [WindowWord], pause: &Pause) {
     let silent = pause.frames.start * FRAME_SAMPLES..pause.frames.end * FRAME_SAMPLES;
     let end_before = |boundary: usize| boundary.checked_sub(1).map_or(0, |word| heard[word].samples.end);
     let start_after = |boundary: usize| heard.get(boundary).map_or(usize::MAX, |word| word.samples.start);

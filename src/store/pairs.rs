@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Lease, Store};
-use crate::corpus::{About, CORPUS_VERSION, Likeness, Origin, Paired, Sketch, Split, Summary, read_summary};
+use crate::corpus::{About, CORPUS_VERSION, NearDuplicateIndex, Origin, Paired, Sketch, Split, Summary, read_summary};
 use crate::error::{Error, Result};
 use crate::settings::Strategy;
 
@@ -88,9 +88,9 @@ async fn place(connection: &mut PgConnection, job: Uuid, genre: &str, sketch: &S
     );
     let near: Vec<(Uuid, Json<Split>, Vec<i64>)> =
         query.bind(programme).bind(&sketch.0).fetch_all(&mut *connection).await?;
-    let mut likeness = Likeness::default();
-    near.iter().enumerate().for_each(|(number, other)| likeness.add(&Sketch(other.2.clone()), number));
-    let same = near.iter().position(|other| other.0 == programme).or(likeness.alike(sketch).first().copied());
+    let mut near_duplicates = NearDuplicateIndex::default();
+    near.iter().enumerate().for_each(|(number, other)| near_duplicates.add(&Sketch(other.2.clone()), number));
+    let same = near.iter().position(|other| other.0 == programme).or(near_duplicates.alike(sketch).first().copied());
     if let Some(number) = same {
         return Ok((programme, near[number].1.0));
     }

@@ -8,7 +8,7 @@ use ort::value::Tensor;
 use super::tflite;
 use crate::error::Result;
 use crate::inference::{Graph, Runtime, StoredGraph, StoredSession};
-use crate::media::Sample;
+use crate::media::PictureSample;
 use crate::models::{Cache, FACE_DETECTOR};
 use crate::progress::Progress;
 use crate::timeline::Area;
@@ -51,14 +51,14 @@ impl FaceDetector {
     }
 
     /// The faces in a sample, the largest first.
-    pub fn find(&mut self, sample: &Sample) -> Result<Vec<Face>> {
+    pub fn find(&mut self, sample: &PictureSample) -> Result<Vec<Face>> {
         let faces = self.find_at(sample, 1)?;
         // A face that fills the picture is too large for the network until the picture is shrunk.
         if faces.is_empty() { self.find_at(sample, 2) } else { Ok(faces) }
     }
 
     /// The network is given every `step`th pixel of the colour planes.
-    fn find_at(&mut self, sample: &Sample, step: usize) -> Result<Vec<Face>> {
+    fn find_at(&mut self, sample: &PictureSample, step: usize) -> Result<Vec<Face>> {
         let (width, height) = (sample.width / 2 / step, sample.height / 2 / step);
         let (across, down) = (width.next_multiple_of(SIZE_STEP), height.next_multiple_of(SIZE_STEP));
         let mut input = vec![-1.0_f32; 3 * across * down];

@@ -8,7 +8,7 @@
 use std::ops::RangeInclusive;
 
 use super::shapes::{self, Bounds, Shape};
-use crate::media::Sample;
+use crate::media::PictureSample;
 
 /// The brightness thresholds at which the frame is split into light and dark. One of them lies between any text and its
 /// background, if those differ enough to be read.
@@ -37,7 +37,7 @@ const BAND_STEP: u8 = 10;
 /// The least share of the line's width over which that step must show.
 const BAND_SHARE: f32 = 0.7;
 
-pub fn find(sample: &Sample) -> Vec<Bounds> {
+pub fn find(sample: &PictureSample) -> Vec<Bounds> {
     let mut lines: Vec<Bounds> = Vec::new();
     for level in LEVELS {
         let mut letters = shapes::find(sample, level);
@@ -91,7 +91,7 @@ fn bounds(row: &[Shape]) -> Bounds {
     row.iter().fold(row[0].bounds, |all, letter| all.with(letter.bounds))
 }
 
-fn is_text(row: &[Shape], sample: &Sample, level: u8) -> bool {
+fn is_text(row: &[Shape], sample: &PictureSample, level: u8) -> bool {
     let line = bounds(row);
     if row.len() < 3.max(line.height() / 5) || line.width() < 2 * line.height() {
         return false;
@@ -127,7 +127,7 @@ fn is_text(row: &[Shape], sample: &Sample, level: u8) -> bool {
 }
 
 /// The mean step in brightness where a row of the line crosses `level`.
-fn contrast(sample: &Sample, line: Bounds, level: u8) -> f32 {
+fn contrast(sample: &PictureSample, line: Bounds, level: u8) -> f32 {
     let spans = (line.top..line.bottom).flat_map(|y| sample.row(y)[line.left..line.right].array_windows::<4>());
     let edges = spans.filter(|span| (span[1] > level) != (span[2] > level));
     let step = |span: &[u8; 4]| span.iter().max().unwrap_or(&0) - span.iter().min().unwrap_or(&0);
@@ -136,7 +136,7 @@ fn contrast(sample: &Sample, line: Bounds, level: u8) -> f32 {
 }
 
 /// A line, grown up and down to the edges of the band that it is written on, or by a small margin if it has none.
-pub fn with_band(sample: &Sample, line: Bounds) -> Bounds {
+pub fn with_band(sample: &PictureSample, line: Bounds) -> Bounds {
     let is_edge = |y: &usize| {
         let (above, below) = (sample.row(y - 1), sample.row(y + 1));
         let steps = (line.left..line.right).filter(|&x| above[x].abs_diff(below[x]) >= BAND_STEP);

@@ -15,7 +15,7 @@ use self::faces::Face;
 pub use self::faces::FaceDetector;
 use self::text::TextFinder;
 use crate::error::Result;
-use crate::media::{Picture, SAMPLE_INTERVAL, Sample};
+use crate::media::{Picture, PictureSample, SAMPLE_INTERVAL};
 use crate::progress::Progress;
 use crate::timeline::{Area, Duration, Sighting, Sightings, Time};
 
@@ -44,8 +44,8 @@ pub fn watch(
 ) -> Result<(Vec<Time>, Option<Sightings>)> {
     let Some(detector) = detector else { return Ok((picture.decode(None, abandoned, progress)?, None)) };
     let (mut text, mut looks) = (TextFinder::default(), Vec::<FacesSeen>::new());
-    let (mut last, mut last_step) = (None::<Sample>, 0.0);
-    let mut see = |sample: Sample| {
+    let (mut last, mut last_step) = (None::<PictureSample>, 0.0);
+    let mut see = |sample: PictureSample| {
         text.push(&sample);
         let step = last.as_ref().map_or(0.0, |last| mean_step(last, &sample));
         let may_be_new_shot = step >= NEW_SHOT_STEP && step >= SUDDEN * last_step;
@@ -65,7 +65,7 @@ pub fn watch(
     Ok((shots, sightings))
 }
 
-fn mean_step(a: &Sample, b: &Sample) -> f32 {
+fn mean_step(a: &PictureSample, b: &PictureSample) -> f32 {
     let rows = (0..a.height).step_by(4);
     let steps = rows.clone().flat_map(|y| a.row(y).iter().zip(b.row(y))).map(|(a, b)| u32::from(a.abs_diff(*b)));
     steps.sum::<u32>() as f32 / (rows.len() * a.width) as f32

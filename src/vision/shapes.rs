@@ -1,7 +1,7 @@
 //! Connected-component labelling: thresholds a frame into light and dark at one brightness `level`, and finds the
 //! connected shapes of each. `lines` looks for letters among them.
 
-use crate::media::Sample;
+use crate::media::PictureSample;
 
 /// A rectangle of pixels. `right` and `bottom` are just outside it.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +49,7 @@ pub struct Shape {
 }
 
 /// Labels each row's runs, and joins those that touch a run of the row above, corners included.
-pub fn find(sample: &Sample, level: u8) -> Vec<Shape> {
+pub fn find(sample: &PictureSample, level: u8) -> Vec<Shape> {
     // Each shape, with the index of the one that it was joined to, or else its own.
     let mut shapes: Vec<(Shape, usize)> = Vec::new();
     // Each run's bounds, and its shape.

@@ -4,7 +4,7 @@
 
 use super::lines;
 use super::shapes::Bounds;
-use crate::media::{SAMPLE_INTERVAL, Sample};
+use crate::media::{PictureSample, SAMPLE_INTERVAL};
 use crate::timeline::{Area, Sighting, Time};
 
 /// The step in brightness, over two pixels, that makes the edge of a letter.
@@ -35,7 +35,7 @@ struct FollowedLine {
 }
 
 impl TextFinder {
-    pub fn push(&mut self, sample: &Sample) {
+    pub fn push(&mut self, sample: &PictureSample) {
         let lines = lines::find(sample);
         for track in &mut self.showing {
             let is_still = track.is_still(sample);
@@ -66,13 +66,13 @@ impl TextFinder {
     }
 
     /// `last` is the last sample that was pushed.
-    pub fn finish(mut self, last: &Sample) -> Vec<Sighting> {
+    pub fn finish(mut self, last: &PictureSample) -> Vec<Sighting> {
         self.close(|_| true, last);
         self.found.sort_by_key(|text| text.start);
         self.found
     }
 
-    fn close(&mut self, has_gone: impl Fn(&FollowedLine) -> bool, sample: &Sample) {
+    fn close(&mut self, has_gone: impl Fn(&FollowedLine) -> bool, sample: &PictureSample) {
         let gone = self.showing.extract_if(.., |track| has_gone(track));
         // A still picture that passed for text only now and then is not text.
         for FollowedLine { block, mut groups, first, last, .. } in
@@ -97,7 +97,7 @@ impl TextFinder {
 }
 
 impl FollowedLine {
-    fn new(line: Bounds, sample: &Sample) -> Self {
+    fn new(line: Bounds, sample: &PictureSample) -> Self {
         let columns = line.left.max(1)..line.right.min(sample.width - 1);
         let pixels = (line.top..line.bottom).flat_map(|y| columns.clone().map(move |x| (x, y, step(sample, x, y))));
         let edges = pixels.filter(|(.., step)| step.abs() >= EDGE_STEP).map(|(x, y, step)| (x, y, step.signum()));
@@ -114,13 +114,13 @@ impl FollowedLine {
         }
     }
 
-    fn is_still(&self, sample: &Sample) -> bool {
+    fn is_still(&self, sample: &PictureSample) -> bool {
         let kept = self.edges.iter().filter(|&&(x, y, sign)| step(sample, x, y) * sign >= EDGE_STEP / 2);
         kept.count() as f32 > STILL * self.edges.len() as f32
     }
 }
 
-fn step(sample: &Sample, x: usize, y: usize) -> i16 {
+fn step(sample: &PictureSample, x: usize, y: usize) -> i16 {
     i16::from(sample.row(y)[x + 1]) - i16::from(sample.row(y)[x - 1])
 }
 

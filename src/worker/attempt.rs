@@ -142,7 +142,7 @@ impl Attempt<'_> {
         let supplied = persist(|| store.supplied_subtitles(lease.job)).await?;
         let answers = super::answers::of(self.job.service, lease.job).await?;
         let work = self.engine.run(move |pipeline| {
-            pipeline.recall(answers);
+            pipeline.set_cached_answers(answers);
             let dialogue = reference.map(|bytes| read_reference(&bytes, &settings.options, Some(&transcript.language)));
             let pairs = dialogue.map(|dialogue| pair(dialogue, &transcript, &settings, origin));
             // A feed's registry asked for pairs, so their failure fails the job. Other jobs still get their subtitles.

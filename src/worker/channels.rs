@@ -52,7 +52,7 @@ impl Channels {
     }
 
     /// Returns when a file's job must stop, to give its cores or its worker to a live job.
-    pub async fn outrank(&self, LeasedJob { service, claim, .. }: &LeasedJob<'_>) {
+    pub async fn wait_until_preempted(&self, LeasedJob { service, claim, .. }: &LeasedJob<'_>) {
         while self.leave_a_core() {
             tokio::time::sleep(POLL).await;
             let has_channel = self.on_air.load(Ordering::Relaxed) < self.count;

@@ -94,7 +94,7 @@ async fn take_items(service: &Service, feed: &Feed, page_url: &Url, items: &[Val
     for (id, item) in identified.iter().filter(|(id, _)| !seen.contains(id)) {
         service.check_queue().await?;
         // An item that cannot be used becomes a failed job, so that the reason is posted back to the registry.
-        let mut job = draft(service, feed, page_url, item).await.unwrap_or_else(|error| NewJob {
+        let mut job = build_job(service, feed, page_url, item).await.unwrap_or_else(|error| NewJob {
             id: Uuid::now_v7(),
             refusal: Some(Problem::from(error).to_json()),
             ..NewJob::default()
@@ -120,7 +120,7 @@ fn item_id(item: &Value) -> Option<String> {
 }
 
 /// The job for an item, checked like any client's request. Keys that are the registry's own are ignored.
-async fn draft(service: &Service, feed: &Feed, page_url: &Url, item: &Value) -> Result<NewJob> {
+async fn build_job(service: &Service, feed: &Feed, page_url: &Url, item: &Value) -> Result<NewJob> {
     let options =
         item.get("options").filter(|options| !options.is_null()).cloned().unwrap_or_else(|| Map::new().into());
     let mut fields = Fields::from_json(options).context("options")?;
@@ -141,5 +141,5 @@ async fn draft(service: &Service, feed: &Feed, page_url: &Url, item: &Value) -> 
     if envelope.media_url.is_none() {
         return Err(Error::invalid("media_url: missing"));
     }
-    service.draft(envelope, options, &feed.options).await
+    service.build_job(envelope, options, &feed.options).await
 }

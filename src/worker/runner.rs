@@ -91,7 +91,7 @@ impl Runner {
         let step = async {
             tokio::select! {
                 outcome = attempt.run() => outcome,
-                () = self.channels.outrank(&job), if gives_way => Ok(Outcome::HandBack),
+                () = self.channels.wait_until_preempted(&job), if gives_way => Ok(Outcome::HandBack),
             }
         };
         job.run(step, &self.pacer.stop).instrument(job.span()).await;

@@ -18,6 +18,9 @@ fn fillers_and_restarts_go_and_the_sentence_is_mended() {
         ("Il parle du, de la fabrication.", "Il parle de la fabrication."),
         ("Pas pour gagner, mais pour, euh, essayer.", "Pas pour gagner, mais pour essayer."),
         ("Mon père a dit, euh, il faut partir.", "Mon père a dit, il faut partir."),
+        ("Euh, l'Afghanistan est loin.", "L'Afghanistan est loin."),
+        ("Il ne reste personne à part, euh.", "Il ne reste personne à part..."),
+        ("Le car, euh, franchement, j'ai testé.", "Le car, franchement, j'ai testé."),
         ("Il reste parce que il pleut.", "Il reste parce qu'il pleut."),
     ];
     assert_each(&cases, |said| shown(said, 8.0, "clean"));

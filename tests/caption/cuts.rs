@@ -206,6 +206,7 @@ fn no_drop_leaves_half_a_restart_or_makes_a_new_repeat() {
         ("Le directeur, il a même pas, il a même pas levé les yeux.", "directeur, a"),
         ("Que des policiers tuent et justement tuent sans raison est un problème.", "tuent et tuent"),
         ("Mais, euh, c'est un début.", "Mais, c'est"),
+        ("Elle a souri, et après, ben, après elle m'a fait coucou.", "après, après"),
         ("Je ne suis pas sûr, mais, euh, mais ça y ressemble.", "mais mais"),
     ] {
         assert!(!squeezed(said).contains(wrong), "{}", squeezed(said));
@@ -227,6 +228,11 @@ fn a_noun_keeps_the_adjective_and_the_verb_that_tell_which_one_is_meant() {
 fn a_cleft_a_question_and_a_link_keep_the_words_that_make_their_point() {
     for (said, kept) in [
         ("C'est moi qui lui ai dit de partir.", "C'est moi qui"),
+        ("Et c'est ensemble que nous avons décidé de partir.", "ensemble"),
+        ("Nos soldats ont sacrifié leur vie pour 83 d'entre eux.", "d'entre eux"),
+        ("Il ne sert à rien d'exposer davantage nos soldats.", "davantage"),
+        ("Il faut saluer l'élection qui s'est très bien passée.", "qui s'est"),
+        ("Une voiture blanche. Enfin, blanche, grise.", "Enfin, blanche"),
         ("Vous voyez où on en est là ?", "Vous voyez où"),
         ("Il a été courageux, puisque, contrairement à ce que disait Paul, le sujet est ancien.", "puisque"),
         ("Je voudrais saluer le fait que vous ayez dit la vérité.", "le fait que"),

@@ -35,7 +35,7 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
     // "Ce qui m'inquiète, c'est" keeps its comma, and so does "elles jouent [entre elles], et on le voit".
     let goes_on = theirs == "," && speech.analyses[right].class == "CCONJ" && speech.analyses[left].class == "VERB";
     let resumes = own == "," && speech.language.condensing.resuming_words.has(&speech.bare[right]);
-    let is_tight = if (resumes || goes_on) && !stumbled && !speech.language.conjunctions.has(&speech.bare[left]) {
+    let is_tight = if (resumes || goes_on) && !stumbled && !is_conjunction(speech, left) {
         false
     } else if !stumbled && is_doubling_subject(speech, last) {
         // "Le ministre, il a dit" loses its comma, but "les gens, quand ils rentrent, ils dorment" keeps both.
@@ -76,9 +76,13 @@ fn closes_aside(speech: &Speech, index: usize) -> bool {
 /// Whether the words alone show that no comma can stand here: "mais [bon,] il part", "rappelons, [euh,] qu'il pleut".
 fn is_linked(speech: &Speech, left: usize, right: usize) -> bool {
     let (language, class) = (speech.language, speech.analyses[left].class.as_str());
+    // In "qu'elle appelle, qu'elle insiste", the second clause stands beside the first.
+    let relation_of_clause = speech.analyses[right].head.map(|verb| speech.analyses[verb].relation.as_str());
+    let is_listed = matches!(relation_of_clause, Some("conj" | "parataxis"));
     (speech.marks_after(left).is_empty() && matches!(class, "CCONJ" | "SCONJ" | "ADP" | "DET"))
-        || (left > speech.sentence_of(left).start && language.conjunctions.has(&speech.bare[left]))
+        || (left > speech.sentence_of(left).start && is_conjunction(speech, left))
         || (class == "VERB"
+            && !is_listed
             && language.condensing.repeated_links.has(language.first_word(&speech.bare[right]))
             && speech.analyses[right].class != "DET")
 }
@@ -110,4 +114,9 @@ fn leans(speech: &Speech, left: usize, right: usize) -> bool {
     let is_quoted =
         opening.relation == "ccomp" && analysis(right).class != "SCONJ" && !speech.bare[right].contains("qu'");
     opening.head.is_some() && !is_quoted && LEANS_LEFT.contains(&opening.relation.as_str())
+}
+
+/// A noun may be spelt like a conjunction: "le car".
+fn is_conjunction(speech: &Speech, index: usize) -> bool {
+    speech.language.conjunctions.has(&speech.bare[index]) && speech.analyses[index].class != "NOUN"
 }

@@ -88,7 +88,8 @@ fn applies(fact: Fact, speech: &Speech, index: usize) -> bool {
         Fact::Contrast => !(speech.opens_turn[index] && speech.language.conjunctions.has(&speech.bare[index])),
         // A correction has a word to take back, and something to put in its place.
         Fact::Correction => {
-            takes_back(speech, index) && index + 1 < sentence.end
+            let follows_own_sentence = index == sentence.start && !speech.opens_turn[index];
+            (takes_back(speech, index) || follows_own_sentence) && index + 1 < sentence.end
                 || speech.analyses[index].relation == "advmod" && speech.analyses[index].filler < 0.5
         }
         Fact::Reply => {

@@ -88,7 +88,7 @@ fn write(speech: &Speech, sentences: &[Range<usize>], edits: &[&Edit]) -> Vec<To
             }
         }
         if let Some((previous, left)) = shown.last_mut().zip(last_kept).filter(|(_, left)| left + 1 < sentence.end) {
-            close_sentence(previous, &said[sentence.end - 1]);
+            close_sentence(speech, previous, left, sentence.end - 1);
             absorb(previous, said, left + 1..sentence.end);
         }
     }
@@ -160,7 +160,9 @@ fn open_sentence(speech: &Speech, previous: Option<&mut Token>, first: &mut Toke
         turn
     });
     first.dashed |= said[turn].dashed;
-    if words::is_capitalised(&said[start].text) && !first.text.contains(char::is_uppercase) {
+    // A word such as "iPhone" keeps its own capitals.
+    let opening = first.text.split(['\'', '’', '-']).next().unwrap_or_default();
+    if words::is_capitalised(&said[start].text) && !opening.contains(char::is_uppercase) {
         first.text = words::capitalised(&first.text);
     }
     if own < first.said.start {
@@ -169,10 +171,11 @@ fn open_sentence(speech: &Speech, previous: Option<&mut Token>, first: &mut Toke
 }
 
 /// Gives a sentence's last word that shows the marks of its last word that was said.
-fn close_sentence(token: &mut Token, last: &Token) {
-    let marks = words::parts(&last.text).2;
-    // A sentence that ends on a broken word is left open.
-    let marks = if marks == "~." { "..." } else { marks.trim_start_matches(['~', '-', '\'', '’']) };
+fn close_sentence(speech: &Speech, token: &mut Token, last_shown: usize, last_said: usize) {
+    let (last, marks) = (&speech.tokens[last_said], speech.marks_after(last_said));
+    let trails_off = marks == "." && (last_shown + 1..=last_said).all(|index| speech.is_noise(index));
+    // A sentence that ends on a broken word or a hesitation is left open.
+    let marks = if marks == "~." || trails_off { "..." } else { marks.trim_start_matches(['~', '-', '\'', '’']) };
     if !marks.is_empty() {
         token.text.truncate(token.text.trim_end_matches([',', ';', ':', NO_BREAK_SPACE]).len());
         if !token.text.ends_with(['.', '…', '?', '!']) {

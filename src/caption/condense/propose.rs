@@ -59,7 +59,7 @@ pub fn cleaning(speech: &Speech) -> Vec<Edit> {
                 (is_link || matches!(bond, Some(Bond::Determiner | Bond::Conjunction | Bond::Pronoun)))
                     && span.drop > CONCEIVABLE
             };
-            let is_stutter = is_repeat && (speech.is_broken(end - 1) || is_unfinished());
+            let is_stutter = is_repeat && (speech.is_noise(end - 1) || is_unfinished());
             if (stumbles && span.drop > least && span.level < 1.5) || is_stutter {
                 let tokens = from_start_of_repeat(speech, index..end);
                 others.push(Edit { probability: span.drop, ..Edit::new(EditSource::Restart, tokens, "") });
@@ -154,7 +154,7 @@ fn tells_more(speech: &Speech, index: usize) -> bool {
     let mut near = index.saturating_sub(NEAR)..(index + NEAR).min(speech.tokens.len());
     (is_manner || (matches!(analysis.class.as_str(), "NOUN" | "VERB") && analysis.relation != "fixed"))
         && analysis.filler < 0.5
-        && !speech.language.condensing.empty_heads.has(stem)
+        && !speech.language.condensing.framing_words.has(stem)
         && !near.any(|other| other != index && speech.stem(other) == stem)
 }
 

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::places::{Places, has_moved};
-use super::reading::paired_jobs;
+use super::index::{ProgrammeIndex, has_moved};
+use super::pairs::paired_jobs;
 use super::speech;
 use crate::caption::BackTranslator;
 use crate::cli::database::with_store_if_any;
@@ -78,7 +78,7 @@ struct Adder<'a> {
     settings: JobSettings,
     genres: Vec<String>,
     corpus: Folder,
-    places: Places,
+    places: ProgrammeIndex,
     pipeline: Pipeline,
     /// The back-translation model, which guesses the speech behind subtitles that have no audio, and the fingerprint of
     /// its folder.
@@ -113,7 +113,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
 
     let _lock = corpus.lock()?;
     let jobs = with_store_if_any(config, async |store| paired_jobs(store).await)?;
-    let places = Places::new(corpus.programmes()?, jobs.iter().map(|(_, summary)| summary));
+    let places = ProgrammeIndex::new(corpus.programmes()?, jobs.iter().map(|(_, summary)| summary));
     let (genres, pipeline) = (Genre::names(config)?, Pipeline::new(config)?);
     let mut adder = Adder { args: &args, config, settings, genres, corpus, places, pipeline, reverse };
     let mut failures = unreadable.len();

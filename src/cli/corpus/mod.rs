@@ -3,8 +3,8 @@
 
 mod add;
 mod checkpoints;
-mod places;
-mod reading;
+mod index;
+mod pairs;
 mod speech;
 
 use std::path::PathBuf;
@@ -26,15 +26,15 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum CorpusAction {
     Add(add::Args),
-    Stats(reading::StatsArgs),
-    Export(reading::ExportArgs),
+    Stats(pairs::StatsArgs),
+    Export(pairs::ExportArgs),
 }
 
 pub fn run(args: Args, mut config: Config) -> Result<()> {
     config.data_dir = args.data_dir.or(config.data_dir);
     match args.action {
         CorpusAction::Add(args) => add::run(args, &config),
-        CorpusAction::Stats(args) => reading::stats(args, &config),
-        CorpusAction::Export(args) => reading::export(args, &config),
+        CorpusAction::Stats(args) => pairs::stats(args, &config),
+        CorpusAction::Export(args) => pairs::export(args, &config),
     }
 }

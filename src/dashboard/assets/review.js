@@ -10,7 +10,7 @@ import { showEditor } from "./editor.js";
 import { showFind } from "./find.js";
 import { guardFocus } from "./focus.js";
 import { showHistory } from "./history.js";
-import { load } from "./keeping.js";
+import { load } from "./drafts.js";
 import { choose, go, showMoving } from "./moving.js";
 import { $, fill, h, jobId, may, redraw, rewordNotices, t } from "./page.js";
 import { showPlayer } from "./player.js";

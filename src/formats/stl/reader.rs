@@ -6,7 +6,7 @@ use oem_cp::code_table::DECODING_TABLE_CP_MAP;
 use super::*;
 use crate::error::{Context, Error, Result};
 use crate::formats::lines::{LineBuilder, Look, one_line};
-use crate::formats::{Found, ReadOptions, colour};
+use crate::formats::{CueCollector, ReadOptions, colour};
 use crate::text::teletext::{self, OTHER_TABLES};
 use crate::timeline::{Align, Cue, FrameRate, Line, Metadata, Place, Position, Subtitles, Time, Timecode};
 
@@ -34,7 +34,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
     if rest.iter().any(|byte| !b"\0\x1a\r\n".contains(byte)) {
         return Err(Error::invalid(format_args!("block {}: the file is cut short", blocks.len() + 1)));
     }
-    let (mut found, mut set, mut text) = (Found::default(), Vec::new(), Vec::new());
+    let (mut found, mut set, mut text) = (CueCollector::default(), Vec::new(), Vec::new());
     let mut set_row = 0;
     for (block, number) in blocks.iter().zip(1..) {
         let [_group, _, _, extension, cumulative, .., row, justification, comment] = block[..TEXT.start] else {
@@ -72,7 +72,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Subtitles> {
 
 /// Adds a set's cues to `found`. A set of one stays as it is. A cumulative set gives one cue for each state of the
 /// screen.
-fn push_set(set: &mut Vec<Cue>, row: u8, found: &mut Found) -> Result<()> {
+fn push_set(set: &mut Vec<Cue>, row: u8, found: &mut CueCollector) -> Result<()> {
     if set.len() == 1 {
         return found.push_on_row(set.remove(0), row.into());
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::content::{Child, Content, NEVER, TtmlDocument};
 use super::style::StyleProperties;
 use crate::error::{Error, Result};
-use crate::formats::Found;
+use crate::formats::CueCollector;
 use crate::formats::lines::{LineBuilder, Look};
 use crate::timeline::{Cue, Duration, Time};
 
@@ -20,14 +20,14 @@ const STEPS_AN_ELEMENT: usize = 16;
 
 struct Finder<'a> {
     document: &'a TtmlDocument<'a>,
-    found: Found,
+    found: CueCollector,
     last_change: Time,
     steps: usize,
 }
 
 /// The document's cues. `origin` is the start of the programme in the document's times, and is subtracted from them.
-pub fn find(document: &TtmlDocument, origin: Duration) -> Result<Found> {
-    let mut finder = Finder { document, found: Found::default(), last_change: Time::ZERO, steps: 0 };
+pub fn find(document: &TtmlDocument, origin: Duration) -> Result<CueCollector> {
+    let mut finder = Finder { document, found: CueCollector::default(), last_change: Time::ZERO, steps: 0 };
     if let Some(body) = &document.body {
         finder.descend(&mut vec![body])?;
     }

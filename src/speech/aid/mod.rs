@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use self::names::NameList;
 use self::script::Script;
-use super::engine::{Aided, Heard, Hypothesis};
+use super::engine::{Aided, Hypothesis, WindowWord};
 use crate::error::Result;
 use crate::settings::JobOptions;
 use crate::text::words;
@@ -41,7 +41,7 @@ impl Aids {
     }
 
     /// The words of a hypothesis, with the proposals that the sound bears out.
-    pub async fn revise(&self, mut hypothesis: Hypothesis<'_>) -> Result<Vec<Heard>> {
+    pub async fn revise(&self, mut hypothesis: Hypothesis<'_>) -> Result<Vec<WindowWord>> {
         let mut taken = Vec::new();
         if let Some(script) = &self.script {
             let proposals = script.proposals(&hypothesis.words);
@@ -102,7 +102,7 @@ async fn loss(proposal: &Proposal, Hypothesis { words: heard, scorer, .. }: &mut
 }
 
 /// Puts a proposal's words in place of the heard ones. If their number differs, the time is shared out by word length.
-fn apply(Proposal { heard: range, words, .. }: Proposal, heard: &mut Vec<Heard>) {
+fn apply(Proposal { heard: range, words, .. }: Proposal, heard: &mut Vec<WindowWord>) {
     let old = &heard[range.clone()];
     let (start, length) = (old[0].samples.start, old[old.len() - 1].samples.end.saturating_sub(old[0].samples.start));
     let (total, mut done) = (words.iter().map(String::len).sum::<usize>(), 0);
@@ -113,7 +113,7 @@ fn apply(Proposal { heard: range, words, .. }: Proposal, heard: &mut Vec<Heard>)
         let model = &old[index.min(old.len() - 1)];
         // Two sources agree on the word.
         let confidence = model.confidence.max(0.9);
-        Heard {
+        WindowWord {
             text,
             samples: if is_word_for_word { model.samples.clone() } else { share },
             confidence,
@@ -121,6 +121,6 @@ fn apply(Proposal { heard: range, words, .. }: Proposal, heard: &mut Vec<Heard>)
             ..model.clone()
         }
     });
-    let new: Vec<Heard> = new.collect();
+    let new: Vec<WindowWord> = new.collect();
     heard.splice(range, new);
 }

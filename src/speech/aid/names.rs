@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Proposal;
-use crate::speech::engine::{self, Heard};
+use crate::speech::engine::{self, WindowWord};
 use crate::text::align::distance;
 use crate::text::language::Language;
 use crate::text::language::lexicon::{Lexicon, Pronunciation, likeness};
@@ -66,7 +66,7 @@ impl NameList {
     }
 
     /// The best match first. Several may be for the same words.
-    pub fn proposals(&self, heard: &[Heard]) -> Vec<Proposal> {
+    pub fn proposals(&self, heard: &[WindowWord]) -> Vec<Proposal> {
         let sounds: Vec<Pronunciation> = heard.iter().map(|word| self.lexicon.sound(&word.text)).collect();
         let mut found: Vec<(f32, Proposal)> = Vec::new();
         for start in 0..heard.len() {
@@ -129,7 +129,7 @@ impl NameList {
         near.filter(is_whole).map(|name| (name, likeness(&name.sound, sound)))
     }
 
-    fn propose(&self, name: &Name, likeness: f32, heard: &[Heard], range: Range<usize>, kept: &str) -> Proposal {
+    fn propose(&self, name: &Name, likeness: f32, heard: &[WindowWord], range: Range<usize>, kept: &str) -> Proposal {
         let old = &heard[range.clone()];
         let core =
             |index: usize| &words::parts(&heard[index].text).1[if index == range.start { kept.len() } else { 0 }..];

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Proposal;
-use crate::speech::engine::{self, Heard};
+use crate::speech::engine::{self, WindowWord};
 use crate::text::align::{Operation, align};
 use crate::text::language::Language;
 use crate::text::language::lexicon::{Lexicon, likeness};
@@ -61,7 +61,7 @@ impl Script {
         Self { words, keys, places, is_shouted, lexicon: Lexicon::of(language) }
     }
 
-    pub fn proposals(&self, heard: &[Heard]) -> Vec<Proposal> {
+    pub fn proposals(&self, heard: &[WindowWord]) -> Vec<Proposal> {
         let keys: Vec<String> = heard.iter().map(|word| words::key(&word.text)).collect();
         let mut proposals = Vec::new();
         self.follow(heard, &keys, 0..heard.len(), &mut proposals);
@@ -69,7 +69,7 @@ impl Script {
     }
 
     /// Follows the best place in the script, then others for the words before and after: items get reordered.
-    fn follow(&self, heard: &[Heard], keys: &[String], range: Range<usize>, proposals: &mut Vec<Proposal>) {
+    fn follow(&self, heard: &[WindowWord], keys: &[String], range: Range<usize>, proposals: &mut Vec<Proposal>) {
         let matches = self.matches(keys, range.clone());
         let Some((&first, &last)) = matches.first().zip(matches.last()) else { return };
         let known = proposals.len();
@@ -139,7 +139,13 @@ impl Script {
 
     /// Proposes the `written` words for the `misheard` ones. A word at either end that is plainly the same in both is
     /// split off as a proposal of its own.
-    fn between(&self, heard: &[Heard], misheard: Range<usize>, written: Range<usize>, proposals: &mut Vec<Proposal>) {
+    fn between(
+        &self,
+        heard: &[WindowWord],
+        misheard: Range<usize>,
+        written: Range<usize>,
+        proposals: &mut Vec<Proposal>,
+    ) {
         if misheard.is_empty() || written.is_empty() || misheard.len().max(written.len()) > MAX_MISHEARD {
             return;
         }
@@ -157,7 +163,14 @@ impl Script {
 
     /// As [`Self::between`], for the words before the first match or after the last, where only one end is known in the
     /// script.
-    fn edge(&self, heard: &[Heard], free: Range<usize>, place: usize, is_before: bool, proposals: &mut Vec<Proposal>) {
+    fn edge(
+        &self,
+        heard: &[WindowWord],
+        free: Range<usize>,
+        place: usize,
+        is_before: bool,
+        proposals: &mut Vec<Proposal>,
+    ) {
         let lengths = (1..=free.len().min(MAX_MISHEARD / 2)).flat_map(|said| {
             (said.saturating_sub(MAX_MISSED).max(1)..=said + MAX_MISSED).map(move |written| (said, written))
         });
@@ -178,11 +191,11 @@ impl Script {
         }
     }
 
-    fn likeness(&self, heard: &[Heard], written: Range<usize>) -> f32 {
+    fn likeness(&self, heard: &[WindowWord], written: Range<usize>) -> f32 {
         likeness(&self.lexicon.sound(&engine::text_of(heard)), &self.lexicon.sound(&self.words[written].join(" ")))
     }
 
-    fn propose(&self, heard: &[Heard], misheard: Range<usize>, written: Range<usize>) -> Proposal {
+    fn propose(&self, heard: &[WindowWord], misheard: Range<usize>, written: Range<usize>) -> Proposal {
         let old = &heard[misheard.clone()];
         let likeness = self.likeness(old, written.clone());
         let doubt = 1.0 - old.iter().map(|word| word.confidence).product::<f32>();
@@ -204,7 +217,7 @@ impl Script {
 }
 
 /// The script's sentence may end, or start, where the speaker's does not. There, the heard punctuation and capital stay.
-pub fn keep_punctuation_at_departures(taken: &mut [Proposal], heard: &[Heard]) {
+pub fn keep_punctuation_at_departures(taken: &mut [Proposal], heard: &[WindowWord]) {
     for followed in taken.chunk_by_mut(|a, b| a.heard.end == b.heard.start) {
         let (start, end) = (followed[0].heard.start, followed[followed.len() - 1].heard.end);
         let first = &mut followed[0].words[0];

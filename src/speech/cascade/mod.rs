@@ -15,7 +15,7 @@ use ort::session::RunOptions;
 
 pub use self::select::SecondOpinion;
 use self::threads::{Pass, Threads};
-use super::hear::{Brief, Retries};
+use super::hear::{RecognitionContext, Retries};
 use super::model::{self, LoadedModel, ModelChoice};
 use super::speakers::SpeakerModels;
 use super::voice::Frame;
@@ -116,19 +116,19 @@ impl Cascade {
     pub fn hear(
         &self,
         windows: impl Iterator<Item = Window> + Send,
-        brief: &Brief,
+        context: &RecognitionContext,
         second_opinion: Option<SecondOpinion>,
         report: &(dyn Fn(Time) + Sync),
     ) -> Result<Option<Section>> {
-        let models = self.models_for(brief.language)?;
+        let models = self.models_for(context.language)?;
         let second = models.get(1).zip(second_opinion);
         let Some(Pass { mut words, frames, until }) =
-            self.threads.pass(models[0], windows, brief, Retries::OnDoubt, report)?
+            self.threads.pass(models[0], windows, context, Retries::OnDoubt, report)?
         else {
             return Ok(None);
         };
         if !models[0].capabilities.takes_language {
-            languages::tag_sentences(&mut words, brief.language);
+            languages::tag_sentences(&mut words, context.language);
         }
         if models[0].capabilities.hears_rejected_sound {
             unvoiced::mark(&mut words, &frames);
@@ -136,24 +136,24 @@ impl Cascade {
         let first_words = words.clone();
         if let Some((model, second_opinion)) = second {
             let (speech, size) = (unvoiced::with_words_as_voice(&frames, &words), &model.capabilities.windows);
-            for selection in select::select(&words, &speech, brief.language, size, second_opinion) {
+            for selection in select::select(&words, &speech, context.language, size, second_opinion) {
                 let retries = if selection.is_foreign { Retries::OnDoubt } else { Retries::OnOtherLanguage };
-                let other = self.threads.pass(model, selection.windows.into_iter(), brief, retries, &|_| ())?;
+                let other = self.threads.pass(model, selection.windows.into_iter(), context, retries, &|_| ())?;
                 merge::merge(
                     &mut words,
                     &other.map_or(Vec::new(), |pass| pass.words),
                     &selection.excerpts,
-                    brief.language,
+                    context.language,
                 );
             }
         }
         unvoiced::drop_unconfirmed(&mut words);
-        questions::punctuate(&mut words, brief.language);
+        questions::punctuate(&mut words, context.language);
         let mut events = unvoiced::flag_discarded(&first_words, &words);
-        events.extend(events::find(&words, &frames, brief.language));
+        events.extend(events::find(&words, &frames, context.language));
         let speech = unvoiced::with_words_as_voice(&frames, &words);
         events.extend(
-            self.threads.pool.install(|| self.speakers.describe(&mut words, &speech, brief.language, &self.stop))?,
+            self.threads.pool.install(|| self.speakers.describe(&mut words, &speech, context.language, &self.stop))?,
         );
         events.sort_by_key(|event| event.start);
         Ok(Some(Section { words, events, until }))

@@ -10,7 +10,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::error::{Error, Result};
 use crate::inference::Arithmetic;
 use crate::speech::engine::{self, MAX_SLOTS};
-use crate::speech::hear::{Brief, Retries, hear};
+use crate::speech::hear::{RecognitionContext, Retries, hear};
 use crate::speech::model::{LoadedModel, lock};
 use crate::speech::stitch;
 use crate::speech::voice::Frame;
@@ -54,7 +54,7 @@ impl Threads {
         &self,
         model: &LoadedModel,
         windows: impl Iterator<Item = Window> + Send,
-        brief: &Brief,
+        context: &RecognitionContext,
         retries: Retries,
         report: &(dyn Fn(Time) + Sync),
     ) -> Result<Option<Pass>> {
@@ -72,7 +72,7 @@ impl Threads {
                 let (number, window) = lock(&windows).as_mut()?.next()?;
                 report(window.frames[0].start());
                 Some(Box::pin(async move {
-                    let words = hear(engine, slot, &window, brief, retries).await?;
+                    let words = hear(engine, slot, &window, context, retries).await?;
                     lock(done).push((number, window, words));
                     Ok(())
                 }))
@@ -86,7 +86,7 @@ impl Threads {
         done.sort_by_key(|(number, ..)| *number);
         let mut pass = Pass { words: Vec::new(), frames: Vec::new(), until: Time::ZERO };
         for (_, window, words) in done {
-            stitch::append(&mut pass.words, words, pass.until, Language::of(brief.language));
+            stitch::append(&mut pass.words, words, pass.until, Language::of(context.language));
             pass.frames.truncate(pass.frames.partition_point(|frame| frame.index < window.frames[0].index));
             pass.until = window.until();
             pass.frames.extend(window.frames);

@@ -15,7 +15,7 @@ pub use self::model::Parakeet;
 pub(super) use self::network::write;
 use self::settings::ENCODER_FRAME_SAMPLES;
 pub use self::transducer::Transducer;
-use super::engine::{self, Capabilities, Engine, Heard, Hypothesis, Request, Task};
+use super::engine::{self, Capabilities, Engine, Hypothesis, Request, Task, WindowWord};
 use super::languages;
 use super::timing::{self, MILLISECOND};
 use super::voice::{FRAME_SAMPLES, Frame, frames_in};
@@ -77,7 +77,7 @@ impl Engine for Parakeet {
 }
 
 impl Parakeet {
-    fn words(&self, transducer: &Transducer, samples: usize, language: &'static str) -> Vec<Heard> {
+    fn words(&self, transducer: &Transducer, samples: usize, language: &'static str) -> Vec<WindowWord> {
         let sample = |frame: usize| (frame * ENCODER_FRAME_SAMPLES).saturating_sub(SILENCE_BEFORE + LAG).min(samples);
         let word = |(text, tokens): (String, std::ops::Range<usize>)| {
             let own = &transducer.emitted[tokens.clone()];
@@ -86,20 +86,20 @@ impl Parakeet {
             let span = sample(first.frames.start)..sample(last.frames.end.max(first.frames.start + 1));
             let confidence = spoken().map(|emitted| emitted.log_probability).sum::<f32>().exp();
             let is_rare = spoken().count() >= RARE_WORD_TOKENS && words::key(&text).len() < 3 * spoken().count();
-            Heard { is_rare, ..Heard::new(text, language, tokens, span, confidence) }
+            WindowWord { is_rare, ..WindowWord::new(text, language, tokens, span, confidence) }
         };
         timing::split(&transducer.text(), |text| self.tokens.decode(text)).into_iter().map(word).collect()
     }
 }
 
 /// Whether words were spoken inside a pause. A word that only opens the phrase after the pause was emitted early.
-fn hides_speech(pause: &Pause, words: &[Heard]) -> bool {
+fn hides_speech(pause: &Pause, words: &[WindowWord]) -> bool {
     let inside = pause.frames.start * FRAME_SAMPLES + DEEP_IN_PAUSE
         ..(pause.frames.end * FRAME_SAMPLES).saturating_sub(DEEP_IN_PAUSE);
-    let is_inside = |word: &Heard| inside.contains(&word.samples.start.midpoint(word.samples.end));
+    let is_inside = |word: &WindowWord| inside.contains(&word.samples.start.midpoint(word.samples.end));
     let opens_phrase = |index: usize| {
         let follows_closely =
-            |next: &Heard| !is_inside(next) && next.samples.start < words[index].samples.end + DEEP_IN_PAUSE;
+            |next: &WindowWord| !is_inside(next) && next.samples.start < words[index].samples.end + DEEP_IN_PAUSE;
         words::parts(&words[index].text).2.is_empty() && words.get(index + 1).is_some_and(follows_closely)
     };
     (0..words.len()).any(|index| is_inside(&words[index]) && !opens_phrase(index))

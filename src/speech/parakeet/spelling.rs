@@ -1,13 +1,13 @@
 //! Mends the habits of Parakeet's writing that would be wrong in a subtitle.
 
-use crate::speech::engine::Heard;
+use crate::speech::engine::WindowWord;
 use crate::text::language::Language;
 use crate::text::words;
 
 /// Parakeet writes a hesitation this way in every language.
 const ENGLISH_HESITATION: &str = "uh";
 
-pub fn repair(heard: &mut Vec<Heard>, language: &str) {
+pub fn repair(heard: &mut Vec<WindowWord>, language: &str) {
     heard.retain(|word| language == "en" || words::bare(&word.text) != ENGLISH_HESITATION);
     for next in (0..heard.len()).rev() {
         // In a subtitle, a dash before a word means a new speaker. Parakeet uses it as a comma.
@@ -43,7 +43,7 @@ mod tests {
     #[test]
     fn hyphens_dashes_and_hesitations_come_out_as_french_has_them() {
         let words = ["Pourquoi", "a", "t", "on", "uh", "peur", "- dit", "T", "Rex?"];
-        let mut heard = words.map(|text| Heard::new(text.into(), "fr", 0..1, 0..1, 1.0)).into();
+        let mut heard = words.map(|text| WindowWord::new(text.into(), "fr", 0..1, 0..1, 1.0)).into();
         repair(&mut heard, "fr");
         assert_eq!(text_of(&heard), "Pourquoi a-t-on peur, dit T Rex?");
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::decode::{self, Chosen};
 use super::settings::{FRAMES, WINDOW_SAMPLES};
 use super::tokens::Tokens;
-use crate::speech::engine::Heard;
+use crate::speech::engine::WindowWord;
 use crate::speech::timing::{self, MILLISECOND};
 use crate::speech::voice::{FRAME_SAMPLES, Frame};
 use crate::speech::window;
@@ -29,7 +29,7 @@ const LONG_PAUSE: Duration = Duration::from_millis(500);
 const SHORT_WORD: usize = 200 * MILLISECOND;
 
 /// Places each word by attention alone. `chosen` ends with the token that ends the text.
-pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame], language: &'static str) -> Vec<Heard> {
+pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame], language: &'static str) -> Vec<WindowWord> {
     let starts = warp(chosen, (frames.len() * FRAME_SAMPLES / ENCODER_FRAME_SAMPLES).max(1));
     let focus = |token: usize| focus_within(&chosen[token], starts[token]..starts[token + 1].max(starts[token] + 1));
     let is_spoken = |&token: &usize| timing::is_spoken(&tokens.decode(&[chosen[token].token]));
@@ -47,7 +47,7 @@ pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame], language: &'s
             spoken.iter().map(|&token| chosen[token].attention[near.clone()].iter().sum()).fold(0.0, f32::max);
         let log_probability: f32 = spoken.iter().map(|&token| chosen[token].log_probability).sum();
         let is_rare = range.len() >= RARE_WORD_TOKENS + words::parts(&text).2.len().min(1);
-        Heard { grounding, is_rare, ..Heard::new(text, language, range, start..end, log_probability.exp()) }
+        WindowWord { grounding, is_rare, ..WindowWord::new(text, language, range, start..end, log_probability.exp()) }
     };
     timing::split(&decode::text_of(&chosen[..chosen.len() - 1]), |text| tokens.decode(text))
         .into_iter()
@@ -56,7 +56,7 @@ pub fn place(chosen: &[Chosen], tokens: &Tokens, frames: &[Frame], language: &'s
 }
 
 /// Corrects the words' times by where the voice detector heard speech and pauses.
-pub fn settle(heard: &mut [Heard], frames: &[Frame], language: &Language) {
+pub fn settle(heard: &mut [WindowWord], frames: &[Frame], language: &Language) {
     // When the decoder skips some speech, it chooses the next sentence's first word while still attending to that speech.
     for index in 0..heard.len().saturating_sub(1) {
         let opens_sentence =

@@ -8,7 +8,7 @@ use super::decode::{self, Chosen, Decoding};
 use super::model::Slot;
 use crate::error::Result;
 use crate::speech::doubt;
-use crate::speech::engine::{Heard, Scorer, Task};
+use crate::speech::engine::{Scorer, Task, WindowWord};
 use crate::speech::timing::MILLISECOND;
 use crate::speech::voice::{FRAME_SAMPLES, Frame};
 use crate::text::language::Language;
@@ -23,7 +23,7 @@ pub struct Transcription<'a> {
     pub language: &'static str,
     pub decoding: Decoding<'a>,
     pub chosen: Vec<Chosen>,
-    pub heard: Vec<Heard>,
+    pub heard: Vec<WindowWord>,
 }
 
 impl<'a> Transcription<'a> {
@@ -79,7 +79,12 @@ impl Scorer for Transcription<'_> {
 }
 
 /// Takes out loops and invented words, and times the rest.
-fn sift(mut chosen: Vec<Chosen>, slot: Slot, frames: &[Frame], language: &'static str) -> (Vec<Chosen>, Vec<Heard>) {
+fn sift(
+    mut chosen: Vec<Chosen>,
+    slot: Slot,
+    frames: &[Frame],
+    language: &'static str,
+) -> (Vec<Chosen>, Vec<WindowWord>) {
     let (tokens, end) = (slot.tokens(), chosen.len() - 1);
     if let Some(second_time) = decode::loop_in(&decode::text_of(&chosen[..end])) {
         chosen.drain(second_time..end);

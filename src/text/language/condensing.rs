@@ -18,7 +18,7 @@ pub struct Condensing {
     /// Phrases in which a protected word does not have its meaning: the "si" of "si vous voulez" is no condition.
     pub empty_phrases: Phrases,
     /// Words that only frame a sentence ("il faut savoir que"), and so may go while the words that depend on them stay.
-    pub empty_heads: WordList,
+    pub framing_words: WordList,
     /// Words that may go only if the question mark is near enough to show in the same cue: "est-ce".
     pub question_openers: WordList,
     /// Pronouns that may go only with their verb: the "qui" of "un plan qui est prêt".
@@ -42,7 +42,7 @@ pub struct Condensing {
     /// Words before which nothing elides, even if they start with a vowel: "oui", "onze".
     pub never_elided_before: WordList,
     /// Words whose form depends on the sound after them ("ce", "cet"), so that no edit may change that sound.
-    pub sensitive: WordList,
+    pub varies_before_vowel: WordList,
     /// Prepositions that no edit may put before a word of `fused`, since the two would contract: "de le" is "du".
     pub fusing: WordList,
     /// The words that cannot follow one of `fusing`: "le", "les", "lequel".

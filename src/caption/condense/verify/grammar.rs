@@ -66,7 +66,7 @@ impl Verifier<'_> {
             || (!is_adverb
                 && clause.any(|&other| self.parts[other].iter().any(|part| part.fact == Some(Fact::Condition))));
         let mut sides = before.iter().copied().take(SIDE).chain(after.take(SIDE));
-        let is_frame = speech.language.condensing.empty_heads.has(speech.stem(index));
+        let is_frame = speech.language.condensing.framing_words.has(speech.stem(index));
         !is_frame && (is_bound || (!is_adverb && sides.any(|other| has(other, &[Fact::Contrast, Fact::Correction]))))
     }
 
@@ -78,7 +78,7 @@ impl Verifier<'_> {
             self.dependants[index].iter().any(|&(other, sure)| sure > 0.5 && speech.analyses[other].relation == "obj")
         };
         let is_head = |index: &&usize| {
-            !speech.language.condensing.empty_heads.has(speech.stem(**index))
+            !speech.language.condensing.framing_words.has(speech.stem(**index))
                 && (speech.analyses[**index].filler < 0.5 || has_object(**index))
         };
         let stays = |index: usize| {
@@ -112,7 +112,7 @@ impl Verifier<'_> {
                 .chain(after.take(REPEAT_REACH))
                 .any(|other| speech.bare[other] == speech.bare[index])
         };
-        let is_framed = || tokens.clone().any(|other| speech.language.condensing.empty_heads.has(speech.stem(other)));
+        let is_framed = || tokens.clone().any(|other| speech.language.condensing.framing_words.has(speech.stem(other)));
         let is_object_pronoun =
             |other: usize| speech.language.condensing.object_pronouns.has(&self.parts[other][0].text);
         let previous = self.around(tokens).0.next();
@@ -125,7 +125,7 @@ impl Verifier<'_> {
             // "Qui est" may go before an adjective, and "c'est" from a frame. Any other clause needs its verb.
             "cop" | "aux" => {
                 let lists = &speech.language.condensing;
-                let is_frame = self.parts[index].len() > 1 && lists.empty_heads.has(&self.parts[index][0].text);
+                let is_frame = self.parts[index].len() > 1 && lists.framing_words.has(&self.parts[index][0].text);
                 let is_relative = tokens.clone().any(|other| lists.relative_pronouns.has(&speech.bare[other]));
                 analysis.restart < 0.5 && !is_frame && !is_relative
             }
@@ -137,6 +137,10 @@ impl Verifier<'_> {
             "amod" => head < index && analysis.restart < 0.5,
             "advmod" => tokens.len() == 1 && self.is_the_point(index, head),
             "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
+            // A pronoun after a preposition tells who is meant: "en accord avec eux", "83 d'entre eux".
+            "nmod" | "obl" | "obl:arg" | "obl:mod" if analysis.class == "PRON" && index > tokens.start => {
+                speech.analyses[index - 1].class == "ADP" && analysis.restart < 0.5
+            }
             // Few verbs take a clause without its noun: "saluer [le fait] que".
             "obj" if analysis.class == "NOUN" && self.is_followed_by_link(tokens) => true,
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
@@ -220,7 +224,10 @@ impl Verifier<'_> {
             // The rest of a relative clause can do without "qui est", but not without another verb, nor if two noun
             // phrases would run together: "un plan [qui s'appelle] le Beauvau".
             let class = |index: usize| speech.analyses[index].class.as_str();
-            let loses_verb = tokens.clone().any(|index| class(index) == "VERB" && speech.analyses[index].restart < 0.5);
+            // A pronoun shows that the auxiliary is part of such a verb: "qui s'est passée".
+            let is_verb =
+                |index: usize| class(index) == "VERB" || speech.language.pronouns.has(&self.parts[index][0].text);
+            let loses_verb = tokens.clone().any(|index| is_verb(index) && speech.analyses[index].restart < 0.5);
             let runs_together = |next: usize| {
                 speech.marks_after(previous).is_empty() && matches!(class(next), "DET" | "NOUN" | "PROPN" | "PRON")
             };
@@ -228,7 +235,7 @@ impl Verifier<'_> {
             return next.any(|next| loses_verb || runs_together(next));
         }
         let mut focus = after.take(LONGEST_FOCUS + 1).take_while(|&index| speech.marks_after(index - 1).is_empty());
-        let is_frame = lists.empty_heads.has(speech.stem(last)) && speech.language.auxiliaries.has(speech.stem(last));
+        let is_frame = lists.framing_words.has(speech.stem(last)) && speech.language.auxiliaries.has(speech.stem(last));
         is_frame && !tokens.clone().any(is_relative) && focus.any(is_relative)
     }
 
@@ -264,7 +271,7 @@ impl Verifier<'_> {
 
     /// Whether a pronoun alone tells who is meant: "moi, c'est Paul" is not "c'est Paul".
     fn is_only_subject(&self, index: usize, tokens: &Range<usize>) -> bool {
-        let (speech, frames) = (self.speech, &self.speech.language.condensing.empty_heads);
+        let (speech, frames) = (self.speech, &self.speech.language.condensing.framing_words);
         let next = self.around(tokens).1.next().filter(|_| index + 1 == tokens.end);
         speech.analyses[index].class == "PRON"
             && speech.analyses[index].relation == "dislocated"

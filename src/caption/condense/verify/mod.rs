@@ -180,7 +180,7 @@ impl<'a> Verifier<'a> {
         let has_fact = said.iter().any(|(_, part)| part.fact.is_some());
         let is_only_facts =
             said.iter().all(|(_, part)| part.fact.is_some() && !speech.language.conjunctions.has(&part.text));
-        let is_meant = (has_fact && !stumbles) || (is_only_facts && !speech.is_broken(last));
+        let is_meant = (has_fact && !stumbles) || (is_only_facts && !speech.is_noise(last));
 
         let is_filler_with_fact =
             |index: usize| !is_word(&index) && !speech.is_broken(index) && fact_of(&self.parts[index]).is_some();

@@ -31,7 +31,7 @@ impl Verifier<'_> {
         let tells = |index: &usize| {
             speech.is_content(*index)
                 && speech.analyses[*index].filler + speech.analyses[*index].restart < 0.5
-                && !speech.language.condensing.empty_heads.has(speech.stem(*index))
+                && !speech.language.condensing.framing_words.has(speech.stem(*index))
         };
         let (before, after) = self.around(&edit.tokens);
         let lost = edit.tokens.clone().filter(tells).count();
@@ -93,7 +93,7 @@ impl Verifier<'_> {
             let sound_changes = starts_with_vowel(right) != starts_with_vowel(was_next) || right.starts_with('h');
             right == was_next
                 || !(may_elide
-                    || (lists.sensitive.has(left) && sound_changes)
+                    || (lists.varies_before_vowel.has(left) && sound_changes)
                     || (lists.fusing.has(left) && lists.fused.has(right)))
         };
         let is_open = before.last().is_none_or(|&left| !speech.marks_after(left).is_empty());

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use crate::cli::database::with_store_if_any;
 use crate::cli::job_settings;
-use crate::corpus::{About, Folder, Likeness, Split, Stats, Stored, Summary, write_genres};
+use crate::corpus::{About, Folder, NearDuplicateIndex, Split, Stats, Stored, Summary, write_genres};
 use crate::error::{Context, Error, Result};
 use crate::formats::{self, json};
 use crate::settings::{Config, JobOptions, Strategy};
@@ -105,7 +105,8 @@ pub async fn paired_jobs(store: Option<&Store>) -> Result<Vec<(Uuid, Summary)>> 
 /// Lists the folder's programmes, then the service's jobs. A job is left out if it has much the same words as a
 /// programme already listed, and that programme is either in the other split, or of the same genre and kind of source.
 fn each_once(stored: Vec<Stored>, jobs: Vec<(Uuid, Summary)>) -> Vec<Listed> {
-    let (mut listed, mut likeness, mut names) = (Vec::<Listed>::new(), Likeness::default(), HashSet::new());
+    let (mut listed, mut near_duplicates, mut names) =
+        (Vec::<Listed>::new(), NearDuplicateIndex::default(), HashSet::new());
     let stored = stored.into_iter().map(|stored| (stored.summary, None));
     for (summary, job) in stored.chain(jobs.into_iter().map(|(job, summary)| (summary, Some(job)))) {
         let repeats = |number: usize| {
@@ -113,8 +114,8 @@ fn each_once(stored: Vec<Stored>, jobs: Vec<(Uuid, Summary)>) -> Vec<Listed> {
             other.split != about.split || (other.genre == about.genre && other.source_kind == about.source_kind)
         };
         let is_new = names.insert(summary.about.programme.clone());
-        if job.is_none() || (is_new && !likeness.alike(&summary.sketch).into_iter().any(repeats)) {
-            likeness.add(&summary.sketch, listed.len());
+        if job.is_none() || (is_new && !near_duplicates.alike(&summary.sketch).into_iter().any(repeats)) {
+            near_duplicates.add(&summary.sketch, listed.len());
             listed.push((summary, job));
         }
     }

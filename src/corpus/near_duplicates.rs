@@ -32,9 +32,9 @@ impl Sketch {
 
 /// An index of sketches, each under a number that the caller chooses.
 #[derive(Default)]
-pub struct Likeness(HashMap<i64, Vec<usize>>);
+pub struct NearDuplicateIndex(HashMap<i64, Vec<usize>>);
 
-impl Likeness {
+impl NearDuplicateIndex {
     pub fn add(&mut self, sketch: &Sketch, number: usize) {
         sketch.0.iter().for_each(|&hash| self.0.entry(hash).or_default().push(number));
     }

@@ -5,21 +5,21 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::corpus::{Inputs, Likeness, Sketch, Split, Stored, Summary};
+use crate::corpus::{Inputs, NearDuplicateIndex, Sketch, Split, Stored, Summary};
 
 /// An index of the corpus's programmes and of the service's jobs that have training pairs.
 #[derive(Default)]
-pub struct Places {
+pub struct ProgrammeIndex {
     programmes: BTreeMap<String, Stored>,
-    /// The programme's name for each index that `likeness` returns.
+    /// The programme's name for each index that `near_duplicates` returns.
     names: Vec<String>,
-    likeness: Likeness,
+    near_duplicates: NearDuplicateIndex,
     /// The word sketches of the service's jobs. The indices that it returns are those of `job_splits`.
-    jobs: Likeness,
+    jobs: NearDuplicateIndex,
     job_splits: Vec<Split>,
 }
 
-impl Places {
+impl ProgrammeIndex {
     pub fn new<'a>(programmes: Vec<Stored>, jobs: impl Iterator<Item = &'a Summary>) -> Self {
         let mut places = Self::default();
         programmes.into_iter().for_each(|programme| places.put(programme));
@@ -33,14 +33,14 @@ impl Places {
     /// Adds a programme, replacing any of the same name.
     pub fn put(&mut self, programme: Stored) {
         let name = programme.summary.about.programme.clone();
-        self.likeness.add(&programme.summary.sketch, self.names.len());
+        self.near_duplicates.add(&programme.summary.sketch, self.names.len());
         self.names.push(name.clone());
         self.programmes.insert(name, programme);
     }
 
     /// The programmes whose words are near-duplicates of those that `sketch` was made from.
     fn alike(&self, sketch: &Sketch) -> impl Iterator<Item = &Stored> {
-        self.likeness.alike(sketch).into_iter().map(|number| &self.programmes[&self.names[number]])
+        self.near_duplicates.alike(sketch).into_iter().map(|number| &self.programmes[&self.names[number]])
     }
 
     /// The programmes whose media or Transcript has the same fingerprint as in `inputs`.

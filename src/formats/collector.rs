@@ -7,13 +7,13 @@ use crate::timeline::{Align, Cue, Subtitles, Time};
 
 /// The cues that a reader has found so far.
 #[derive(Default)]
-pub struct Found {
+pub struct CueCollector {
     pub cues: Vec<Cue>,
     /// How far down the screen each line of the last cue is, in any unit.
     rows: Vec<f64>,
 }
 
-impl Found {
+impl CueCollector {
     /// Keeps a cue, unless it shows nothing.
     pub fn push(&mut self, cue: Cue) -> Result<()> {
         if !cue.lines.is_empty() {

@@ -13,7 +13,7 @@ const SHORTEST_RETURN: Duration = Duration::from_millis(2500);
 const SHORTEST_DIP: Duration = Duration::from_millis(8000);
 
 /// Moves each cue clear of the text that was seen in the picture, and flags those that it moves.
-pub fn clear(cues: &mut [Cue], sightings: &Sightings) {
+pub fn move_clear_of_text(cues: &mut [Cue], sightings: &Sightings) {
     let text = PictureText::new(Some(sightings)).during(&*cues);
     let needed: Vec<Option<Place>> = cues.iter().zip(&text).map(|(cue, text)| nearest_clear(cue, text)).collect();
     let chosen: Vec<Option<Place>> = (0..cues.len())

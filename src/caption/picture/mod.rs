@@ -30,7 +30,7 @@ pub fn colour(tokens: &mut [Token], transcript: &Transcript, settings: &JobSetti
 /// colour is doubtful.
 pub fn finish(cues: &mut [Cue], transcript: &Transcript, settings: &JobSettings) {
     let Some(sightings) = sightings(transcript, settings) else { return };
-    straps::clear(cues, sightings);
+    straps::move_clear_of_text(cues, sightings);
     let said = tokens::of_transcript(transcript);
     let doubtful = passages(&said, transcript, settings).into_iter().filter(|passage| passage.is_doubtful);
     let mut openings = doubtful.map(|passage| said[passage.tokens.start].source.start).peekable();

@@ -73,7 +73,7 @@ pub struct Ready {
     pub cues: Vec<Cue>,
 }
 
-pub struct Horizon<'a> {
+pub struct CueDecider<'a> {
     captioner: &'a mut Captioner,
     settings: &'a JobSettings,
     language: &'static str,
@@ -82,7 +82,7 @@ pub struct Horizon<'a> {
     context: Vec<Word>,
 }
 
-impl<'a> Horizon<'a> {
+impl<'a> CueDecider<'a> {
     pub fn new(captioner: &'a mut Captioner, settings: &'a JobSettings, language: &'static str) -> Self {
         Self { captioner, settings, language, progress: Progress::silent(), context: Vec::new() }
     }
@@ -231,17 +231,17 @@ mod tests {
         let config = Config::load(None).unwrap();
         let settings = JobSettings::resolve(JobOptions::default(), &config).unwrap();
         let mut captioner = Captioner::load(None, &Cache::open(&config).unwrap(), &Progress::silent()).unwrap();
-        let (mut horizon, mut open, mut shown) =
-            (Horizon::new(&mut captioner, &settings, "fr"), Vec::new(), Vec::new());
+        let (mut decider, mut open, mut shown) =
+            (CueDecider::new(&mut captioner, &settings, "fr"), Vec::new(), Vec::new());
         for (text, index) in text.split(' ').chain([""]).zip(0..) {
             let [start, edge] = [index, index + 1].map(|index| Time::from_millis(300 * index));
             if text.len() > usize::from(text == "_") {
                 open.push(Word { speaker: Some("S1".into()), ..Word::new(text, start, edge) });
             }
             let urgency = if text.is_empty() { Urgency::Last } else { Urgency::Usual };
-            while let Some(ready) = horizon.ready(open.clone(), Time::ZERO..edge, backlog.into(), urgency).unwrap() {
+            while let Some(ready) = decider.ready(open.clone(), Time::ZERO..edge, backlog.into(), urgency).unwrap() {
                 assert!(edge - open[0].start <= LONGEST_WAIT + Duration::from_millis(300));
-                horizon.advance(&ready.words);
+                decider.advance(&ready.words);
                 open.drain(..ready.words.len());
                 shown.extend(
                     ready.cues.iter().map(|cue| cue.lines.iter().map(|line| line.text()).collect::<Vec<_>>().join(" ")),
