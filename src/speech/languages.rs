@@ -37,7 +37,12 @@ pub fn identify<'a>(text: impl Iterator<Item = &'a str>) -> Option<&'static str>
 /// Whether a word shows that the engine has left `language`. The lists keep clear of French words, but other
 /// languages share some, such as German's "was" and "in": that costs only a needless second opinion.
 pub fn is_foreign(word: &str, language: &str) -> bool {
-    language_of(word).is_some_and(|found| found != language)
+    language_of(word).is_some_and(|found| found != language) || has_other_alphabet(word, language)
+}
+
+/// Whether a word is in Greek or Cyrillic, as Parakeet may write one, where the language is known to use Latin letters.
+fn has_other_alphabet(word: &str, language: &str) -> bool {
+    !Language::of(language).letters.is_empty() && word.contains(|c| ('\u{370}'..='\u{4ff}').contains(&c))
 }
 
 /// Sets `language` on each sentence that is wholly in another language than the programme's.
@@ -55,6 +60,12 @@ pub fn tag_sentences(words: &mut [Recognised], language: &'static str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_word_in_another_alphabet_is_foreign() {
+        assert!(is_foreign("Завод", "fr"));
+        assert!(!is_foreign("Завод", "ru") && !is_foreign("cœur", "fr"));
+    }
 
     #[test]
     fn a_sentence_is_known_by_its_common_words_and_a_mixed_or_short_one_is_not() {

@@ -1,6 +1,8 @@
 //! Encodes and decodes text in the character tables of EBU STL subtitle files (Tech 3264, appendix 2). A character that
 //! the tables lack is spelt out where it can be, as `EUR` for `€`. The Latin table is ISO 6937.
 
+use std::collections::BTreeMap;
+
 use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, is_combining_mark};
@@ -20,11 +22,19 @@ const DOLLARS: [(&str, &str); 6] =
 pub struct Alphabet(Option<usize>);
 
 impl Alphabet {
-    /// The table that has the first letter of `texts` that is not Latin.
+    /// The table that lacks the fewest of the letters in `texts`, so that one stray Cyrillic word does not make every
+    /// French accent an error. Every table has the letters a to z.
     pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        let mut letters = texts.flat_map(str::chars).filter(|&c| c > '\u{36f}' && c.is_alphabetic());
-        let letter = letters.find(|&c| !encode(c, &mut Vec::new())).map(String::from);
-        Self(letter.and_then(|letter| OTHER_TABLES.iter().position(|table| !table.encode(&letter).2)))
+        let mut counts = BTreeMap::new();
+        for letter in texts.flat_map(str::chars).filter(|c| !c.is_ascii() && c.is_alphabetic()) {
+            *counts.entry(letter).or_insert(0usize) += 1;
+        }
+        let lacking = |table: &Self| -> usize {
+            let is_lacking = |letter: char| table.encode(&letter.to_string(), &mut Vec::new()).is_err();
+            counts.iter().filter(|(letter, _)| is_lacking(**letter)).map(|(_, count)| count).sum()
+        };
+        let tables = [None].into_iter().chain((0..OTHER_TABLES.len()).map(Some));
+        tables.map(Self).min_by_key(lacking).unwrap_or(Self(None))
     }
 
     /// The table's number in the header.
@@ -175,5 +185,13 @@ mod tests {
         assert_eq!(decode(&bytes), "Œuvre à 5\u{a0}EUR... ç-USD");
         assert_eq!(width("Œuvre à 5 €…"), 16);
         assert!(!encode('語', &mut bytes));
+    }
+
+    #[test]
+    fn a_stray_word_does_not_choose_the_table() {
+        let table = |texts: [&str; 2]| Alphabet::of(texts.into_iter()).number();
+        assert_eq!(table(["За", "L'été a été très sec."]), 0);
+        assert_eq!(table(["Café", "Добрый вечер."]), 1);
+        assert_eq!(table(["No accent", "at all."]), 0);
     }
 }
