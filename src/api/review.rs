@@ -78,6 +78,7 @@ pub async fn check(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Report>, Problem> {
+    caller.require(Scope::Read)?;
     let draft = json_bytes(&headers, body, service.config.limits.idle_seconds.0, LARGEST_SUBTITLES_BYTES).await?;
     service.check_draft(&caller, id, draft).await.map(Json)
 }

@@ -42,8 +42,9 @@ pub async fn sign_in(
     match service.sign_in(fields.key.trim()).await {
         Ok(token) => {
             let plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '/' | '-');
-            let next =
-                if fields.next.starts_with("/jobs/") && fields.next.chars().all(plain) { &fields.next } else { "/" };
+            // An address that opens with two slashes is another site's.
+            let is_own_page = fields.next.starts_with('/') && !fields.next.starts_with("//");
+            let next = if is_own_page && fields.next.chars().all(plain) { &fields.next } else { "/" };
             Ok(with_cookie(&headers, &token, SESSION_LENGTH.as_secs(), next))
         }
         Err(problem) if problem.code == ProblemCode::Unauthorised => {
