@@ -175,6 +175,14 @@ fn commas_still_part_the_phrases_that_a_drop_brings_together() {
         ],
         &[],
     );
+    for (said, kept) in [
+        ("Le chien pleurait, alors je suis descendue et l'eau, elle était déjà là.", "l'eau était"),
+        ("Il se lève à cinq heures, euh, non, cinq heures et demie.", "heures, non,"),
+        ("On a peur que ça s'attaque à, je ne sais pas, à nos vêtements.", "attaque, je"),
+        ("J'ai, en effet, condamné cette intervention.", "J'ai condamné"),
+    ] {
+        assert!(squeezed(said).contains(kept), "{}", squeezed(said));
+    }
     let shown = squeezed("La femme du maire, ce matin, elle avait un bleu.");
     assert!(shown.starts_with("La femme du maire, ce matin, "), "{shown}");
 }

@@ -32,10 +32,7 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
     let theirs = if theirs.is_empty() && has_comma && speech.analyses[last].filler > 0.5 { "," } else { theirs };
     let stumbled = dropped.clone().any(|index| speech.analyses[index].restart > 0.5 || speech.is_broken(index))
         || speech.bare[right..].iter().take(2).any(|again| *again == speech.bare[last]);
-    // "Ce qui m'inquiète, c'est" keeps its comma, and so does "elles jouent [entre elles], et on le voit".
-    let goes_on = theirs == "," && speech.analyses[right].class == "CCONJ" && speech.analyses[left].class == "VERB";
-    let resumes = own == "," && speech.language.condensing.resuming_words.has(&speech.bare[right]);
-    let is_tight = if (resumes || goes_on) && !stumbled && !is_conjunction(speech, left) {
+    let is_tight = if !stumbled && needs_comma(speech, left, right, theirs) {
         false
     } else if !stumbled && is_doubling_subject(speech, last) {
         // "Le ministre, il a dit" loses its comma, but "les gens, quand ils rentrent, ils dorment" keeps both.
@@ -45,14 +42,27 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
         let may_lean = stumbled || own != "," || !theirs.is_empty();
         is_linked(speech, left, right) || (may_lean && leans(speech, left, right))
     };
+    let cuts_in = speech.analyses[left].class == "VERB"
+        && speech.language.prepositions.has(&speech.bare[last])
+        && speech.language.clause_openers.has(speech.language.first_word(&speech.bare[right]));
     let is_pause = matches!(theirs, "" | "," | "..." | "…");
     let marks = match own {
         "" | "," if !is_pause => theirs,
         "," if is_tight => "",
-        "" if theirs == "," && !is_tight && !stumbled => ",",
+        // After a stumble, only a clause that cuts in needs the comma: "il s'attaque [à], je ne sais pas, à nous".
+        "" if theirs == "," && !is_tight && (!stumbled || cuts_in) => ",",
         _ => own,
     };
     (marks, is_tight)
+}
+
+/// Whether the words alone show that a comma must stay: "ce qui m'inquiète, [en fait,] c'est", "à cinq heures, [euh,]
+/// non, à six", "elles jouent [entre elles], et on le voit". `theirs` is the punctuation after the dropped words.
+fn needs_comma(speech: &Speech, left: usize, right: usize, theirs: &str) -> bool {
+    let (lists, class) = (&speech.language.condensing, |index: usize| speech.analyses[index].class.as_str());
+    let is_set_off = speech.marks_after(right) == "," && matches!(class(right), "ADV" | "INTJ");
+    let had_comma = speech.marks_after(left) == "," && (is_set_off || lists.resuming_words.has(&speech.bare[right]));
+    !is_conjunction(speech, left) && (had_comma || (theirs == "," && class(right) == "CCONJ" && class(left) == "VERB"))
 }
 
 /// Whether a token is a subject pronoun whose verb stays, so that the noun before it becomes the subject.
@@ -67,9 +77,10 @@ fn closes_aside(speech: &Speech, index: usize) -> bool {
     let mut inner = speech.sentence_of(index).start + 1..=index;
     let opening = inner.rfind(|&other| speech.marks_after(other - 1) == ",");
     opening.is_some_and(|opening| {
-        let mut words = speech.analyses[opening..=index].iter();
-        let first = words.clone().find(|word| word.class != "CCONJ").map_or("", |word| word.class.as_str());
-        !matches!(first, "DET" | "PROPN" | "NOUN" | "NUM" | "PRON") || words.any(|word| word.relation == "appos")
+        // Only the words after the last "et" or "mais" count.
+        let words = speech.analyses[opening..=index].rsplit(|word| word.class == "CCONJ").next().unwrap_or_default();
+        let first = words.first().map_or("", |word| word.class.as_str());
+        !matches!(first, "DET" | "PROPN" | "NOUN" | "NUM" | "PRON") || words.iter().any(|word| word.relation == "appos")
     })
 }
 
@@ -77,14 +88,17 @@ fn closes_aside(speech: &Speech, index: usize) -> bool {
 fn is_linked(speech: &Speech, left: usize, right: usize) -> bool {
     let (language, class) = (speech.language, speech.analyses[left].class.as_str());
     // In "qu'elle appelle, qu'elle insiste", the second clause stands beside the first.
-    let relation_of_clause = speech.analyses[right].head.map(|verb| speech.analyses[verb].relation.as_str());
-    let is_listed = matches!(relation_of_clause, Some("conj" | "parataxis"));
+    let next = &speech.analyses[right];
+    let verb = next.head.filter(|&head| head > right).map_or(next, |head| &speech.analyses[head]);
+    let is_listed = matches!(verb.relation.as_str(), "conj" | "parataxis");
+    let is_participle = next.class == "VERB" && speech.stem(right) == speech.bare[right];
     (speech.marks_after(left).is_empty() && matches!(class, "CCONJ" | "SCONJ" | "ADP" | "DET"))
         || (left > speech.sentence_of(left).start && is_conjunction(speech, left))
+        || (is_participle && language.auxiliaries.has(speech.stem(left)))
         || (class == "VERB"
             && !is_listed
             && language.condensing.repeated_links.has(language.first_word(&speech.bare[right]))
-            && speech.analyses[right].class != "DET")
+            && next.class != "DET")
 }
 
 /// Whether the grammar ties the phrase that ends at `left` to the one that starts at `right`.
