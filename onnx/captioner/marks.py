@@ -71,7 +71,8 @@ def _mark(words: list[Word], text: str, level: int) -> None:
     elif opening and shown in ([opening[1]], [opening[1] + "e"]):
         mark = Mark("to_elision", level)
     else:
-        # "Afin d'agir" to "pour agir" is the phrase "afin de" to "pour".
+        # "Afin d'agir" to "pour agir" is the phrase "afin de" to "pour". L' and s' are left as they are, because each
+        # has two full forms.
         other = ELIDED.fullmatch(shown[-1])
         if closing and closing[1] not in "ls" and shown[-1] == closing[2]:
             said[-1], shown = closing[1] + "e", shown[:-1]
@@ -81,6 +82,7 @@ def _mark(words: list[Word], text: str, level: int) -> None:
         has_name = text.strip()[1:] != text.strip()[1:].lower() or any(word.text[0].isupper() for word in words[1:])
         is_title = said[0] in ("monsieur", "madame")
         mark = Mark("reword", level, None if has_name or is_title else (" ".join(said), " ".join(shown)))
+    # A level 1 mark loses nothing, but does not say why: the word may be a filler, a restart or merely optional.
     for word in words:
         word.mark, word.role = mark, tuple(ROLES[1:]) if level == 1 else ("optional",)
 

@@ -5,6 +5,9 @@
 //! ```text
 //! words ─► read ─► propose edits ─► verify ─► choose ─► mend ─► score breaks ─► plan ─► cues
 //! ```
+//!
+//! To verify an edit is to check that it keeps the meaning. To mend is to make the chosen edits, and then to correct the
+//! capitals, commas and elisions around them. Both are in `condense`.
 
 mod advisers;
 mod breaks;
@@ -75,8 +78,10 @@ impl Captioner {
     /// `name` is `rules`, the folder of a caption model or a rewriter, or `None` for the model that ships in the binary.
     pub fn load(name: Option<&str>, cache: &Cache, progress: &Progress) -> Result<Self> {
         let runtime = || Runtime::load(cache, progress);
-        let advised_by = |adviser| {
-            CaptionModel::shipped(&runtime()?, true).map(|model| Self { model: Some(model), advisers: vec![adviser] })
+        let advised_by = |adviser| -> Result<Self> {
+            let is_assistant = true;
+            let model = CaptionModel::shipped(&runtime()?, is_assistant)?;
+            Ok(Self { model: Some(model), advisers: vec![adviser] })
         };
         let from_folder = |folder: &Path| match Rewriter::load(folder, cache, progress)? {
             Some(rewriter) => advised_by(Box::new(rewriter) as Box<dyn Adviser>),

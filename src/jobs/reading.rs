@@ -161,6 +161,7 @@ impl Service {
         Ok(off_thread(move || {
             let transcript = transcript.as_deref().map(stored::<Transcript>).transpose()?;
             // Only subtitles that came with the job are compared with the speech. Cartouche's own are made from it.
+            // `removed` is `Some`, even if empty, only for such subtitles.
             let (Some(removed), Some(transcript)) = (removed, &transcript) else {
                 return Ok(check::report(&subtitles()?, transcript.as_ref(), &settings));
             };

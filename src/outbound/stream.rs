@@ -52,7 +52,8 @@ impl Outbound {
                     // The server plays a recording from its start to each client.
                     return Ok(SourceReply::Ended);
                 }
-                // An endless source may state a length too, so a file is one that also opens the same way again.
+                // A static file resumes after the bytes already sent, and anything else starts afresh. An endless source
+                // may state a length too, so a static file must also open with the same bytes as before.
                 if !(has_length && opening.starts_with(&known)) {
                     (known, sent) = (Vec::new(), 0);
                 }

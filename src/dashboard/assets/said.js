@@ -75,6 +75,9 @@ export function shareOut(whole, parts) {
     return offset;
   });
   const [first, last] = whole.words ?? [];
+  // Each part starts at the first spoken word of an edit that opens it, or else at the spoken word that its first word
+  // shows. If the reviewer typed that word, it starts after the last spoken word before it. An offset may be one
+  // character out, because of the space between two parts.
   const borders = offsets.map((offset, index) => {
     if (!index) return first;
     const at = shown.findIndex(({ to }) => to > offset + 1);

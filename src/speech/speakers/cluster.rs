@@ -9,9 +9,10 @@ use crate::speech::word::{PhraseVoice, Recognised};
 use crate::text::language::Language;
 use crate::timeline::Word;
 
-/// The embedding of a phrase that lasts this many seconds is half signal and half noise.
+/// The embedding of a phrase that lasts this many seconds is half signal and half noise. The similarity of two phrases
+/// is the cosine of their embeddings, corrected for that noise.
 const NOISY_SECONDS: f32 = 0.3;
-/// Two clusters are one voice up to this [`Cluster::distance`]. A similarity is a cosine, corrected for that noise.
+/// Two clusters are one voice up to this [`Cluster::distance`].
 const SAME_VOICE: f32 = 0.12;
 /// A cluster's cohesion is the mean similarity of its own phrases. This is the prior for it, which dominates until the
 /// cluster has a few phrases.

@@ -1,5 +1,6 @@
-//! The timbre model, a small network of our own that describes a voice by the statistics of its spectrum. It makes
-//! other mistakes than Resemblyzer, and fewer over music. `onnx/timbre` trains it.
+//! The timbre model, a small network of our own that describes a voice by the statistics of its spectrum. To tell
+//! speakers apart, its embedding is joined to that of Resemblyzer, a pretrained voice encoder: the two make different
+//! mistakes, and this one makes fewer over music. `onnx/timbre` trains it.
 
 use ort::session::{RunOptions, Session};
 use ort::value::Tensor;

@@ -1,5 +1,6 @@
-//! An alignment that prefers long runs of one operation, by charging for each change of operation. It is the edit
-//! transducer of Buet's thesis, figure 5.3, whose state is the last edit.
+//! An alignment that prefers long runs of one operation, by charging for each change of operation. The corpus uses it
+//! to align the letters of speech with those of its subtitles, where a subtitler drops whole phrases and not scattered
+//! letters. It is the edit transducer of Buet's thesis (2022), figure 5.3, whose state is the last edit.
 
 use std::hash::Hash;
 
@@ -19,7 +20,7 @@ const CHANGE_INSIDE: u32 = 4;
 const UNREACHED: u32 = u32::MAX / 2;
 
 /// The most cells in the edit table of one piece. Long sequences are cut into pieces at "pins": points where both have
-/// the same rare run of items. Each cell takes a byte.
+/// the same rare n-gram of items. Each cell takes a byte.
 const MOST_CELLS: usize = 1 << 23;
 /// Pins are kept at least this many items apart, which leaves the alignment room to choose its runs.
 const PIN_SPACING: usize = 64;
@@ -82,6 +83,7 @@ fn trace(a: &Side, b: &Side, origin: Point, edits: &mut Vec<Operation>) {
         for (column, (above, choice)) in ready.iter_mut().zip(choices).enumerate() {
             let is_equal = row > 0 && column > 0 && a.items[row - 1] == b.items[column - 1];
             let arrived = [
+                // The table's first cell costs nothing to reach.
                 if is_equal { diagonal[MATCH] } else { UNREACHED * u32::from(row + column > 0) },
                 if is_equal { UNREACHED } else { diagonal[SUBSTITUTE] + COSTS[SUBSTITUTE] },
                 above[DELETE] + COSTS[DELETE],
