@@ -15,7 +15,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from recognition import RATE, SPONTANEOUS, Recording, decode, errors, joined, rows, save, spoken_words, unpack_debian, with_music
+from recognition import (
+    RATE,
+    SPONTANEOUS,
+    Recording,
+    decode,
+    errors,
+    joined,
+    rows,
+    save,
+    spoken_words,
+    unpack_debian,
+    with_music,
+)
 
 Word = dict[str, Any]
 Turn = tuple[float, float, str]
