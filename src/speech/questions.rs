@@ -8,6 +8,8 @@ use crate::text::words;
 
 /// How many words may come before a question's opener: "Alors est-ce que…".
 const LEAD_WORDS: usize = 1;
+/// The same, if a comma closes them: "Je veux dire, est-ce que…".
+const LEAD_WORDS_BEFORE_COMMA: usize = 4;
 
 /// Turns the full stop of each sentence that opens with "est-ce que" into a question mark.
 pub fn punctuate(words: &mut [Recognised], language: &str) {
@@ -17,7 +19,9 @@ pub fn punctuate(words: &mut [Recognised], language: &str) {
             && language.condensing.repeated_links.has(language.first_word(&words::bare(&pair[1].text)))
     };
     for sentence in words.split_inclusive_mut(|word| language.ends_sentence(&word.text)) {
-        if sentence.windows(2).take(LEAD_WORDS + 1).any(opens_question)
+        let may_open = |at: usize| at <= LEAD_WORDS || words::parts(&sentence[at - 1].text).2 == ",";
+        let mut openings = sentence.windows(2).enumerate().take(LEAD_WORDS_BEFORE_COMMA + 1);
+        if openings.any(|(at, pair)| may_open(at) && opens_question(pair))
             && let Some(last) = sentence.last_mut()
             && words::parts(&last.text).2 == "."
             && language.ends_sentence(&last.text)
@@ -41,7 +45,8 @@ mod tests {
     #[test]
     fn a_sentence_that_opens_as_a_question_ends_as_one() {
         assert_eq!(punctuated("Est-ce que M. Roux vient. Il vient."), "Est-ce que M. Roux vient ? Il vient.");
-        assert_eq!(punctuated("Alors, est-ce qu'il pleut."), "Alors, est-ce qu'il pleut ?");
+        assert_eq!(punctuated("Alors est-ce qu'il pleut."), "Alors est-ce qu'il pleut ?");
+        assert_eq!(punctuated("Je veux dire, est-ce qu'il pleut."), "Je veux dire, est-ce qu'il pleut ?");
     }
 
     #[test]
