@@ -250,3 +250,13 @@ fn a_cleft_a_question_and_a_link_keep_the_words_that_make_their_point() {
         assert!(squeezed(said).contains(kept), "{}", squeezed(said));
     }
 }
+
+#[test]
+fn a_sentence_that_echoes_an_earlier_one_keeps_its_verb() {
+    let said = "S1> Le train arrive à Paris. Il repart pour Lyon. Le train arrive à Nice. Il repart pour Brest. \
+        S2> Vous confirmez ? Parce que c'est important. S1> Oui.";
+    for genre in ["politique", "jeu"] {
+        let shown = lines(&caption(&spoken(said, BREATHLESS), &settings(json!({"genre": genre})))).join(" ");
+        assert!(shown.contains("arrive à Nice"), "{shown}");
+    }
+}

@@ -38,6 +38,18 @@ impl Verifier<'_> {
         edit.text.is_empty() && before.chain(after).filter(tells).take(lost).count() < lost
     }
 
+    /// Whether a drop takes the sentence's only verb from before the words that complete it: "[Le train arrive] à Nice".
+    pub(super) fn takes_only_verb(&self, edit: &Edit) -> bool {
+        let speech = self.speech;
+        let is_verb = |index: usize| matches!(speech.analyses[index].class.as_str(), "VERB" | "AUX");
+        let is_frame = |index: usize| speech.language.condensing.framing_words.has(speech.stem(index));
+        let (before, after) = self.around(&edit.tokens);
+        edit.text.is_empty()
+            && speech.marks_after(edit.tokens.end - 1).is_empty()
+            && edit.tokens.clone().any(|index| is_verb(index) && !is_frame(index) && !speech.is_noise(index))
+            && !before.chain(after).any(is_verb)
+    }
+
     /// Whether the sentence is still the same sentence without the tokens, or is one that may go whole.
     pub(super) fn sentence_survives(&self, tokens: &Range<usize>) -> bool {
         let (speech, sentence) = (self.speech, self.speech.sentence_of(tokens.start));
