@@ -117,8 +117,8 @@ impl<'a> Verifier<'a> {
         require(!self.is_last_copy(tokens, &gone), Refusal::Head)?;
         require(gone.iter().all(|&index| !self.is_in_scope(index, &gone)), Refusal::Scope)?;
         require(!self.leaves_orphan(tokens, &gone), Refusal::Head)?;
-        require(!self.takes_only_verb(edit), Refusal::Sentence)?;
-        require(!added.is_empty() || gone.iter().all(|&index| !self.is_needed(index, tokens)), Refusal::Dependant)
+        require(!added.is_empty() || gone.iter().all(|&index| !self.is_needed(index, tokens)), Refusal::Dependant)?;
+        require(!self.takes_only_verb(edit), Refusal::Sentence)
     }
 
     fn is_well_formed(&self, edit: &Edit) -> bool {
