@@ -81,14 +81,12 @@ pub fn text(words: &[Word]) -> String {
 
 /// The word error rate in per cent, ignoring case and punctuation.
 pub fn error_rate(said: &str, words: &[Word]) -> f64 {
-    let split = |text: &str| -> Vec<String> {
-        text.to_lowercase()
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .map(Into::into)
-            .collect()
-    };
-    100.0 * distance(&split(said), &split(&text(words))) as f64 / split(said).len() as f64
+    100.0 * distance(&plain_words(said), &plain_words(&text(words))) as f64 / plain_words(said).len() as f64
+}
+
+/// The words of a text in lower case, without punctuation.
+pub fn plain_words(text: &str) -> Vec<String> {
+    text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(Into::into).collect()
 }
 
 /// When the first word that holds `part` starts, in seconds.

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use cartouche::pipeline::Pipeline;
 use cartouche::progress::Progress;
 use cartouche::settings::{Config, JobOptions, JobSettings};
+use cartouche::text::align::{Operation, align};
 use cartouche::timeline::{EventKind, Transcript, Word};
 
-use crate::common::sound::{Studio, error_rate, start_of, text};
+use crate::common::sound::{Studio, error_rate, plain_words, start_of, text};
 use crate::data;
 
 const MUSIC: [&str; 3] = ["cold_day", "robot_dity", "the_simplicity"];
@@ -203,7 +204,12 @@ fn no_word_is_lost_doubled_or_capitalised_at_a_windows_edge() {
     for model in [CASCADE, "small"] {
         println!("{model}");
         let said: Vec<String> = table("programmes/dense.tsv").into_iter().map(|row| row[3].clone()).collect();
-        assert_heard(&said.join(" "), &transcribe_with(model, &data("programmes/dense.flac"), &[]).words, 6.5);
+        let heard = transcribe_with(model, &data("programmes/dense.flac"), &[]).words;
+        // Most errors here are spellings, many of them the script's own, and they vary with the processor's rounding.
+        assert_heard(&said.join(" "), &heard, 8.0);
+        let steps = align(&plain_words(&said.join(" ")), &plain_words(&text(&heard)));
+        let lost_or_added = steps.iter().filter(|step| matches!(step, Operation::Delete(_) | Operation::Insert(_)));
+        assert!(lost_or_added.count() <= 6, "{}", text(&heard));
 
         let talk = transcribe_with(model, &data("speech/radio-talk/smartphone.mp3"), &[]).words;
         let opens = |word: &Word| word.text.starts_with(char::is_uppercase) && !word.text.starts_with("Nicolas");
