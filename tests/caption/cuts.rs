@@ -95,6 +95,22 @@ fn a_phrase_goes_only_if_what_is_left_still_tells_something() {
 }
 
 #[test]
+fn the_manner_of_a_deed_stays_and_mere_emphasis_goes() {
+    assert_cuts(
+        &[("Il faut évidemment augmenter les salaires.", "Il faut augmenter les salaires.")],
+        &[
+            "Le préfet reconnaît ouvertement avoir commis une erreur.",
+            "Le ministre ne peut pas continuer infiniment à couvrir ces actes.",
+            "J'ai vaguement posé une question à ma sœur.",
+            "Les députés ont adopté cette nuit, de justesse, le plafonnement des frais.",
+            "Il faut réviser en profondeur la doctrine de la police.",
+            "Il a répondu de façon sarcastique au journaliste.",
+            "Et alors ?",
+        ],
+    );
+}
+
+#[test]
 fn a_contraction_is_made_only_where_its_grammar_fits() {
     assert_cuts(
         &[
@@ -230,6 +246,12 @@ fn a_noun_keeps_the_adjective_and_the_verb_that_tell_which_one_is_meant() {
             "La violence est une souffrance pour des familles françaises qui n'osent plus sortir.",
         ],
     );
+}
+
+#[test]
+fn an_item_of_a_list_stays_though_it_repeats_a_noun() {
+    let said = "Il faut investir dans la police de proximité, dans la police judiciaire, et réviser la doctrine.";
+    assert!(squeezed(said).contains("police judiciaire"), "{}", squeezed(said));
 }
 
 #[test]

@@ -143,18 +143,15 @@ pub fn plausible(speech: &Speech, phrases: &Phrasebook, sentence: Range<usize>) 
     edits
 }
 
-/// Whether a word is a noun, a verb or an adverb of manner that the viewer reads nowhere near it.
+/// Whether a word is a noun, a verb or an adjective after its noun, and the viewer reads it nowhere near.
 fn tells_more(speech: &Speech, index: usize) -> bool {
     const NEAR: usize = 15;
-    const SHORT_ADVERB: usize = 9;
-    let (analysis, stem) = (&speech.analyses[index], speech.stem(index));
-    let is_manner = analysis.class == "ADV"
-        && words::width(stem) > SHORT_ADVERB
-        && analysis.head.is_some_and(|head| speech.analyses[head].class == "VERB");
+    let (analysis, stem, lists) = (&speech.analyses[index], speech.stem(index), &speech.language.condensing);
+    let tells_which = analysis.relation == "amod" && analysis.head.is_some_and(|head| head < index);
     let mut near = index.saturating_sub(NEAR)..(index + NEAR).min(speech.tokens.len());
-    (is_manner || (matches!(analysis.class.as_str(), "NOUN" | "VERB") && analysis.relation != "fixed"))
+    (tells_which || (matches!(analysis.class.as_str(), "NOUN" | "VERB") && analysis.relation != "fixed"))
         && analysis.filler < 0.5
-        && !speech.language.condensing.framing_words.has(stem)
+        && !(lists.framing_words.has(stem) || lists.light_words.has(stem))
         && !near.any(|other| other != index && speech.stem(other) == stem)
 }
 

@@ -19,6 +19,10 @@ pub struct Condensing {
     pub empty_phrases: Phrases,
     /// Words that only frame a sentence ("il faut savoir que"), and so may go while the words that depend on them stay.
     pub framing_words: WordList,
+    /// Words that only stress or point, so that no detail is lost with them: "vraiment", the "exemple" of "par exemple".
+    pub light_words: WordList,
+    /// The endings of adverbs of manner, which stay unless they are light words: "ment" for "ouvertement".
+    pub manner_endings: WordList,
     /// Words that may go only if the question mark is near enough to show in the same cue: "est-ce".
     pub question_openers: WordList,
     /// Pronouns that may go only with their verb: the "qui" of "un plan qui est prêt".

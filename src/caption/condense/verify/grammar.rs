@@ -98,6 +98,7 @@ impl Verifier<'_> {
             || (index + 1 == tokens.end && self.has_other_topic(index))
             || self.is_only_subject(index, tokens)
             || self.is_taken_up(index)
+            || self.names_another_kind(index, tokens)
             || self.is_part_of_restart(index, tokens)
         {
             return true;
@@ -135,12 +136,13 @@ impl Verifier<'_> {
             }
             // An adjective after its noun tells which kind is meant: "énergies fossiles".
             "amod" => head < index && analysis.restart < 0.5,
-            "advmod" => tokens.len() == 1 && self.is_the_point(index, head),
+            "advmod" => self.tells_manner(index) || (tokens.len() == 1 && self.is_the_point(index, head)),
             "nsubj" if index + 1 < head && is_object_pronoun(index + 1) => analysis.restart < 0.5,
             // A pronoun after a preposition tells who is meant: "en accord avec eux", "83 d'entre eux".
             "nmod" | "obl" | "obl:arg" | "obl:mod" if analysis.class == "PRON" && index > tokens.start => {
                 speech.analyses[index - 1].class == "ADP" && analysis.restart < 0.5
             }
+            "nmod" | "obl" | "obl:arg" | "obl:mod" if self.is_bare_complement(index, tokens) => true,
             // Few verbs take a clause without its noun: "saluer [le fait] que".
             "obj" if analysis.class == "NOUN" && self.is_followed_by_link(tokens) => true,
             "nsubj" | "obj" | "obl:agent" | "xcomp" => speech.is_content(index) && !is_framed(),
@@ -202,6 +204,18 @@ impl Verifier<'_> {
         matches!(speech.analyses[index].class.as_str(), "ADJ" | "ADV")
             && speech.analyses[index].filler < 0.5
             && reply.any(|other| speech.stem(other) == speech.stem(index))
+    }
+
+    /// Whether an adjective makes a new thing of a noun that was just said: "la police de proximité, [la police
+    /// judiciaire]". That looks like a repeat, but is the next item of a list.
+    fn names_another_kind(&self, index: usize, tokens: &Range<usize>) -> bool {
+        let (speech, class) = (self.speech, |index: usize| self.speech.analyses[index].class.as_str());
+        let was_said =
+            |word: usize| self.around(tokens).0.take(REPEAT_REACH).any(|other| speech.stem(other) == speech.stem(word));
+        index > tokens.start
+            && (class(index - 1), class(index)) == ("NOUN", "ADJ")
+            && was_said(index - 1)
+            && !was_said(index)
     }
 
     /// Whether another link comes straight after some tokens, as "donc" does in "et donc".
@@ -279,6 +293,25 @@ impl Verifier<'_> {
             && next.is_some_and(|next| self.parts[next].len() > 1 && frames.has(&self.parts[next][0].text))
     }
 
+    /// Whether an adverb tells how a thing is done or how far it holds: "reconnaît [ouvertement]", "[vaguement] posé".
+    fn tells_manner(&self, adverb: usize) -> bool {
+        let (stem, lists) = (self.speech.stem(adverb), &self.speech.language.condensing);
+        lists.manner_endings.iter().any(|ending| stem.ends_with(ending)) && !lists.light_words.has(stem)
+    }
+
+    /// Whether a noun follows its preposition with no article. Such a phrase tells how, or of what kind: "adopté [de
+    /// justesse]", "[de façon sarcastique]", "pères [de famille]".
+    fn is_bare_complement(&self, noun: usize, tokens: &Range<usize>) -> bool {
+        let (speech, lists, stem) = (self.speech, &self.speech.language.condensing, self.speech.stem(noun));
+        let analysis = &speech.analyses[noun];
+        noun > tokens.start
+            && analysis.class == "NOUN"
+            && analysis.restart < 0.5
+            && stem == speech.bare[noun]
+            && speech.analyses[noun - 1].class == "ADP"
+            && !(lists.light_words.has(stem) || lists.framing_words.has(stem))
+    }
+
     /// Whether an adverb carries the news of its clause. It does when it comes last, straight after its verb
     /// ("parlez-lui franchement") or adding to what came before ("sa sœur aussi"). It also does when it opens an
     /// adjective after a comma ("grave, très grave", "le ministre, alors âgé de 40 ans").
@@ -288,7 +321,7 @@ impl Verifier<'_> {
         let closes_verb = head == before && class(head) == "VERB" && speech.marks_after(before).is_empty();
         let adds = speech.language.condensing.adding_adverbs.has(&speech.bare[adverb])
             && speech.marks_after(before).is_empty();
-        let is_apposed = matches!(class(before), "NOUN" | "PROPN") && matches!(class(head), "ADJ" | "VERB");
+        let is_apposed = matches!(class(before), "NOUN" | "PROPN") && matches!(class(head), "ADJ" | "ADV" | "VERB");
         ((closes_verb || adds) && !speech.marks_after(adverb).is_empty())
             || (head == adverb + 1 && speech.marks_after(before) == "," && (is_apposed || class(before) == class(head)))
     }
