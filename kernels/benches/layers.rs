@@ -14,6 +14,16 @@ fn noise(len: usize) -> Vec<f32> {
     (0..len as u32).map(|i| (i.wrapping_mul(0x9E37_79B9) >> 8) as f32 / (1 << 23) as f32 - 1.0).collect()
 }
 
+/// Copies of `packed`, end to end, and the index of the first. It starts on a cache line, as a model's weights do.
+fn aligned_copies(packed: &[i32], count: usize) -> (Vec<i32>, usize) {
+    const LINE_BYTES: usize = 64;
+    let mut storage: Vec<i32> = Vec::with_capacity(packed.len() * count + LINE_BYTES);
+    let start = storage.as_ptr().align_offset(LINE_BYTES);
+    storage.resize(start, 0);
+    (0..count).for_each(|_| storage.extend(packed));
+    (storage, start)
+}
+
 fn time(name: &str, operations: usize, bytes: usize, mut work: impl FnMut(usize)) {
     let mut seconds: Vec<f64> = (0..15)
         .map(|run| {
@@ -44,7 +54,9 @@ fn main() {
             let activation = if outputs == 4 * inputs { Activation::Gelu } else { Activation::Identity };
             let layer = Linear { groups: 1, inputs, outputs, normalise: outputs > inputs, activation };
             let packed = kernels.pack_linear(layer, &noise(inputs), &noise(inputs * outputs), &noise(outputs));
-            let copies = vec![packed; COLD_BYTES / (inputs * outputs)];
+            let count = COLD_BYTES / (inputs * outputs);
+            let (storage, start) = aligned_copies(&packed, count);
+            let copies: Vec<&[i32]> = storage[start..].chunks_exact(packed.len()).collect();
             let (input, residual, mut output) = (noise(rows * inputs), noise(rows * outputs), noise(rows * outputs));
             time(
                 &format!("linear {rows} × {inputs} × {outputs}"),
@@ -53,7 +65,7 @@ fn main() {
                 |run| {
                     kernels.linear(
                         layer,
-                        &copies[run % copies.len()],
+                        copies[run % copies.len()],
                         &input,
                         (!layer.normalise).then_some(&residual),
                         &mut output,

@@ -27,25 +27,29 @@ pub fn product<S: Simd>(
     if S::HOLDS_A_TILE {
         return part(simd, start, rows, panel, (0, 0), each_step);
     }
+    // With fewer registers, the tile is done in parts of 2 rows by 2 vectors. The three calls are written out because
+    // a first row that is not a constant makes the compiler copy each item of `rows` to the stack.
     let mut sums = [[simd.splat_int(0); VECTORS]; TILE_ROWS];
-    for v in 0..VECTORS {
-        for first in (0..TILE_ROWS).step_by(TILE_ROWS / 2) {
-            let part = part::<S, { TILE_ROWS / 2 }, 1>(
+    for v in (0..VECTORS).step_by(2) {
+        let parts: [[[S::I; 2]; 2]; TILE_ROWS / 2] = [
+            part(
                 simd,
                 start,
                 rows.clone(),
                 panel,
-                (first, v),
+                (0, v),
                 #[inline(always)]
                 || {
-                    if first + v == 0 {
+                    if v == 0 {
                         each_step()
                     }
                 },
-            );
-            for (sums, [sum]) in sums[first..].iter_mut().zip(part) {
-                sums[v] = sum;
-            }
+            ),
+            part(simd, start, rows.clone(), panel, (2, v), || {}),
+            part(simd, start, rows.clone(), panel, (4, v), || {}),
+        ];
+        for (sums, part) in sums.iter_mut().zip(parts.as_flattened()) {
+            sums[v..v + 2].copy_from_slice(part);
         }
     }
     sums
