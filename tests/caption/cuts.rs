@@ -249,6 +249,30 @@ fn a_noun_keeps_the_adjective_and_the_verb_that_tell_which_one_is_meant() {
 }
 
 #[test]
+fn a_feeling_a_time_and_a_will_are_not_padding() {
+    for (said, kept) in [
+        ("Lieutenant Morvan. Je suis désolée, je vais essayer de faire vite.", "désolée"),
+        ("Et ce qui me rend dingue, c'est qu'on n'y est pour rien, nous.", "dingue"),
+        ("Il faut être prudent, parce que rien, pour l'instant, ne permet de le confirmer.", "pour l'instant"),
+        ("Chez un adolescent, son horloge est naturellement décalée.", "naturellement"),
+        ("Il faut les aider pour qu'ils puissent d'eux-mêmes partir.", "d'eux-mêmes"),
+    ] {
+        assert!(squeezed(said).contains(kept), "{}", squeezed(said));
+    }
+}
+
+#[test]
+fn a_clause_keeps_the_word_that_parts_it_from_the_last() {
+    for (said, wrong) in [
+        ("Je voudrais répondre, moi, très clairement en m'appuyant sur mon bilan.", "répondre, clairement"),
+        ("On parle des banlieues, de l'exclusion sociale, c'est vraiment souvent très lié.", "sociale, souvent"),
+        ("Je reviens sur le logement social puisque vous savez que c'est vraiment une des priorités.", "social c'est"),
+    ] {
+        assert!(!squeezed(said).contains(wrong), "{}", squeezed(said));
+    }
+}
+
+#[test]
 fn an_item_of_a_list_stays_though_it_repeats_a_noun() {
     let said = "Il faut investir dans la police de proximité, dans la police judiciaire, et réviser la doctrine.";
     assert!(squeezed(said).contains("police judiciaire"), "{}", squeezed(said));

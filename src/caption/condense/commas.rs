@@ -39,7 +39,7 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
         !closes_aside(speech, left)
     } else {
         // A comma that opens the dropped words, with none to close them, belongs to the word before.
-        let may_lean = stumbled || own != "," || !theirs.is_empty();
+        let may_lean = stumbled || own != "," || has_comma || !theirs.is_empty();
         is_linked(speech, left, right) || (may_lean && leans(speech, left, right))
     };
     let cuts_in = speech.analyses[left].class == "VERB"

@@ -10,10 +10,6 @@ use super::{REPEAT_REACH, Verifier};
 use crate::caption::condense::facts::{Part, fact_of};
 use crate::text::language::Fact;
 
-/// A negation or a condition bears on up to this many words after it.
-const SCOPE: usize = 8;
-/// The two sides of a contrast or a correction lie within this many words of the word that signals it.
-const SIDE: usize = 4;
 /// A word in one of these relations does not need its head.
 const NEEDS_NO_HEAD: [&str; 7] =
     ["discourse", "reparandum", "vocative", "dislocated", "parataxis", "parataxis:parenth", "parataxis:insert"];
@@ -47,29 +43,6 @@ impl Verifier<'_> {
         })
     }
 
-    /// Whether a word narrows a negation or a condition ("pas vraiment"), or is one side of a contrast or correction.
-    pub(super) fn is_in_scope(&self, index: usize, gone: &[usize]) -> bool {
-        let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
-        if analysis.filler > 0.5 || !(speech.is_content(index) || analysis.class == "ADV") {
-            return false;
-        }
-        let has = |other: usize, facts: &[Fact]| fact_of(&self.parts[other]).is_some_and(|fact| facts.contains(&fact));
-        let word = index..index + 1;
-        let (before, after) = self.around(&word);
-        let before: Vec<usize> = before.filter(|other| !gone.contains(other)).take(SCOPE).collect();
-        let mut clause = before.iter().take_while(|&&other| speech.marks_after(other).is_empty());
-        let is_adverb = analysis.class == "ADV";
-        let is_bound = clause
-            .clone()
-            .take(if is_adverb { 1 } else { SCOPE })
-            .any(|&other| has(other, &[Fact::Negation]) && speech.bare[other].len() > 2)
-            || (!is_adverb
-                && clause.any(|&other| self.parts[other].iter().any(|part| part.fact == Some(Fact::Condition))));
-        let mut sides = before.iter().copied().take(SIDE).chain(after.take(SIDE));
-        let is_frame = speech.language.condensing.framing_words.has(speech.stem(index));
-        !is_frame && (is_bound || (!is_adverb && sides.any(|other| has(other, &[Fact::Contrast, Fact::Correction]))))
-    }
-
     /// Whether a word that stays probably has its head among the words that are `gone`.
     pub(super) fn leaves_orphan(&self, tokens: &Range<usize>, gone: &[usize]) -> bool {
         let speech = self.speech;
@@ -99,6 +72,7 @@ impl Verifier<'_> {
             || self.is_only_subject(index, tokens)
             || self.is_taken_up(index)
             || self.names_another_kind(index, tokens)
+            || self.is_predicate(index)
             || self.is_part_of_restart(index, tokens)
         {
             return true;
@@ -126,7 +100,9 @@ impl Verifier<'_> {
             // "Qui est" may go before an adjective, and "c'est" from a frame. Any other clause needs its verb.
             "cop" | "aux" => {
                 let lists = &speech.language.condensing;
-                let is_frame = self.parts[index].len() > 1 && lists.framing_words.has(&self.parts[index][0].text);
+                let is_frame = self.parts[index].len() > 1
+                    && lists.framing_words.has(&self.parts[index][0].text)
+                    && !self.is_followed_by_predicate(tokens);
                 let is_relative = tokens.clone().any(|other| lists.relative_pronouns.has(&speech.bare[other]));
                 analysis.restart < 0.5 && !is_frame && !is_relative
             }
@@ -186,6 +162,12 @@ impl Verifier<'_> {
         let next = if link.text == speech.stem(last) { next } else { last };
         let is_torn = match before.next() {
             None => fact_of(&self.parts[next]) == Some(Fact::Contrast) && speech.analyses[next].class == "CCONJ",
+            // With no punctuation before "[puisque vous savez que]", the two clauses would run together.
+            Some(previous) if speech.marks_after(previous).is_empty() => {
+                speech.analyses[tokens.start].class == "SCONJ"
+                    && speech.analyses[previous].class != "CCONJ"
+                    && speech.language.conjunctions.has(&link.text)
+            }
             Some(previous) => {
                 speech.marks_after(previous) == ","
                     && speech.language.conjunctions.has(&link.text)
@@ -195,27 +177,11 @@ impl Verifier<'_> {
         is_torn && tokens.clone().any(is_verb) && speech.mean(tokens, |word| word.restart) < 0.5
     }
 
-    /// Whether the next speaker takes up an adjective or an adverb: "Une petite tache. -Petite comment ?"
-    fn is_taken_up(&self, index: usize) -> bool {
-        const NEAR: usize = 30;
-        let speech = self.speech;
-        let turn = (index + 1..speech.tokens.len()).take(NEAR).find(|&other| speech.opens_turn[other]);
-        let mut reply = turn.into_iter().flat_map(|turn| speech.sentence_of(turn).take(SIDE));
-        matches!(speech.analyses[index].class.as_str(), "ADJ" | "ADV")
-            && speech.analyses[index].filler < 0.5
-            && reply.any(|other| speech.stem(other) == speech.stem(index))
-    }
-
-    /// Whether an adjective makes a new thing of a noun that was just said: "la police de proximité, [la police
-    /// judiciaire]". That looks like a repeat, but is the next item of a list.
-    fn names_another_kind(&self, index: usize, tokens: &Range<usize>) -> bool {
-        let (speech, class) = (self.speech, |index: usize| self.speech.analyses[index].class.as_str());
-        let was_said =
-            |word: usize| self.around(tokens).0.take(REPEAT_REACH).any(|other| speech.stem(other) == speech.stem(word));
-        index > tokens.start
-            && (class(index - 1), class(index)) == ("NOUN", "ADJ")
-            && was_said(index - 1)
-            && !was_said(index)
+    /// Whether some tokens lead straight to an adjective, a participle or an adverb: "[c'est] souvent très lié".
+    fn is_followed_by_predicate(&self, tokens: &Range<usize>) -> bool {
+        let (speech, next) = (self.speech, self.around(tokens).1.next());
+        !self.parts[tokens.clone()].iter().flatten().any(|part| speech.language.conjunctions.has(&part.text))
+            && next.is_some_and(|next| matches!(speech.analyses[next].class.as_str(), "ADJ" | "ADV" | "VERB"))
     }
 
     /// Whether another link comes straight after some tokens, as "donc" does in "et donc".
@@ -267,7 +233,7 @@ impl Verifier<'_> {
     fn is_part_of_restart(&self, index: usize, tokens: &Range<usize>) -> bool {
         let (speech, next) = (self.speech, self.around(tokens).1.next().filter(|_| index + 1 == tokens.end));
         let is_repeated = |next: usize| {
-            let later = &speech.bare[next + 1..speech.sentence_of(index).end.min(next + SCOPE)];
+            let later = &speech.bare[next + 1..speech.sentence_of(index).end.min(next + REPEAT_REACH)];
             later.windows(2).any(|pair| pair[0] == speech.bare[index] && pair[1] == speech.bare[next])
         };
         speech.language.pronouns.has(&speech.bare[index])
@@ -291,38 +257,5 @@ impl Verifier<'_> {
             && speech.analyses[index].relation == "dislocated"
             && !frames.has(speech.stem(index))
             && next.is_some_and(|next| self.parts[next].len() > 1 && frames.has(&self.parts[next][0].text))
-    }
-
-    /// Whether an adverb tells how a thing is done or how far it holds: "reconnaît [ouvertement]", "[vaguement] posé".
-    fn tells_manner(&self, adverb: usize) -> bool {
-        let (stem, lists) = (self.speech.stem(adverb), &self.speech.language.condensing);
-        lists.manner_endings.iter().any(|ending| stem.ends_with(ending)) && !lists.light_words.has(stem)
-    }
-
-    /// Whether a noun follows its preposition with no article. Such a phrase tells how, or of what kind: "adopté [de
-    /// justesse]", "[de façon sarcastique]", "pères [de famille]".
-    fn is_bare_complement(&self, noun: usize, tokens: &Range<usize>) -> bool {
-        let (speech, lists, stem) = (self.speech, &self.speech.language.condensing, self.speech.stem(noun));
-        let analysis = &speech.analyses[noun];
-        noun > tokens.start
-            && analysis.class == "NOUN"
-            && analysis.restart < 0.5
-            && stem == speech.bare[noun]
-            && speech.analyses[noun - 1].class == "ADP"
-            && !(lists.light_words.has(stem) || lists.framing_words.has(stem))
-    }
-
-    /// Whether an adverb carries the news of its clause. It does when it comes last, straight after its verb
-    /// ("parlez-lui franchement") or adding to what came before ("sa sœur aussi"). It also does when it opens an
-    /// adjective after a comma ("grave, très grave", "le ministre, alors âgé de 40 ans").
-    fn is_the_point(&self, adverb: usize, head: usize) -> bool {
-        let (speech, class) = (self.speech, |index: usize| self.speech.analyses[index].class.as_str());
-        let Some(before) = adverb.checked_sub(1) else { return false };
-        let closes_verb = head == before && class(head) == "VERB" && speech.marks_after(before).is_empty();
-        let adds = speech.language.condensing.adding_adverbs.has(&speech.bare[adverb])
-            && speech.marks_after(before).is_empty();
-        let is_apposed = matches!(class(before), "NOUN" | "PROPN") && matches!(class(head), "ADJ" | "ADV" | "VERB");
-        ((closes_verb || adds) && !speech.marks_after(adverb).is_empty())
-            || (head == adverb + 1 && speech.marks_after(before) == "," && (is_apposed || class(before) == class(head)))
     }
 }

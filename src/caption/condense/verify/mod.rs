@@ -3,6 +3,7 @@
 //! no edit may lose or add, such as a negation, a number or a name.
 
 mod grammar;
+mod meaning;
 mod sentence;
 
 use std::collections::BTreeMap;
