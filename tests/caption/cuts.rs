@@ -256,17 +256,23 @@ fn a_feeling_a_time_and_a_will_are_not_padding() {
         ("Il faut être prudent, parce que rien, pour l'instant, ne permet de le confirmer.", "pour l'instant"),
         ("Chez un adolescent, son horloge est naturellement décalée.", "naturellement"),
         ("Il faut les aider pour qu'ils puissent d'eux-mêmes partir.", "d'eux-mêmes"),
+        ("Et ce qui me met en colère, c'est qu'on nous a fait refaire le quai.", "colère"),
+        ("Ce qu'on nous dit, ici, c'est que la ligne va fermer.", "nous dit"),
+        ("Vous ne prenez que ceux qui s'en seraient sortis de toute façon ?", "de toute façon"),
     ] {
         assert!(squeezed(said).contains(kept), "{}", squeezed(said));
     }
 }
 
 #[test]
-fn a_clause_keeps_the_word_that_parts_it_from_the_last() {
+fn clauses_stay_apart_and_a_verb_stays_with_what_completes_it() {
     for (said, wrong) in [
         ("Je voudrais répondre, moi, très clairement en m'appuyant sur mon bilan.", "répondre, clairement"),
         ("On parle des banlieues, de l'exclusion sociale, c'est vraiment souvent très lié.", "sociale, souvent"),
         ("Je reviens sur le logement social puisque vous savez que c'est vraiment une des priorités.", "social c'est"),
+        ("Est-ce que ce n'est pas, tout simplement, de la main-d'œuvre bon marché ?", "pas, de"),
+        ("On est censé avoir, encore une fois, la grande cause du quinquennat.", "avoir, la"),
+        ("Il y a 25 % de détenus dans les prisons, qui manquent de place, qui sont étrangers.", "place, étrangers"),
     ] {
         assert!(!squeezed(said).contains(wrong), "{}", squeezed(said));
     }

@@ -40,7 +40,8 @@ pub fn between<'s>(speech: &'s Speech, left: usize, right: usize) -> (&'s str, b
     } else {
         // A comma that opens the dropped words, with none to close them, belongs to the word before.
         let may_lean = stumbled || own != "," || has_comma || !theirs.is_empty();
-        is_linked(speech, left, right) || (may_lean && leans(speech, left, right))
+        is_linked(speech, left, right)
+            || (may_lean && (leans(speech, left, right) || (own == "," && completes_verb(speech, left, right))))
     };
     let cuts_in = speech.analyses[left].class == "VERB"
         && speech.language.prepositions.has(&speech.bare[last])
@@ -99,6 +100,18 @@ fn is_linked(speech: &Speech, left: usize, right: usize) -> bool {
             && !is_listed
             && language.condensing.repeated_links.has(language.first_word(&speech.bare[right]))
             && next.class != "DET")
+}
+
+/// Whether a verb is followed by a noun phrase with no verb of its own, which must then complete it: "ce n'est pas,
+/// [tout simplement,] de la main-d'œuvre".
+fn completes_verb(speech: &Speech, left: usize, right: usize) -> bool {
+    let is_verb = |index: usize| matches!(speech.analyses[index].class.as_str(), "VERB" | "AUX");
+    let end = speech.sentence_of(right).end;
+    let last = (right..end).find(|&index| !speech.marks_after(index).is_empty()).unwrap_or(end - 1);
+    (is_verb(left) || speech.language.verb_negations.has(&speech.bare[left]))
+        && matches!(speech.analyses[right].class.as_str(), "DET" | "ADP")
+        && !(right..=last).any(is_verb)
+        && !matches!(speech.analyses[right].head.map(|noun| &*speech.analyses[noun].relation), Some("nsubj" | "conj"))
 }
 
 /// Whether the grammar ties the phrase that ends at `left` to the one that starts at `right`.

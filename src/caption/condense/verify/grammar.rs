@@ -73,6 +73,8 @@ impl Verifier<'_> {
             || self.is_taken_up(index)
             || self.names_another_kind(index, tokens)
             || self.is_predicate(index)
+            || self.opens_pseudo_cleft(index, tokens)
+            || self.is_addressee(index)
             || self.is_part_of_restart(index, tokens)
         {
             return true;
@@ -211,8 +213,10 @@ impl Verifier<'_> {
             let runs_together = |next: usize| {
                 speech.marks_after(previous).is_empty() && matches!(class(next), "DET" | "NOUN" | "PROPN" | "PRON")
             };
+            // After a comma, a lone adjective would belong to nothing: "faute de place, [qui sont] étrangers."
+            let is_stranded = |next: usize| speech.marks_after(previous) == "," && !speech.marks_after(next).is_empty();
             let mut next = after.take(1).filter(|_| speech.marks_after(last).is_empty());
-            return next.any(|next| loses_verb || runs_together(next));
+            return next.any(|next| loses_verb || runs_together(next) || is_stranded(next));
         }
         let mut focus = after.take(LONGEST_FOCUS + 1).take_while(|&index| speech.marks_after(index - 1).is_empty());
         let is_frame = lists.framing_words.has(speech.stem(last)) && speech.language.auxiliaries.has(speech.stem(last));

@@ -50,6 +50,23 @@ impl Verifier<'_> {
             && index.checked_sub(1).is_some_and(follows_verb)
     }
 
+    /// Whether a verb says something of its own in the first half of "[ce qui me choque, c'est que] rien ne change".
+    pub(super) fn opens_pseudo_cleft(&self, verb: usize, tokens: &Range<usize>) -> bool {
+        let (speech, lists) = (self.speech, &self.speech.language.condensing);
+        speech.analyses[verb].relation == "acl:relcl"
+            && speech.is_content(verb)
+            && !lists.framing_words.has(speech.stem(verb))
+            && (verb + 1..tokens.end).any(|index| lists.resuming_words.has(&speech.bare[index]))
+    }
+
+    /// Whether a pronoun tells who was told: "ce qu'on [nous] dit" is no mere rumour.
+    pub(super) fn is_addressee(&self, index: usize) -> bool {
+        let analysis = &self.speech.analyses[index];
+        analysis.class == "PRON"
+            && matches!(analysis.relation.as_str(), "iobj" | "obj")
+            && analysis.head.is_some_and(|verb| fact_of(&self.parts[verb]) == Some(Fact::Attribution))
+    }
+
     /// Whether an adjective makes a new thing of a noun that was just said: "la police de proximité, [la police
     /// judiciaire]". That looks like a repeat, but is the next item of a list.
     pub(super) fn names_another_kind(&self, index: usize, tokens: &Range<usize>) -> bool {
@@ -84,11 +101,12 @@ impl Verifier<'_> {
     pub(super) fn is_bare_complement(&self, noun: usize, tokens: &Range<usize>) -> bool {
         let (speech, lists, stem) = (self.speech, &self.speech.language.condensing, self.speech.stem(noun));
         let analysis = &speech.analyses[noun];
-        noun > tokens.start
+        // A light word is no article: "à tout prix".
+        let before = (tokens.start..noun).rfind(|&other| !lists.light_words.has(&speech.bare[other]));
+        before.is_some_and(|before| speech.analyses[before].class == "ADP")
             && analysis.class == "NOUN"
             && analysis.restart < 0.5
             && stem == speech.bare[noun]
-            && speech.analyses[noun - 1].class == "ADP"
             && !(lists.light_words.has(stem) || lists.framing_words.has(stem))
     }
 
