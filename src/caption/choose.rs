@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::Captioning;
 use super::advisers::Adviser;
 use super::condense::{Edit, Speech, Verifier, mend, preview, propose};
-use super::model::Phrasebook;
+use super::model::CaptionModel;
 use super::planner::Shortening;
 use super::tokens::Token;
 use crate::error::Result;
@@ -26,11 +26,12 @@ const DEPTH_FOR_DETAILS: f32 = 0.25;
 /// Returns the tokens to show. The plausible edits that were not made are attached to them as offers to a reviewer.
 pub(super) fn condense(
     speech: &Speech,
-    phrases: &Phrasebook,
+    model: &CaptionModel,
     advisers: &mut [Box<dyn Adviser>],
     job: &Captioning,
 ) -> Result<Vec<Token>> {
-    let mut verifier = Verifier::new(speech);
+    let (mut verifier, phrases) = (Verifier::new(speech), model.phrases());
+    verifier.keeps_manner = !model.is_adapted;
     for edit in propose::cleaning(speech) {
         verifier.admit(edit).ok();
     }

@@ -135,12 +135,7 @@ impl Captioner {
         let analyses = self.read(&mut tokens, &sentences, purpose, text, progress)?;
         progress.report(Stage::Captioning, 0.5);
         if let Some(model) = self.model.as_ref().filter(|_| condenses) {
-            tokens = choose::condense(
-                &Speech::new(&tokens, &analyses, language),
-                model.phrases(),
-                &mut self.advisers,
-                &job,
-            )?;
+            tokens = choose::condense(&Speech::new(&tokens, &analyses, language), model, &mut self.advisers, &job)?;
             let mut changed = tokens::sentences(&tokens);
             changed.retain(|sentence| tokens[sentence.clone()].iter().any(|token| token.change.is_some()));
             self.read(&mut tokens, &changed, Purpose::Breaks, text, progress)?;

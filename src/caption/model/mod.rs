@@ -40,6 +40,8 @@ pub struct CaptionModel {
     description: Description,
     /// Where the weights come from, and the start of their hash.
     pub version: String,
+    /// Whether the operator made it, and so taught it from a broadcaster's own subtitles.
+    pub is_adapted: bool,
     /// Whether this model works beside one of the operator's. A genre's `tag` is then meant for that other model, so
     /// this one may lack it.
     is_assistant: bool,
@@ -61,7 +63,7 @@ impl CaptionModel {
     pub fn load(folder: &Path, runtime: impl FnOnce() -> Result<Runtime>) -> Result<Self> {
         let files = folder::read(folder)?;
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        Self::from_files(&name, files.each_ref().map(Vec::as_slice), &runtime()?)
+        Ok(Self { is_adapted: true, ..Self::from_files(&name, files.each_ref().map(Vec::as_slice), &runtime()?)? })
     }
 
     fn from_files(name: &str, [description, tokenizer, graph]: [&[u8]; 3], runtime: &Runtime) -> Result<Self> {
@@ -70,6 +72,7 @@ impl CaptionModel {
             session: runtime.session(graph).map_err(Error::invalid).context(FILES[2])?,
             tokenizer: tokenizers::from_bytes(tokenizer).map_err(Error::invalid).context(FILES[1])?,
             version: format!("{name}@{}", hex::encode(&Sha256::digest(graph)[..6])),
+            is_adapted: false,
             is_assistant: false,
         })
     }

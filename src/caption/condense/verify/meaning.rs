@@ -93,7 +93,9 @@ impl Verifier<'_> {
     /// Whether an adverb tells how a thing is done or how far it holds: "reconnaît [ouvertement]", "[vaguement] posé".
     pub(super) fn tells_manner(&self, adverb: usize) -> bool {
         let (stem, lists) = (self.speech.stem(adverb), &self.speech.language.condensing);
-        lists.manner_endings.iter().any(|ending| stem.ends_with(ending)) && !lists.light_words.has(stem)
+        self.keeps_manner
+            && lists.manner_endings.iter().any(|ending| stem.ends_with(ending))
+            && !lists.light_words.has(stem)
     }
 
     /// Whether a noun follows its preposition with no article. Such a phrase tells how, or of what kind: "adopté [de
@@ -103,7 +105,8 @@ impl Verifier<'_> {
         let analysis = &speech.analyses[noun];
         // A light word is no article: "à tout prix".
         let before = (tokens.start..noun).rfind(|&other| !lists.light_words.has(&speech.bare[other]));
-        before.is_some_and(|before| speech.analyses[before].class == "ADP")
+        self.keeps_manner
+            && before.is_some_and(|before| speech.analyses[before].class == "ADP")
             && analysis.class == "NOUN"
             && analysis.restart < 0.5
             && stem == speech.bare[noun]

@@ -33,6 +33,8 @@ pub struct Verifier<'a> {
     /// The admitted edits, by first token. One that a later edit covers is removed.
     admitted: BTreeMap<usize, Edit>,
     is_edited: Vec<bool>,
+    /// Whether adverbs and phrases of manner must stay. Some broadcasters drop them, and their own models may.
+    pub keeps_manner: bool,
 }
 
 impl<'a> Verifier<'a> {
@@ -42,7 +44,7 @@ impl<'a> Verifier<'a> {
             analysis.likely_heads.iter().for_each(|&(head, probability)| dependants[head].push((index, probability)));
         }
         let (parts, quoted, is_edited) = (facts::find(speech), facts::quoted(speech), vec![false; dependants.len()]);
-        Self { speech, parts, quoted, dependants, admitted: BTreeMap::new(), is_edited }
+        Self { speech, parts, quoted, dependants, admitted: BTreeMap::new(), is_edited, keeps_manner: true }
     }
 
     pub fn speech(&self) -> &'a Speech<'a> {
