@@ -81,7 +81,8 @@ pub fn text(words: &[Word]) -> String {
 
 /// The word error rate in per cent, ignoring case and punctuation.
 pub fn error_rate(said: &str, words: &[Word]) -> f64 {
-    100.0 * distance(&plain_words(said), &plain_words(&text(words))) as f64 / plain_words(said).len() as f64
+    let said = plain_words(said);
+    100.0 * distance(&said, &plain_words(&text(words))) as f64 / said.len() as f64
 }
 
 /// The words of a text in lower case, without punctuation.

@@ -105,7 +105,7 @@ fn is_linked(speech: &Speech, left: usize, right: usize) -> bool {
 /// Whether a verb is followed by a noun phrase with no verb of its own, which must then complete it: "ce n'est pas,
 /// [tout simplement,] de la main-d'œuvre".
 fn completes_verb(speech: &Speech, left: usize, right: usize) -> bool {
-    let is_verb = |index: usize| matches!(speech.analyses[index].class.as_str(), "VERB" | "AUX");
+    let is_verb = |index: usize| speech.is_verb_or_auxiliary(index);
     let end = speech.sentence_of(right).end;
     let last = (right..end).find(|&index| !speech.marks_after(index).is_empty()).unwrap_or(end - 1);
     (is_verb(left) || speech.language.verb_negations.has(&speech.bare[left]))

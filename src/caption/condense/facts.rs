@@ -123,9 +123,7 @@ fn by_place(speech: &Speech, index: usize, before: Option<Fact>) -> Option<Fact>
     let is_particle = name_follows
         && speech.is_noise(index)
         && (before == Some(Fact::Name) || words::is_capitalised(&speech.tokens[index].text));
-    let is_bare_verb = |other: usize| {
-        matches!(speech.analyses[other].class.as_str(), "VERB" | "AUX") && speech.stem(other) == speech.bare[other]
-    };
+    let is_bare_verb = |other: usize| speech.is_verb_or_auxiliary(other) && speech.stem(other) == speech.bare[other];
     // "Ben est parti", "Bah, le gardien, a plongé": a hesitation is no verb's subject.
     let is_subject = (speech.is_noise(index) || analysis.filler > 0.5 && analysis.class == "INTJ")
         && words::is_capitalised(&speech.tokens[index].text)

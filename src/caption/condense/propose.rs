@@ -151,7 +151,7 @@ fn tells_more(speech: &Speech, index: usize) -> bool {
     let mut near = index.saturating_sub(NEAR)..(index + NEAR).min(speech.tokens.len());
     (tells_which || (matches!(analysis.class.as_str(), "NOUN" | "VERB") && analysis.relation != "fixed"))
         && analysis.filler < 0.5
-        && !(lists.framing_words.has(stem) || lists.light_words.has(stem))
+        && !lists.tells_nothing(stem)
         && !near.any(|other| other != index && speech.stem(other) == stem)
 }
 

@@ -77,6 +77,10 @@ impl<'a> Speech<'a> {
             && !self.language.auxiliaries.has(self.stem(index))
     }
 
+    pub fn is_verb_or_auxiliary(&self, index: usize) -> bool {
+        matches!(self.analyses[index].class.as_str(), "VERB" | "AUX")
+    }
+
     /// Transcribers mark a word that breaks off with `~`, or with a hyphen before the whole word.
     pub fn is_broken(&self, index: usize) -> bool {
         let (bare, marks) = (&self.bare[index], self.marks_after(index));

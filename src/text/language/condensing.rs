@@ -81,6 +81,11 @@ pub enum Fact {
 }
 
 impl Condensing {
+    /// Whether a word only frames, stresses or points, so that the viewer loses no detail with it.
+    pub fn tells_nothing(&self, bare: &str) -> bool {
+        self.framing_words.has(bare) || self.light_words.has(bare)
+    }
+
     /// The fact that the lists give to a `bare` (lower-case, unpunctuated) word, whatever its context.
     pub fn fact(&self, bare: &str) -> Option<Fact> {
         let listed = self.protected.iter().find(|(_, words)| words.has(bare));

@@ -40,9 +40,7 @@ impl Verifier<'_> {
     /// viewer who cannot hear the tone has nothing else to go by.
     pub(super) fn is_predicate(&self, index: usize) -> bool {
         let (speech, analysis) = (self.speech, &self.speech.analyses[index]);
-        let follows_verb = |before: usize| {
-            speech.marks_after(before).is_empty() && matches!(speech.analyses[before].class.as_str(), "AUX" | "VERB")
-        };
+        let follows_verb = |before: usize| speech.marks_after(before).is_empty() && speech.is_verb_or_auxiliary(before);
         analysis.class == "ADJ"
             && analysis.relation != "amod"
             && analysis.filler + analysis.restart < 0.5
@@ -110,7 +108,7 @@ impl Verifier<'_> {
             && analysis.class == "NOUN"
             && analysis.restart < 0.5
             && stem == speech.bare[noun]
-            && !(lists.light_words.has(stem) || lists.framing_words.has(stem))
+            && !lists.tells_nothing(stem)
     }
 
     /// Whether an adverb carries the news of its clause. It does when it comes last, straight after its verb

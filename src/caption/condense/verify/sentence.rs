@@ -41,7 +41,7 @@ impl Verifier<'_> {
     /// Whether a drop takes the sentence's only verb from before the words that complete it: "[Le train arrive] à Nice".
     pub(super) fn takes_only_verb(&self, edit: &Edit) -> bool {
         let speech = self.speech;
-        let is_verb = |index: usize| matches!(speech.analyses[index].class.as_str(), "VERB" | "AUX");
+        let is_verb = |index: usize| speech.is_verb_or_auxiliary(index);
         let is_frame = |index: usize| speech.language.condensing.framing_words.has(speech.stem(index));
         let (before, after) = self.around(&edit.tokens);
         edit.text.is_empty()
